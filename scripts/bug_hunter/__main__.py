@@ -1,0 +1,5 @@
+import sys
+
+from bug_hunter.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""What every other package stands on: contracts, files, git, diffs, config and errors."""

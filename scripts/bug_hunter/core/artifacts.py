@@ -1,0 +1,51 @@
+"""Loading and saving JSON artifacts."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bug_hunter.core import schemas
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_text, source_name, write_bytes
+
+SCHEMA_VERSION = "1.0"
+
+
+def parse_json(text: str, name: str) -> Any:
+    if not text.strip():
+        raise InputError(f"{name} is empty", remedy="Run the step that writes it again.")
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}"
+        ) from error
+
+
+def check_version(data: object, name: str) -> None:
+    """Later minor versions only add fields; another major version is refused."""
+    version = str(data.get("schema_version", SCHEMA_VERSION)) if isinstance(data, dict) else "1"
+    if version.partition(".")[0] != SCHEMA_VERSION.partition(".")[0]:
+        raise InputError(
+            f"{name} has schema_version {version[:20]}, and this release reads {SCHEMA_VERSION}",
+            remedy="Upgrade bug-hunter.",
+        )
+
+
+def load(source: Path | None, schema: str) -> Any:
+    """Read an artifact, from standard input for None, and check it against its contract."""
+    name = source_name(source)
+    data = parse_json(read_text(source), name)
+    check_version(data, name)
+    schemas.require(data, schema, name)
+    return data
+
+
+def save(target: Path | None, artifact: Mapping[str, object]) -> None:
+    """Write an artifact atomically, or to standard output for None."""
+    stamped = {"schema_version": SCHEMA_VERSION, **artifact}
+    write_bytes(
+        target, orjson.dumps(stamped, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    )

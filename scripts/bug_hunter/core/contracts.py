@@ -1,0 +1,175 @@
+"""The artifacts as Python types. `schemas/` defines them; these let mypy follow them.
+
+They are plain dicts, so that fields unknown to us pass through every stage.
+"""
+
+from collections.abc import Iterable
+from typing import Literal, NotRequired, TypedDict, cast, get_args
+
+FindingType = Literal["security", "concurrency", "performance", "logic"]
+Severity = Literal["critical", "major", "minor"]
+FINDING_TYPES: tuple[FindingType, ...] = get_args(FindingType)
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # worst first
+
+Outcome = Literal[
+    "accepted",
+    "borderline",  # disputed: just under the threshold
+    "outvoted",  # disputed: critical, would pass alone, lost to the silence of others
+    "unlocated",  # disputed: its place is neither in the diff nor in the checkout
+    "below_threshold",
+    "style",
+    "dismissed",  # by the user
+]
+
+
+class Snippet(TypedDict):
+    """Redacted source around a finding."""
+
+    start: int
+    lines: list[str]
+
+
+class Finding(TypedDict):
+    file: str
+    line: int
+    type: FindingType
+    severity: Severity
+    description: str
+    confidence: float
+    agent: str
+    fix_code: NotRequired[str]
+    pass_id: NotRequired[int]
+    end_line: NotRequired[int]
+    rule: NotRequired[str]
+    fix_replaces_lines: NotRequired[bool]  # fix_code stands in for line..end_line as it is
+    # Set by validation:
+    snippet: NotRequired[Snippet]
+    unlocated: NotRequired[bool]
+    style: NotRequired[bool]
+
+
+class ReviewerRecord(TypedDict):
+    """Who looked at what, so that "found nothing" and "crashed" differ."""
+
+    name: str
+    kind: NotRequired[str]  # "analyzer" or "model"
+    remit: NotRequired[list[FindingType]]
+    files: NotRequired[list[str]]
+    status: NotRequired[str]  # "ok", or how it failed
+    detail: NotRequired[str]
+
+
+class SkippedFile(TypedDict):
+    file: str
+    reason: str
+
+
+class ChangeSummary(TypedDict):
+    description: str
+    base: str | None
+    head: str | None
+    files: list[str]
+    added: int
+    removed: int
+    skipped: list[SkippedFile]
+
+
+class SetAside(TypedDict):
+    """Input that could not be understood as a finding."""
+
+    source: str
+    problems: list[str]
+    text: str
+
+
+class RunContext(TypedDict, total=False):
+    """What each stage hands on unchanged, so that the last artifact tells the whole run."""
+
+    review_id: str
+    change: ChangeSummary
+    reviewers: list[ReviewerRecord]
+    set_aside: list[SetAside]
+
+
+class Findings(RunContext):
+    findings: list[Finding]
+
+
+class Bucket(TypedDict):
+    bucket_id: str
+    file: str
+    line: int
+    primary_type: FindingType
+    type_conflict: bool
+    types: list[FindingType]
+    severities: list[Severity]
+    evidence_count: int
+    findings: list[Finding]  # the one that states the bug best comes first
+
+
+class Buckets(RunContext):
+    buckets: list[Bucket]
+
+
+class Candidate(TypedDict):
+    bucket_id: str
+    file: str
+    line: int
+    score: float
+    type_conflict: bool
+    reason: str
+    findings: list[Finding]
+
+
+class Candidates(TypedDict):
+    candidates: list[Candidate]
+
+
+class VerdictItem(Bucket):
+    score: float
+    consensus_strength: float
+    severity: Severity
+    outcome: Outcome
+    disputed: bool
+    fingerprint: str
+    score_reasons: list[str]
+    rank_reasons: list[str]
+    rank_boost: NotRequired[float]  # added to the score to order items of one severity
+
+
+class Impact(TypedDict):
+    """What the graph and the memory know about the changed code. Entries are node ids."""
+
+    changed: list[str]
+    dependants: list[str]
+    dependant_count: int
+    tests: list[str]
+    test_count: int
+    singularities: list[str]
+
+
+class Verdict(RunContext):
+    threshold: float
+    weights: dict[str, float]
+    accepted: list[VerdictItem]
+    rejected: list[VerdictItem]
+    impact: NotRequired[Impact]
+    notes: NotRequired[list[str]]  # what a reader should know, such as a damaged memory
+
+
+def context_of(artifact: RunContext) -> RunContext:
+    keys = RunContext.__annotations__
+    return cast(RunContext, {key: value for key, value in artifact.items() if key in keys})
+
+
+def ranked(items: Iterable[VerdictItem]) -> list[VerdictItem]:
+    """Report order: by severity, then by score and what the memory adds to it."""
+    return sorted(
+        items,
+        key=lambda item: (
+            SEVERITIES.index(item["severity"]),
+            -(item["score"] + item.get("rank_boost", 0.0)),
+            len(item["bucket_id"]),
+            item["bucket_id"],
+        ),
+    )

@@ -1,0 +1,119 @@
+"""Reading users' files, and writing ours so that a crash leaves the old one or the new one."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from bug_hunter.core.errors import InputError
+
+MAX_INPUT_BYTES = 1 << 30
+MAX_SOURCE_BYTES = 8 << 20
+
+
+def source_name(source: Path | None) -> str:
+    return "standard input" if source is None else str(source)
+
+
+def read_bytes(source: Path | None) -> bytes:
+    """The content of a named input, or of standard input for None."""
+    try:
+        if source is None:
+            data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        else:
+            _check_size(source, source.stat().st_size)
+            with source.open("rb") as stream:
+                data = stream.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {source_name(source)}: {error.strerror}") from error
+    _check_size(source, len(data))
+    return data
+
+
+def _check_size(source: Path | None, size: int) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise InputError(
+            f"{source_name(source)} is over the limit of {MAX_INPUT_BYTES >> 20} MiB",
+            remedy="Split it, and run each part on its own.",
+        )
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a UTF-8, UTF-16 or UTF-32 file, without its byte order mark."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name} is not valid {error.encoding} at byte {error.start}",
+            remedy="Save it as UTF-8.",
+        ) from error
+
+
+def read_text(source: Path | None) -> str:
+    return decode(read_bytes(source), source_name(source))
+
+
+def read_inside(root: Path, relative: str) -> bytes | None:
+    """A source file of an untrusted checkout.
+
+    None if it is missing, over the size limit, not a regular file, part of `.git`, or reached
+    through a symbolic link or `..`. `root` must be a resolved path.
+    """
+    path = root / relative
+    try:
+        if path.resolve() != path or not path.is_relative_to(root):
+            return None
+        if ".git" in relative.lower().split("/") or not path.is_file():
+            return None
+        return path.read_bytes() if path.stat().st_size <= MAX_SOURCE_BYTES else None
+    except (OSError, ValueError, RuntimeError):  # a NUL in the name, a loop of links
+        return None
+
+
+@contextmanager
+def open_output(target: Path | None) -> Iterator[BinaryIO]:
+    """A stream that replaces `target` in one step once it is complete; stdout for None."""
+    if target is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if target.is_char_device() or target.is_fifo() or target == Path("/dev/stdout"):
+            with target.open("wb") as stream:  # a rename would replace the device itself
+                yield stream
+        else:
+            with _replacing(target) as stream:
+                yield stream
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as stream:
+            yield stream
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(target: Path | None, data: bytes) -> None:
+    with open_output(target) as stream:
+        stream.write(data)
+
+
+def write_text(target: Path | None, text: str) -> None:
+    write_bytes(target, text.encode(errors="replace"))
+
+
+def make_self_ignoring(folder: Path) -> None:
+    """Create a folder whose content git does not see."""
+    marker = folder / ".gitignore"
+    if not marker.exists():
+        write_text(marker, "*\n")

@@ -1,0 +1,87 @@
+"""Text for people at a terminal: colour, wrapping and progress."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, TextIO
+
+Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
+# Escape sequences and direction overrides in users' text would rewrite the screen.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST, _NARROWEST = 110, 40
+_PATIENCE_SECONDS = 1.0
+_LOG_INTERVAL_SECONDS = 30.0
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+class Terminal:
+    """How to draw on one stream."""
+
+    def __init__(self, stream: TextIO) -> None:
+        wanted = bool(os.environ.get("FORCE_COLOR")) or (
+            stream.isatty() and os.environ.get("TERM") != "dumb"
+        )
+        self.colour = wanted and not os.environ.get("NO_COLOR")
+        self.width = max(_NARROWEST, min(_WIDEST, _columns(stream)))
+
+    def paint(self, text: str, *styles: Style) -> str:
+        """Make text safe to print, and style it if the stream takes colour."""
+        text = printable(text)
+        if not (self.colour and styles):
+            return text
+        return f"\x1b[{';'.join(str(_CODES[style]) for style in styles)}m{text}\x1b[0m"
+
+    def wrap(self, text: str, *styles: Style, indent: str = "") -> str:
+        import textwrap
+
+        lines = textwrap.wrap(
+            text, self.width - len(indent), break_long_words=False, break_on_hyphens=False
+        )
+        return "\n".join(indent + self.paint(line, *styles) for line in lines)
+
+
+def _columns(stream: TextIO) -> int:
+    if (columns := os.environ.get("COLUMNS", "")).isdecimal():
+        return int(columns)
+    return (stream.isatty() and os.get_terminal_size(stream.fileno()).columns) or _WIDEST
+
+
+def say(message: str) -> None:
+    """Tell the person; standard output is for programs."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """Say what is going on once it has taken a second, and keep saying so."""
+    import threading
+    import time
+
+    done, started, live = threading.Event(), time.monotonic(), sys.stderr.isatty()
+
+    def tick() -> None:
+        pause, shown = _PATIENCE_SECONDS, False
+        while not done.wait(pause):
+            line = f"{printable(activity)} … {time.monotonic() - started:.0f} s"
+            print(f"\r\x1b[K{line}" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
+            pause, shown = 1.0 if live else _LOG_INTERVAL_SECONDS, True
+        if live and shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()

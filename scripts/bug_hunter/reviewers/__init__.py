@@ -1,0 +1,1 @@
+"""Whatever emits findings."""

@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Remove secrets from a diff."""
+
+from bug_hunter.cli.launcher import launch
+
+if __name__ == "__main__":
+    launch("stages.redact")

@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Have reviewers read a change."""
+
+from bug_hunter.cli.launcher import launch
+
+if __name__ == "__main__":
+    launch("stages.run_reviewers")

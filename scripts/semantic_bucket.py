@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Merge findings that describe the same bug."""
+
+from bug_hunter.cli.launcher import launch
+
+if __name__ == "__main__":
+    launch("stages.semantic_bucket")

@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Learn reviewers' weights from decisions."""
+
+from bug_hunter.cli.launcher import launch
+
+if __name__ == "__main__":
+    launch("stages.update_resolution_history")

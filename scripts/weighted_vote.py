@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Accept or reject each bucket."""
+
+from bug_hunter.cli.launcher import launch
+
+if __name__ == "__main__":
+    launch("stages.weighted_vote")
