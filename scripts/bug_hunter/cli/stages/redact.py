@@ -1,0 +1,18 @@
+"""Replace the secrets in a diff with [REDACTED], keeping every line, marker and hunk range."""
+
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.arguments import add_input, add_output
+from bug_hunter.core.errors import ExitCode
+from bug_hunter.core.files import read_bytes, write_bytes
+from bug_hunter.stages.redact import redact
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_input(parser, "a diff")
+    add_output(parser, "the redacted diff")
+
+
+def run(args: Namespace) -> ExitCode:
+    write_bytes(args.output, redact(read_bytes(args.input)))
+    return ExitCode.OK
