@@ -1,0 +1,55 @@
+"""What one run of a project's tests showed. Files are relative to the project, with `/`."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple
+
+Outcome = Literal["passed", "failed", "skipped", "flaky"]
+Lines = Mapping[str, Set[int]]
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
+class Call(NamedTuple):
+    """A call seen at run time: the line that made it, and a line of the function it entered."""
+
+    caller_file: str
+    caller_line: int
+    callee_file: str
+    callee_line: int
+
+
+@dataclass(frozen=True, slots=True)
+class TestResult:
+    """One test, or one file that could not be collected. The message is redacted."""
+
+    __test__: ClassVar[bool] = False
+
+    id: str
+    outcome: Outcome
+    message: str = ""
+    frames: Sequence[Frame] = ()  # the project's frames only, innermost last
+    file: str = ""
+    # At least one line of each function that the test ran. Empty if it was not traced.
+    lines: Lines = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class TestRun:
+    __test__: ClassVar[bool] = False
+
+    id: str
+    started: float  # seconds since the epoch
+    results: Sequence[TestResult]
+    exit_status: int = 0
+    edges: Set[Call] = frozenset()
+    # Why the results may not be the whole story, such as a crash. Such a run is never green.
+    problem: str = ""
+
+    @property
+    def failures(self) -> list[TestResult]:
+        return [result for result in self.results if result.outcome == "failed"]
