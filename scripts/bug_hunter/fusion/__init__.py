@@ -1,0 +1,1 @@
+"""Merging findings, voting on them, and learning whom to believe."""
