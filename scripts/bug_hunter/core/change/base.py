@@ -1,0 +1,108 @@
+"""Choosing the commit that a change is compared with."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bug_hunter.core import git
+from bug_hunter.core.change.ci import ci_base
+from bug_hunter.core.errors import InputError
+
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+
+
+class Base(NamedTuple):
+    commit: str | None  # None: before the first commit
+    description: str
+    # The default branch has all of HEAD, so a clean work tree leaves only the last commit.
+    or_last_commit: bool = False
+
+
+def choose_base(root: Path, head: str | None, named: str | None, *, staged: bool) -> Base:
+    if named is not None:
+        return _since(root, [named], named, "staged changes" if staged else "changes")
+    if staged:
+        return Base(head, "staged changes")
+    if head is None:
+        return Base(None, "all files (there is no commit yet)")
+    if ci := ci_base(root):
+        lost = ci.is_push and not git.commit_of(root, ci.revisions[0]) and not _is_shallow(root)
+        if not lost:  # after a forced push, even a full clone lacks the previous head
+            return _since(root, ci.revisions, ci.label)
+    return _since_default_branch(root, head)
+
+
+def last_commit(root: Path, head: str) -> Base:
+    parent = git.commit_of(root, f"{head}^")
+    if parent is None and _is_shallow(root):
+        raise _too_shallow("the parent of the last commit")
+    subject = git.ask(root, "log", "-1", "--format=%s", head) or ""
+    return Base(parent, f"the last commit, {head[:8]} {subject[:72]}".strip())
+
+
+def _since(root: Path, revisions: list[str], label: str, what: str = "changes") -> Base:
+    commit = next(filter(None, (git.commit_of(root, revision) for revision in revisions)), None)
+    fork = commit and git.ask(root, "merge-base", "HEAD", commit)
+    if not fork and _is_shallow(root):
+        raise _too_shallow(f"the merge base with {label}")
+    if not commit:
+        raise InputError(
+            f"cannot find {label} in {root}",
+            remedy="Fetch it (`git fetch origin BRANCH`), or name another commit with --base.",
+        )
+    base = fork or commit
+    return Base(base, f"{what} since {label} ({base[:8]})")
+
+
+def _since_default_branch(root: Path, head: str) -> Base:
+    current = git.ask(root, "symbolic-ref", "--quiet", "HEAD")
+    refs = _default_branch_refs(root)
+    if not refs and _is_shallow(root):
+        raise _too_shallow("the default branch")
+    # On the default branch itself, or without one, what counts is what has been pushed.
+    others = [ref for ref in refs if ref != current] or list(filter(None, [_upstream(root)]))
+    fork = git.ask(root, "merge-base", head, *others) if others else head
+    if fork is None and _is_shallow(root):
+        raise _too_shallow(f"the merge base with {_short(others[0])}")
+    if fork == head:
+        return Base(head, f"uncommitted changes since {head[:8]}", or_last_commit=True)
+    if fork is None:
+        return Base(None, f"all files (this branch shares no commit with {_short(others[0])})")
+    what = "unpushed changes" if current in refs else "changes"
+    return Base(fork, f"{what} since the merge base with {_short(others[0])} ({fork[:8]})")
+
+
+def _default_branch_refs(root: Path) -> list[str]:
+    """The default branch, on the remote and here: either may be ahead of the other."""
+    listing = git.ask(
+        root, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
+    )
+    targets = dict(line.partition(" ")[::2] for line in (listing or "").splitlines())
+    remotes = {ref.split("/")[2] for ref in targets if ref.startswith("refs/remotes/")}
+    places = [f"refs/remotes/{name}/" for name in sorted(remotes, key=lambda r: (r != "origin", r))]
+    declared = [targets.get(f"{place}HEAD", "").removeprefix(place) for place in places]
+    for branch in filter(None, [*declared, *_USUAL_DEFAULT_BRANCHES]):
+        on_remotes = [place + branch for place in places if place + branch in targets]
+        here = [f"refs/heads/{branch}"] if f"refs/heads/{branch}" in targets else []
+        if refs := on_remotes[:1] + here:
+            return refs
+    return []
+
+
+def _upstream(root: Path) -> str | None:
+    return git.ask(root, "rev-parse", "--symbolic-full-name", "@{upstream}")
+
+
+def _short(ref: str) -> str:
+    return ref.split("/", 2)[-1]
+
+
+def _is_shallow(root: Path) -> bool:
+    return git.ask(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def _too_shallow(missing: str) -> InputError:
+    return InputError(
+        f"this is a shallow clone, and it lacks {missing}",
+        remedy="Fetch the history: `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`.\n"
+        "In CI, set `fetch-depth: 0` (actions/checkout) or `GIT_DEPTH: 0` (GitLab).",
+    )

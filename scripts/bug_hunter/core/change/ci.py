@@ -1,0 +1,50 @@
+"""What a CI system says that a change should be compared with."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bug_hunter.core.artifacts import parse_json
+from bug_hunter.core.files import read_text
+
+_TARGET_BRANCH_VARIABLES = (
+    "GITHUB_BASE_REF",
+    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+    "BITBUCKET_PR_DESTINATION_BRANCH",
+    "SYSTEM_PULLREQUEST_TARGETBRANCH",  # Azure Pipelines
+    "CHANGE_TARGET",  # Jenkins
+)
+
+
+class CiBase(NamedTuple):
+    revisions: list[str]  # the first one that the clone has is used
+    label: str
+    is_push: bool
+
+
+def ci_base(root: Path) -> CiBase | None:
+    workspace = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")
+    if workspace and not root.is_relative_to(Path(workspace).resolve()):
+        return None  # the job's event is about another repository
+    event = github_event()
+    branch = next(filter(None, map(os.environ.get, _TARGET_BRANCH_VARIABLES)), "")
+    branch = branch.removeprefix("refs/heads/")
+    targets = [
+        branch and f"refs/remotes/origin/{branch}",
+        event.get("pull_request", {}).get("base", {}).get("sha"),
+        event.get("merge_group", {}).get("base_sha"),
+        os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        branch and f"refs/heads/{branch}",
+    ]
+    if revisions := list(filter(None, targets)):
+        return CiBase(revisions, f"the pull request's target {branch}".strip(), is_push=False)
+    before = event.get("before") or os.environ.get("CI_COMMIT_BEFORE_SHA", "")
+    if before.strip("0"):  # all zeros: the push created the branch
+        return CiBase([before], "the head before this push", is_push=True)
+    return None
+
+
+def github_event() -> dict[str, Any]:
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    event: dict[str, Any] = parse_json(read_text(Path(path)), path) if path else {}
+    return event

@@ -1,0 +1,140 @@
+"""Getting a change from git or from a diff, without touching the work tree, index or objects."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.change.base import choose_base, last_commit
+from bug_hunter.core.change.model import Change
+from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_inside
+
+# Every option that a setting of the user's could otherwise change.
+_DIFF = (
+    "diff",
+    "--binary",
+    "--diff-algorithm=myers",
+    "--find-renames",
+    "--full-index",
+    "--ignore-submodules=dirty",
+    "--indent-heuristic",
+    "--inter-hunk-context=0",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-relative",
+    "--no-textconv",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+    "--submodule=short",
+    "--unified=3",
+    "-l2000",
+    f"-O{os.devnull}",
+)
+_MOST_PATHS_A_CALL = 200
+
+Reader = Callable[[str], bytes | None]
+
+
+def require_repository(path: Path) -> Path:
+    try:
+        return Path(
+            os.fsdecode(git.git(path, "rev-parse", "--show-toplevel")).rstrip("\r\n")
+        ).resolve()
+    except git.GitError as error:
+        raise InputError(
+            str(error), remedy="Name a git repository with --repo, or a diff with --diff-file."
+        ) from error
+
+
+def change_from_diff(
+    data: bytes, name: str, root: Path | None, *, distrust: bool = False
+) -> Change:
+    return Change(parse_diff(data, name), f"the diff in {name}", root, distrust=distrust)
+
+
+def collect_change(
+    root: Path,
+    *,
+    base: str | None = None,
+    staged: bool = False,
+    distrust: bool = False,
+    leave_out: Collection[Path] = (),
+) -> Change:
+    """The current change of a repository. `leave_out` names untracked files that are no part."""
+    head = git.commit_of(root, "HEAD")
+    chosen = choose_base(root, head, base, staged=staged)
+    with _scratch_index(root) as env:
+        if not staged:
+            _add_untracked(root, env, leave_out)
+        diff, read = _diff(root, chosen.commit, env, staged=staged)
+        if head and chosen.or_last_commit and not diff.files:
+            chosen = last_commit(root, head)
+            diff, read = _diff(root, chosen.commit, env, staged=staged)
+    return Change(
+        diff, chosen.description, root, base=chosen.commit, head=head, distrust=distrust, read=read
+    )
+
+
+@contextmanager
+def _scratch_index(root: Path) -> Iterator[dict[str, str]]:
+    import shutil
+    from tempfile import TemporaryDirectory
+
+    places = git.git(root, "rev-parse", "--git-path", "index", "--git-path", "objects")
+    index, objects = (root / place for place in os.fsdecode(places).splitlines())
+    # In a hook of `git commit -a`, what is being committed is in an index of its own.
+    if hooked := os.environ.get("GIT_INDEX_FILE"):
+        index = Path(hooked) if Path(hooked).resolve().parent == index.resolve().parent else index
+    with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+        if index.exists():
+            shutil.copy2(index, Path(scratch, "index"))  # git needs its time to spot fresh edits
+        Path(scratch, "info").mkdir()
+        Path(scratch, "info", "alternates").write_bytes(os.fsencode(objects))
+        yield {"GIT_INDEX_FILE": str(Path(scratch, "index")), "GIT_OBJECT_DIRECTORY": scratch}
+
+
+def _add_untracked(root: Path, env: Mapping[str, str], leave_out: Collection[Path]) -> None:
+    untracked = [
+        path
+        for path in git.paths(root, "ls-files", "--others", "--exclude-standard", "-z", env=env)
+        if not path.endswith("/") and root / path not in leave_out  # "/": a nested repository
+    ]
+    if untracked:
+        names = os.fsencode("\0".join(untracked))
+        options = ("--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
+        git.git(root, "add", *options, stdin=names, env=env)
+
+
+def _diff(
+    root: Path, base: str | None, env: Mapping[str, str], *, staged: bool
+) -> tuple[Diff, Reader]:
+    start = base or git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    command = (*_DIFF, *(["--cached"] if staged else []), start)
+    diff = parse_diff(git.git(root, *command, "--", env=env))
+    if staged:
+        blobs = git.read_blobs(root, (f":0:{file.path}" for file in diff.files), env)
+        read: Reader = lambda path: blobs.get(f":0:{path}")  # noqa: E731
+    else:
+        read = cache(lambda path: read_inside(root, path))
+    if hidden := _text_marked_binary(root, start, diff, read):
+        as_text: dict[str, FileDiff] = {}
+        for first in range(0, len(hidden), _MOST_PATHS_A_CALL):
+            batch = hidden[first : first + _MOST_PATHS_A_CALL]
+            paths = {path for file in batch for path in (file.path, file.old_path)}
+            again = parse_diff(git.git(root, *command, "--text", "--", *paths, env=env))
+            as_text |= {file.path: file for file in again.files}
+        files = (as_text.get(f.path, f) if f.kind == "binary" else f for f in diff.files)
+        diff = parse_diff(b"".join(chunk for file in files for chunk in file.chunks()))
+    return diff, read
+
+
+def _text_marked_binary(root: Path, base: str, diff: Diff, read: Reader) -> list[FileDiff]:
+    """A `-diff` attribute would hide a file from reviewers, and its secrets from redaction."""
+    binary = [file for file in diff.files if file.kind == "binary"]
+    gone = git.read_blobs(root, (f"{base}:{f.path}" for f in binary if f.status == "deleted"))
+    contents = ((file, gone.get(f"{base}:{file.path}") or read(file.path)) for file in binary)
+    return [file for file, content in contents if content and b"\0" not in content]

@@ -1,0 +1,98 @@
+"""A whole change."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from bug_hunter.core.change.file import ChangedFile
+from bug_hunter.core.contracts import ChangeSummary
+from bug_hunter.core.diffs import Diff, FileDiff
+from bug_hunter.core.files import read_inside
+from bug_hunter.core.terminal import printable
+
+
+class Change:
+    """An unredacted diff with the checkout around it. Nothing here may be written out as it is.
+
+    With `distrust` (CI mode), the change has no say in how it is reviewed.
+    """
+
+    def __init__(
+        self,
+        diff: Diff,
+        description: str,
+        root: Path | None,
+        *,
+        base: str | None = None,
+        head: str | None = None,
+        distrust: bool = False,
+        read: Callable[[str], bytes | None] | None = None,
+    ) -> None:
+        self.diff, self.description, self.root = diff, description, root
+        self.base, self.head, self.distrust = base, head, distrust
+        self.files = [ChangedFile(parts, read or self.read_checkout) for parts in _by_file(diff)]
+
+    @cached_property
+    def by_path(self) -> dict[str, ChangedFile]:
+        return {file.path: file for file in self.files}
+
+    @property
+    def reviewable(self) -> list[ChangedFile]:
+        return [file for file in self.files if not file.skip_reason and file.status != "deleted"]
+
+    def read_checkout(self, path: str) -> bytes | None:
+        return read_inside(self.root, path) if self.root else None
+
+    def trusted_file(self, path: str) -> bytes | None:
+        """A file that steers the review: as the base has it, if the change is distrusted."""
+        if self.distrust and (key := path.casefold()) in self._before:
+            before = self._before[key]
+            return before.old_text if before else None
+        return self.read_checkout(path)
+
+    def trusted_files(self, folder: str) -> dict[str, bytes]:
+        """`trusted_file` for everything in a folder, or for one file."""
+        if self.root is None or not (top := self.root / folder).resolve().is_relative_to(self.root):
+            return {}
+        paths = {path.relative_to(self.root).as_posix() for path in [top, *top.rglob("*")]}
+        paths |= {f.old_path for f in self.files if Path(f.old_path).is_relative_to(folder)}
+        return {p: text for p in sorted(paths) if (text := self.trusted_file(p)) is not None}
+
+    @cached_property
+    def _before(self) -> dict[str, ChangedFile | None]:
+        """Each touched path and the file that had it. Some file systems ignore letter case."""
+        before: dict[str, ChangedFile | None] = {file.path.casefold(): None for file in self.files}
+        return before | {f.old_path.casefold(): f for f in self.files if f.status != "added"}
+
+    def summary(self) -> ChangeSummary:
+        hunks = [hunk for file in self.diff.files for hunk in file.hunks]
+        return {
+            "description": printable(self.description),
+            "base": self.base,
+            "head": self.head,
+            "files": [printable(file.path) for file in self.files],
+            "added": sum(hunk.new_count - hunk.context_count for hunk in hunks),
+            "removed": sum(hunk.old_count - hunk.context_count for hunk in hunks),
+            "skipped": [
+                {"file": printable(file.path), "reason": file.skip_reason}
+                for file in self.files
+                if file.skip_reason
+            ],
+        }
+
+
+def _by_file(diff: Diff) -> list[list[FileDiff]]:
+    files: list[list[FileDiff]] = []
+    latest: dict[str, list[FileDiff]] = {}
+    for part in diff.files:
+        parts = None if part.status == "copied" else latest.get(part.old_path)
+        # In one commit, `a` to `b` and `b` to `c` are two files; in a series they are one.
+        if parts and part.status == "renamed" and parts[-1].status == "renamed":
+            parts = parts if diff.preamble else None
+        if parts:
+            del latest[part.old_path]
+        else:
+            files.append(parts := [])
+        parts.append(part)
+        latest[part.path] = parts
+    return files

@@ -1,0 +1,87 @@
+"""Which changed files nobody wrote by hand, and so nobody should review."""
+
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from bug_hunter.core import git
+from bug_hunter.core.change.file import ChangedFile
+from bug_hunter.core.change.model import Change
+from bug_hunter.core.config import CONFIG_NAME, Config
+
+_BY_PATH = {
+    "lock file": r"(^|/)(go\.(work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|pylock\..*toml)$"
+    r"|[.-]lock(\.(json|ya?ml|hcl))?$|\.lock(b|file)$",
+    "vendored": r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|bower_components"
+    r"|site-packages|\.yarn)/",
+    "generated": r"(\.min\.(m?js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.(go|cc|h)"
+    r"|[._]generated\.\w+|\.snap)$|(^|/)(__generated__|dist)/",
+}
+_GENERATED_HEADER = (
+    rb"(?im)^\W*(@generated\b|.*\bgenerated\b.*\bdo not (edit|modify)"
+    rb"|.*\bdo not (edit|modify)\b.*\bgenerated\b"
+    rb"|(this (file|code) (is|was|has been) )?(auto(matically)?[- ]?|@)generated (by|from|with|file)\b)"
+)
+_HEADER_LINES, _HEADER_LINE_BYTES = 5, 300
+_ATTRIBUTES = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
+_KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodule"}
+
+
+def mark_skipped(change: Change, config: Config) -> None:
+    attributes = _by_attributes(change)
+    for file in change.files:
+        if file.kind in _KINDS:
+            file.skip_reason = _KINDS[file.kind]
+        elif matches(file.path, config.review):
+            file.skip_reason = None
+        elif matches(file.path, config.skip):
+            file.skip_reason = f"skipped by {CONFIG_NAME}"
+        else:
+            file.skip_reason = (
+                _by_path(file.path)
+                or attributes.get(file.path)
+                or _by_header(file, distrust=change.distrust)
+            )
+
+
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    """A pattern names a file or a folder: from the top if it has a slash, else at any depth."""
+    for pattern in patterns:
+        pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
+        rooted = f"/{pattern.lstrip('/')}" if "/" in pattern else f"*/{pattern}"
+        shapes = {rooted, rooted.replace("/**/", "/")}
+        if any(fnmatchcase(f"/{path}/", f"{shape}/*") for shape in shapes):
+            return True
+    return False
+
+
+def _by_path(path: str) -> str | None:
+    return next((why for why, pattern in _BY_PATH.items() if re.search(pattern, path)), None)
+
+
+def _by_header(file: ChangedFile, *, distrust: bool) -> str | None:
+    text = file.old_text if distrust else file.new_text
+    if text is not None:
+        lines = text[: _HEADER_LINES * _HEADER_LINE_BYTES].splitlines()[:_HEADER_LINES]
+    else:
+        numbers = [n for n in range(1, _HEADER_LINES + 1) if not (distrust and n in file.added)]
+        lines = [file.shown.get(number, b"") for number in numbers]
+    comments = [line[:_HEADER_LINE_BYTES] for line in lines if not line.lstrip()[:1].isalnum()]
+    return "generated" if re.search(_GENERATED_HEADER, b"\n".join(comments)) else None
+
+
+def _by_attributes(change: Change) -> dict[str, str]:
+    if change.root is None or not change.files:
+        return {}
+    paths = {path for file in change.files for path in (file.path, file.old_path)}
+    if change.distrust and any(path.lower().endswith(".gitattributes") for path in paths):
+        return {}
+    names = os.fsencode("\0".join(paths))
+    try:
+        answer = git.git(change.root, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=names)
+    except git.GitError:  # a diff file needs no repository, and may name paths outside it
+        return {}
+    words = os.fsdecode(answer).split("\0")
+    rows = zip(words[::3], words[1::3], words[2::3], strict=False)
+    return {path: _ATTRIBUTES[name] for path, name, value in rows if value in ("set", "true")}
