@@ -1,0 +1,57 @@
+"""What the memory is made of. An event never changes, and its content is its identity."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, Literal
+
+import orjson
+
+# kind       node                     subject      meaning
+# snapshot   -                        its key      the code was in this state
+# move       the old id               the new id   a function was renamed or moved
+# run        -                        run id       tests ran
+# failure    innermost project frame  test id      a test failed
+# pressure   a suspect                run id       failures of a run pressed on a node
+# pass       -                        test id      a failing test stopped failing, and how
+# flake      -                        test id      a test gave both outcomes on the same code
+# fix        what changed             run id       tests that failed pass after this change
+# review     -                        review id    a change was reviewed
+# finding    the code it is about     fingerprint  a review reported it
+# decision   the finding's node       its origin   the user accepted or dismissed a finding
+Kind = Literal[
+    "snapshot",
+    "move",
+    "run",
+    "failure",
+    "pressure",
+    "pass",
+    "flake",
+    "fix",
+    "review",
+    "finding",
+    "decision",
+]
+DAY = 86_400.0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Kind
+    time: float  # seconds since the epoch
+    node: str = ""
+    subject: str = ""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    count: int = 1  # how many tests it stands for
+
+    @property
+    def id(self) -> bytes:
+        return digest([self.kind, float(self.time), self.node, self.subject, self.data, self.count])
+
+
+def encode(value: object) -> bytes:
+    return orjson.dumps(value, default=dict, option=orjson.OPT_SORT_KEYS)
+
+
+def digest(value: object) -> bytes:
+    return blake2b(encode(value), digest_size=12).digest()

@@ -1,0 +1,153 @@
+"""Reading JUnit XML reports as one test run."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_bytes
+from bug_hunter.core.redaction import redact_many
+from bug_hunter.memory.runs import Outcome, TestResult, TestRun
+from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
+
+MAX_REPORT_BYTES = 256 << 20
+_PROBLEMS = ("failure", "error")
+_RETRIES = ("flakyFailure", "flakyError")  # Surefire and nextest: it passed when run again
+_NO_MESSAGE = ("", "Failed", "collection failure")
+_NOISE = re.compile(r"\s*(?:=== |--- |at |❯ |FAIL\b|$)")
+_PYTEST_ERROR = re.compile(r"^E\s+(\S.*)", re.M)
+
+
+def read_junit(reports: Sequence[Path], files: ProjectFiles) -> TestRun:
+    identity = blake2b(digest_size=12)
+    results: list[TestResult] = []
+    started, problem = time.time(), ""
+    for report in dict.fromkeys(report.resolve() for report in reports):
+        data = _read(report)
+        suites = _parse(data, report)
+        found = _merge_retries(_results(suites, files, report))
+        if not found:
+            problem = f"{report} holds no test cases"
+        # Only a dated report can be told from a new run that gave the same results.
+        dated = any(suite.get("timestamp") for suite in suites.iter("testsuite"))
+        identity.update(data + repr(report.stat().st_mtime if dated else started).encode())
+        results += found
+    return TestRun(identity.hexdigest(), started, _redacted(_distinct(results)), problem=problem)
+
+
+def _read(report: Path) -> bytes:
+    if report.is_file() and report.stat().st_size > MAX_REPORT_BYTES:
+        raise InputError(
+            f"{report} is over the limit of {MAX_REPORT_BYTES >> 20} MiB",
+            remedy="Leave the output of passing tests out of the report.",
+        )
+    return read_bytes(report)
+
+
+def _parse(data: bytes, report: Path) -> Element:
+    remedy = "Give the JUnit XML file that the test runner wrote."
+    try:
+        suites = fromstring(data.lstrip())
+    except (ParseError, LookupError, ValueError) as error:  # the last two: its encoding
+        raise InputError(f"{report} is not valid XML: {error}", remedy=remedy) from error
+    for element in suites.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    if suites.tag not in ("testsuites", "testsuite"):
+        raise InputError(f"{report} holds <{suites.tag}>, not <testsuites>", remedy=remedy)
+    return suites
+
+
+def _results(suites: Element, files: ProjectFiles, report: Path) -> Iterator[TestResult]:
+    for suite in suites.iter():
+        cases = suite.findall("testcase")
+        # Go fails a test along with its subtest. That is one failure.
+        parents = {
+            (case.get("classname"), case.get("name", "").rpartition("/")[0])
+            for case in cases
+            if _outcome(case) == "failed"
+        }
+        for case in cases:
+            result = _result(case, suite, files, report)
+            if result.frames or (case.get("classname"), case.get("name")) not in parents:
+                yield result
+
+
+def _result(case: Element, suite: Element, files: ProjectFiles, report: Path) -> TestResult:
+    near = f"{case.get('classname', '')}/{report.parent.as_posix()}"
+    test, file = _identify(case, suite, files, near)
+    problems = [child for child in case if child.tag in _PROBLEMS]
+    if not problems:
+        return TestResult(test, _outcome(case), file=file)
+    trace = without_colour(problems[0].text or "")
+    output = "\n".join(case.findtext(tag, "") for tag in ("system-err", "system-out"))
+    stated = without_colour(problems[0].get("message", ""))
+    texts = (trace, without_colour(output), stated)
+    frames = next(filter(None, (project_frames(text, files, near) for text in texts)), [])
+    file = file or (frames[0].file if frames else "")
+    return TestResult(test, "failed", _message(stated, trace or output), frames, file)
+
+
+def _outcome(case: Element) -> Outcome:
+    tags = {child.tag for child in case}
+    if tags.intersection(_PROBLEMS):
+        return "failed"
+    if "skipped" in tags or case.get("status") in ("skipped", "notrun", "disabled"):
+        return "skipped"
+    return "flaky" if tags.intersection(_RETRIES) else "passed"
+
+
+def _identify(case: Element, suite: Element, files: ProjectFiles, near: str) -> tuple[str, str]:
+    """A test's id, which is the same whether it passes or fails, and its file if known."""
+    group, name = case.get("classname", "").strip(), case.get("name", "").strip()
+    if file := files.find(group, near):  # vitest
+        return (file if name == group else f"{file}::{name}"), file
+    parts = (group or name).partition("$")[0].split(".")
+    for length in range(len(parts), 0, -1):  # pytest: a module, then classes
+        if file := files.find("/".join(parts[:length]) + ".py", near):
+            return "::".join([file, *parts[length:], *([name] if group else [])]), file
+    named = ("/".join(parts) + ".java", case.get("file", ""), suite.get("file", ""))
+    file = next(filter(None, (files.find(path, near) for path in named)), "")
+    return (name if group in ("", name) else f"{group}::{name}"), file
+
+
+def _message(stated: str, trace: str) -> str:
+    if stated not in _NO_MESSAGE:
+        return stated
+    lines = _PYTEST_ERROR.findall(trace) or [
+        line.strip() for line in trace.splitlines() if not _NOISE.match(line)
+    ]
+    return "\n".join(lines) or stated
+
+
+def _merge_retries(results: Iterable[TestResult]) -> list[TestResult]:
+    """Go lists a test again for each retry, so a pass after a failure is a flake.
+
+    Only Go's test names are unique. Elsewhere these are two tests with one title.
+    """
+    merged: dict[str, TestResult] = {}
+    for result in results:
+        earlier = merged.get(result.id)
+        if earlier is None or earlier.outcome != "failed":
+            merged[result.id] = result
+        elif result.outcome == "passed" and earlier.file.endswith("_test.go"):
+            merged[result.id] = replace(earlier, outcome="flaky")
+    return list(merged.values())
+
+
+def _distinct(results: Iterable[TestResult]) -> list[TestResult]:
+    """A test that failed in any report has failed, as in a matrix of platforms."""
+    precedence = ("skipped", "passed", "flaky", "failed")
+    ordered = sorted(results, key=lambda result: precedence.index(result.outcome))
+    return list({result.id: result for result in ordered}.values())
+
+
+def _redacted(results: list[TestResult]) -> list[TestResult]:
+    texts = redact_many([text for result in results for text in (result.id, result.message)])
+    return [
+        replace(result, id=test, message=message)
+        for result, test, message in zip(results, texts[::2], texts[1::2], strict=True)
+    ]
