@@ -1,0 +1,146 @@
+"""The graph as its users see it. Nothing is decoded or asked of git before it is needed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+import orjson
+
+from bug_hunter.graph.commits import Log, summarise
+from bug_hunter.graph.facts import Symbol, digest
+from bug_hunter.graph.languages import OTHER, language_of
+from bug_hunter.graph.model import History, Node, file_of, node_id
+from bug_hunter.graph.project import load_records
+from bug_hunter.graph.reading import collector_paused
+from bug_hunter.graph.records import EMPTY, Records
+
+
+def load_graph(root: Path) -> "Graph":
+    """The graph of the files under `root` as they are now."""
+    root = root.resolve()
+    return Graph(root, load_records(root))
+
+
+class Graph:
+    def __init__(self, root: Path, records: Records) -> None:
+        self.root = root
+        self._records = records
+        self._nodes: dict[str, dict[str, Node]] = {}
+        self._spans: dict[str, list[Symbol]] = {}
+
+    def __len__(self) -> int:
+        return sum(record.node_count for record in self._records.values())
+
+    def __contains__(self, identifier: str) -> bool:
+        return self.node(identifier) is not None
+
+    def node(self, identifier: str) -> Node | None:
+        file = identifier if identifier in self._records else file_of(identifier)
+        return self._nodes_of(file).get(identifier)
+
+    def nodes(self) -> Iterator[Node]:
+        """Every node. On a large project, `fan_in` and `churn` are much cheaper."""
+        for file in self._records:
+            yield from self._nodes_of(file).values()
+
+    def nodes_in(self, file: str) -> list[Node]:
+        """The file's own node, then its functions in order."""
+        return list(self._nodes_of(file).values())
+
+    def node_at(self, file: str, line: int) -> Node | None:
+        """The function that holds a line, or else the file's own node."""
+        nodes = self._nodes_of(file)
+        for span in reversed(self._spans.get(file, ())):
+            if span.start <= line <= span.end:
+                return nodes[node_id(file, span.name)]
+        return nodes.get(file)
+
+    def _nodes_of(self, file: str) -> dict[str, Node]:
+        if file not in self._nodes and file in self._records:
+            self._spans[file] = [Symbol(*row) for row in orjson.loads(self._records[file].symbols)]
+            self._nodes[file] = _merged(file, self._spans[file])
+        return self._nodes.get(file, {})
+
+    def callees(self, identifier: str) -> list[str]:
+        """What a node calls or hands on as a callback. A file's node also has its imports."""
+        return list(self._callees.get(identifier, ()))
+
+    def callers(self, identifier: str) -> list[str]:
+        return list(self._callers.get(identifier, ()))
+
+    def fan_in(self) -> Mapping[str, int]:
+        """The number of callers of every node that has any."""
+        return Counter(chain.from_iterable(self._callees.values()))
+
+    def add_edges(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Add (caller, callee) pairs seen at run time. Those of vanished nodes are dropped."""
+        for caller, callee in pairs:
+            known = self._callees.get(caller, ())
+            if caller != callee and callee not in known and caller in self and callee in self:
+                self._callees.setdefault(caller, []).append(callee)
+        vars(self).pop("_callers", None)
+
+    @cached_property
+    def _callees(self) -> dict[str, list[str]]:
+        parts = (record.edges[1:-1] for record in self._records.values() if record.edges != EMPTY)
+        with collector_paused():
+            return dict(orjson.loads(b"{%s}" % b",".join(parts)))
+
+    @cached_property
+    def _callers(self) -> dict[str, list[str]]:
+        callers: dict[str, list[str]] = {}
+        with collector_paused():
+            for caller, callees in self._callees.items():
+                for callee in callees:
+                    callers.setdefault(callee, []).append(caller)
+        return callers
+
+    @cached_property
+    def file_hashes(self) -> dict[str, str]:
+        return {path: record.content_hash for path, record in self._records.items()}
+
+    @cached_property
+    def problems(self) -> dict[str, str]:
+        """The files that were not understood, or only in part, each with the reason."""
+        return {path: record.problem for path, record in self._records.items() if record.problem}
+
+    @cached_property
+    def _log(self) -> Log:
+        return Log(self.root)
+
+    def history(self, identifier: str) -> History:
+        """The commits that changed a node. A function's cost a call of git for its file."""
+        return summarise(self._log.commits_of(file_of(identifier)))
+
+    def churn(self) -> dict[str, History]:
+        """The history of every file that has one, by path."""
+        files = filter(self._records.__contains__, self._log.touched)
+        return {file: summarise(self._log.commits_of(file)) for file in files}
+
+    def co_changed(self, file: str) -> dict[str, int]:
+        """Other files, with the number of commits that they share with this one; most first."""
+        return {f: count for f, count in self._log.co_changed(file).items() if f in self._records}
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        """Paths that are gone, with the path that a commit moved their file to."""
+        records, moves = self._records, self._log.renames.items()
+        return {old: new for old, new in moves if old not in records and new in records}
+
+
+def _merged(file: str, symbols: list[Symbol]) -> dict[str, Node]:
+    """One node for each name: a getter and its setter, or overloads, are one."""
+    known = language_of(file)
+    language = known.name if known else OTHER
+    nodes: dict[str, Node] = {}
+    for name, kind, start, end, is_test, body_hash in symbols:
+        identifier = node_id(file, name)
+        if earlier := nodes.get(identifier):
+            start, body_hash = earlier.start, digest((earlier.body_hash + body_hash).encode())
+        shown = name or file.rpartition("/")[2]
+        nodes[identifier] = Node(
+            identifier, file, shown, kind, language, start, end, is_test, body_hash
+        )
+    return nodes

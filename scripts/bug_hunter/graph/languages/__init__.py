@@ -1,0 +1,46 @@
+"""The languages that are parsed. A new one is a row here, a reader and a layout."""
+
+import re
+from collections.abc import Callable, Collection
+from importlib import import_module
+from typing import NamedTuple, cast
+
+from bug_hunter.graph.facts import Facts
+from bug_hunter.graph.layout import Layout
+
+OTHER = "other"
+
+
+class Language(NamedTuple):
+    name: str
+    family: str  # the sub-package; files of one family can refer to each other
+
+
+SUFFIXES = {
+    "py": Language("python", "python"),
+}
+
+_TEST_PATH = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|testdata)/"
+    r"|(^|/)(test_[^/]*|conftest|tests)\.(py|rs)$|_tests?\.(py|go|rs)$"
+    r"|\.(test|spec)\.[cm]?[jt]sx?$|Tests?\.java$"
+)
+
+
+def language_of(path: str) -> Language | None:
+    return SUFFIXES.get(path.rpartition(".")[2])
+
+
+def is_test_path(path: str) -> bool:
+    return _TEST_PATH.search(path) is not None
+
+
+def read_facts(path: str, source: bytes, *, detailed: bool = False) -> Facts:
+    """Parse a file of a known language. `detailed` adds its signatures and sites."""
+    family = SUFFIXES[path.rpartition(".")[2]].family
+    return cast(Facts, import_module(f"{__name__}.{family}.reader").read(path, source, detailed))
+
+
+def layout_of(family: str, files: Collection[str], read: Callable[[str], bytes]) -> Layout:
+    module = import_module(f"{__name__}.{family}.layout")
+    return cast(Layout, module.ProjectLayout(files, read))

@@ -1,0 +1,195 @@
+"""Signatures and call sites. A review accuses on these, so whatever is unsure is left out."""
+
+import ast
+from collections import Counter
+from typing import Any
+
+from bug_hunter.graph.facts import Arguments, ResultUse, Signature, Site
+from bug_hunter.graph.languages.python.walker import FunctionNode, Walker, parameters
+
+_KEEP_SIGNATURE = {
+    *("staticmethod", "classmethod", "abstractmethod", "override", "final"),
+    *("cache", "lru_cache", "contextmanager", "asynccontextmanager"),
+}
+_EXPECTED_ERRORS = {
+    "ImportError",
+    "ModuleNotFoundError",
+    "AttributeError",
+    "NameError",
+    "TypeError",
+}
+_FUTURE_ATTRIBUTES = {"close", "send", "throw", "__await__"}
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c` and for `a.b.c(x)`."""
+    named = node.func if isinstance(node, ast.Call) else node
+    return getattr(named, "id", "") or getattr(named, "attr", "")
+
+
+def decorator_names(node: FunctionNode) -> list[str]:
+    return [last_name(decorator) for decorator in node.decorator_list]
+
+
+def signature_of(node: FunctionNode, in_class: bool) -> Signature | None:
+    decorators = decorator_names(node)
+    if not _KEEP_SIGNATURE.issuperset(decorators):
+        return None
+    arguments = node.args
+    skipped = int(in_class and "staticmethod" not in decorators)
+    positional = [each.arg for each in arguments.posonlyargs + arguments.args][skipped:]
+    keyword_defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return Signature(
+        line=node.lineno,
+        positional=tuple(positional),
+        required=max(0, len(positional) - len(arguments.defaults)),
+        variadic=arguments.vararg is not None,
+        is_async=isinstance(node, ast.AsyncFunctionDef),
+        receiver=bool(skipped) and "classmethod" not in decorators and node.name != "__new__",
+        positional_only=max(0, len(arguments.posonlyargs) - skipped),
+        keyword_only=tuple(each.arg for each in arguments.kwonlyargs),
+        required_keywords=tuple(each.arg for each, default in keyword_defaults if not default),
+        any_keyword=arguments.kwarg is not None,
+    )
+
+
+class SiteWalker(Walker):
+    """Also notes where each reference is written, and how it is used there."""
+
+    def __init__(self, imports: set[str], tree: ast.Module, sites: list[Site]) -> None:
+        super().__init__(imports)
+        self.sites = sites
+        self.parents = {
+            child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)
+        }
+        self.rebound: set[str] = set()
+        self.function: ast.AST = tree
+
+    def visit(self, node: Any) -> str:
+        reference = super().visit(node)
+        if isinstance(node, ast.Name):
+            self._note(reference, node)
+        return "" if isinstance(node, ast.BoolOp | ast.IfExp) else reference
+
+    def follow(self, node: Any) -> str:
+        reference = super().follow(node)
+        if isinstance(node, ast.Name | ast.Attribute):
+            self._note(reference, node)
+        return reference
+
+    def visit_body(self, node: FunctionNode | ast.Lambda, known: dict[str, str]) -> str:
+        outer = self.scope, self.rebound, self.function
+        stores = Counter(filter(None, map(_bound_name, ast.walk(node))))
+        stores.pop(getattr(node, "name", ""), None)
+        self.scope = self.scope | dict.fromkeys(stores, "")
+        stores.update(each.arg for each in parameters(node.args))
+        self.rebound, self.function = {name for name, n in stores.items() if n > 1}, node
+        returned = super().visit_body(node, known)
+        self.scope, self.rebound, self.function = outer
+        return returned
+
+    def bind_name(self, name: str, value: str) -> None:
+        super().bind_name(name, "" if name in self.rebound else value)
+
+    def stand_in(self, bases: list[str]) -> str:
+        return ""
+
+    def note_import(self, reference: str, alias: ast.alias) -> None:
+        super().note_import(reference, alias)
+        if not self._is_guarded(alias, alias.name):
+            self.sites.append(Site(reference, alias.lineno))
+
+    def _note(self, reference: str, node: ast.Name | ast.Attribute) -> None:
+        if not reference or self._is_guarded(node, last_name(node)):
+            return
+        call, line = self.parents[node], node.end_lineno or node.lineno
+        if isinstance(call, ast.Call) and call.func is node:
+            self.sites.append(Site(reference, line, _arguments(call), self._result_use(call)))
+        elif isinstance(node.ctx, ast.Load):
+            self.sites.append(Site(reference, line))
+
+    def _is_guarded(self, node: ast.AST, name: str) -> bool:
+        """Whether the code around expects that this may fail."""
+        while parent := self.parents.get(node):
+            if any(_mentions(guard, name) for guard in _guards(parent, node)):
+                return True
+            node = parent
+        return False
+
+    def _result_use(self, call: ast.Call) -> ResultUse:
+        match self.parents[call]:
+            case ast.Expr():
+                return "dropped"
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                return self._variable_use(name)
+        return self._value_use(call)
+
+    def _variable_use(self, name: str) -> ResultUse:
+        uses = {
+            self._value_use(node)
+            for node in ast.walk(self.function)
+            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
+        }
+        awaited = any(
+            isinstance(node, ast.Await) or last_name(node) in ("isawaitable", "iscoroutine")
+            for node in ast.walk(self.function)
+            if name in (getattr(inner, "id", "") for inner in ast.walk(node))
+            and isinstance(node, ast.Await | ast.Call)
+        )
+        if awaited or name in self.rebound:
+            return "other"
+        return "consumed" if "consumed" in uses else "tested" if uses == {"tested"} else "other"
+
+    def _value_use(self, value: ast.expr) -> ResultUse:
+        match parent := self.parents[value]:
+            case ast.If() | ast.While() | ast.Assert() | ast.UnaryOp(op=ast.Not()):
+                return "tested"
+            case ast.IfExp() if parent.test is value:
+                return "tested"
+            case ast.BoolOp():
+                return "tested" if parent.values[-1] is not value else self._value_use(parent)
+            case ast.Attribute() if parent.attr not in _FUTURE_ATTRIBUTES:
+                return "consumed"
+            case ast.Subscript() | ast.BinOp() | ast.Compare() | ast.For() | ast.FormattedValue():
+                return "consumed"
+            case ast.AugAssign() | ast.Assign(targets=[ast.Tuple()]):
+                return "consumed"
+            case ast.comprehension(is_async=0):
+                return "consumed"
+        return "other"
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name):
+        return node.id if isinstance(node.ctx, ast.Store) else None
+    if isinstance(node, ast.alias):
+        return node.asname or node.name.partition(".")[0]
+    return node.name if isinstance(node, FunctionNode | ast.ClassDef) else None
+
+
+def _arguments(call: ast.Call) -> Arguments:
+    plain = sum(not isinstance(argument, ast.Starred) for argument in call.args)
+    keywords = tuple(keyword.arg for keyword in call.keywords if keyword.arg)
+    return Arguments(plain, keywords, plain + len(keywords) < len(call.args + call.keywords))
+
+
+def _guards(parent: ast.AST, child: ast.AST) -> list[ast.expr]:
+    match parent:
+        case ast.Try() if child in parent.body:
+            return [handler.type for handler in parent.handlers if handler.type]
+        case ast.With():
+            return [item.context_expr for item in parent.items]
+        case ast.If() | ast.IfExp():
+            return [parent.test]
+        case ast.BoolOp():
+            return parent.values
+    return []
+
+
+def _mentions(guard: ast.expr, name: str) -> bool:
+    """`except ImportError`, `with raises(TypeError)`, `hasattr(x, "name")`, `patch("x.name")`."""
+    return any(
+        last_name(node) in _EXPECTED_ERRORS
+        or (isinstance(node, ast.Constant) and str(node.value).rpartition(".")[2] == name)
+        for node in ast.walk(guard)
+    )

@@ -1,0 +1,78 @@
+"""Which files belong to a project."""
+
+import os
+import re
+import stat
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.state import STATE_FOLDER
+from bug_hunter.graph.ignore import IgnoreRules
+
+_NEVER = (".git", ".hg", ".svn", STATE_FOLDER, "node_modules", "__pycache__", "site-packages")
+_ENVIRONMENT_MARKER = "pyvenv.cfg"
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
+# A file this fresh could be edited again without its times changing. FAT ticks every 2 s.
+SETTLING_NS = 2_000_000_000
+
+
+def stamps(root: Path) -> dict[str, str]:
+    """Each regular file that is not ignored, with a stamp that changes whenever the file does.
+
+    The stamp starts with the size. It is no more than that if the file is too fresh to tell.
+    """
+    settled = time.time_ns() - SETTLING_NS
+    prefix, found = f"{root}/", {}
+    for path in sorted(_from_git(root) or _walk(prefix)):
+        try:
+            info = os.lstat(prefix + path)
+        except OSError:  # deleted, though git still lists it
+            continue
+        if stat.S_ISREG(info.st_mode) and (path.isascii() or not _UNDECODABLE.search(path)):
+            size, changed, written = info.st_size, info.st_ctime_ns, info.st_mtime_ns
+            is_fresh = changed > settled or written > settled
+            found[path] = str(size) if is_fresh else f"{size} {changed} {written} {info.st_ino}"
+    return found
+
+
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(" ")[0])
+
+
+def vouches(stamp: str) -> bool:
+    return " " in stamp
+
+
+def _from_git(root: Path) -> list[str]:
+    excluded = [f"--exclude={name}" for name in _NEVER]
+    try:
+        paths = git.paths(root, "ls-files", "-z", "-co", "--exclude-standard", *excluded)
+    except git.GitError:
+        return []
+    marker = f"/{_ENVIRONMENT_MARKER}"
+    environments = tuple(p.removesuffix(_ENVIRONMENT_MARKER) for p in paths if p.endswith(marker))
+    return [path for path in paths if not path.startswith(environments)]
+
+
+def _walk(prefix: str) -> Iterator[str]:
+    pending = [("", IgnoreRules())]
+    while pending:
+        folder, rules = pending.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(prefix + folder)}
+            if (own := entries.get(".gitignore")) and own.is_file(follow_symlinks=False):
+                rules = rules.extended(folder, Path(own.path).read_bytes())
+        except OSError:  # git, too, passes over a folder that it may not read
+            continue
+        if folder and _ENVIRONMENT_MARKER in entries:
+            continue
+        for name, entry in entries.items():
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name in _NEVER or rules.ignores(folder + name, is_folder):
+                continue
+            if is_folder:
+                pending.append((f"{folder}{name}/", rules))
+            else:
+                yield folder + name

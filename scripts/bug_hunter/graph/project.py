@@ -1,0 +1,88 @@
+"""The records of a whole project, kept up to date at the cost of what changed."""
+
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import orjson
+
+from bug_hunter.core.files import read_inside
+from bug_hunter.graph import cache, listing
+from bug_hunter.graph.facts import digest
+from bug_hunter.graph.languages import language_of, layout_of
+from bug_hunter.graph.link import Linker, parents_in, subclasses_of
+from bug_hunter.graph.reach import affected_files
+from bug_hunter.graph.reading import SourceReader, collector_paused, read_records
+from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
+from bug_hunter.graph.resolve import Resolver
+
+_CACHE = "graph"
+_MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
+
+
+def load_records(root: Path) -> Records:
+    with collector_paused():
+        stored = cache.load(root, _CACHE)
+        before = unpack(stored) if stored else {}
+        del stored
+        stamps = listing.stamps(root)
+        stale = [p for p, stamp in stamps.items() if p not in before or before[p].stamp != stamp]
+        if not stale and len(stamps) == len(before):
+            return before
+        reader = SourceReader(root)
+        changed = [path for path in stale if not _is_same(reader, path, before.get(path))]
+        fresh = read_records(root, {path: listing.size_in(stamps[path]) for path in changed})
+        records = {path: fresh.get(path) or before[path] for path in stamps}
+        for path in stale:
+            records[path].stamp = stamps[path] if listing.vouches(stamps[path]) else ""
+        _link(root, before, records, fresh.keys() | (before.keys() - records.keys()))
+        cache.save(root, _CACHE, pack(records))
+        return records
+
+
+def _is_same(reader: SourceReader, path: str, record: Record | None) -> bool:
+    try:
+        return record is not None and digest(reader.read(path)) == record.content_hash
+    except OSError:
+        return False
+
+
+def in_family(paths: Collection[str], family: str) -> list[str]:
+    return [path for path in paths if (known := language_of(path)) and known.family == family]
+
+
+def resolver_for(
+    root: Path, family: str, records: Records, texts: Mapping[str, bytes] | None = None
+) -> Resolver:
+    """`texts` stand in for the manifests on disk."""
+
+    def read(path: str) -> bytes:
+        return (texts or {}).get(path) or (path in records and read_inside(root, path)) or b""
+
+    return Resolver(layout_of(family, records, read), lambda f: orjson.loads(records[f].names))
+
+
+def _link(root: Path, before: Records, records: Records, changed: set[str]) -> None:
+    manifests = [path.rpartition("/")[2] for path in changed if path.endswith(_MANIFEST_SUFFIXES)]
+    sources = records if manifests else changed
+    for family in {known.family for path in sources if (known := language_of(path))}:
+        resolver = resolver_for(root, family, records)
+        files = {path: records[path] for path in in_family(records, family)}
+        edited = in_family(changed, family)
+        patterns = resolver.layout.manifests
+        if any(fnmatchcase(name, each) for name in manifests for each in patterns) or any(
+            path not in before or path not in records for path in edited
+        ):
+            _link_files(resolver, files, files)
+        elif edited:
+            old_names = {path: before[path].names for path in edited}
+            _link_files(resolver, files, affected_files(resolver.layout, files, old_names))
+
+
+def _link_files(resolver: Resolver, files: Records, due: Collection[str]) -> None:
+    for path in due:
+        files[path].parents = orjson.dumps(parents_in(resolver, path))
+    parents = ((p, orjson.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
+    linker = Linker(resolver, subclasses_of(parents))
+    for path in due:
+        files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))

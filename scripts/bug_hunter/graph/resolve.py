@@ -1,0 +1,228 @@
+"""Following references across files, for one family of languages."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from bug_hunter.graph.facts import (
+    ALIAS,
+    BASE_SEPARATOR,
+    CALL,
+    CLASS,
+    FUNCTION,
+    IMPORT,
+    INSTANCE,
+    NAMESPACE,
+    PROPERTY,
+    STARS,
+    STEP,
+    SUBCLASS,
+    SUPER,
+)
+from bug_hunter.graph.layout import Layout
+
+MODULE = "m"
+OPAQUE = "?"  # a name that exists, though what it holds is not known
+MAX_DEPTH = 60  # of aliases, return types and base classes that lead on to each other
+
+
+class Value(NamedTuple):
+    kind: str  # MODULE, OPAQUE, INSTANCE, SUPER or the letter of an entry
+    file: str  # for MODULE, the layout's name for it
+    name: str = ""
+    exact: bool = True  # False: it may be of a subclass
+
+
+class Resolver:
+    def __init__(self, layout: Layout, names_of: Callable[[str], Mapping[str, str]]) -> None:
+        self.layout = layout
+        self.names_of = cache(names_of)
+        self.bases = cache(self._bases)
+        self.members_in = cache(self._members_in)
+        self._owners = cache(self._owners_in)
+        self._values: dict[tuple[str, str], Value | None] = {}
+        self._members: dict[tuple[Value, str], Value | None] = {}
+        self._lineages: dict[Value, list[Value]] = {}
+        self._depth = 0
+
+    def evaluate(self, file: str, reference: str) -> Value | None:
+        """What a reference in a file leads to. A property is not run until the next step."""
+        key = (file, reference)
+        if key in self._values:
+            return self._values[key]
+        if not reference or self._depth > MAX_DEPTH:
+            return None
+        self._values[key] = None  # what a cycle finds
+        self._depth += 1
+        head, *steps = reference.split(STEP)
+        value = self.evaluate(file, head) if steps else self._head(file, head)
+        for step in steps:
+            value = value and self.step(value, step)
+        self._depth -= 1
+        self._values[key] = value
+        return value
+
+    def step(self, value: Value, step: str) -> Value | None:
+        key = (value, step)
+        if key not in self._members:
+            self._members[key] = None
+            self._members[key] = self._step(value, step)
+        return self._members[key]
+
+    def _step(self, value: Value, step: str) -> Value | None:
+        if value.kind == PROPERTY:
+            held = self.result_of(value)
+            return held and self.step(held, step)
+        if step == CALL:
+            return self._call(value)
+        if step not in (INSTANCE, SUBCLASS, SUPER):
+            return self._member(value, step)
+        if value.kind == MODULE:
+            default = self.default_of(value)
+            return default and self.step(default, step)
+        if value.kind != CLASS:
+            return value if value.kind == NAMESPACE else None
+        return Value(CLASS if step == SUBCLASS else step, value.file, value.name, step == SUPER)
+
+    def _head(self, file: str, name: str) -> Value | None:
+        if name.startswith(IMPORT):
+            module = self.layout.locate(name[1:], file)
+        elif found := self._entry(file, name) or (
+            self._starred(file, name) if self.layout.imports_stars else None
+        ):
+            return found
+        else:
+            module = self.layout.global_module(name, file)
+        return None if module is None else Value(MODULE, module)
+
+    def _entry(self, file: str, name: str) -> Value | None:
+        entry = self.names_of(file).get(name)
+        if entry is None:
+            return None
+        if entry[0] == ALIAS:
+            return self.evaluate(file, entry[1:]) or Value(OPAQUE, file, name)
+        return Value(entry[0], file, name)
+
+    def _starred(self, file: str, name: str) -> Value | None:
+        if STARS not in self.names_of(file):
+            return None
+        sources = self.bases(file, STARS)
+        return next(filter(None, (self.step(source, name) for source in sources if source)), None)
+
+    def result_of(self, function: Value) -> Value | None:
+        return self.evaluate(function.file, self.names_of(function.file)[function.name][1:])
+
+    def _call(self, value: Value) -> Value | None:
+        if value.kind == FUNCTION:
+            return self.result_of(value)
+        if value.kind == CLASS:
+            return value._replace(kind=INSTANCE)
+        callee = self._stand_in(value)
+        return callee and self.step(callee, CALL)
+
+    def _stand_in(self, value: Value) -> Value | None:
+        """What is called in the place of a module or an instance."""
+        if value.kind == MODULE:
+            return self.default_of(value)
+        name = self.layout.call_method
+        found = self.step(value, name) if name and value.kind == INSTANCE else None
+        return found if found and found.kind == FUNCTION else None
+
+    def run_by_calling(self, value: Value) -> list[Value]:
+        if value.kind == FUNCTION:
+            return [value]
+        if value.kind in (CLASS, SUPER):
+            found = (self.step(value, name) for name in self.layout.constructors)
+            return [each for each in found if each and each.kind == FUNCTION]
+        callee = self._stand_in(value)
+        return self.run_by_calling(callee) if callee else []
+
+    def default_of(self, module: Value) -> Value | None:
+        name = self.layout.default_export
+        found = self._export(module.file, name) if name else None
+        return found if found and found.kind != MODULE else None
+
+    def _member(self, value: Value, name: str) -> Value | None:
+        if value.kind == MODULE:
+            return self._module_member(value, name)
+        if value.kind in (FUNCTION, OPAQUE):
+            return None
+        lineage = self.lineage(value)[value.kind == SUPER :]
+        found = (self.own_member(holder, name) for holder in lineage)
+        return next(filter(None, found), None)
+
+    def _module_member(self, module: Value, name: str) -> Value | None:
+        found = self._export(module.file, name)
+        if found and found.kind != OPAQUE:
+            return found
+        if (child := self.layout.submodule(module.file, name)) is not None:
+            return Value(MODULE, child)
+        if found or not self.layout.default_export:
+            return found
+        if name == self.layout.default_export:
+            return module  # CommonJS, imported as a default
+        default = self.default_of(module)
+        return default and self.step(default, name)
+
+    def _export(self, module: str, name: str) -> Value | None:
+        key = self.layout.export_prefix + name
+        files = self.layout.files_of(module)
+        if len(files) != 1:
+            owner = self._owners(module).get(key)
+            return self._entry(owner, key) if owner else None
+        found = self._entry(files[0], key)
+        if found or not self.layout.exports_stars or name == self.layout.default_export:
+            return found
+        return self._starred(files[0], name)
+
+    def _owners_in(self, module: str) -> dict[str, str]:
+        files = reversed(self.layout.files_of(module))
+        return {name: file for file in files for name in self.names_of(file)}
+
+    def _members_in(self, file: str) -> dict[str, list[str]]:
+        """The names of the members of each class in a file."""
+        members: dict[str, list[str]] = {}
+        for qualified in self.names_of(file):
+            holder, _, name = qualified.rpartition(".")
+            members.setdefault(holder, []).append(name)
+        return members
+
+    def own_member(self, holder: Value, name: str) -> Value | None:
+        """A member that is not inherited."""
+        if holder.kind == MODULE:
+            return self.step(holder, name)
+        key = f"{holder.name}.{name}"
+        if key in self.names_of(holder.file):
+            return self._entry(holder.file, key)
+        shared = self.layout.shared_module(holder.file)
+        return None if shared is None else self._export(shared, key)
+
+    def _bases(self, file: str, name: str) -> list[Value | None]:
+        """None stands for a base that is outside the project."""
+        references = self.names_of(file)[name][1:].split(BASE_SEPARATOR)
+        return [self._as_base(self.evaluate(file, each)) for each in references if each]
+
+    def _as_base(self, value: Value | None) -> Value | None:
+        if value and value.kind == MODULE:
+            default = self.default_of(value)
+            return default if default and default.kind == CLASS else value
+        return value._replace(exact=True) if value and value.kind in (CLASS, NAMESPACE) else None
+
+    def lineage(self, value: Value) -> list[Value]:
+        """A class, then its ancestors in the order in which they are searched."""
+        if value.kind == MODULE:
+            return [value]
+        start = Value(NAMESPACE if value.kind == NAMESPACE else CLASS, value.file, value.name)
+        if start not in self._lineages:
+            self._lineages[start] = [start]
+            self._depth += 1
+            inherited = list(self._ancestors(start)) if self._depth <= MAX_DEPTH else []
+            self._depth -= 1
+            # Keeping the last mention puts a shared base after all that derive from it.
+            unique = dict.fromkeys(each for each in reversed(inherited) if each != start)
+            self._lineages[start] = [start, *reversed(unique)]
+        return self._lineages[start]
+
+    def _ancestors(self, start: Value) -> Iterator[Value]:
+        for base in filter(None, self.bases(start.file, start.name)):
+            yield from self.lineage(base)
