@@ -1,20 +1,174 @@
-"""Grouping the findings that describe one bug."""
+"""Grouping the findings that describe one bug.
 
-from collections.abc import Sequence
+First each reviewer's repeats are folded into statements. Then the statements of different
+reviewers are linked by what they say.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bug_hunter.core.contracts import Finding
+import orjson
+
+from bug_hunter.core.contracts import Finding, Severity
+from bug_hunter.fusion import similarity
+from bug_hunter.fusion.linkage import link, promising_pairs
+from bug_hunter.fusion.vote import stated_belief
+from bug_hunter.fusion.wording import read
+
+DISTANCE_COST = 0.05  # of the similarity, at the edge of the line window
+_PROMINENCE: dict[Severity, float] = {"critical": 1.0, "major": 0.8, "minor": 0.6}
+
+Source = tuple[str, int]  # one pass of one reviewer
 
 
 class Limits(NamedTuple):
-    sim_threshold: float
-    same_type_threshold: float
+    any_type: float  # least cosines
+    same_type: float
     line_window: int
+
+    @classmethod
+    def of(cls, sim_threshold: float, same_type_threshold: float, line_window: int) -> "Limits":
+        lower = min(sim_threshold, same_type_threshold)
+        return cls(similarity.cosine_for(sim_threshold), similarity.cosine_for(lower), line_window)
+
+
+class _Group:
+    """Findings taken for one bug so far. The wording and type are those of the first."""
+
+    __slots__ = ("earliest_end", "findings", "latest_start", "source", "sources", "type", "wording")
+
+    def __init__(self, finding: Finding) -> None:
+        self.findings = [finding]
+        self.source: Source = finding["agent"], finding.get("pass_id", 0)
+        self.sources = {self.source}
+        self.type = finding["type"]
+        self.wording = read(finding["description"])
+        self.latest_start = finding["line"]
+        self.earliest_end = _last_line(finding)
+
+    def gap(self, other: "_Group") -> int:
+        """The lines between the two findings that would lie farthest apart."""
+        return max(self.latest_start - other.earliest_end, other.latest_start - self.earliest_end, 0)
+
+    def absorb(self, other: "_Group") -> None:
+        self.findings += other.findings
+        self.sources |= other.sources
+        self.latest_start = max(self.latest_start, other.latest_start)
+        self.earliest_end = min(self.earliest_end, other.earliest_end)
+        other.findings = []
 
 
 def cluster(findings: Sequence[Finding], limits: Limits) -> list[list[Finding]]:
-    groups: dict[tuple[str, int, str], list[Finding]] = {}
+    """The groups in order of place, each with its best statement first, for any input order."""
+    files: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        key = finding["file"], finding["line"], finding["description"]
-        groups.setdefault(key, []).append(finding)
-    return [groups[key] for key in sorted(groups)]
+        files[finding["file"]].append(finding)
+    groups: list[list[Finding]] = []
+    for file in sorted(files):
+        for stretch in _stretches(files[file], limits.line_window):
+            groups += [stretch] if len(stretch) == 1 else _cluster_stretch(stretch, limits)
+    return groups
+
+
+def _last_line(finding: Finding) -> int:
+    return max(finding["line"], finding.get("end_line", 0))
+
+
+def _stretches(findings: list[Finding], window: int) -> Iterator[list[Finding]]:
+    """The findings of one file, cut wherever no merge could reach across."""
+    stretch: list[Finding] = []
+    reach = 0
+    for finding in sorted(findings, key=lambda finding: finding["line"]):
+        if stretch and finding["line"] > reach:
+            yield stretch
+            stretch = []
+        stretch.append(finding)
+        reach = max(reach, _last_line(finding) + window)
+    yield stretch
+
+
+def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
+    """Orders the best statement of a bug first. The content settles ties."""
+    return (
+        finding.get("style", False),
+        finding.get("unlocated", False),
+        -stated_belief(finding) * _PROMINENCE[finding["severity"]],
+        orjson.dumps(finding, option=orjson.OPT_SORT_KEYS),
+    )
+
+
+def _cluster_stretch(findings: list[Finding], limits: Limits) -> list[list[Finding]]:
+    findings.sort(key=_prominence)
+    ranks = {id(finding): rank for rank, finding in enumerate(findings)}
+    groups = [_Group(finding) for finding in sorted(findings, key=lambda f: f["line"])]
+    sources = len({group.source for group in groups})
+    if sources < len(groups):
+        groups = _fold_repeats(groups, limits)
+    if sources > 1:
+        _link_statements(groups, limits, weigh_terms=sources < len(groups))
+    merged = [sorted(g.findings, key=lambda f: ranks[id(f)]) for g in groups if g.findings]
+    return sorted(merged, key=lambda group: (group[0]["line"], ranks[id(group[0])]))
+
+
+def _fold_repeats(groups: list[_Group], limits: Limits) -> list[_Group]:
+    lists: dict[Source, list[_Group]] = defaultdict(list)
+    for group in _without_copies(groups):
+        if "rule" not in group.findings[0]:  # a rule fires once for each bug
+            lists[group.source].append(group)
+    for listed in lists.values():
+        for i, j in promising_pairs([group.wording.terms for group in listed]):
+            first, second = listed[i], listed[j]
+            if (
+                first.findings
+                and second.findings
+                and first.gap(second) <= limits.line_window
+                and similarity.says_the_same(first.wording, second.wording, limits.any_type)
+            ):
+                first.absorb(second)
+    return [group for group in groups if group.findings]
+
+
+def _without_copies(groups: list[_Group]) -> list[_Group]:
+    originals: dict[object, _Group] = {}
+    for group in groups:
+        finding = group.findings[0]
+        key = group.source, finding["line"], finding["description"], finding.get("rule")
+        if originals.setdefault(key, group) is not group:
+            originals[key].absorb(group)
+    return [*originals.values()]
+
+
+def _link_statements(groups: list[_Group], limits: Limits, *, weigh_terms: bool) -> None:
+    def join(kept: int, absorbed: int) -> bool:
+        first, second = groups[kept], groups[absorbed]
+        # Twice the window: reviewers may miss the true line on either side.
+        near = first.gap(second) <= 2 * limits.line_window
+        if allowed := near and first.sources.isdisjoint(second.sources):
+            first.absorb(second)
+        return allowed
+
+    link(_margins(groups, limits, weigh_terms), join)
+
+
+def _margins(
+    groups: list[_Group], limits: Limits, weigh_terms: bool
+) -> dict[tuple[int, int], float]:
+    """By how much each pair of near statements passes or misses its threshold."""
+    terms = (
+        similarity.telling_terms([(group.source, group.wording) for group in groups])
+        if weigh_terms
+        else [group.wording.terms for group in groups]
+    )
+    lengths = [*map(similarity.length_of, terms)]
+    margins = {}
+    for i, j in promising_pairs(terms):
+        first, second = groups[i], groups[j]
+        if first.source == second.source or (gap := first.gap(second)) > limits.line_window:
+            continue
+        cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
+        cosine *= similarity.compatibility(first.wording, second.wording)
+        if gap:
+            cosine *= 1 - DISTANCE_COST * gap / limits.line_window
+        margins[i, j] = cosine - (limits.same_type if first.type == second.type else limits.any_type)
+    return margins

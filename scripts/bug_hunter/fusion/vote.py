@@ -1,15 +1,17 @@
 """The score of a bucket. references/VOTING.md gives the formula and its reasons."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import fsum
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Buckets, Finding, FindingType
 from bug_hunter.fusion.panel import analyzers_of, watchers_of
-from bug_hunter.fusion.weights import DEFAULT_WEIGHTS, default_weight, rule_key
+from bug_hunter.fusion.weights import DEFAULT_WEIGHTS, NEUTRAL_WEIGHT, default_weight, rule_key
 
 NO_FIX_FACTOR = 0.9
-SILENCE_COST = 0.15  # what a silent reviewer weighs, where a certain one weighs 1
+TRUST_EXPONENT = 0.5
+SILENCE_COST = 0.3  # of one silent reviewer, where one who is certain of the bug counts 1
+SILENCE_EXPONENT = 0.7  # reviewers overlook the same things, so each further one says less
 SCORE_DIGITS = 4
 
 
@@ -21,15 +23,29 @@ class Vote(NamedTuple):
     finding: Finding
 
 
+class Watchers(NamedTuple):
+    """The reviewers who were placed to make a finding."""
+
+    weights: Mapping[str, float]
+    total: float
+
+
 class Tally(NamedTuple):
     score: float
     unopposed: float  # the score if nobody had been silent
-    votes: list[Vote]  # one for each reviewer, the strongest first
-    watchers: Sequence[str]  # who was placed to make the finding, whether they did or not
+    votes: Mapping[str, Vote]  # by reviewer, the strongest first
+    watchers: Watchers
+
+
+_NOBODY = Watchers({}, 0.0)
 
 
 def has_fix(finding: Finding) -> bool:
     return bool(finding.get("fix_code", "").strip())
+
+
+def stated_belief(finding: Finding) -> float:
+    return finding["confidence"] * (1.0 if has_fix(finding) else NO_FIX_FACTOR)
 
 
 class Electorate:
@@ -40,42 +56,51 @@ class Electorate:
         findings = (finding for bucket in buckets["buckets"] for finding in bucket["findings"])
         self.weights = {**DEFAULT_WEIGHTS, **(weights or {})}
         self.analyzers = analyzers_of(records)
-        self._watchers = watchers_of(records, findings)
-
-    def weight_of(self, reviewer: str) -> float:
-        return self.weights.get(reviewer) or default_weight(reviewer)
-
-    def vote_of(self, finding: Finding) -> Vote:
-        reviewer = finding["agent"]
-        weight = self.weight_of(reviewer)
-        if "rule" in finding:
-            weight = self.weights.get(rule_key(reviewer, finding["rule"]), weight)
-        belief = finding["confidence"] * (1.0 if has_fix(finding) else NO_FIX_FACTOR)
-        trust = (weight / default_weight(reviewer)) ** 0.5
-        return Vote(belief * trust if trust <= 1 else belief ** (1 / trust), weight, finding)
+        self._watchers: dict[tuple[str, FindingType | None], Watchers] = {}
+        for place, names in watchers_of(records, findings).items():
+            watching = {name: self.weights.get(name, NEUTRAL_WEIGHT) for name in names}
+            self._watchers[place] = Watchers(watching, fsum(watching.values()))
 
     def tally(self, findings: Sequence[Finding]) -> Tally:
-        strongest = sorted(map(self.vote_of, findings), key=lambda v: (-v.belief, -v.weight))
+        """The best score of any claim in the bucket.
+
+        Whose silence counts depends on the type claimed, and an analyzer's claim meets none.
+        Taking the best means that no finding can lower the score by joining.
+        """
         votes: dict[str, Vote] = {}
         claims: dict[FindingType | None, Vote] = {}
-        for vote in strongest:
+        for vote in sorted(map(self._vote_of, findings), key=lambda v: v[:2], reverse=True):
             reviewer = vote.finding["agent"]
             votes.setdefault(reviewer, vote)
             claims.setdefault(None if reviewer in self.analyzers else vote.finding["type"], vote)
-        tallies = []
-        for kind, lead in claims.items():
-            watchers = self._watchers.get((lead.finding["file"], kind), []) if kind else []
-            beliefs = [min(vote.belief, lead.belief) for vote in votes.values()]
-            support = joint_belief(beliefs)
-            spoken = fsum(b * v.weight for b, v in zip(beliefs, votes.values(), strict=True))
-            silent = SILENCE_COST * fsum(self.weight_of(w) for w in watchers if w not in votes)
-            score = support * spoken / (spoken + silent) if silent else support
-            tallies.append(Tally(round(score, SCORE_DIGITS), support, [*votes.values()], watchers))
-        return max(tallies, key=lambda tally: tally.score)
+        tallies = [
+            _count(votes, lead.belief, self._watchers.get((lead.finding["file"], kind), _NOBODY))
+            for kind, lead in claims.items()
+        ]
+        return tallies[0] if len(tallies) == 1 else max(tallies, key=lambda tally: tally.score)
+
+    def _vote_of(self, finding: Finding) -> Vote:
+        reviewer = finding["agent"]
+        weight = self.weights.get(reviewer, NEUTRAL_WEIGHT)
+        if "rule" in finding:
+            weight = self.weights.get(rule_key(reviewer, finding["rule"]), weight)
+        belief = stated_belief(finding)
+        if weight != (default := default_weight(reviewer)):
+            trust = (weight / default) ** TRUST_EXPONENT
+            belief = belief * trust if trust < 1 else belief ** (1 / trust)
+        return Vote(belief, weight, finding)
 
 
-def joint_belief(beliefs: Iterable[float]) -> float:
-    doubt = 1.0
-    for rank, belief in enumerate(beliefs, start=1):
+def _count(votes: Mapping[str, Vote], ceiling: float, watchers: Watchers) -> Tally:
+    """No vote counts for more than `ceiling`, so a faint claim cannot lift others' silence."""
+    doubt, spoken, silent = 1.0, 0.0, watchers.total
+    for rank, (reviewer, (belief, weight, _)) in enumerate(votes.items(), start=1):
+        belief = min(belief, ceiling)
         doubt *= 1 - belief / rank
-    return 1 - doubt
+        spoken += belief * weight / NEUTRAL_WEIGHT
+        silent -= watchers.weights.get(reviewer, 0.0)
+    score = unopposed = round(1 - doubt, SCORE_DIGITS)
+    if (silent := round(silent, SCORE_DIGITS)) > 0:
+        against = SILENCE_COST * (silent / NEUTRAL_WEIGHT) ** SILENCE_EXPONENT
+        score = round(unopposed * spoken / (spoken + against), SCORE_DIGITS)
+    return Tally(score, unopposed, votes, watchers)

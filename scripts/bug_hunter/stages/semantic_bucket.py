@@ -15,7 +15,7 @@ def semantic_bucket(
     same_type_threshold: float = SAME_TYPE_THRESHOLD,
     line_window: int = LINE_WINDOW,
 ) -> Buckets:
-    limits = Limits(sim_threshold, same_type_threshold, line_window)
+    limits = Limits.of(sim_threshold, same_type_threshold, line_window)
     groups = cluster(findings["findings"], limits)
     buckets = [_bucket(number, group) for number, group in enumerate(groups, start=1)]
     return {**context_of(findings), "buckets": buckets}
