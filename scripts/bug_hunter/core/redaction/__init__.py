@@ -1,43 +1,76 @@
-"""Finding secrets, and replacing them before text leaves the tool."""
+"""Finding secrets, and replacing them before text leaves the tool.
 
-import re
-from typing import Literal, NamedTuple
+`prefilter` picks out suspect lines; `tokens`, `assignments`, `idioms` and `blocks` each recognise
+one family of secrets in them; `scanner` joins the two. See references/REDACTION.md.
+"""
 
-MASK = "[REDACTED]"
-_SECRET = (
-    r"\b(gh[pousr]_\w{30,}|AKIA[A-Z0-9]{16}|sk[-_][\w-]{24,}|xox[bp]-[\w-]{20,})"
-    r"""|(?i:password|secret|api_?key|token)["']? ?[:=] ?["']([^"'\s\[]{6,})["']"""
-)
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from bug_hunter.core.redaction.layout import diff_sections, normal_path
+from bug_hunter.core.redaction.lines import MASK, Certainty, Hit, Section
+from bug_hunter.core.redaction.prefilter import suspects
+from bug_hunter.core.redaction.scanner import scan
+from bug_hunter.core.redaction.values import is_placeholder
+
+__all__ = ["MASK", "Secret", "find_secrets", "redact_diff", "redact_many", "redact_text"]
+
+_ERRORS = "surrogatepass"  # any str comes back as it went in
 
 
 class Secret(NamedTuple):
-    line: int
+    line: int  # from 1, counting line feeds
     value: str
     kind: str
-    certainty: Literal["format", "context", "shape"]
-    is_placeholder: bool
-
-
-def find_secrets(text: str, path: str = "") -> list[Secret]:
-    return [
-        Secret(
-            text.count("\n", 0, match.start()) + 1,
-            match[1] or match[2],
-            "access token" if match[1] else "password",
-            "format" if match[1] else "context",
-            "EXAMPLE" in match[0],
-        )
-        for match in re.finditer(_SECRET, text)
-    ]
-
-
-def redact_text(text: str, path: str = "") -> str:
-    return re.sub(_SECRET, lambda match: match[0].replace(match[1] or match[2], MASK), text)
-
-
-def redact_many(texts: list[str]) -> list[str]:
-    return [redact_text(text) for text in texts]
+    certainty: Certainty
+    is_placeholder: bool  # a documented example or a dummy
 
 
 def redact_diff(data: bytes) -> bytes:
-    return redact_text(data.decode("latin-1")).encode("latin-1")
+    """`data` with MASK for each secret and every other byte kept. It need not be a valid diff."""
+    return _masked(data, scan(data, diff_sections))
+
+
+def redact_text(text: str, path: str = "") -> str:
+    """Source, config or prose with MASK for each secret. `path` tells which it is."""
+    data = text.encode(errors=_ERRORS)
+    hits = _scan_file(data, path)
+    return _masked(data, hits).decode(errors=_ERRORS) if hits else text
+
+
+def redact_many(texts: Sequence[str]) -> list[str]:
+    """`redact_text` of each, with one search for suspects in them all."""
+    distinct = list(dict.fromkeys(texts))
+    encoded = [f"{text}\n".encode(errors=_ERRORS) for text in distinct]
+    ends = list(accumulate(map(len, encoded)))
+    suspect = {distinct[bisect_right(ends, at)] for at, _ in suspects(b"".join(encoded))}
+    suspect.update(text for text in distinct if "\x1b" in text)  # colours can split a cue
+    redacted = {text: redact_text(text) for text in suspect}
+    return [redacted.get(text, text) for text in texts]
+
+
+def find_secrets(text: str, path: str = "") -> list[Secret]:
+    """What `redact_text` would mask, in order. A key block gives one for each of its lines."""
+    data = text.encode(errors=_ERRORS)
+    secrets, line, position = [], 1, 0
+    for hit in _scan_file(data, path):
+        line += data.count(b"\n", position, hit.start)
+        position = hit.start
+        value = data[hit.start : hit.end].decode(errors=_ERRORS)
+        dummy = hit.kind != "private key" and is_placeholder(value)
+        secrets.append(Secret(line, value, hit.kind, hit.certainty, dummy))
+    return secrets
+
+
+def _scan_file(data: bytes, path: str) -> list[Hit]:
+    return scan(data, lambda plain: [Section(0, len(plain), normal_path(path))])
+
+
+def _masked(data: bytes, hits: list[Hit]) -> bytes:
+    if not hits:
+        return data
+    view = memoryview(data)  # slices of it copy nothing
+    starts, ends = [0, *(hit.end for hit in hits)], [*(hit.start for hit in hits), len(data)]
+    return MASK.encode().join(view[start:end] for start, end in zip(starts, ends, strict=True))

@@ -1,0 +1,222 @@
+"""Secrets that are recognised by the name they are given."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from bug_hunter.core.redaction.lines import Hit, Line, pattern
+from bug_hunter.core.redaction.names import (
+    FOREIGN_PASSWORDS,
+    RARE_STEMS,
+    STEMS,
+    WEAK_STEMS,
+    Doubt,
+    Meaning,
+    meaning_of,
+)
+from bug_hunter.core.redaction.randomness import evidence, is_generated
+from bug_hunter.core.redaction.values import is_secret
+
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
+_MAX_NAME = 60
+_MAX_CONTINUATION = 8  # lines
+
+_STEM = "(?:" + "|".join((*STEMS, *WEAK_STEMS, *RARE_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
+# What can stand between a name and its value. The group says which form it is.
+_LINK = (
+    r"""(?P<closed>\\?["'`]|\*\*)?(?:"""
+    r"""(?P<attribute>(?:\s+\w+="[^"]{0,40}"){0,3}?[\s,]+["']?(?i:value|content|default(?:value)?)"""
+    r"""["']?\s?[:=]\s*|</\w+>\s*<(?:string|value)>)"""
+    r"""|(?P<element>(?: [\w:]+="[^"]{0,80}"){0,3}>(?:<!\[CDATA\[)?)"""
+    r"""|(?P<fallback>[\])]?\s*(?:\|\||\?\?|\?:|or |\.unwrap_or\w*\()\s*)"""
+    r"""|(?P<compare>[\])]?\s*(?:[=!]==?|\.equals\()\s*)"""
+    r"""|(?P<assign>(?:\[\w{0,20}\]|\]|\??: ?[&A-Za-z][\w&'<>\[\]|.?; ]{0,40}?(?= =)"""
+    r"""| (?:As )?\[?\]?(?:[sS]tring|byte|text|VARCHAR\(\d+\))(?= :?=))?"""
+    r"""\s*(?:=>|<-|(?:[:?+]|\|\|)?=|:(?!:)|\xef\xbc\x9a)(?:\*\* )?\s*)"""
+    r"""|(?P<argument>\s*[,(]\s*)"""
+    r"""|(?P<space>\s+(?:(?:is|was|to|of|as)\b:?\s+)?|\s*$|</key>\s*$))"""
+)
+_WRAPPER = r"(?:new |&|\[\])?[\w.:!]{1,40}\(\s*|[\[({]\s*|!!\w+ |&\w+ "
+_QUOTED = (
+    r"""(?:[bBrRuUfLNE@$]{1,2}#?)?(?:"{3}(?!")|'{3}(?!'))?(?:"""
+    r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.|'')*+)'|`([^`]*+)`|\\"((?:[^"\\]|\\[^"])*+)\\"|"""
+    r"""&quot;([^&]*+)&quot;|["']([^"'\s]*+)$)"""
+)
+_TRIPLE_QUOTED = r"""[bru]?(?:"{3}|'{3})([^"']++)"""
+_ALONE = r"""\s*+(?:[-+] )?(?:[br]?["']([^"']++)["'][\s,;+)\\]*|([^\s:"'(]++)\s*)"""
+_EXPRESSION = r"[$@&*!-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?P<call>[(\[<{!?].*)?"
+
+
+def find_assignments(line: Line) -> Iterator[Hit]:
+    position = 0
+    while stem := pattern(_STEM).search(line.lower, position):
+        head = line.before(stem.start(), _MAX_NAME)
+        start = stem.start() - len(head) + len(head.rstrip(_NAME_CHARACTERS))
+        position = stem.end()
+        meaning = meaning_of(line.text[start:position])
+        if meaning and (link := pattern(_LINK).match(line.text, position)):
+            for hit in _Assignment(line, start, link, meaning).secrets():
+                position = max(position, min(hit.end - line.start, len(line.text)))
+                yield hit
+
+
+class _Assignment:
+    """A sensitive name, and the text that leads from it to a value."""
+
+    def __init__(self, line: Line, start: int, link: re.Match[str], meaning: Meaning) -> None:
+        self.line, self.link, self.kind = line, link, meaning.kind
+        self.form = link.lastgroup
+        self.name = line.text[start : link.start()]
+        self.lead = line.before(start)
+        self.doubt = meaning.doubt if self._is_direct() else max(meaning.doubt, Doubt.GENERATED)
+
+    def _is_direct(self) -> bool:
+        """Whether the syntax alone says that what follows is this name's value."""
+        if self.form == "argument":
+            if self.link["closed"]:
+                return bool(
+                    pattern(r"(?:env\w*|environ\.get|define|property)\(.$").search(self.lead)
+                )
+            return "(" in self.link[0] and bool(
+                pattern(r"(?:^|\.)(?:set|with)[A-Z]").search(self.name)
+            )
+        if self.form == "space":
+            return not self.link["closed"] and self._is_directive()
+        return not self.lead.endswith(("? '", '? "', "/", "case '", 'case "'))
+
+    def _is_directive(self) -> bool:
+        if self.lead.lstrip() in ("env ", "#define "):
+            return True
+        rest = self.line.text[self.link.end() : self.link.end() + 200].split()
+        if self.name.startswith("--"):
+            return self.line.syntax == "config" and not pattern(r"\b(?:no|ask)-").search(self.name)
+        return self.line.syntax == "config" and not self.lead.strip() and len(rest) == 1
+
+    def secrets(self) -> Iterator[Hit]:
+        line, column = self.line, self.link.end()
+        rest = line.text[column : column + 12].strip()
+        if self.form == "element":
+            if pattern(r"<[\w:]*$").search(self.lead):
+                yield from self._element(column)
+        elif pattern(r"""[|>][+-]?|[(\[{\\,]?|"{3}|'{3}|<<[-~]?\w+""").fullmatch(rest):
+            yield from self._continued()
+        else:
+            yield from self._value(line, column, self.doubt)
+
+    def _element(self, column: int) -> Iterator[Hit]:
+        text = pattern(r"\s*([^<]{0,4000}?)\s*(?:</|\]\]>)").match(self.line.text, column)
+        if text:
+            yield from self._judged(self.line, *text.span(1), self.doubt)
+        elif column == len(self.line.text):
+            yield from self._continued()
+
+    def _judged(self, line: Line, start: int, end: int, doubt: Doubt) -> Iterator[Hit]:
+        if scheme := pattern(r"(?i)(?:bearer|basic|token|bot) (?=\S+$)").match(
+            line.text, start, end
+        ):
+            start = scheme.end()
+        if is_secret(line.text[start:end], doubt):
+            yield line.hit(start, end, self.kind)
+
+    def _value(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+        inner = column
+        for _ in range(2):
+            if wrapper := pattern(_WRAPPER).match(line.text, inner):
+                inner = wrapper.end()
+        if triple := pattern(_TRIPLE_QUOTED).match(line.text, inner):
+            yield from self._judged(line, *triple.span(1), doubt)
+        elif pattern(_QUOTED).match(line.text, inner):
+            opener = line.lower[column:inner]
+            converts = not opener or pattern(r"secret(?:str|string)|string|byte").search(opener)
+            certain = converts and "get" not in opener.replace("getbytes", "")
+            yield from self._literals(
+                line, inner, doubt if certain else max(doubt, Doubt.GENERATED)
+            )
+        elif self.form not in ("argument", "compare", "fallback"):
+            yield from self._bare(line, column, doubt)
+
+    def _literals(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+        """A string, and any that are joined to it or listed after it."""
+        in_list = line.before(column, 4).rstrip().endswith(("[", "(", "{"))
+        joint = r"\s*[+.,]?\s*" if in_list else r"\s*[+.]?\s*"
+        while literal := pattern(_QUOTED).match(line.text, column):
+            start, end = literal.span(literal.lastindex or 0)
+            if self._closes_a_string(line, column) or line.text.startswith(":", literal.end()):
+                doubt = Doubt.RANDOM
+            yield from self._judged(line, start, end, doubt)
+            gap = pattern(joint).match(line.text, literal.end())
+            column, doubt = gap.end() if gap else literal.end(), max(doubt, Doubt.GENERATED)
+
+    def _closes_a_string(self, line: Line, column: int) -> bool:
+        """As in `"password=" + value + "&"`, where what looks like a literal is code."""
+        quote = line.text[column]
+        return quote in "\"'`" and line.before(column, 200).count(quote) % 2 == 1 and column < 200
+
+    def _bare(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+        owns_line = pattern(r"\s*(?:(?:[#;>-]+|export|env|arg|set|local|readonly)\s*)?[\"']?")
+        whole = line.syntax == "config" and bool(owns_line.fullmatch(self.lead))
+        if self.lead.endswith("${"):  # ${PASSWORD:-default}
+            shape = r"-?([^}\s?+][^}\s]*)\}"
+        elif whole and self.form == "assign" and not self.lead.endswith(("'", '"')):
+            shape = r"(\S{1,4000}+(?: [a-z]++(?![=\S])){0,24})"
+        elif self.lead.endswith(("?", "&", "&amp;")):
+            shape = r"""([^\s"'`&#<>\\)]{1,4000})"""
+        else:
+            shape = r"""([^\s"'`;,<\\]{1,4000})"""
+        if not (word := pattern(shape).match(line.text, column)):
+            return
+        value = word[1].rstrip(",;" if whole else ".:)]}")
+        if self._is_literal(line, value, whole):
+            yield from self._judged(line, word.start(1), word.start(1) + len(value), doubt)
+
+    def _is_literal(self, line: Line, value: str, whole: bool) -> bool:
+        """Whether unquoted text is a value, as in `.env`, or an expression, as in Python."""
+        expression = pattern(_EXPRESSION).fullmatch(value)
+        if expression and evidence(value) < 5 and pattern(r"[(\[]|\.[A-Za-z_]|->|::").search(value):
+            return False
+        tight = self.link[0] == "="
+        if whole or (tight and line.syntax == "config"):
+            return True
+        quoted = any(self.lead.count(quote) % 2 for quote in "\"'`")
+        if (
+            line.syntax == "code"
+            and not quoted
+            and not pattern(r"#|//|^\s*\*|--").search(self.lead)
+        ):
+            # Only a string of several lines can hold a bare value here.
+            return value.isalnum() and evidence(value) > 8 and not value.startswith("0x")
+        if is_generated(value):
+            return True
+        # `Password=word;` in a connection string, or a shell variable in a snippet.
+        if tight and (self.lead.endswith(";") or (self.name.isupper() and line.syntax != "code")):
+            return True
+        numbered = pattern(r"(?i)(?!.*(?:pass|pw|key|token|secret))[a-z]{4,}\d+\W?|\d{6,}")
+        return self.form == "assign" and bool(numbered.fullmatch(value))
+
+    def _continued(self) -> Iterator[Hit]:
+        """The value is on a later line: wrapped, a block scalar, a list, or a `value:` field."""
+        opener = self.line.text[self.link.start() :].strip()
+        field = r"""\s*(?:["']?(?i:value|default)["']?\s*[:=]\s*|<(?:string|value)>)"""
+        wraps = self.form in ("assign", "element") or opener.endswith(("(", "\\", '",', "',"))
+        scalar = opener.rstrip("+-").endswith(("|", ">"))
+        for line in islice(self.line.following(), _MAX_CONTINUATION):
+            if named := pattern(field).match(line.text):
+                yield from self._field(line, named)
+                if not line.section.margin or line.data[line.first] != ord("-"):
+                    return
+            elif wraps and (alone := pattern(_ALONE).fullmatch(line.text)):
+                doubt = self.doubt if scalar else max(self.doubt, Doubt.GENERATED)
+                group = alone.lastindex or 0
+                if alone[1] or line.syntax != "code" or evidence(alone[group]) > 8:
+                    yield from self._judged(line, *alone.span(group), doubt)
+                scalar = False
+            elif not pattern(r"\s*(?:type|description|sensitive)\b").match(line.lower):
+                return
+
+    def _field(self, line: Line, named: re.Match[str]) -> Iterator[Hit]:
+        doubt = (meaning_of(self.name) or Meaning("", Doubt.RANDOM)).doubt
+        if literal := pattern(_QUOTED).match(line.text, named.end()):
+            yield from self._judged(line, *literal.span(literal.lastindex or 0), doubt)
+        elif line.syntax != "code":
+            end = len(line.text.rstrip().removesuffix("</string>").removesuffix("</value>"))
+            yield from self._judged(line, named.end(), end, doubt)

@@ -1,0 +1,137 @@
+"""Places that hold a secret without naming it: URLs, headers, commands, calls, special files."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from bug_hunter.core.redaction.lines import Hit, Line, pattern
+from bug_hunter.core.redaction.names import Doubt
+from bug_hunter.core.redaction.values import is_secret
+
+
+class Idiom(NamedTuple):
+    cues: str  # words, one of which starts the match
+    rest: str  # matched against the lowered line; the group that matches last is the secret
+    kind: str = "password"
+    doubt: Doubt = Doubt.ANY
+    lead: str = ""  # for a secret that comes before the cue
+
+
+_WORD = r"""(?:\\?"([^"\n\\]{1,200})|'([^'\n]{1,200})|([^\s"'`;|)\\-][^\s"'`;|)\\]{0,200}))"""
+_STRING = r"""[bun]?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')"""
+_ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.$]{1,60}),\s*"""
+_OPTIONS = r"\b[^\n|;]{0,200}? "
+_IN_URL = "password in a URL"
+
+IDIOMS = (
+    Idiom("://", r"""[^\s:/"'`]{0,100}:(?!\d+[/?])([^\s/"'`]{1,300})@[\w\[${%<]""", _IN_URL),
+    Idiom("://", r"""[^\s:/"'`@]{0,100}:(?!\d+\b)([^\s@"'`]{1,100})@\w""", _IN_URL, Doubt.GENERATED),
+    Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Doubt.RANDOM),
+    Idiom("hooks.slack.com/", r"\w+/\w+/\w+/(?:\d+/)?(\w{16,})", "Slack webhook", Doubt.GENERATED),
+    Idiom("jdbc:oracle:", r"\w+:\w+/([^\s@]{1,100})@"),
+    Idiom("sqlplus", r" (?:-\w+ )?\w+/([^\s@]{1,100})"),
+    Idiom("bearer", r" +([\w.~+/=|:-]{8,})", "bearer token", Doubt.GENERATED),
+    Idiom("basic", r" +([a-z0-9+/]{12,}+=*)(?![\w.-])", "Basic credentials", Doubt.RANDOM),
+    Idiom(
+        "authorization",
+        r"""["'\]]{0,2} ?[:=, ] ?["'`]?[a-z][\w-]{1,20} ([\w.~+/=|:-]{8,})""",
+        "authorization header",
+        Doubt.GENERATED,
+    ),
+    Idiom("curl http", rf"""{_OPTIONS}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:]{{0,80}}:([^\s"']+)"""),
+    Idiom("curl", rf"""{_OPTIONS}-u ?["']?([\w-]{{16,}}):""", "API key", Doubt.RANDOM),
+    Idiom("mysql mariadb", rf"\w{{0,8}}{_OPTIONS}-p(?!\d+\b[: ]){_WORD}"),
+    Idiom("sshpass", rf" -p ?{_WORD}"),
+    Idiom("login mongo sqlcmd mosquitto", rf"\w{{0,8}}{_OPTIONS}-p {_WORD}", doubt=Doubt.GENERATED),
+    Idiom("redis", rf"-cli{_OPTIONS}-a {_WORD}"),
+    Idiom("ldap", rf"[a-z]{{3,8}}{_OPTIONS}-w {_WORD}"),
+    Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", doubt=Doubt.GENERATED),
+    Idiom("openssl", rf"{_OPTIONS}(?:pass:|-k ){_WORD}"),
+    Idiom("htpasswd", rf" -\w*b\w* (?:\S+ )?\S+ {_WORD}\W*$"),
+    Idiom("rabbitmqctl", rf" (?:add_user|change_password) \S+ {_WORD}"),
+    Idiom("echo", r""" ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
+    Idiom("echo", rf""" (?:-n )?{_WORD}["']? ?\|[^\n]{{0,100}}(?:password-stdin|sudo -s|passwd )"""),
+    Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_WORD}"),
+    Idiom("password", rf" e?{_STRING}\s*(?:;|\"|valid|login|create|super|$)"),
+    Idiom("password secret", r" [05789] (\S{6,})$", doubt=Doubt.GENERATED),
+    Idiom("login", r" \S+ password (\S+)$"),
+    Idiom("community", r" (\S+) r[ow]\b", "SNMP community"),
+    Idiom("securestring", rf" (?:-string )?{_STRING}"),
+    Idiom(
+        "login auth authenticate credential credentials authentication token",
+        rf"(?:\(| ?[=:] ?[(\[])\s*{_ARGUMENT}{_STRING}",
+        doubt=Doubt.GENERATED,
+    ),
+    Idiom(
+        "connect connection pdo mysqli create_user superuser plainauth",
+        rf"\(\s*(?:{_ARGUMENT}){{2}}{_STRING}",
+        doubt=Doubt.GENERATED,
+    ),
+    Idiom(
+        "keyspec hmac cipher fernet encrypt decrypt jwt.sign jwt.verify jwt.encode jwt.decode",
+        rf"[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?(?:\[\]byte\()?{_STRING}",
+        "key",
+        Doubt.RANDOM,
+    ),
+    Idiom("$2 $argon2 $apr1$ $6$ $5$ $1$ $y$", r"(?:(?<=\$)|[a-z]{1,2}\$)([\w./$=,+]{20,})", "password hash", Doubt.RANDOM),
+    Idiom("sha}", r"([\w+/]{26,}=*)", "password hash"),
+    Idiom("@tcp( @unix(", "", lead=r"""(?<=\w):([^\s:"'`]{1,100})"""),
+)  # fmt: skip
+
+# File name ending: where each line keeps its secret.
+_FILES = {
+    ("pgpass", "pgpass.conf"): r"^(?!#)(?:[^:]*:){4}(.+)",
+    ("htpasswd", "htdigest", "/shadow"): r"^(?!#)[^:]*:(?:[^:$]*:(?=\w{32}$))?([^:]+)",
+    ("netrc", ".authinfo"): r"\b(?:password|account)\s+(\S+)",
+    (".key", "password", "passwd", "secret", "token", "_pass", "-pass", "password.txt",
+     "secret.txt", "token.txt", "key.txt"): r"^([^\s:#=]+=*)$",
+}  # fmt: skip
+_FILE_ENDINGS = tuple(ending for endings in _FILES for ending in endings)
+_MAX_MANIFEST_LINES = 200
+
+
+def find_idiom(line: Line, cue: str, idiom: Idiom) -> Iterator[Hit]:
+    for match in pattern(idiom.lead + re.escape(cue) + idiom.rest).finditer(line.lower):
+        start, end = match.span(match.lastindex or 0)
+        if is_secret(line.text[start:end], idiom.doubt):
+            yield line.hit(start, end, idiom.kind)
+
+
+def is_credential_file(path: str) -> bool:
+    return path.endswith(_FILE_ENDINGS)
+
+
+def find_file_entry(line: Line) -> Iterator[Hit]:
+    source = next(rule for endings, rule in _FILES.items() if line.section.path.endswith(endings))
+    for match in pattern(source).finditer(line.text):
+        if is_secret(match[1], Doubt.ANY) and not match[1].startswith("-"):
+            yield line.hit(*match.span(1), "password")
+
+
+def find_manifest_data(line: Line) -> Iterator[Hit]:
+    """Every value of a Kubernetes Secret is one, whatever it is called."""
+    if not pattern(r"\s*(?:string)?data:\s*").fullmatch(line.lower) or not _in_secret(line):
+        return
+    depth = _indent(line)
+    for entry in islice(line.following(), _MAX_MANIFEST_LINES):
+        if entry.text.strip() and _indent(entry) <= depth:
+            return
+        value = pattern(r"""\s*[\w.-]+: +["']?([^\s"']+)["']?\s*""").fullmatch(entry.text)
+        if value and is_secret(value[1], Doubt.GENERATED if "string" in line.lower else Doubt.ANY):
+            yield entry.hit(*value.span(1), "Kubernetes secret")
+
+
+def _indent(line: Line) -> int:
+    return len(line.text) - len(line.text.lstrip())
+
+
+def _in_secret(line: Line) -> bool:
+    for neighbours in (line.preceding(), line.following()):
+        for other in islice(neighbours, _MAX_MANIFEST_LINES):
+            words = other.lower.strip()
+            if words.startswith("kind:"):
+                return words.split() == ["kind:", "secret"]
+            if words in ("---", "data:"):
+                break
+    return "secret" in line.section.path

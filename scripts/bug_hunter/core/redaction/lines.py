@@ -1,0 +1,115 @@
+"""What every detector works on, and what it hands back.
+
+Text is held as Latin-1, so that any bytes can be read and a character's offset is its byte's.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+MASK = "[REDACTED]"
+
+Certainty = Literal["format", "context", "shape"]
+# In code a bare word is an expression, in config it is a value, and in prose it may be either.
+Syntax = Literal["code", "config", "prose"]
+
+_CODE = """py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy
+    gradle c h cc cpp cxx hpp m mm cs fs vb swift rb rake php pl pm lua r dart ex exs erl hs ml clj
+    jl zig nim sol sql tf hcl bicep nix proto graphql prisma ps1 css scss jenkinsfile gemfile"""
+_CONFIG = """env envrc yml yaml ini cfg conf cnf config properties toml tfvars sh bash zsh fish bat
+    cmd dockerfile containerfile makefile mk npmrc yarnrc pypirc netrc _netrc s3cfg boto bashrc
+    zshrc profile bash_profile credentials secrets service htaccess gitconfig xcconfig ovpn"""
+_SYNTAX: dict[str, Syntax] = {
+    **dict.fromkeys(_CODE.split(), "code"),
+    **dict.fromkeys(_CONFIG.split(), "config"),
+}
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiled on first use: compiling them all would take longer than a small review."""
+    return re.compile(source, re.ASCII)
+
+
+@lru_cache(maxsize=256)
+def syntax_of(path: str) -> Syntax:
+    """By the last telling part of the name, so `.env.local` and `app.yml.j2` are config."""
+    parts = path.rpartition("/")[2].split(".")
+    return next((_SYNTAX[part] for part in reversed(parts) if part in _SYNTAX), "prose")
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    certainty: Certainty
+
+
+class Section(NamedTuple):
+    """A stretch of the input that belongs to one file."""
+
+    start: int
+    end: int
+    path: str  # in lower case, with forward slashes
+    margin: int = 0  # columns of diff markers
+    binary: bool = False
+
+
+class Line:
+    """One line without its diff marker or line ending. Of a hunk header, the trailer alone."""
+
+    __slots__ = ("data", "end", "first", "is_trailer", "lower", "section", "start", "text")
+
+    def __init__(self, data: bytes, section: Section, position: int) -> None:
+        self.data, self.section = data, section
+        self.first = data.rfind(b"\n", section.start, position) + 1 or section.start
+        end = data.find(b"\n", position, section.end)
+        self.end = section.end if end < 0 else end
+        self.start = self.first
+        self.is_trailer = False
+        if section.margin:
+            self._skip_margin()
+        content = data[self.start : self.end].rstrip(b"\r")
+        self.text = content.decode("latin-1")
+        self.lower = content.lower().decode("latin-1")
+
+    def _skip_margin(self) -> None:
+        head = self.data[self.first : min(self.first + self.section.margin, self.end)]
+        if (
+            head.startswith(b"@")
+            and (close := self.data.find(b"@@ ", self.first + 3, self.end)) > 0
+        ):
+            self.start, self.is_trailer = close + 3, True
+        elif not head.strip(b"+- "):
+            self.start += len(head)
+
+    @property
+    def syntax(self) -> Syntax:
+        return syntax_of(self.section.path)
+
+    def hit(self, start: int, end: int, kind: str, certainty: Certainty = "context") -> Hit:
+        return Hit(self.start + start, self.start + end, kind, certainty)
+
+    def before(self, column: int, width: int = 80) -> str:
+        """Bounded, so that a minified line stays linear however many matches it has."""
+        return self.lower[max(0, column - width) : column]
+
+    def following(self) -> Iterator["Line"]:
+        """The later lines of this hunk."""
+        line = self
+        while line.end + 1 < self.section.end:
+            line = Line(self.data, self.section, line.end + 1)
+            if line.is_trailer:
+                return
+            if not (self.section.margin and self.data.startswith(b"\\ ", line.first)):
+                yield line
+
+    def preceding(self) -> Iterator["Line"]:
+        """The earlier lines of this hunk, nearest first."""
+        line = self
+        while line.first > self.section.start:
+            line = Line(self.data, self.section, line.first - 1)
+            if line.is_trailer:
+                return
+            yield line

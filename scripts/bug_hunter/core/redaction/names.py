@@ -1,0 +1,86 @@
+"""What a name says about the value that it is given."""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from bug_hunter.core.redaction.lines import pattern
+
+
+class Doubt(IntEnum):
+    """What a value must look like before it is taken for a secret."""
+
+    ANY = 0  # anything but a reference, a label or a placeholder
+    GENERATED = 1
+    RANDOM = 2
+
+
+class Meaning(NamedTuple):
+    kind: str
+    doubt: Doubt
+
+
+def _spellings(words: str) -> tuple[str, ...]:
+    """As the detectors see them: UTF-8 read as Latin-1, with only ASCII lowered."""
+    cased = (form for word in words.split() for form in (word, word.title(), word.upper()))
+    return tuple(dict.fromkeys(form.encode().lower().decode("latin-1") for form in cased))
+
+
+FOREIGN_PASSWORDS = _spellings(
+    "kennwort contrasena contraseña senha wachtwoord losenord lösenord salasana adgangskode haslo"
+    " hasło heslo jelszo jelszó parola sifre şifre geheim пароль 密码 密碼 口令 密钥 秘钥 令牌"
+    " パスワード 비밀번호"
+)
+# Every sensitive name holds one of these.
+STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "psk", "mnemonic", "clave", "pin")
+# These count only before a random value, and such a value draws attention by itself.
+WEAK_STEMS = ("salt", "pepper", "sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid")
+RARE_STEMS = ("pat", "otp", "licen", "sas", "dsn", "api")
+
+_PASSWORD = (
+    r"(?:pass(?:words?|wd|wort|ord|phrase|code)|pa?swd|pwd|(?:\b|db|user|admin|root|require|store"
+    r"|key|smtp|ssh|bind)(?:pass|pw)|pass (?:word|phrase)|mot ?de ?passe|\bpsk|masterauth|mnemonic"
+    r"|(?:seed|recovery) phrase|\bclave)$"
+)
+_API_KEY = (
+    r"(?:api|secret|private|priv|access|account|auth|app|application|client|consumer|master|admin"
+    r"|signing|sign|encryption|crypto|aes|hmac|jwt|license|licence|shared|service|subscription"
+    r"|session|deploy|write|storage|webhook) ?keys?$"
+)
+_MEANINGS = (
+    (r"(?:\b(?:public|pub|publishable|site|cache|idempotency|primary|foreign|partition|sort|object"
+     r"|row|gpg|host) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
+    (r"\b(?:first|second|next|last|render|compiler|single|multi|low|high|by|one|two) pass$", None),
+    (_PASSWORD, Meaning("password", Doubt.ANY)),
+    (r"existing secret$|pull secrets?$", Meaning("secret", Doubt.RANDOM)),
+    (r"secret(?: ?(?:access )?key)?$|(?:client|app) secrets$", Meaning("secret", Doubt.ANY)),
+    (r"(?:api|access|auth|refresh|bearer|bot) ?(?:token)$|api ?key$", Meaning("API key", Doubt.ANY)),
+    (_API_KEY, Meaning("API key", Doubt.GENERATED)),
+    (r"(?:tokens?|secrets|credentials?|\bcreds?|\bo?auth|authorization|\bpin(?: ?code)?)$",
+     Meaning("access token", Doubt.GENERATED)),
+    (r"(?:keys?|salt|pepper|cookie|bearer|jwt|hmac|otp|seed|session|sess(?:ion)? ?id|secret id"
+     r"|\b(?:sig|sid|pat|sas|dsn|api|licen[cs]e)|(?:amz|goog) signature)$",
+     Meaning("key", Doubt.RANDOM)),
+    (r"\b(?:ids?|name|ref|arn|url|uri|path|file|sha\d*|checksum|digest|version|commit|uuid|type"
+     r"|fingerprint|address|chars|alphabet|regex|pattern|re)$", None),
+    (r"passw|secret|api ?key|\btoken\b|\bpwd\b|credential", Meaning("secret", Doubt.RANDOM)),
+)  # fmt: skip
+# Words after the telling one that leave its meaning alone, as in `password_prod`.
+_QUALIFIERS = (
+    r"(?: (?:\d+|v|value|val|str|string|text|plain|plaintext|raw|bytes|data|b|base|hex|encoded|enc"
+    r"|old|new|default|prod|production|live|dev|staging|stage|test|local|admin|root|db|primary"
+    r"|secondary|backup|confirm|confirmation))+$"
+)
+
+
+@lru_cache(maxsize=1 << 12)
+def meaning_of(name: str) -> Meaning | None:
+    """The last word decides: `db_password` holds a password, and `password_field` does not."""
+    lowered = name.encode("latin-1").lower().decode("latin-1")
+    if lowered.rstrip("_0123456789").endswith(FOREIGN_PASSWORDS) or any(
+        f"{word}_" in lowered for word in FOREIGN_PASSWORDS
+    ):
+        return Meaning("password", Doubt.ANY if lowered.isascii() else Doubt.GENERATED)
+    words = " ".join(pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+").findall(name)).lower()
+    words = pattern(_QUALIFIERS).sub("", words)
+    return next((meaning for rule, meaning in _MEANINGS if pattern(rule).search(words)), None)

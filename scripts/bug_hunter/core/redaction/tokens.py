@@ -1,0 +1,129 @@
+"""Secrets that are recognised by their own characters: known formats, and random runs."""
+
+import binascii
+from collections.abc import Iterator
+
+from bug_hunter.core.redaction.formats import PREFIXES, known_token
+from bug_hunter.core.redaction.lines import Hit, Line, pattern
+from bug_hunter.core.redaction.randomness import is_counting, is_hexadecimal, is_random
+
+MIN_RUN = 16
+_MIN_UNNAMED = 20
+# Not the letter of an escape such as \n, nor the digits of one such as %3D.
+_RUN = r"(?:\\[nrt]|%[0-9A-F]{2})?([\w+/-][\w+/.~-]{15,}+={0,2})"
+
+# What comes before a random run that is public or derived.
+_HARMLESS_BEFORE = (
+    r"(?:(?:sha-?\d*|md5|hash(?:es)?|sum|digest|integrity|fingerprint|thumbprint|etag|nonce|commit"
+    r"|rev|revision|version|pub(?:lic|lishable)?[\w-]{0,20}|site.?key|cert(?:ificate)?(?:.data)?"
+    r"|authority.data|verification|(?<!sess)(?<!session)(?<!session.)(?<![^a-z]s)(?:id|ids)|slug"
+    r"|cursor|boundary|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image"
+    r"|icon|logo|\bh1|\b[dnxy])[^a-z0-9]{1,8}(?:content=.)?"
+    r"|base64,|(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
+)
+_HARMLESS_RUN = (
+    r"sha\d+-|pk_(?:live|test)_|pk\.ey|age1|bc1|AAAA[BCE]\w{3}a|_Z[NSTK]|Qm\w{44}$|baf[yk]\w{50}"
+    r"|0[0-7][0-9A-HJKMNP-TV-Z]{24}$|-*WebKitForm"
+    r"|(?:acct|ch|cus|evt|pi|pm|price|prod|sub|txn|req|msg|call|toolu|chatcmpl|user|org|id)[_-]"
+    r"(?!.*secret)"
+)
+_FILE_NAME = r"\.(?:[cm]?js|css|html?|map|json|png|jpe?g|gif|svg|webp|woff2?|pdf|txt|zip|gz|md)$"
+_PREFIXED_HEX = r"(?i)((?:[a-z][a-z0-9]{0,11}[_.-]){1,3}|SK|api|pat)[0-9a-f]{32,}(?:[_-]\w{1,8})?"
+_HASH_PREFIX = r"sha|md5|hash|sum|commit|rev|build|cache|blob|tmp|te?mp|trace|span|id|test|v\d"
+_PRIVATE_ADDRESS = r"hook|token|secret|key|/bot|trigger|ingest|private|infura|alchemy|/auth"
+_MEDIA = ("iVBORw0K", "/9j/", "R0lGOD", "UklGR", "PHN2Zy", "d09G", "JVBER", "AAABAA", "AGFzbQ")
+_DER_PRIVATE_KEY = r"MII...IBA[AD]|MIG.AgEA|M[HI].CAQEE|MC4CAQAw|b3BlbnNzaC1rZXktdjE"
+_DER_PUBLIC = r"MII...CC|MII[BC].jANBgkq|MIGfMA0G|MFkwEwYH|MCowBQYD"
+
+
+def may_be_token(run: str) -> bool:
+    """The quick test that keeps ordinary long names away from the detectors."""
+    if run.startswith(PREFIXES) or is_random(run):
+        return True
+    if run.islower() and run.replace("_", "").isalpha():
+        return False
+    parts = pattern(r"[A-Za-z0-9]{16,}").findall(run)
+    return is_hexadecimal(run) or any(
+        part != run and (is_random(part) or is_hexadecimal(part) or part.startswith(PREFIXES))
+        for part in parts
+    )
+
+
+def is_public_data(encoded: str) -> bool:
+    """Base64 that starts like an image, a font, a certificate or a public key."""
+    return encoded.startswith(_MEDIA) or bool(pattern(_DER_PUBLIC).match(encoded))
+
+
+def decoded_text(encoded: str) -> str | None:
+    """What base64 holds, if that is plain text."""
+    usable = encoded.rstrip("=").replace("-", "+").replace("_", "/")
+    try:
+        text = binascii.a2b_base64(usable + "==", strict_mode=False).decode("ascii")
+    except ValueError:
+        return None
+    return text if pattern(r"[ -~\s]+").fullmatch(text) else None
+
+
+def find_tokens(line: Line) -> Iterator[Hit]:
+    for match in pattern(_RUN).finditer(line.text):
+        start, run = match.start(1), match[1].rstrip(".")
+        if is_public_data(run):
+            continue
+        yield from _known_tokens(line, start, run)
+        if pattern(_DER_PRIVATE_KEY).match(run):
+            yield line.hit(start, start + len(run), "private key", "format")
+        else:
+            yield from _random_parts(line, start, run)
+
+
+def _known_tokens(line: Line, start: int, run: str) -> Iterator[Hit]:
+    end = 0
+    for word in pattern(r"(?<![A-Za-z0-9])[A-Za-z1]").finditer(run):
+        column = start + word.start()
+        if column >= end and (known := known_token(line.text, column)):
+            # Deep inside base64, a prefix after `/` or `+` is chance.
+            if word.start() > 40 and "." not in run[:80] and is_random(run[:40]):
+                return
+            end = known[0]
+            yield line.hit(column, end, known[1], "format")
+
+
+def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
+    if len(run) < _MIN_UNNAMED or not _has_random_part(run):
+        return
+    before = line.before(start)
+    if pattern(_HARMLESS_BEFORE).search(before[-40:]) or pattern(_HARMLESS_RUN).match(run):
+        return
+    if pattern(_FILE_NAME).search(run[-6:]):
+        return
+    address = run.startswith("//") and before.endswith(":") or pattern(r"://\S*$").search(before)
+    if address and not pattern(_PRIVATE_ADDRESS).search(before + run[:200].lower()):
+        return
+    is_path = address or ("/" in run and ("." in run or not is_random(run)))
+    for part in pattern(r"[^/]{20,}" if is_path else r"[^-].*").finditer(run):
+        if _is_secret_shape(part[0]) or (address and "hook" in run and is_hexadecimal(part[0])):
+            yield line.hit(start + part.start(), start + part.end(), "random token", "shape")
+
+
+def _has_random_part(run: str) -> bool:
+    return is_random(run) or any(map(is_random, pattern(r"[A-Za-z0-9+]{20,}").findall(run)))
+
+
+def _is_secret_shape(run: str) -> bool:
+    if prefixed := pattern(_PREFIXED_HEX).fullmatch(run):
+        prefix = prefixed[1].lower()
+        return not pattern(_HASH_PREFIX).search(prefix.replace("_test_", "_").replace("_v1_", "_"))
+    # Hashes and UUIDs, with whatever is around them, are the commonest random-looking text.
+    rest = pattern(r"(?i)(?<![a-z0-9])(?:0x|g)?[0-9a-f]{2,}(?![a-z0-9])").sub("", run)
+    if len(rest) < MIN_RUN or not _has_random_part(rest) or is_counting(run) or len(set(run)) < 10:
+        return False
+    if not pattern(r"[A-Za-z0-9]{9}").search(rest):
+        return False
+    text = decoded_text(run)
+    return text is None or _hides_secret(text)
+
+
+def _hides_secret(text: str) -> bool:
+    """Base64 of ordinary words is a fixture; of anything else, it may be a credential."""
+    telling = r"(?i)pass|secret|token|key|auth|://\S*@|^[^\s:\"]+:\S+\s*$"
+    return bool(pattern(telling).search(text[:4096])) or " " not in text or _has_random_part(text)
