@@ -6,6 +6,7 @@ reviewers are linked by what they say.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 import orjson
@@ -14,8 +15,13 @@ from bug_hunter.core.contracts import Finding, Severity
 from bug_hunter.fusion import similarity
 from bug_hunter.fusion.linkage import link, promising_pairs
 from bug_hunter.fusion.vote import stated_belief
-from bug_hunter.fusion.wording import read
+from bug_hunter.fusion.wording import Wording, read
 
+OTHER_KIND_FACTOR = 0.6
+LISTED_APART_MARGIN = (
+    -0.5
+)  # a reviewer's word that two findings differ; many others can outweigh it
+STATEMENTS_PER_SOURCE = 1.5  # on average, in one bucket
 DISTANCE_COST = 0.05  # of the similarity, at the edge of the line window
 _PROMINENCE: dict[Severity, float] = {"critical": 1.0, "major": 0.8, "minor": 0.6}
 
@@ -36,12 +42,9 @@ class Limits(NamedTuple):
 class _Group:
     """Findings taken for one bug so far. The wording and type are those of the first."""
 
-    __slots__ = ("earliest_end", "findings", "latest_start", "source", "sources", "type", "wording")
-
     def __init__(self, finding: Finding) -> None:
         self.findings = [finding]
         self.source: Source = finding["agent"], finding.get("pass_id", 0)
-        self.sources = {self.source}
         self.type = finding["type"]
         self.wording = read(finding["description"])
         self.latest_start = finding["line"]
@@ -49,11 +52,12 @@ class _Group:
 
     def gap(self, other: "_Group") -> int:
         """The lines between the two findings that would lie farthest apart."""
-        return max(self.latest_start - other.earliest_end, other.latest_start - self.earliest_end, 0)
+        return max(
+            self.latest_start - other.earliest_end, other.latest_start - self.earliest_end, 0
+        )
 
     def absorb(self, other: "_Group") -> None:
         self.findings += other.findings
-        self.sources |= other.sources
         self.latest_start = max(self.latest_start, other.latest_start)
         self.earliest_end = min(self.earliest_end, other.earliest_end)
         other.findings = []
@@ -106,7 +110,7 @@ def _cluster_stretch(findings: list[Finding], limits: Limits) -> list[list[Findi
     if sources < len(groups):
         groups = _fold_repeats(groups, limits)
     if sources > 1:
-        _link_statements(groups, limits, weigh_terms=sources < len(groups))
+        _link_statements(groups, limits)
     merged = [sorted(g.findings, key=lambda f: ranks[id(f)]) for g in groups if g.findings]
     return sorted(merged, key=lambda group: (group[0]["line"], ranks[id(group[0])]))
 
@@ -139,36 +143,54 @@ def _without_copies(groups: list[_Group]) -> list[_Group]:
     return [*originals.values()]
 
 
-def _link_statements(groups: list[_Group], limits: Limits, *, weigh_terms: bool) -> None:
+def _link_statements(groups: list[_Group], limits: Limits) -> None:
+    sources = [{group.source} for group in groups]
+    statements = [1] * len(groups)
+
     def join(kept: int, absorbed: int) -> bool:
-        first, second = groups[kept], groups[absorbed]
         # Twice the window: reviewers may miss the true line on either side.
-        near = first.gap(second) <= 2 * limits.line_window
-        if allowed := near and first.sources.isdisjoint(second.sources):
-            first.absorb(second)
-        return allowed
+        if groups[kept].gap(groups[absorbed]) > 2 * limits.line_window:
+            return False
+        newcomers = sources[absorbed] - sources[kept]
+        count = statements[kept] + statements[absorbed]
+        if count >= STATEMENTS_PER_SOURCE * (len(sources[kept]) + len(newcomers)):
+            return False
+        groups[kept].absorb(groups[absorbed])
+        sources[kept] |= newcomers
+        statements[kept] = count
+        return True
 
-    link(_margins(groups, limits, weigh_terms), join)
+    link(_margins(groups, limits), join)
 
 
-def _margins(
-    groups: list[_Group], limits: Limits, weigh_terms: bool
-) -> dict[tuple[int, int], float]:
-    """By how much each pair of near statements passes or misses its threshold."""
-    terms = (
-        similarity.telling_terms([(group.source, group.wording) for group in groups])
-        if weigh_terms
-        else [group.wording.terms for group in groups]
-    )
+def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], float]:
+    """By how much each pair of statements passes or misses its threshold."""
+    terms = similarity.telling_terms([(group.source, group.wording) for group in groups])
     lengths = [*map(similarity.length_of, terms)]
     margins = {}
     for i, j in promising_pairs(terms):
         first, second = groups[i], groups[j]
-        if first.source == second.source or (gap := first.gap(second)) > limits.line_window:
+        if (gap := first.gap(second)) > 2 * limits.line_window:
             continue
-        cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
-        cosine *= similarity.compatibility(first.wording, second.wording)
-        if gap:
-            cosine *= 1 - DISTANCE_COST * gap / limits.line_window
-        margins[i, j] = cosine - (limits.same_type if first.type == second.type else limits.any_type)
+        if first.source == second.source:
+            margins[i, j] = -inf if _surely_distinct(first, second) else LISTED_APART_MARGIN
+        elif gap <= limits.line_window:
+            cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
+            if cosine:
+                cosine *= _plausibility(first.wording, second.wording, gap, limits)
+            least = limits.same_type if first.type == second.type else limits.any_type
+            margins[i, j] = cosine - least
     return margins
+
+
+def _surely_distinct(first: _Group, second: _Group) -> bool:
+    """For two statements of one source."""
+    return "rule" in first.findings[0] or similarity.share_a_template(first.wording, second.wording)
+
+
+def _plausibility(first: Wording, second: Wording, gap: int, limits: Limits) -> float:
+    """From 0 to 1: how much of their shared wording can be taken for a shared bug."""
+    if similarity.differ_only_in_names(first, second) and (gap or not first.kinds):
+        return 0.0
+    nearness = 1 - DISTANCE_COST * gap / limits.line_window if gap else 1.0
+    return nearness * (OTHER_KIND_FACTOR if similarity.name_other_kinds(first, second) else 1.0)

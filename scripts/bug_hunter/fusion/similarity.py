@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import hypot
 
-from bug_hunter.fusion.wording import Wording
+from bug_hunter.fusion.wording import Wording, common_terms
 
 # (similarity, cosine). Two reviewers who describe one bug in their own words share about a
-# fifth of their terms; at a half they say the same thing.
-SCALE = ((0.0, 0.0), (0.35, 0.22), (0.88, 0.5), (1.0, 1.0))
-OTHER_KIND_FACTOR = 0.4
-OTHER_NAMES_FACTOR = 0.4
+# quarter of their terms; at a half they say the same thing.
+SCALE = ((0.0, 0.0), (0.35, 0.25), (0.88, 0.5), (1.0, 1.0))
+REPEAT_NOVELTY = 0.3  # the share of its terms that a repeat may add
+FEW_STATEMENTS = 2
+USE_EXPONENT = 1.07  # a little over 1: in a crowd, a shared word is more often chance
 TEMPLATE_RATIO = 0.7
 _ROUNDING_ERROR = 1e-9
 
@@ -22,19 +23,25 @@ def cosine_for(similarity: float) -> float:
     return low + (high - low) * (similarity - left) / (right - left) - _ROUNDING_ERROR
 
 
-def telling_terms(statements: Sequence[tuple[object, Wording]]) -> list[Mapping[str, float]]:
+def telling_terms(statements: Sequence[tuple[object, Wording]]) -> list[dict[str, float]]:
     """The terms of each (source, wording), weighed by how well they tell bugs apart.
 
-    A term that one reviewer uses for three different bugs is worth a third. Plain inverse
-    document frequency would also discount the terms on which many reviewers agree.
+    A term that one reviewer uses for three different bugs is worth about a third. Plain inverse
+    document frequency would discount the very terms on which reviewers agree. While there are
+    too few statements to count, a list of common words stands in.
     """
-    uses = Counter(term for _, wording in statements for term in wording.terms)
-    used = {(source, term) for source, wording in statements for term in wording.terms}
-    users = Counter(term for _, term in used)
-    return [
-        {term: weight * users[term] / uses[term] for term, weight in wording.terms.items()}
-        for _, wording in statements
-    ]
+    worth = dict.fromkeys(common_terms(), len(statements) / (len(statements) + FEW_STATEMENTS))
+    if len({source for source, _ in statements}) < len(statements):
+        uses = Counter(term for _, wording in statements for term in wording.terms)
+        used = {(source, term) for source, wording in statements for term in wording.terms}
+        for term, users in Counter(term for _, term in used).items():
+            if uses[term] > 1:
+                worth[term] = worth.get(term, 1.0) * users / uses[term] ** USE_EXPONENT
+    weighed = [wording.terms.copy() for _, wording in statements]
+    for terms in weighed:
+        for term in terms.keys() & worth.keys():
+            terms[term] *= worth[term]
+    return weighed
 
 
 def length_of(terms: Mapping[str, float]) -> float:
@@ -45,39 +52,44 @@ def dot(first: Mapping[str, float], second: Mapping[str, float]) -> float:
     return sum([weight * second[term] for term, weight in first.items() if term in second])
 
 
-def compatibility(first: Wording, second: Wording) -> float:
-    """Under 1 when each text names a kind of bug, or code, that the other does not."""
-    factor = 1.0
-    if first.kinds and second.kinds and first.kinds.isdisjoint(second.kinds):
-        factor *= OTHER_KIND_FACTOR
-    if first.names and second.names:
-        shared = first.names & second.terms.keys() or second.names & first.terms.keys()
-        factor *= 1.0 if shared else OTHER_NAMES_FACTOR
-    return factor
+def name_other_kinds(first: Wording, second: Wording) -> bool:
+    return bool(first.kinds and second.kinds) and first.kinds.isdisjoint(second.kinds)
+
+
+def differ_only_in_names(first: Wording, second: Wording) -> bool:
+    """Whether the texts say the same about different code: `a` is undefined, `b` is undefined."""
+    return _adds_only_names(first, second) and _adds_only_names(second, first)
+
+
+def _adds_only_names(wording: Wording, other: Wording) -> bool:
+    names = " ".join(wording.names.difference(other.terms))
+    return bool(names) and all(term in other.terms or term in names for term in wording.terms)
 
 
 def says_the_same(first: Wording, second: Wording, least_cosine: float) -> bool:
     """Whether two findings that one reviewer listed separately plainly repeat each other."""
     cosine = dot(first.terms, second.terms) / (length_of(first.terms) * length_of(second.terms))
-    if cosine * compatibility(first, second) < least_cosine:
+    if cosine < least_cosine or name_other_kinds(first, second):
+        return False
+    if _numbers(first) and _numbers(second) and _numbers(first) != _numbers(second):
         return False
     only_first = first.terms.keys() - second.terms.keys()
     only_second = second.terms.keys() - first.terms.keys()
-    if not only_first or not only_second:
-        return _numbers(first) == _numbers(second) or not (_numbers(first) and _numbers(second))
-    if only_first & first.names and only_second & second.names:
+    novelty = (len(only_first) + len(only_second)) / (len(first.terms) + len(second.terms))
+    if novelty > REPEAT_NOVELTY or (only_first & first.names and only_second & second.names):
         return False
-    return not _share_a_template([*first.terms], [*second.terms], len(only_first))
+    return not (only_first and only_second and share_a_template(first, second))
 
 
 def _numbers(wording: Wording) -> list[str]:
     return [term for term in wording.terms if term.isdigit()]
 
 
-def _share_a_template(first: list[str], second: list[str], only_first: int) -> bool:
-    """Who writes one sentence twice and changes a word means that word."""
-    if 2 * (len(first) - only_first) < TEMPLATE_RATIO * (len(first) + len(second)):
-        return False  # too few terms in common for any order of them, so spare the import
+def share_a_template(first: Wording, second: Wording) -> bool:
+    """Whether the texts are one sentence with a word or two changed. Those words then matter."""
+    shared = len(first.terms.keys() & second.terms.keys())
+    if 2 * shared < TEMPLATE_RATIO * (len(first.terms) + len(second.terms)):
+        return False
     from rapidfuzz.distance import Indel
 
-    return Indel.normalized_similarity(first, second) >= TEMPLATE_RATIO
+    return Indel.normalized_similarity([*first.terms], [*second.terms]) >= TEMPLATE_RATIO

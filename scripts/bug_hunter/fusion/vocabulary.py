@@ -20,7 +20,14 @@ que qui se si sur um uma un una une
 UNSPACED_FILLER = """
 可能 导致 導致 存在 问题 問題 没有 沒有 函数 函數 这里 此处 进行 进而 造成 引发 应该 需要 使用 风险
 代码 发生 出现 的 了 会 會 在 被 将 时 時 未 是 和 可能性 関数 発生 場合
+합니다 습니다 됩니다 입니다 발생 오류 문제 가능성 함수
 ทำให้ อาจ การ ความ ที่ ไม่ ได้ เกิด เมื่อ และ ของ ฟังก์ชัน ปัญหา
+"""
+
+# Words that are found in reports of all sorts of bugs, and so say little about this one.
+COMMON = """
+after allow always before behavior behaviour call case check correct data error fail failure handle
+missing never new proper result return same set still unexpected value variable wrong
 """
 
 # Each line holds words that reviewers use for the same thing.
@@ -41,6 +48,10 @@ log logger logged logging
 lock mutex
 untrusted attacker usercontrolled usersupplied
 build built construct
+typo misspell misspelled misspelt misspelling
+duplicate twice
+stale outdated
+invert reverse opposite negate
 """
 
 # Each line holds words that name one kind of bug. Two reports that name different kinds are
@@ -56,7 +67,7 @@ overflow underflow wraparound 溢出 オーバーフロー переполнен�
 divide division divisor denominator zerodivisionerror 除零 除以 除数 除算 деление
 authorization authorisation unauthorized unauthorised permission privilege ownership idor 权限 越权 権限
 traversal 穿越
-deserialize deserialise unpickle 反序
+deserialize deserialise pickle unpickle 反序
 await unawaited
 infinite forever endless 死循
 timeout 超时 タイムアウト таймаут

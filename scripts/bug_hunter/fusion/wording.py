@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from math import hypot
 from typing import NamedTuple
 
 from bug_hunter.fusion import vocabulary
@@ -12,9 +13,8 @@ LONGEST_TEXT = 1500  # characters read; a report says what is wrong long before 
 STEM_LENGTH = 6
 FOREIGN_STEM_LENGTH = 5  # we know no endings to take off first
 PART_WEIGHT = 0.5  # of `user` in `get_user`
-MINOR_WEIGHT = 0.3  # of a single letter, or of Japanese grammar
-KIND_WEIGHT = 1.0
-FADE = 0.03  # for each word: a report states the bug first, then its effects and the remedy
+MINOR_WEIGHT = 0.3  # of a letter or a particle
+FADE = 0.02  # for each word: a report states the bug first, then its effects and the remedy
 
 _FILLER = frozenset(vocabulary.FILLER.split())
 _ASCII_WORD = re.compile(r"\w+")
@@ -41,7 +41,12 @@ def read(description: str) -> Wording:
     return _read(description[:LONGEST_TEXT])
 
 
-@lru_cache(maxsize=1 << 15)
+@cache
+def common_terms() -> frozenset[str]:
+    return frozenset(_term(word)[0] for word in vocabulary.COMMON.split())
+
+
+@lru_cache(maxsize=1 << 14)
 def _read(text: str) -> Wording:
     terms: dict[str, float] = {}
     names: tuple[str, ...] = ()
@@ -49,10 +54,11 @@ def _read(text: str) -> Wording:
     distance = 1.0
     for more_terms, more_names, more_kinds in map(_token, text.split()):
         for term, weight in more_terms:
-            if term not in terms:
-                terms[term] = weight / distance
-        names += more_names
-        kinds += more_kinds
+            faded = weight / distance
+            terms[term] = hypot(terms[term], faded) if term in terms else faded
+        if more_names or more_kinds:
+            names += more_names
+            kinds += more_kinds
         distance += FADE
     return Wording(terms or {text: 1.0}, frozenset(names), frozenset(kinds))
 
@@ -62,34 +68,37 @@ def _token(token: str) -> _Token:
     """Everything in a run of characters between two spaces."""
     is_code = _CODE_MARK.search(token) is not None
     words, terms = (_ASCII_WORD.findall(token), []) if token.isascii() else _split_scripts(token)
+    spellings = [*words, *(term for term, _ in terms)]
+    if "-" in token:
+        spellings.append("".join(words))  # off-by-one
     names = []
     for word in words:
         parts = _PART.findall(word) if word.isascii() else []
         if len(parts) > 1:
-            names.append(whole := "".join(parts).lower())
-            terms.append((whole, 1.0))
-            terms += [(_term(p), PART_WEIGHT) for p in parts if p.lower() not in _FILLER]
-        elif is_code or word.lower() not in _FILLER:
-            terms.append((_term(word), 1.0 if len(word) > 1 or is_code else MINOR_WEIGHT))
-            names += [_term(word)] * is_code
-    spellings = [*words, token.strip(".,;:()").replace("-", ""), *(term for term, _ in terms)]
-    kinds = _kinds_named(spellings) if not names else _kinds_named(words)
-    terms += [(kind, KIND_WEIGHT) for kind in kinds]
-    return _Token(tuple(terms), tuple(names), kinds)
-
-
-def _kinds_named(words: list[str]) -> tuple[str, ...]:
+            names.append("".join(parts).lower())
+            terms.append((names[-1], 1.0))
+            terms += [(_term(p)[0], PART_WEIGHT) for p in parts if p.lower() not in _FILLER]
+        elif is_code and word.isascii() and not word.isdigit():
+            names.append(_term(word)[0])
+            terms.append((names[-1], 1.0))
+        elif word.lower() not in _FILLER:
+            terms.append(_term(word))
     table = _table(vocabulary.KINDS)
-    return tuple(sorted({table[key] for key in map(_root, words) if key in table}))
-
-
-def _term(word: str) -> str:
-    root = _root(word)
-    root = _table(vocabulary.SYNONYMS).get(root) or _table(vocabulary.KINDS).get(root, root)
-    return root if root.isdigit() else root[:STEM_LENGTH]
+    kinds = tuple(table[root] for root in map(_root, spellings) if root in table)
+    return _Token((*terms, *((kind, 1.0) for kind in kinds)), tuple(names), kinds)
 
 
 @lru_cache(maxsize=1 << 16)
+def _term(word: str) -> Term:
+    if word.isdigit():
+        return word, 1.0
+    root = _root(word)
+    root = _table(vocabulary.SYNONYMS).get(root) or _table(vocabulary.KINDS).get(root, root)
+    if len(word) == 1 or (len(word) == 2 and not word.isascii()):
+        return root, MINOR_WEIGHT
+    return root[:STEM_LENGTH], 1.0
+
+
 def _root(word: str) -> str:
     word = word.casefold()
     return _ENDING.sub("", word) if word.isascii() else word[:FOREIGN_STEM_LENGTH]
@@ -97,9 +106,9 @@ def _root(word: str) -> str:
 
 @cache
 def _table(lines: str) -> dict[str, str]:
-    """Each word's root, to the first root on its line."""
-    rows = (line.split() for line in lines.splitlines())
-    return {_root(word): _root(row[0])[:STEM_LENGTH] for row in rows for word in row}
+    """The root of each word, to the stem of the first word on its line."""
+    rows = [[*map(_root, line.split())] for line in lines.splitlines()]
+    return {root: row[0][:STEM_LENGTH] for row in rows for root in row}
 
 
 def _split_scripts(token: str) -> tuple[list[str], list[Term]]:
@@ -109,7 +118,7 @@ def _split_scripts(token: str) -> tuple[list[str], list[Term]]:
     filler, runs = _script_patterns()
     for run in runs.finditer(filler.sub(" ", unicodedata.normalize("NFKC", token))):
         if run.lastgroup == "dense":
-            terms += [(_term(pair), 1.0) for pair in _slices(run[0], 2)]
+            terms += [(pair, 1.0) for pair in _slices(run[0], 2)]
             terms += [(character, PART_WEIGHT) for character in run[0]]
         elif run.lastgroup == "unspaced":
             terms += [(triple, 1.0) for triple in _slices(run[0], 3)]
