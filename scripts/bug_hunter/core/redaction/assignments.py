@@ -4,24 +4,25 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from bug_hunter.core.redaction.lines import Hit, Line, pattern
+from bug_hunter.core.redaction.lines import MASK, Hit, Line, pattern
 from bug_hunter.core.redaction.names import (
     FOREIGN_PASSWORDS,
-    RARE_STEMS,
+    PLAIN_STEMS,
     STEMS,
     WEAK_STEMS,
     Doubt,
     Meaning,
     meaning_of,
 )
-from bug_hunter.core.redaction.randomness import evidence, is_generated
+from bug_hunter.core.redaction.randomness import evidence, is_generated, is_random
 from bug_hunter.core.redaction.values import is_secret
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _MAX_NAME = 60
+_MAX_BARE = 120  # characters of an unquoted value that are judged
 _MAX_CONTINUATION = 8  # lines
 
-_STEM = "(?:" + "|".join((*STEMS, *WEAK_STEMS, *RARE_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
+_STEM = "(?:" + "|".join((*STEMS, *WEAK_STEMS, *PLAIN_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
 # What can stand between a name and its value. The group says which form it is.
 _LINK = (
     r"""(?P<closed>\\?["'`]|\*\*)?(?:"""
@@ -29,20 +30,21 @@ _LINK = (
     r"""["']?\s?[:=]\s*|</\w+>\s*<(?:string|value)>)"""
     r"""|(?P<element>(?: [\w:]+="[^"]{0,80}"){0,3}>(?:<!\[CDATA\[)?)"""
     r"""|(?P<fallback>[\])]?\s*(?:\|\||\?\?|\?:|or |\.unwrap_or\w*\()\s*)"""
-    r"""|(?P<compare>[\])]?\s*(?:[=!]==?|\.equals\()\s*)"""
+    r"""|(?P<compare>[\])]?\s*[=!]==?\s*(?=["'`]))"""
     r"""|(?P<assign>(?:\[\w{0,20}\]|\]|\??: ?[&A-Za-z][\w&'<>\[\]|.?; ]{0,40}?(?= =)"""
-    r"""| (?:As )?\[?\]?(?:[sS]tring|byte|text|VARCHAR\(\d+\))(?= :?=))?"""
-    r"""\s*(?:=>|<-|(?:[:?+]|\|\|)?=|:(?!:)|\xef\xbc\x9a)(?:\*\* )?\s*)"""
+    r"""| (?:As )?\[?\]?(?:[sS]tring|byte|text|VARCHAR\(\d+\))(?= :?=)| \{ get;[ a-z;]{0,20}\})?"""
+    r"""\s*(?:=>|<-|(?:[:?+]|\|\|)?=|:(?!:)|\xef\xbc\x9a|\|(?= ))(?:\*\* )?\s*)"""
     r"""|(?P<argument>\s*[,(]\s*)"""
     r"""|(?P<space>\s+(?:(?:is|was|to|of|as)\b:?\s+)?|\s*$|</key>\s*$))"""
 )
-_WRAPPER = r"(?:new |&|\[\])?[\w.:!]{1,40}\(\s*|[\[({]\s*|!!\w+ |&\w+ "
+_WRAPPER = r"(?:new |&|\[\])?[\w.:!]{1,40}\(\s*(?:default=)?|[\[({]\s*|!!\w+ |&\w+ "
 _QUOTED = (
     r"""(?:[bBrRuUfLNE@$]{1,2}#?)?(?:"{3}(?!")|'{3}(?!'))?(?:"""
     r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.|'')*+)'|`([^`]*+)`|\\"((?:[^"\\]|\\[^"])*+)\\"|"""
     r"""&quot;([^&]*+)&quot;|["']([^"'\s]*+)$)"""
 )
 _TRIPLE_QUOTED = r"""[bru]?(?:"{3}|'{3})([^"']++)"""
+_LINE_START = r"""\s*(?:(?:[#;>-]+|export|env|arg|set|local|readonly)\s*)?["']?"""
 _ALONE = r"""\s*+(?:[-+] )?(?:[br]?["']([^"']++)["'][\s,;+)\\]*|([^\s:"'(]++)\s*)"""
 _EXPRESSION = r"[$@&*!-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?P<call>[(\[<{!?].*)?"
 
@@ -96,7 +98,7 @@ class _Assignment:
         line, column = self.line, self.link.end()
         rest = line.text[column : column + 12].strip()
         if self.form == "element":
-            if pattern(r"<[\w:]*$").search(self.lead):
+            if pattern(r'<[\w:]*$|<\w+ (?:name|key)="$').search(self.lead):
                 yield from self._element(column)
         elif pattern(r"""[|>][+-]?|[(\[{\\,]?|"{3}|'{3}|<<[-~]?\w+""").fullmatch(rest):
             yield from self._continued()
@@ -141,7 +143,8 @@ class _Assignment:
         joint = r"\s*[+.,]?\s*" if in_list else r"\s*[+.]?\s*"
         while literal := pattern(_QUOTED).match(line.text, column):
             start, end = literal.span(literal.lastindex or 0)
-            if self._closes_a_string(line, column) or line.text.startswith(":", literal.end()):
+            is_key = self.form != "compare" and line.text.startswith(":", literal.end())
+            if is_key or self._closes_a_string(line, column):
                 doubt = Doubt.RANDOM
             yield from self._judged(line, start, end, doubt)
             gap = pattern(joint).match(line.text, literal.end())
@@ -153,38 +156,47 @@ class _Assignment:
         return quote in "\"'`" and line.before(column, 200).count(quote) % 2 == 1 and column < 200
 
     def _bare(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
-        owns_line = pattern(r"\s*(?:(?:[#;>-]+|export|env|arg|set|local|readonly)\s*)?[\"']?")
-        whole = line.syntax == "config" and bool(owns_line.fullmatch(self.lead))
-        if self.lead.endswith("${"):  # ${PASSWORD:-default}
-            shape = r"-?([^}\s?+][^}\s]*)\}"
-        elif whole and self.form == "assign" and not self.lead.endswith(("'", '"')):
-            shape = r"(\S{1,4000}+(?: [a-z]++(?![=\S])){0,24})"
-        elif self.lead.endswith(("?", "&", "&amp;")):
-            shape = r"""([^\s"'`&#<>\\)]{1,4000})"""
-        else:
-            shape = r"""([^\s"'`;,<\\]{1,4000})"""
-        if not (word := pattern(shape).match(line.text, column)):
+        whole = line.syntax == "config" and bool(pattern(_LINE_START).fullmatch(self.lead))
+        shape = pattern(self._bare_shape(whole))
+        word = shape.match(line.text, column, column + _MAX_BARE)
+        if not word or line.text.startswith(MASK, word.start(1)):
             return
-        value = word[1].rstrip(",;" if whole else ".:)]}")
+        value = word[1].rstrip(",;" if whole or "{" in word[1] else ".:)]}")
         if self._is_literal(line, value, whole):
-            yield from self._judged(line, word.start(1), word.start(1) + len(value), doubt)
+            for hit in self._judged(line, word.start(1), word.start(1) + len(value), doubt):
+                longer = word.end() == column + _MAX_BARE and shape.match(line.text, column)
+                yield hit._replace(end=line.start + longer.end(1)) if longer else hit
+
+    def _bare_shape(self, whole: bool) -> str:
+        """Where an unquoted value ends depends on what it stands in."""
+        if self.lead.endswith("${"):  # ${PASSWORD:-default}
+            return r"-?([^}\s?+][^}\s]*)\}"
+        if whole and self.form == "assign" and not self.lead.endswith(("'", '"')):
+            return r"(\S++(?: [a-z]++(?!\S))*)"
+        if self.lead.endswith(("?", "&", "&amp;")):
+            return r"""([^\s"'`&#<>\\)]+)"""
+        return r"""([^\s"'`;,<\\]+)"""
 
     def _is_literal(self, line: Line, value: str, whole: bool) -> bool:
         """Whether unquoted text is a value, as in `.env`, or an expression, as in Python."""
         expression = pattern(_EXPRESSION).fullmatch(value)
-        if expression and evidence(value) < 5 and pattern(r"[(\[]|\.[A-Za-z_]|->|::").search(value):
+        if (
+            expression
+            and evidence(value) < 5
+            and pattern(r"[(\[{]|\.[A-Za-z_]|->|::").search(value)
+        ):
             return False
         tight = self.link[0] == "="
         if whole or (tight and line.syntax == "config"):
             return True
-        quoted = any(self.lead.count(quote) % 2 for quote in "\"'`")
+        quoted = any(line.before(self.link.end()).count(quote) % 2 for quote in "\"'`")
         if (
             line.syntax == "code"
             and not quoted
             and not pattern(r"#|//|^\s*\*|--").search(self.lead)
         ):
             # Only a string of several lines can hold a bare value here.
-            return value.isalnum() and evidence(value) > 8 and not value.startswith("0x")
+            return value.isalnum() and is_random(value) and len(value) >= 10 and value[:2] != "0x"
         if is_generated(value):
             return True
         # `Password=word;` in a connection string, or a shell variable in a snippet.

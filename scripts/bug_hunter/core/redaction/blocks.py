@@ -104,7 +104,9 @@ def _wrapped(line: Line, body: str) -> Block:
     edges += [bottom, *islice(bottom.following(), 1)] if bottom else []
     if any(_shows_key(edge, line) for edge in edges):
         return Block(hits, end)
-    if len(hits) == 1 or not is_random(body) or is_hexadecimal(body) or is_counting(body):
+    widths = [hit.end - hit.start for hit in hits]
+    is_wrapped = len(hits) > 1 and min(widths[:-1]) >= _FULL_WIDTH and len(body) % 2 == 0
+    if not is_wrapped or not is_random(body) or is_hexadecimal(body) or is_counting(body):
         return Block([], end, settled=False)
     opening = line.data[hits[0].start : hits[0].end].decode()
     labelled = any(edge and pattern(_PUBLIC).search(edge.lower) for edge in (top, bottom))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from bug_hunter.core.redaction.lines import Hit, Line, pattern
+from bug_hunter.core.redaction.lines import Hit, Line, Section, pattern
 from bug_hunter.core.redaction.names import Doubt
 from bug_hunter.core.redaction.values import is_secret
 
@@ -24,7 +24,7 @@ _ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.$]{1,60}),\s*"""
 _OPTIONS = r"\b[^\n|;]{0,200}? "
 _IN_URL = "password in a URL"
 
-IDIOMS = (
+_IDIOMS = (
     Idiom("://", r"""[^\s:/"'`]{0,100}:(?!\d+[/?])([^\s/"'`]{1,300})@[\w\[${%<]""", _IN_URL),
     Idiom("://", r"""[^\s:/"'`@]{0,100}:(?!\d+\b)([^\s@"'`]{1,100})@\w""", _IN_URL, Doubt.GENERATED),
     Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Doubt.RANDOM),
@@ -48,23 +48,24 @@ IDIOMS = (
     Idiom("ldap", rf"[a-z]{{3,8}}{_OPTIONS}-w {_WORD}"),
     Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", doubt=Doubt.GENERATED),
     Idiom("openssl", rf"{_OPTIONS}(?:pass:|-k ){_WORD}"),
-    Idiom("htpasswd", rf" -\w*b\w* (?:\S+ )?\S+ {_WORD}\W*$"),
+    Idiom("htpasswd", rf" -\w*b\w* (?:\S+ )?\S+ {_WORD}[\"' \r]*$"),
     Idiom("rabbitmqctl", rf" (?:add_user|change_password) \S+ {_WORD}"),
     Idiom("echo", r""" ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
     Idiom("echo", rf""" (?:-n )?{_WORD}["']? ?\|[^\n]{{0,100}}(?:password-stdin|sudo -s|passwd )"""),
-    Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_WORD}"),
+    Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_STRING}"),
+    Idiom("identified", r" by ([\w#$]+)", doubt=Doubt.GENERATED),
     Idiom("password", rf" e?{_STRING}\s*(?:;|\"|valid|login|create|super|$)"),
-    Idiom("password secret", r" [05789] (\S{6,})$", doubt=Doubt.GENERATED),
-    Idiom("login", r" \S+ password (\S+)$"),
+    Idiom("password secret", r" [05789] (\S{6,})\r?$", doubt=Doubt.GENERATED),
+    Idiom("login", r" \S+ password (\S+)\r?$"),
     Idiom("community", r" (\S+) r[ow]\b", "SNMP community"),
     Idiom("securestring", rf" (?:-string )?{_STRING}"),
     Idiom(
-        "login auth authenticate credential credentials authentication token",
+        "login auth authenticate credential credentials authentication token wifi.begin",
         rf"(?:\(| ?[=:] ?[(\[])\s*{_ARGUMENT}{_STRING}",
         doubt=Doubt.GENERATED,
     ),
     Idiom(
-        "connect connection pdo mysqli create_user superuser plainauth",
+        "connect connection pdo mysqli create_user superuser plainauth sequelize",
         rf"\(\s*(?:{_ARGUMENT}){{2}}{_STRING}",
         doubt=Doubt.GENERATED,
     ),
@@ -72,9 +73,11 @@ IDIOMS = (
         "keyspec hmac cipher fernet encrypt decrypt jwt.sign jwt.verify jwt.encode jwt.decode",
         rf"[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?(?:\[\]byte\()?{_STRING}",
         "key",
-        Doubt.RANDOM,
+        Doubt.GENERATED,
     ),
-    Idiom("$2 $argon2 $apr1$ $6$ $5$ $1$ $y$", r"(?:(?<=\$)|[a-z]{1,2}\$)([\w./$=,+]{20,})", "password hash", Doubt.RANDOM),
+    Idiom("$", r"(?:2[abxy]|argon2\w+|apr1|[156y])\$([\w./$=,+]{20,})", "password hash", Doubt.GENERATED),
+    Idiom(".tochararray", "", doubt=Doubt.GENERATED, lead=r'"([^"\s]{1,100})"'),
+    Idiom("password", rf"\w{{0,20}} = {_ARGUMENT}{_STRING}", lead=r"\w, \w{0,20}"),
     Idiom("sha}", r"([\w+/]{26,}=*)", "password hash"),
     Idiom("@tcp( @unix(", "", lead=r"""(?<=\w):([^\s:"'`]{1,100})"""),
 )  # fmt: skip
@@ -84,29 +87,42 @@ _FILES = {
     ("pgpass", "pgpass.conf"): r"^(?!#)(?:[^:]*:){4}(.+)",
     ("htpasswd", "htdigest", "/shadow"): r"^(?!#)[^:]*:(?:[^:$]*:(?=\w{32}$))?([^:]+)",
     ("netrc", ".authinfo"): r"\b(?:password|account)\s+(\S+)",
-    (".key", "password", "passwd", "secret", "token", "_pass", "-pass", "password.txt",
-     "secret.txt", "token.txt", "key.txt"): r"^([^\s:#=]+=*)$",
-}  # fmt: skip
-_FILE_ENDINGS = tuple(ending for endings in _FILES for ending in endings)
+}
+# Files that hold one secret and nothing else, such as Docker secrets and Rails' master.key.
+_WHOLE_FILES = (".key", "_key", "-key", "password", "passwd", "secret", "token", "_pass", "-pass")
+_MAX_WHOLE_FILE_BYTES = 300
 _MAX_MANIFEST_LINES = 200
 
 
-def find_idiom(line: Line, cue: str, idiom: Idiom) -> Iterator[Hit]:
-    for match in pattern(idiom.lead + re.escape(cue) + idiom.rest).finditer(line.lower):
-        start, end = match.span(match.lastindex or 0)
-        if is_secret(line.text[start:end], idiom.doubt):
-            yield line.hit(start, end, idiom.kind)
+def idioms_by_cue() -> dict[str, list[Idiom]]:
+    grouped: dict[str, list[Idiom]] = {}
+    for idiom in _IDIOMS:
+        for cue in idiom.cues.split():
+            grouped.setdefault(cue, []).append(idiom)
+    return grouped
 
 
-def is_credential_file(path: str) -> bool:
-    return path.endswith(_FILE_ENDINGS)
+def find_idioms(line: Line, cue: str, idioms: list[Idiom]) -> Iterator[Hit]:
+    for idiom in idioms:
+        for match in pattern(idiom.lead + re.escape(cue) + idiom.rest).finditer(line.lower):
+            start, end = match.span(match.lastindex or 0)
+            if is_secret(line.text[start:end], idiom.doubt):
+                yield line.hit(start, end, idiom.kind)
 
 
-def find_file_entry(line: Line) -> Iterator[Hit]:
-    source = next(rule for endings, rule in _FILES.items() if line.section.path.endswith(endings))
-    for match in pattern(source).finditer(line.text):
-        if is_secret(match[1], Doubt.ANY) and not match[1].startswith("-"):
-            yield line.hit(*match.span(1), "password")
+def find_file_entries(data: bytes, section: Section) -> Iterator[Hit]:
+    """Secrets that only the name of their file gives away."""
+    source = next((rule for ends, rule in _FILES.items() if section.path.endswith(ends)), None)
+    is_small = section.end - section.start <= _MAX_WHOLE_FILE_BYTES
+    if is_small and not source and section.path.removesuffix(".txt").endswith(_WHOLE_FILES):
+        source = r"^(?!--|#!)([^\s=]{6,}=*)$"
+    position = section.start
+    while source and position < section.end:
+        line = Line(data, section, position)
+        position = line.end + 1
+        for match in pattern(source).finditer(line.text):
+            if is_secret(match[1], Doubt.ANY):
+                yield line.hit(*match.span(1), "password")
 
 
 def find_manifest_data(line: Line) -> Iterator[Hit]:

@@ -31,11 +31,14 @@ FOREIGN_PASSWORDS = _spellings(
     " hasło heslo jelszo jelszó parola sifre şifre geheim пароль 密码 密碼 口令 密钥 秘钥 令牌"
     " パスワード 비밀번호"
 )
-# Every sensitive name holds one of these.
-STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "psk", "mnemonic", "clave", "pin")
-# These count only before a random value, and such a value draws attention by itself.
-WEAK_STEMS = ("salt", "pepper", "sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid")
-RARE_STEMS = ("pat", "otp", "licen", "sas", "dsn", "api")
+# Every sensitive name holds one of these stems. Some are telling wherever they stand, some only
+# at the end of a word, and the weak ones only before a long random value.
+PLAIN_STEMS = ("passw", "secret", "mnemonic")
+STEMS = ("pass", "pw", "token", "key", "auth", "cred", "psk", "clave", "pin")
+WEAK_STEMS = (
+    *("salt", "pepper", "sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid", "pat"),
+    *("otp", "licen", "sas", "dsn", "api"),
+)
 
 _PASSWORD = (
     r"(?:pass(?:words?|wd|wort|ord|phrase|code)|pa?swd|pwd|(?:\b|db|user|admin|root|require|store"
@@ -49,7 +52,7 @@ _API_KEY = (
 )
 _MEANINGS = (
     (r"(?:\b(?:public|pub|publishable|site|cache|idempotency|primary|foreign|partition|sort|object"
-     r"|row|gpg|host) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
+     r"|row|gpg|host|websocket|recv) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
     (r"\b(?:first|second|next|last|render|compiler|single|multi|low|high|by|one|two) pass$", None),
     (_PASSWORD, Meaning("password", Doubt.ANY)),
     (r"existing secret$|pull secrets?$", Meaning("secret", Doubt.RANDOM)),
@@ -69,7 +72,7 @@ _MEANINGS = (
 _QUALIFIERS = (
     r"(?: (?:\d+|v|value|val|str|string|text|plain|plaintext|raw|bytes|data|b|base|hex|encoded|enc"
     r"|old|new|default|prod|production|live|dev|staging|stage|test|local|admin|root|db|primary"
-    r"|secondary|backup|confirm|confirmation))+$"
+    r"|secondary|backup|confirm|confirmation|equals))+$"
 )
 
 

@@ -7,9 +7,9 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from bug_hunter.core.redaction.assignments import find_assignments
-from bug_hunter.core.redaction.idioms import IDIOMS, find_idiom, find_manifest_data
+from bug_hunter.core.redaction.idioms import find_idioms, find_manifest_data, idioms_by_cue
 from bug_hunter.core.redaction.lines import Hit, Line, pattern
-from bug_hunter.core.redaction.names import FOREIGN_PASSWORDS, STEMS
+from bug_hunter.core.redaction.names import FOREIGN_PASSWORDS, PLAIN_STEMS, STEMS
 from bug_hunter.core.redaction.tokens import MIN_RUN, find_tokens, may_be_token
 
 Detector = Callable[[Line], Iterable[Hit]]
@@ -31,8 +31,12 @@ _WORD_CHARACTERS = _table(string.ascii_lowercase.encode() + bytes(range(128, 256
 
 # A name is followed by something that could be a literal, or ends its line.
 _BEFORE_A_VALUE = (
-    r"""[\w.-]{0,60}+(?:[^\n"'`\d]{0,60}+["'`\d]|[ \t]*+[:=>(\[\xef][^\n(]{0,200}+(?:\n|$)"""
-    r"""|=[^\s,)]{6}|[ \t]+\S+\r?(?:\n|$)|[ =:]*+\(?\r?\n|</)"""
+    r"""(?:[^\n"'`\d]{0,60}+["'`\d]|[ \t]*+[:=>(\[\xef][^\n(]{0,200}+(?:\n|$)|[ =:]*+\(?\r?\n"""
+    r"""|[ =:]{1,3}[^\s,()]{6}|[ \t]+\S+\r?(?:\n|$)|[^\n]{0,8}[a-z]{12}|</)"""
+)
+# `key` and `pin` are everywhere, so only where they end a word do they count as a cue.
+_END_OF_STEM = (
+    r"(?:s|d|wd|entials?|orization|phrase|code|e)?+(?:[_\d]\w{0,30}+|\.equals)?+(?![\w.]|\s+[a-z]+ [a-z]+ )"
 )
 
 
@@ -46,18 +50,16 @@ class _Cue(NamedTuple):
 @cache
 def _cues() -> tuple[_Cue, ...]:
     rows: list[tuple[str, str, Detector]] = [
-        *((stem, _BEFORE_A_VALUE, find_assignments) for stem in STEMS),
+        *((stem, _END_OF_STEM + _BEFORE_A_VALUE, find_assignments) for stem in STEMS),
+        *((stem, r"[\w.-]{0,60}+" + _BEFORE_A_VALUE, find_assignments) for stem in PLAIN_STEMS),
         *((word, "", find_assignments) for word in FOREIGN_PASSWORDS),
         ("private", r"[ -](?:key|lines)", find_tokens),
         ("static key", "", find_tokens),
         ("data:", r"[ \r]*\n", find_manifest_data),
     ]
-    for idiom in IDIOMS:
-        # An idiom that ends at the end of its line is matched here among many lines.
-        rest = idiom.rest.replace("*$", "*").replace(")$", ")").replace("|$)", "|)")
-        rows += (
-            (cue, rest, partial(find_idiom, cue=cue, idiom=idiom)) for cue in idiom.cues.split()
-        )
+    for cue, idioms in idioms_by_cue().items():
+        rest = "|".join(idiom.rest for idiom in idioms)
+        rows.append((cue, rest, partial(find_idioms, cue=cue, idioms=idioms)))
     return tuple(_Cue(text, _longest_word(text), rest, detector) for text, rest, detector in rows)
 
 
@@ -79,14 +81,15 @@ def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
 
 def _cued(chunk: bytes) -> Iterator[tuple[int, Detector]]:
     lowered = chunk.lower()
-    text = words = lowered.decode("latin-1")
-    cues: Iterable[_Cue] = _cues()
+    text = lowered.decode("latin-1")
     if len(chunk) > _SHORT:
         # Source repeats itself: its distinct words are a far shorter text to search for each cue.
         words = b" ".join(set(lowered.translate(_WORD_CHARACTERS).split())).decode("latin-1")
-        cues = [cue for cue in cues if cue.word in words]
-    for cue in [cue for cue in cues if cue.text in text]:
-        for match in pattern(f"{re.escape(cue.text)}(?={cue.rest})").finditer(text):
+        cues = [cue for cue in _cues() if cue.word in words]
+    else:
+        cues = [cue for cue in _cues() if cue.text in text]
+    for cue in cues:
+        for match in pattern(f"(?m){re.escape(cue.text)}(?={cue.rest})").finditer(text):
             yield match.start(), cue.detector
 
 

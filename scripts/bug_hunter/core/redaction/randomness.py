@@ -58,8 +58,11 @@ def evidence(text: str) -> float:
 
 def is_counting(text: str) -> bool:
     """An alphabet, or a dummy typed as one."""
-    lowered = text.lower()
-    return any(run in lowered for run in _COUNTING)
+    lowered = text[:_SAMPLE].lower()
+    if any(run in lowered for run in _COUNTING):
+        return True
+    rising = sum(first <= second for first, second in pairwise(lowered))
+    return len(lowered) >= 20 and not 0.15 < rising / len(lowered) < 0.8
 
 
 @lru_cache(maxsize=1 << 14)
@@ -81,10 +84,18 @@ def is_generated(text: str) -> bool:
     """Random, or mixed the way password rules demand. Too weak a test without context."""
     if len(text) < 6 or " " in text or not text.isascii():
         return False
-    bits = evidence(text)
-    if bits >= 5 or is_hexadecimal(text):
-        return True
+    if pattern(r"[\\(){}\[\]<>,;'\"`]|@\d+\.\d|@[a-z]+\.[a-z]").search(text):
+        # Escapes, code, `name@1.0` and addresses are full of signs without being random.
+        return evidence(pattern(r"\\\w+|[^A-Za-z0-9]").sub("", text[:_SAMPLE])) >= 8
     digit, symbol = pattern(r"\d").search(text), pattern(r"[!@#$%^&*+?~]").search(text)
-    cases = text != text.lower() and text != text.upper()
-    mixed = bool(digit) + bool(symbol) + cases >= 2 and bits > -len(text)
-    return mixed or (len(text) >= 8 and bits > 0 and bool(digit or cases))
+    cases = text[1:] != text[1:].lower() and text != text.upper()
+    if not (digit or symbol or cases):
+        return is_random(text) or is_hexadecimal(text)
+    bits = evidence(text)
+    mixed = bool(digit) + bool(symbol) + (text != text.lower() and text != text.upper()) >= 2
+    return (
+        bits >= 3
+        or is_hexadecimal(text)
+        or (mixed and bits > -len(text))
+        or (bool(digit) and len(text) >= 8 and bits > 0)
+    )

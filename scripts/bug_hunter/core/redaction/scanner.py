@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from bug_hunter.core.redaction.blocks import Block, find_block, find_key_store
-from bug_hunter.core.redaction.idioms import find_file_entry, is_credential_file
+from bug_hunter.core.redaction.idioms import find_file_entries
 from bug_hunter.core.redaction.lines import Hit, Line, Section
 from bug_hunter.core.redaction.prefilter import Detector, suspects
 from bug_hunter.core.redaction.tokens import find_tokens
@@ -35,8 +35,7 @@ def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
             yield from find_key_store(data, section)
             continue
         yield from _inspect(data, section, inside)
-        if is_credential_file(section.path):
-            yield from _entries(data, section)
+        yield from find_file_entries(data, section)
 
 
 def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) -> Iterator[Hit]:
@@ -56,14 +55,6 @@ def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) 
             if position < block.end and block.settled:
                 continue
         yield from detector(line)
-
-
-def _entries(data: bytes, section: Section) -> Iterator[Hit]:
-    position = section.start
-    while position < section.end:
-        line = Line(data, section, position)
-        yield from find_file_entry(line)
-        position = line.end + 1
 
 
 def _merged(hits: Iterable[Hit]) -> list[Hit]:

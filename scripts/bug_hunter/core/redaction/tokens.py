@@ -5,25 +5,32 @@ from collections.abc import Iterator
 
 from bug_hunter.core.redaction.formats import PREFIXES, known_token
 from bug_hunter.core.redaction.lines import Hit, Line, pattern
-from bug_hunter.core.redaction.randomness import is_counting, is_hexadecimal, is_random
+from bug_hunter.core.redaction.randomness import (
+    is_counting,
+    is_generated,
+    is_hexadecimal,
+    is_random,
+)
 
 MIN_RUN = 16
 _MIN_UNNAMED = 20
 # Not the letter of an escape such as \n, nor the digits of one such as %3D.
 _RUN = r"(?:\\[nrt]|%[0-9A-F]{2})?([\w+/-][\w+/.~-]{15,}+={0,2})"
 
+_WORDS = r"(?:[A-Z][a-z]{2,13}+|(?<![A-Za-z])(?:[a-z]{1,14}+|[A-Z]{1,14}+(?![a-z]))|[_/+-])++"
+
 # What comes before a random run that is public or derived.
 _HARMLESS_BEFORE = (
     r"(?:(?:sha-?\d*|md5|hash(?:es)?|sum|digest|integrity|fingerprint|thumbprint|etag|nonce|commit"
     r"|rev|revision|version|pub(?:lic|lishable)?[\w-]{0,20}|site.?key|cert(?:ificate)?(?:.data)?"
     r"|authority.data|verification|(?<!sess)(?<!session)(?<!session.)(?<![^a-z]s)(?:id|ids)|slug"
-    r"|cursor|boundary|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image"
-    r"|icon|logo|\bh1|\b[dnxy])[^a-z0-9]{1,8}(?:content=.)?"
-    r"|base64,|(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
+    r"|cursor|page.?token|next.?token|boundary|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image"
+    r"|icon|logo|\bh1|\b[nxy]|websocket-\w+)[^a-z0-9]{1,8}(?:content=.)?"
+    r"|base64,|\?b\?|(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
 )
 _HARMLESS_RUN = (
     r"sha\d+-|pk_(?:live|test)_|pk\.ey|age1|bc1|AAAA[BCE]\w{3}a|_Z[NSTK]|Qm\w{44}$|baf[yk]\w{50}"
-    r"|0[0-7][0-9A-HJKMNP-TV-Z]{24}$|-*WebKitForm"
+    r"|0[0-7][0-9A-HJKMNP-TV-Z]{24}$|-*WebKitForm|-?0x[\da-f.]+p|[\d.achlmqstvzACHLMQSTVZ-]+$"
     r"|(?:acct|ch|cus|evt|pi|pm|price|prod|sub|txn|req|msg|call|toolu|chatcmpl|user|org|id)[_-]"
     r"(?!.*secret)"
 )
@@ -31,17 +38,30 @@ _FILE_NAME = r"\.(?:[cm]?js|css|html?|map|json|png|jpe?g|gif|svg|webp|woff2?|pdf
 _PREFIXED_HEX = r"(?i)((?:[a-z][a-z0-9]{0,11}[_.-]){1,3}|SK|api|pat)[0-9a-f]{32,}(?:[_-]\w{1,8})?"
 _HASH_PREFIX = r"sha|md5|hash|sum|commit|rev|build|cache|blob|tmp|te?mp|trace|span|id|test|v\d"
 _PRIVATE_ADDRESS = r"hook|token|secret|key|/bot|trigger|ingest|private|infura|alchemy|/auth"
-_MEDIA = ("iVBORw0K", "/9j/", "R0lGOD", "UklGR", "PHN2Zy", "d09G", "JVBER", "AAABAA", "AGFzbQ")
+_MEDIA = (
+    "iVBORw0K",
+    "/9j/",
+    "R0lGOD",
+    "UklGR",
+    "PHN2Zy",
+    "d09G",
+    "JVBER",
+    "AAABAA",
+    "AGFzbQ",
+    "H4sI",
+)
 _DER_PRIVATE_KEY = r"MII...IBA[AD]|MIG.AgEA|M[HI].CAQEE|MC4CAQAw|b3BlbnNzaC1rZXktdjE"
 _DER_PUBLIC = r"MII...CC|MII[BC].jANBgkq|MIGfMA0G|MFkwEwYH|MCowBQYD"
 
 
 def may_be_token(run: str) -> bool:
     """The quick test that keeps ordinary long names away from the detectors."""
-    if run.startswith(PREFIXES) or is_random(run):
+    if run.startswith(PREFIXES):
         return True
-    if run.islower() and run.replace("_", "").isalpha():
+    if pattern(_WORDS).fullmatch(run):
         return False
+    if is_random(run):
+        return True
     parts = pattern(r"[A-Za-z0-9]{16,}").findall(run)
     return is_hexadecimal(run) or any(
         part != run and (is_random(part) or is_hexadecimal(part) or part.startswith(PREFIXES))
@@ -58,10 +78,10 @@ def decoded_text(encoded: str) -> str | None:
     """What base64 holds, if that is plain text."""
     usable = encoded.rstrip("=").replace("-", "+").replace("_", "/")
     try:
-        text = binascii.a2b_base64(usable + "==", strict_mode=False).decode("ascii")
+        text = binascii.a2b_base64(usable + "==", strict_mode=False).decode()
     except ValueError:
         return None
-    return text if pattern(r"[ -~\s]+").fullmatch(text) else None
+    return None if pattern(r"[\0-\b\x0e-\x1f]").search(text) else text
 
 
 def find_tokens(line: Line) -> Iterator[Hit]:
@@ -89,7 +109,7 @@ def _known_tokens(line: Line, start: int, run: str) -> Iterator[Hit]:
 
 
 def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
-    if len(run) < _MIN_UNNAMED or not _has_random_part(run):
+    if len(run) < _MIN_UNNAMED or not may_be_token(run) or line.section.path.endswith(".svg"):
         return
     before = line.before(start)
     if pattern(_HARMLESS_BEFORE).search(before[-40:]) or pattern(_HARMLESS_RUN).match(run):
@@ -125,5 +145,5 @@ def _is_secret_shape(run: str) -> bool:
 
 def _hides_secret(text: str) -> bool:
     """Base64 of ordinary words is a fixture; of anything else, it may be a credential."""
-    telling = r"(?i)pass|secret|token|key|auth|://\S*@|^[^\s:\"]+:\S+\s*$"
-    return bool(pattern(telling).search(text[:4096])) or " " not in text or _has_random_part(text)
+    telling = r"(?i)pass|secret|token|key|auth|://\S*@|^[^\s:\"]+:(?!//)\S+\s*$"
+    return bool(pattern(telling).search(text[:4096])) or is_generated(text.strip())

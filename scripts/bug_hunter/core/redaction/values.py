@@ -11,6 +11,7 @@ from bug_hunter.core.redaction.randomness import (
 )
 
 _MIN_LENGTH = 4
+_MIN_KEY_BYTES = 10
 _MAX_WORDS = 24  # the longest wallet phrase
 # Templates and variables. A generated password may hold any of these characters, so each form
 # has to be whole.
@@ -52,7 +53,10 @@ def is_secret(value: str, doubt: Doubt) -> bool:
         return True
     if doubt is Doubt.GENERATED:
         return is_generated(value)
-    return (is_random(value) or is_hexadecimal(value)) and len(value) >= 12
+    if value.count("\\x") >= _MIN_KEY_BYTES:
+        return True
+    plain = pattern(r"[\w+/=.~:%|!@#$^&*?-]{12,}").fullmatch(value)
+    return bool(plain) and (is_random(value) or is_hexadecimal(value))
 
 
 def _is_reference(value: str) -> bool:
