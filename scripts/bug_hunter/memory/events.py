@@ -13,9 +13,10 @@ import orjson
 # run        -                        run id       tests ran
 # failure    innermost project frame  test id      a test failed
 # pressure   a suspect                run id       failures of a run pressed on a node
+# relief     a suspect                run id       a later run passed through it
 # pass       -                        test id      a failing test stopped failing, and how
 # flake      -                        test id      a test gave both outcomes on the same code
-# fix        what changed             run id       tests that failed pass after this change
+# fix        what changed, and -      run id       tests that failed pass after this change
 # review     -                        review id    a change was reviewed
 # finding    the code it is about     fingerprint  a review reported it
 # decision   the finding's node       its origin   the user accepted or dismissed a finding
@@ -25,6 +26,7 @@ Kind = Literal[
     "run",
     "failure",
     "pressure",
+    "relief",
     "pass",
     "flake",
     "fix",

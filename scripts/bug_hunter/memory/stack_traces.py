@@ -105,7 +105,7 @@ def _other_places(trace: str) -> list[tuple[str, int]]:
     return [
         place
         for section in _CAUSE.split(panicking_only)
-        for place in reversed([place for line in _lines(section) if (place := _place(line))])
+        for place in reversed(list(filter(None, map(_place, _lines(section)))))
     ]
 
 

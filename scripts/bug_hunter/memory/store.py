@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -14,13 +14,9 @@ from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.memory import database
 from bug_hunter.memory.events import Event, Kind, digest, encode
 
+FAILING_MARKER = "failing"  # tells the pytest plugin that the next run may be a fix
 _FILE_NAME = "memory.sqlite"
 _COLUMNS = "kind, events.time, node, subject, data, count"
-
-
-class Total(NamedTuple):
-    tests: int  # the sum of the events' counts
-    last: float
 
 
 class Store:
@@ -92,16 +88,28 @@ class Store:
             ON kind = 'failure' AND subject = test AND time = failed GROUP BY test"""
         return self._read(f"{source} ORDER BY time DESC, test", limit)
 
-    def totals(self, kind: Kind) -> dict[str, Total]:
-        query = "SELECT node, count, last FROM totals WHERE kind = ?"
-        rows = self._connection.execute(query, (kind,))
-        return {node: Total(count, last) for node, count, last in rows}
+    def is_failing(self, test: str) -> bool:
+        query = "SELECT 1 FROM tests WHERE test = ? AND failed > passed"
+        return self._connection.execute(query, (test,)).fetchone() is not None
+
+    def last_times(self, kind: Kind) -> dict[str, float]:
+        """When each node id last had an event of this kind."""
+        query = "SELECT node, last FROM totals WHERE kind = ?"
+        return dict(self._connection.execute(query, (kind,)))
+
+    def subjects(self, kind: Kind, *, since: float) -> set[str]:
+        """The subjects of recent events without a node."""
+        query = """SELECT DISTINCT subject FROM events INDEXED BY events_of_node
+            WHERE kind = ? AND node = '' AND time > ?"""
+        return {subject for (subject,) in self._connection.execute(query, (kind, since))}
 
     def total(self, kind: Kind) -> int:
         query = "SELECT total(count) FROM totals WHERE kind = ?"
         return int(self._connection.execute(query, (kind,)).fetchone()[0])
 
-    def total_on_node(self, kind: Kind, node: str, *, since: float, until: float) -> int:
+    def total_on_node(
+        self, kind: Kind, node: str, *, since: float = 0, until: float = math.inf
+    ) -> int:
         if (since, until) == (0, math.inf):
             query, span = "SELECT total(count) FROM totals WHERE kind = ? AND node = ?", []
         else:
@@ -109,11 +117,6 @@ class Store:
                 WHERE kind = ? AND node = ? AND time > ? AND time <= ?"""
             span = [since, until]
         return int(self._connection.execute(query, (kind, node, *span)).fetchone()[0])
-
-    def nodes(self) -> set[str]:
-        """Every node id that an event is filed under."""
-        rows = self._connection.execute("SELECT node FROM totals WHERE node != ''")
-        return {node for (node,) in rows}
 
     def _newest(self, selection: str, limit: int, *values: object) -> list[Event]:
         return self._read(f"events {selection} ORDER BY time DESC, id LIMIT ?", *values, limit)

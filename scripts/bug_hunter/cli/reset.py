@@ -1,0 +1,41 @@
+"""Forget this project's test runs, fixes, findings and dismissals. It asks first.
+
+examples:
+  bug-hunter reset
+  bug-hunter reset --yes
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.arguments import add_repo
+from bug_hunter.cli.memory_views import project_of
+from bug_hunter.core.errors import ExitCode, InputError
+from bug_hunter.core.terminal import printable, say
+from bug_hunter.memory.inspection import has_memory, reset
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_repo(parser)
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+
+
+def run(args: Namespace) -> ExitCode:
+    root = project_of(args)
+    if not has_memory(root):
+        say("Nothing is remembered about this project.")
+    elif args.yes or _confirmed(f"Forget all runs, fixes, findings and dismissals of {root}?"):
+        kept = reset(root)
+        say(f"The memory is empty. The damaged one is now {kept}." if kept else "Forgotten.")
+    else:
+        say("Nothing was forgotten.")
+    return ExitCode.OK
+
+
+def _confirmed(question: str) -> bool:
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if not answer:
+        say("")
+        raise InputError("no answer, so nothing was forgotten", remedy="In scripts, pass --yes.")
+    return answer.strip().lower() in ("y", "yes")

@@ -1,0 +1,23 @@
+"""Show what is remembered about this project, and check that the memory is sound.
+
+example:
+  bug-hunter status
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.arguments import add_repo
+from bug_hunter.cli.memory_views import add_json, project_of, show
+from bug_hunter.core.errors import ExitCode
+from bug_hunter.memory.inspection import status
+from bug_hunter.reports.scan_memory import render_status
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_repo(parser)
+    add_json(parser)
+
+
+def run(args: Namespace) -> ExitCode:
+    show(args, status(project_of(args)), render_status)
+    return ExitCode.OK

@@ -1,0 +1,131 @@
+"""`status`, `history` and `reset`."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypedDict
+
+from bug_hunter.core.terminal import plural
+from bug_hunter.graph import load_graph
+from bug_hunter.memory.curvature import Field
+from bug_hunter.memory.database import DamagedMemoryError
+from bug_hunter.memory.events import Event, Kind
+from bug_hunter.memory.evidence import Describer, NodeReport, timestamp
+from bug_hunter.memory.names import find_node
+from bug_hunter.memory.project import Memory, open_memory
+from bug_hunter.memory.recording import is_opted_in, pending_runs
+from bug_hunter.memory.scanning import Overview, overview
+from bug_hunter.memory.store import FAILING_MARKER, open_store, store_path
+
+DEFAULT_ENTRIES = 30
+_SHOWN: tuple[Kind, ...] = ("failure", "pressure", "fix", "finding", "decision")
+
+
+class Status(Overview):
+    store: str | None
+    store_bytes: int
+    recording: bool
+    total_runs: int
+    total_reviews: int
+    total_findings: int
+    total_decisions: int
+
+
+class Entry(TypedDict):
+    at: str
+    kind: str
+    summary: str
+    detail: str
+    diff: list[str]
+
+
+class WorldLine(TypedDict):
+    node: NodeReport
+    commits: int
+    fix_commits: int
+    events: list[Entry]  # newest first
+    truncated: bool
+
+
+def status(root: Path) -> Status:
+    with open_memory(load_graph(root)) as memory:
+        store = memory.store
+        store.check()
+        exists = store.path.exists()
+        return {
+            **overview(memory, Field(memory)),
+            "store": str(store.path) if exists else None,
+            "store_bytes": store.path.stat().st_size if exists else 0,
+            "recording": is_opted_in(root),
+            "total_runs": store.total("run"),
+            "total_reviews": store.total("review"),
+            "total_findings": store.total("finding"),
+            "total_decisions": store.total("decision"),
+        }
+
+
+def history(root: Path, name: str, limit: int = DEFAULT_ENTRIES) -> WorldLine:
+    with open_memory(load_graph(root)) as memory:
+        node = find_node(memory, name)
+        events = sorted(_events(memory, node.id, limit + 1), key=lambda event: -event.time)
+        commits = memory.graph.history(node.id)
+        return {
+            "node": Describer(memory, Field(memory)).describe(node),
+            "commits": commits.commits,
+            "fix_commits": commits.fix_commits,
+            "events": [_entry(event) for event in events[:limit]],
+            "truncated": len(events) > limit,
+        }
+
+
+def _events(memory: Memory, node: str, limit: int) -> Iterator[Event]:
+    for kind in _SHOWN:
+        # Pressure from direct failures alone would repeat them.
+        yield from (each for each in memory.lines.events(kind, node, limit=limit) if each.count)
+    yield from memory.lines.moves(node)
+
+
+def _entry(event: Event) -> Entry:
+    kind, summary, detail = _words(event)
+    diff = event.data.get("diff", [])
+    at = timestamp(event.time)
+    return {"at": at, "kind": kind, "summary": summary, "detail": detail, "diff": diff}
+
+
+def _words(event: Event) -> tuple[str, str, str]:
+    data, tests = event.data, plural(event.count, "test")
+    match event.kind:
+        case "failure":
+            return "failure", f"{event.subject} failed here", data["message"]
+        case "pressure":
+            changed = ", after it changed" if data["changed"] else ""
+            return "downstream", f"{tests} failed through it{changed}", data["first_test"]
+        case "fix":
+            return "fix", f"this change made {tests} pass", data["tests"][0]
+        case "finding":
+            label = f"{data['bucket_id']}, {data['severity']} {data['type']}"
+            return "finding", f"{label}: {data['outcome']}", data["descriptions"][0]
+        case "decision":
+            kind = "dismissed" if data["status"] == "rejected" else "accepted"
+            return kind, data["finding"]["descriptions"][0], data["reason"]
+        case _:
+            return "move", f"{event.node} became {event.subject}", ""
+
+
+def has_memory(root: Path) -> bool:
+    return store_path(root).exists() or next(pending_runs(root), None) is not None
+
+
+def reset(root: Path) -> Path | None:
+    """Forget runs, reviews and decisions. A damaged store is kept, under the name returned."""
+    path, kept = store_path(root), None
+    try:
+        with open_store(root) as store:
+            store.check()
+    except DamagedMemoryError:
+        kept = path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+    for name in (path.name, f"{path.name}-journal", FAILING_MARKER):
+        path.with_name(name).unlink(missing_ok=True)
+    for _ in pending_runs(root):  # Reading a run removes it.
+        pass
+    return kept

@@ -1,0 +1,127 @@
+"""Taking a test run into the memory."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from bug_hunter.core.files import write_text
+from bug_hunter.graph import Graph
+from bug_hunter.memory import recovery, snapshots
+from bug_hunter.memory.changes import Changes
+from bug_hunter.memory.events import Event
+from bug_hunter.memory.failures import MOST_OPEN_FAILURES, flaky_tests
+from bug_hunter.memory.footprints import Footprints
+from bug_hunter.memory.localize import localize
+from bug_hunter.memory.pressing import Pressing
+from bug_hunter.memory.project import Memory
+from bug_hunter.memory.runs import TestResult, TestRun
+from bug_hunter.memory.store import FAILING_MARKER, Store
+
+_LONGEST_MESSAGE = 600
+_RUNS_SEARCHED = 200  # for the last pass of a test
+
+
+def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
+    """Record a run, whole or not at all. False if it was recorded before.
+
+    `command` identifies a choice of tests, so that a test which is gone can be told from one
+    that was not asked for.
+    """
+    store, graph = memory.store, memory.graph
+    if store.latest("run", run.id):
+        return False
+    _add_seen_calls(graph, run)
+    suspects = localize(run, graph) if run.failures else []
+    with store.transaction():
+        if store.latest("run", run.id):  # another process was faster
+            return False
+        snapshot = snapshots.take_snapshot(store, graph, run.sources)
+        changes, footprints = Changes(store, graph, snapshot), Footprints(graph)
+        earlier = {e.subject: e for e in store.open_failures(MOST_OPEN_FAILURES)}
+        shared = {"run": run.id, "snapshot": snapshot, "command": command}
+        failures = _failures(memory, run, earlier, footprints, shared)
+        pressing = Pressing(memory, run, failures, changes, footprints)
+        events = [
+            *recovery.Recovery(memory, run, changes, footprints).events(earlier, command),
+            *failures,
+            *pressing.events(suspects),
+            _run_event(store, run, snapshot),
+        ]
+        store.append(events)
+        _mark_failing(store)
+    return True
+
+
+def _add_seen_calls(graph: Graph, run: TestRun) -> None:
+    ends = ((graph.node_at(*call[:2]), graph.node_at(*call[2:])) for call in run.edges)
+    graph.add_edges(sorted((caller.id, callee.id) for caller, callee in ends if caller and callee))
+
+
+def _run_event(store: Store, run: TestRun, snapshot: str) -> Event:
+    passed = sorted(result.id for result in run.results if result.outcome == "passed")
+    data = {
+        "snapshot": snapshot,
+        "passed_tests": store.keep(passed),
+        "passed": len(passed),
+        "failed": len(run.failures),
+        "skipped": sum(result.outcome == "skipped" for result in run.results),
+        "flaky": sum(result.outcome == "flaky" for result in run.results),
+        "problem": run.problem,
+    }
+    return Event("run", run.started, "", run.id, data)
+
+
+def _failures(
+    memory: Memory,
+    run: TestRun,
+    earlier: Mapping[str, Event],
+    footprints: Footprints,
+    shared: Mapping[str, str],
+) -> list[Event]:
+    store, flaky, results = memory.store, flaky_tests(memory), run.failures
+    passes = _last_passes(store, [r for r in results if r.id not in earlier], run.started)
+    events = []
+    for index, result in enumerate(results):
+        before = earlier.get(result.id)
+        test, innermost = footprints.test_node(result), footprints.innermost(result)
+        ran = footprints.ran(result)
+        data = {
+            **shared,
+            "index": index,
+            "file": result.file if result.file in memory.graph.file_hashes else "",
+            "test_node": test.id if test else "",
+            "message": result.message[:_LONGEST_MESSAGE],
+            "ran": store.keep(sorted(ran)) if ran else "",
+            "streak": before.data["streak"] + 1 if before else 1,
+            "last_pass": before.data["last_pass"] if before else passes.get(result.id),
+            "flaked_before": result.id in flaky,
+        }
+        events.append(
+            Event("failure", run.started, innermost.id if innermost else "", result.id, data)
+        )
+    return events
+
+
+def _last_passes(store: Store, results: Sequence[TestResult], before: float) -> dict[str, Any]:
+    """When each test last passed, and on what code. A file passes when a test in it does."""
+    wanted = {result.id for result in results}
+    found: dict[str, Any] = {}
+    searched = set()
+    for run in store.on_node("run", "", until=before, limit=_RUNS_SEARCHED if wanted else 0):
+        if wanted and run.data["passed_tests"] not in searched:
+            searched.add(run.data["passed_tests"])
+            passed = wanted & _with_files(store.document(run.data["passed_tests"]))
+            found |= {test: {"time": run.time, "snapshot": run.data["snapshot"]} for test in passed}
+            wanted -= passed
+    return found
+
+
+def _with_files(tests: Collection[str]) -> set[str]:
+    return {*tests, *(test.partition("::")[0] for test in tests)}
+
+
+def _mark_failing(store: Store) -> None:
+    marker = store.path.with_name(FAILING_MARKER)
+    if not store.open_failures(1):
+        marker.unlink(missing_ok=True)
+    elif not marker.exists():
+        write_text(marker, "")

@@ -1,0 +1,40 @@
+"""A project's memory beside its graph, up to date with the code and the recorded runs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+
+from bug_hunter.graph import Graph
+from bug_hunter.memory.lineage import WorldLines
+from bug_hunter.memory.moves import follow_moves
+from bug_hunter.memory.recording import pending_runs
+from bug_hunter.memory.store import Store, open_store, store_path
+
+
+@dataclass(frozen=True)
+class Memory:
+    store: Store
+    graph: Graph
+    lines: WorldLines
+    now: float
+
+
+@contextmanager
+def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterator[Memory]:
+    """Pass `create` to record. Without it, a project that has no memory is given none."""
+    now = now or time.time()
+    waiting = pending_runs(graph.root)
+    first = next(waiting, None)
+    in_use = create or first is not None or store_path(graph.root).exists()
+    with open_store(graph.root, create=in_use) as store:
+        if in_use:
+            follow_moves(store, graph, now)
+        memory = Memory(store, graph, WorldLines(store), now)
+        if first is not None:
+            from bug_hunter.memory.intake import remember_run
+
+            for run in chain([first], waiting):
+                remember_run(memory, run)
+        yield memory

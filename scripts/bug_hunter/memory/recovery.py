@@ -1,0 +1,157 @@
+"""What it means that a failing test no longer fails: a fix, a flake, or a test that is gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from bug_hunter.graph.model import ID_SEPARATOR, file_of
+from bug_hunter.memory import sources
+from bug_hunter.memory.changes import Change, Changes
+from bug_hunter.memory.events import Event, Kind
+from bug_hunter.memory.failures import is_flaky
+from bug_hunter.memory.footprints import Footprints
+from bug_hunter.memory.project import Memory
+from bug_hunter.memory.runs import TestRun
+from bug_hunter.memory.walks import walk
+
+_MOST_CREDITED = 5
+_TESTS_NAMED = 50
+_RUNS_RELIEVED = 5
+
+
+class Recovery:
+    def __init__(
+        self, memory: Memory, run: TestRun, changes: Changes, footprints: Footprints
+    ) -> None:
+        self._memory, self._run, self._changes = memory, run, changes
+        self._footprints = footprints
+        self._outcomes = {result.id: result.outcome for result in run.results}
+        self._weights: dict[str, dict[str, float]] = {}
+
+    def events(self, failing: Mapping[str, Event], command: str) -> Iterator[Event]:
+        fixed: dict[str, list[Event]] = defaultdict(list)
+        flakes = {test for test, outcome in self._outcomes.items() if outcome == "flaky"}
+        untried = []
+        for test, failure in failing.items():
+            if failure.time >= self._run.started:  # a parallel run that began later
+                continue
+            how = self._ending(failure, command)
+            if how == "fix":
+                credited = self._credited(failure)
+                how = how if credited else "flake"
+                for node in credited:
+                    fixed[node].append(failure)
+            if how == "flake":
+                flakes.add(test)
+            if how:
+                yield self._event("pass", "", test, {"how": how})
+            elif test not in self._outcomes:
+                untried.append(failure)
+        yield from (self._event("flake", "", test, {}) for test in sorted(flakes))
+        yield from self._fixes(fixed)
+        yield from self._relief(untried)
+
+    def _ending(self, failure: Event, command: str) -> str:
+        """Any pass that may be a fix is one so far. Empty if the failure is still open."""
+        outcome = self._outcomes.get(failure.subject)
+        if outcome == "flaky" or (outcome == "passed" and is_flaky(failure)):
+            return "flake"
+        if outcome == "passed" or (outcome is None and failure.subject in self._loaded):
+            return "fix"
+        return "gone" if outcome is None and self._is_gone(failure, command) else ""
+
+    @cached_property
+    def _loaded(self) -> set[str]:
+        """A file, class or package that could not be loaded is mended once tests in it run."""
+        ran = (test for test, outcome in self._outcomes.items() if outcome != "skipped")
+        groups = {test.rpartition(ID_SEPARATOR)[0] for test in ran}
+        return groups | set(map(file_of, groups)) | {f"{group}::TestMain" for group in groups}
+
+    def _is_gone(self, failure: Event, command: str) -> bool:
+        file, test = failure.data["file"], failure.data["test_node"]
+        if test and test not in self._memory.graph:
+            return True
+        if self._run.problem or self._run.failures:  # it may have stopped early
+            return False
+        if command and command == failure.data["command"]:
+            return True
+        # Its title or its parameters were edited, and the tests beside it pass.
+        edited = test in self._changes.since(failure.data["snapshot"])
+        return edited and (
+            file in self._loaded or (not command and ID_SEPARATOR not in failure.subject)
+        )
+
+    def _credited(self, failure: Event) -> list[str]:
+        """The changed nodes that made the test pass. None if nothing that it can notice changed."""
+        changed = self._changes.since(failure.data["snapshot"])
+        if not changed:
+            return []
+        weights = self._weights_in(failure.data["run"])
+        candidates = sorted(changed, key=lambda node: (-weights.get(node, 0), node))
+        credited = next(filter(None, self._circles(failure, candidates)), [])
+        is_certain = all(changed[node].certain for node in credited)
+        return credited[: _MOST_CREDITED if is_certain else 1]
+
+    def _circles(self, failure: Event, changed: list[str]) -> Iterator[list[str]]:
+        """Ever wider circles around a test. The first with a change in it gets the credit."""
+        graph, test = self._memory.graph, failure.data["test_node"]
+        ran = set(self._memory.store.document(failure.data["ran"]) or ())
+        code = [node for node in changed if not self._is_test(node)]
+        yield [node for node in code if node in ran or node == failure.node]
+        reached = walk({test, failure.node, *ran}, graph.callees)
+        yield [node for node in code if node in reached]
+        # Top-level code, data and what they call run outside any test's trace.
+        files = set(map(file_of, reached))
+        outside = [n for n in code if not all(ID_SEPARATOR in e for e in (n, *graph.callers(n)))]
+        yield [node for node in outside if file_of(node) in files]
+        yield [node for node in changed if node in reached]
+        yield outside
+        # A trace that shows none of the project's code says nothing: it ran in another process.
+        if all(map(self._is_test, ran)) or not all(node in graph for node in changed):
+            yield code or changed
+        yield [node for node in changed if node == file_of(test) or node.endswith("conftest.py")]
+
+    def _is_test(self, identifier: str) -> bool:
+        node = self._memory.graph.node(identifier)
+        return node is not None and node.is_test
+
+    def _weights_in(self, run: str) -> dict[str, float]:
+        if run not in self._weights:
+            pressures = self._memory.store.about("pressure", run)
+            self._weights[run] = {event.node: event.data["weight"] for event in pressures}
+        return self._weights[run]
+
+    def _fixes(self, fixed: Mapping[str, list[Event]]) -> Iterator[Event]:
+        for node, failures in fixed.items():
+            change = self._changes.since(failures[0].data["snapshot"])[node]
+            yield self._event(
+                "fix", node, self._run.id, self._fix(node, change, failures), len(failures)
+            )
+            if present := self._memory.graph.node(node):
+                sources.keep_source(self._memory.store, self._memory.graph, present)
+        if tests := {failure.subject for failures in fixed.values() for failure in failures}:
+            yield self._event("fix", "", self._run.id, {}, len(tests))
+
+    def _fix(self, node: str, change: Change, failures: list[Event]) -> dict[str, object]:
+        return {
+            "tests": [failure.subject for failure in failures[:_TESTS_NAMED]],
+            "message": failures[0].data["message"],
+            "failing_since": min(failure.time for failure in failures),
+            "broken_body": change.before,
+            "body": change.after,
+            "diff": self._changes.diff(node, change),
+        }
+
+    def _relief(self, untried: list[Event]) -> Iterator[Event]:
+        """Passing tests relieve what they ran of the failures that this run did not try."""
+        if not untried:
+            return
+        runs = list(dict.fromkeys(failure.data["run"] for failure in untried))[:_RUNS_RELIEVED]
+        pressed = {node for run in runs for node in self._weights_in(run)}
+        passed = self._footprints.touched(r for r in self._run.results if r.outcome == "passed")
+        yield from (self._event("relief", node, self._run.id, {}) for node in pressed & passed)
+
+    def _event(
+        self, kind: Kind, node: str, subject: str, data: Mapping[str, object], count: int = 1
+    ) -> Event:
+        return Event(kind, self._run.started, node, subject, data, count)

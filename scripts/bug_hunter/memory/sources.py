@@ -1,0 +1,85 @@
+"""The redacted text of nodes, as it is now and as it was."""
+
+from collections.abc import Sequence
+
+from bug_hunter.core import git
+from bug_hunter.core.files import read_inside
+from bug_hunter.core.redaction import redact_text
+from bug_hunter.graph import Graph, Node
+from bug_hunter.graph.facts import digest
+from bug_hunter.graph.languages import language_of
+from bug_hunter.graph.records import facts_of, record_of
+from bug_hunter.memory.store import Store
+
+_LONGEST_KEPT = 40_000  # characters
+_LONGEST_DIFF = 40  # lines
+_LONGEST_LINE = 200
+_RECENT_REVISIONS = ("HEAD", "", "HEAD~1")  # "" is the index
+
+
+def file_lines(graph: Graph, file: str) -> list[str]:
+    """Not redacted."""
+    return _split(read_inside(graph.root, file) or b"")
+
+
+def _split(content: bytes) -> list[str]:
+    return [line.decode("utf-8-sig", errors="replace") for line in content.splitlines()]
+
+
+def line_of(graph: Graph, node: Node, line: int) -> str:
+    """Redacted along with what precedes it, which may be what marks it as a secret."""
+    if not language_of(node.file):
+        return ""
+    text = "\n".join(file_lines(graph, node.file)[node.start - 1 : node.end])
+    lines = redact_text(text, node.file).split("\n")
+    return "".join(lines[line - node.start :][:1]).strip()[:_LONGEST_LINE]
+
+
+def source_of(graph: Graph, node: Node, lines: Sequence[str] | None = None) -> list[str] | None:
+    """None for what is too long to keep, and for data files, which may be all secrets."""
+    if not language_of(node.file):
+        return None
+    numbers = set(range(node.start, node.end + 1))
+    if node.kind == "file":
+        for function in graph.nodes_in(node.file)[1:]:
+            numbers.difference_update(range(function.start, function.end + 1))
+    lines = file_lines(graph, node.file) if lines is None else lines
+    own = (lines[number - 1] for number in sorted(numbers) if number <= len(lines))
+    text = "\n".join(filter(str.strip, own))
+    return redact_text(text, node.file).split("\n") if len(text) <= _LONGEST_KEPT else None
+
+
+def keep_source(store: Store, graph: Graph, node: Node) -> None:
+    if not store.holds(_key(node.body_hash)) and (source := source_of(graph, node)):
+        store.keep(source, _key(node.body_hash))
+
+
+def kept_source(store: Store, body_hash: str) -> list[str] | None:
+    source: list[str] | None = store.document(_key(body_hash))
+    return source
+
+
+def _key(body_hash: str) -> str:
+    return f"source:{body_hash}"
+
+
+def committed_version(graph: Graph, file: str, content: str) -> tuple[Graph, list[str]] | None:
+    """The graph and lines of a file's version with the hash `content`, if git has it at hand."""
+    try:
+        blobs = git.read_blobs(graph.root, (f"{name}:{file}" for name in _RECENT_REVISIONS))
+    except git.GitError:
+        return None
+    for blob in blobs.values():
+        if digest(blob) == content:
+            return Graph(graph.root, {file: record_of(facts_of(file, blob), content)}), _split(blob)
+    return None
+
+
+def difference(before: Sequence[str], after: Sequence[str]) -> list[str]:
+    """Diff lines with one line of context, cut to a length that people read."""
+    from difflib import unified_diff
+
+    lines = list(unified_diff(before, after, n=1, lineterm=""))[3:]
+    shown = [" …" if line.startswith("@@") else line[:_LONGEST_LINE] for line in lines]
+    rest = len(shown) - _LONGEST_DIFF
+    return shown if rest <= 0 else [*shown[:_LONGEST_DIFF], f" … and {rest} more lines"]

@@ -1,0 +1,154 @@
+"""A scan, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from bug_hunter.core.terminal import Terminal, plural
+from bug_hunter.memory.evidence import Evidence, FailingTest, NodeReport, SinceLastPass
+from bug_hunter.memory.scanning import Scan
+from bug_hunter.reports import scan_parts as parts
+from bug_hunter.reports.scan_parts import INDENT, LABEL_WIDTH, ago, clip, listing, row, short_name
+
+_TESTS_SHOWN = 3
+_DIFF_SHOWN = 10
+_PROBLEMS_SHOWN = 3
+_WIDEST_NAME = 40
+
+
+def render_scan(scan: Scan, terminal: Terminal) -> str:
+    pressed = [node for node in scan["nodes"] if "evidence" in node]
+    leading = [node for node in pressed if node["level"] == "high"] or pressed[:1]
+    others = [node for node in pressed if node not in leading]
+    sections = [
+        _heading(scan, terminal),
+        *(_card(rank, node, terminal) for rank, node in enumerate(leading, 1)),
+        _table("Also under pressure", others, terminal, first=len(leading) + 1),
+        _unplaced(scan["unplaced_failures"], terminal),
+        () if pressed else _at_rest(scan, terminal),
+        _closing(scan, terminal),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
+    size = f"{plural(scan['total_nodes'], 'node')} in {plural(scan['total_files'], 'file')}"
+    run = scan["last_run"]
+    if run is None:
+        yield terminal.paint("No test run on record", "bold") + terminal.paint(f" · {size}", "dim")
+        return
+    when = "Tests:" if scan["recorded"] else f"Last run, {ago(run['at'])}:"
+    yield f"{terminal.paint(when, 'bold')} {parts.outcome(terminal, run)}" + terminal.paint(
+        f" · {size}", "dim"
+    )
+    for fix in run["fixed"][:_TESTS_SHOWN]:
+        text = f"Fixed: the change to {fix['node']} made {plural(fix['tests'], 'test')} pass."
+        yield terminal.wrap(text, "green")
+    if (earlier := scan["failing_tests"] - run["failed"]) > 0:
+        text = f"{plural(earlier, 'test')} failed in an earlier run and did not pass since."
+        yield terminal.wrap(text, "yellow")
+
+
+def _card(rank: int, node: NodeReport, terminal: Terminal) -> Iterator[str]:
+    tag = "singularity" if node["is_singularity"] else f"{node['level']} risk"
+    name = terminal.paint(parts.title(node), "bold")
+    styled_tag = terminal.paint(tag, parts.LEVEL_STYLES[node["level"]])
+    yield f"{rank:<2} {parts.gauge(terminal, node)}  {name}  {styled_tag}"
+    yield from details(node, terminal)
+
+
+def details(node: NodeReport, terminal: Terminal) -> Iterator[str]:
+    yield row(terminal, "at", parts.place(node), "cyan")
+    if "evidence" in node:
+        yield from _evidence(node["evidence"], terminal)
+    if fix := node.get("last_fix"):
+        yield row(terminal, "last fix", f"{ago(fix['at'])}, for {fix['tests'][0]}")
+        yield from parts.diff_lines(terminal, fix["diff"], _DIFF_SHOWN)
+    for advice in node["advice"]:
+        yield row(terminal, "advice", advice["text"], "yellow")
+
+
+def _evidence(evidence: Evidence, terminal: Terminal) -> Iterator[str]:
+    if (line := evidence["suspect_line"]) and line["text"]:
+        yield INDENT + terminal.paint(clip(line["text"], terminal.width - LABEL_WIDTH), "bold")
+    if evidence["edited_since"]:
+        yield row(terminal, "edited", "since these failures: run the tests again", "yellow")
+    if evidence["reasons"]:
+        yield row(terminal, "why", "; ".join(evidence["reasons"]))
+    yield row(terminal, "failing", f"{plural(evidence['test_count'], 'test')} through it")
+    yield from _tests(evidence["tests"][:_TESTS_SHOWN], terminal)
+    if len(evidence["path"]) > 1:
+        yield row(terminal, "path", " → ".join(map(short_name, evidence["path"])))
+    if since := evidence["changed_since_pass"]:
+        yield row(terminal, "changed", _changed(since))
+        yield from parts.diff_lines(terminal, since["diff"], _DIFF_SHOWN)
+
+
+def _tests(tests: Sequence[FailingTest], terminal: Terminal) -> Iterator[str]:
+    room, said = terminal.width - LABEL_WIDTH, set()
+    for test in tests:
+        yield INDENT + terminal.paint(clip(test["id"] + " (flaky)" * test["flaky"], room))
+        if test["message"] and test["message"] not in said:
+            said.add(test["message"])
+            yield f"{INDENT}  {terminal.paint(clip(test['message'], room - 2), 'dim')}"
+
+
+def _changed(since: SinceLastPass) -> str:
+    names = [short_name(node) for node in since["nodes"]]
+    when = f"since they last passed ({ago(since['passed_at'])})"
+    if not names:
+        return f"nothing {when}: suspect the environment, or a flaky test"
+    if since["includes_this"]:
+        return f"{when}: {listing(['this code', *names[1:]], since['node_count'])}"
+    return f"{when}: {listing(names, since['node_count'])}"
+
+
+def _table(
+    heading: str, nodes: Sequence[NodeReport], terminal: Terminal, first: int = 1
+) -> Iterator[str]:
+    if not nodes:
+        return
+    yield terminal.paint(heading, "bold")
+    width = min(_WIDEST_NAME, max(len(parts.title(node)) for node in nodes))
+    for rank, node in enumerate(nodes, first):
+        name = terminal.paint(clip(parts.title(node), width).ljust(width))
+        start, where = f"{rank:<2} {parts.gauge(terminal, node)}  {name}", parts.place(node)
+        room = terminal.width - len(f"{rank:<2} {'':15}  {'':{width}}  ")
+        facts = _facts(node) if len(f"{where}  {_facts(node)}") <= room else ""
+        gap = "  " if len(where) <= room else "\n   "
+        remark = facts and f"  {terminal.paint(facts, 'dim')}"
+        yield f"{start}{gap}{terminal.paint(where, 'cyan')}{remark}"
+
+
+def _facts(node: NodeReport) -> str:
+    if "evidence" in node:
+        return plural(node["evidence"]["test_count"], "test")
+    callers = plural(node["callers"], "caller") if node["callers"] else ""
+    return ", ".join(filter(None, (callers, "fixed before" if node["fixes"] else "")))
+
+
+def _unplaced(tests: Sequence[FailingTest], terminal: Terminal) -> Iterator[str]:
+    if tests:
+        yield terminal.paint("Failures that lead to none of the project's code", "bold")
+        yield from (line[LABEL_WIDTH - 3 :] for line in _tests(tests, terminal))
+
+
+def _at_rest(scan: Scan, terminal: Terminal) -> Iterator[str]:
+    if scan["recorded"]:
+        if not scan["failing_tests"] and not scan["incomplete"]:
+            yield "No code is under pressure."
+        return
+    exposed = [node for node in scan["nodes"] if node["curvature"] > 0]
+    yield from _table("Most exposed by callers and history", exposed, terminal)
+
+
+def _closing(scan: Scan, terminal: Terminal) -> Iterator[str]:
+    if flaky := scan["flaky_tests"]:
+        yield terminal.wrap(f"Flaky: {listing(flaky, len(flaky))}", "yellow")
+    if problems := scan["problems"]:
+        named = [f"{file} ({problem})" for file, problem in problems.items()]
+        text = f"Not fully read: {listing(named, len(named), _PROBLEMS_SHOWN)}"
+        yield terminal.wrap(text, "dim")
+    yield from (terminal.wrap(note, "dim") for note in scan["notes"])
+    if scan["last_run"] is None:
+        yield "To find the cause of a failure, record a run:"
+        yield terminal.paint("  bug-hunter scan -- python -m pytest", "cyan")
+        yield terminal.paint("  bug-hunter scan --junit report.xml", "cyan")

@@ -1,0 +1,142 @@
+"""Ranking findings by the pressure on their code, and finding what a change can reach."""
+
+from collections.abc import Collection, Mapping
+
+from bug_hunter.core import git
+from bug_hunter.core.change import collect_change
+from bug_hunter.core.contracts import Impact, Verdict, VerdictItem
+from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core.terminal import plural
+from bug_hunter.graph import Graph, Node
+from bug_hunter.memory.curvature import Field
+from bug_hunter.memory.project import Memory, open_memory
+from bug_hunter.memory.reranking import Boost, noting, reranked
+from bug_hunter.memory.walks import walk
+
+_PRESSURE_BOOST, _CALLERS_BOOST, _FIXES_BOOST = 0.4, 0.15, 0.15
+_MANY_DEPENDANTS, _USUAL_DEPENDANTS = 3, 20
+_DEPENDANT_STEPS = 2
+_LISTED = 20
+_FILES_ASKED_OF_GIT = 5  # a function's own history costs a process for each file
+
+
+def curvature_score(
+    verdict: Verdict, graph: Graph, changed: Mapping[str, Collection[int]]
+) -> Verdict:
+    """`changed` maps each path to the lines that the change touched, on its new side."""
+    touched = _touched(graph, changed)
+    nodes = _nodes_with_findings(verdict, graph)
+    boosts = {node.id: _from_callers(graph, node) for node in nodes}
+    _add_fix_commits(boosts, graph, nodes)
+    singularities: list[str] = []
+    seen_testing: list[str] = []
+    try:
+        with open_memory(graph) as memory:
+            field = Field(memory)
+            singularities = [node.id for node in touched if field.is_singularity(node)]
+            seen_testing = [
+                test
+                for node in touched
+                for failure in field.failing_through(node.id)
+                if (test := failure.event.data["test_node"])
+            ]
+            for node in nodes:
+                boosts[node.id] += _from_memory(memory, field, node)
+    except BugHunterError as error:
+        verdict = noting(verdict, error)
+
+    def boosts_of(item: VerdictItem) -> list[Boost]:
+        node = graph.node_at(item["file"], item["line"])
+        return boosts[node.id] if node else []
+
+    impact = _impact(graph, touched, seen_testing, singularities)
+    return {**reranked(verdict, "curvature", boosts_of), "impact": impact}
+
+
+def changed_lines(verdict: Verdict, graph: Graph) -> Mapping[str, Collection[int]]:
+    """For a verdict without its diff: what differs from its base, or else its findings' lines."""
+    change = verdict.get("change")
+    if change and (base := change.get("base")) and git.commit_of(graph.root, base):
+        reviewed, files = set(change["files"]), collect_change(graph.root, base=base).reviewable
+        if touched := {file.path: file.touched for file in files if file.path in reviewed}:
+            return touched
+    lines: dict[str, set[int]] = {}
+    for item in (*verdict["accepted"], *verdict["rejected"]):
+        lines.setdefault(item["file"], set()).add(item["line"])
+    return lines
+
+
+def _nodes_with_findings(verdict: Verdict, graph: Graph) -> list[Node]:
+    """In an order that re-ranking does not change, those of accepted findings first."""
+    groups = verdict["accepted"], verdict["rejected"]
+    places = (place for items in groups for place in sorted((i["file"], i["line"]) for i in items))
+    return list(dict.fromkeys(filter(None, (graph.node_at(*place) for place in places))))
+
+
+def _touched(graph: Graph, changed: Mapping[str, Collection[int]]) -> list[Node]:
+    nodes = (graph.node_at(file, n) for file in sorted(changed) for n in sorted(changed[file]))
+    return list(dict.fromkeys(filter(None, nodes)))
+
+
+def _from_callers(graph: Graph, node: Node) -> list[Boost]:
+    reached = walk([node.id], graph.callers, _DEPENDANT_STEPS)
+    count = sum(not _is_test(graph, each) for each in reached if each != node.id)
+    if count < _MANY_DEPENDANTS:
+        return []
+    amount = _CALLERS_BOOST * count / (count + _USUAL_DEPENDANTS)
+    return [Boost(amount, f"{node.name} has {count:,} dependants within two calls")]
+
+
+def _add_fix_commits(boosts: dict[str, list[Boost]], graph: Graph, nodes: list[Node]) -> None:
+    fixed = [
+        file for file in dict.fromkeys(n.file for n in nodes) if graph.history(file).fix_commits
+    ]
+    for node in nodes:
+        is_exact = node.file in fixed[:_FILES_ASKED_OF_GIT]
+        history = graph.history(node.id if is_exact else node.file)
+        if count := history.fix_commits:
+            amount = _FIXES_BOOST * count / (count + 1) / (1 if is_exact else 3)
+            reason = f"{plural(count, 'fix commit')} changed {node.name if is_exact else node.file}"
+            boosts[node.id].append(Boost(amount, f"{reason}, last {history.last_fix_hash:.8}"))
+
+
+def _from_memory(memory: Memory, field: Field, node: Node) -> list[Boost]:
+    boosts = []
+    if failing := [each for each in field.failing_through(node.id) if not each.is_flaky]:
+        curvature = field.curvature(node)
+        state = "a singularity" if field.is_singularity(node) else "under failure pressure"
+        evidence = f"curvature {curvature:.2f}, {plural(len(failing), 'failing test')}"
+        boosts.append(Boost(_PRESSURE_BOOST * curvature, f"{node.name} is {state} ({evidence})"))
+    if fixes := len(memory.lines.events("fix", node.id, limit=_LISTED)):
+        reason = f"failing tests were fixed in {node.name} {plural(fixes, 'time')} before"
+        boosts.append(Boost(_FIXES_BOOST * fixes / (fixes + 1), reason))
+    return boosts
+
+
+def _impact(
+    graph: Graph, touched: list[Node], seen_testing: list[str], singularities: list[str]
+) -> Impact:
+    changed = [node.id for node in touched]
+    reached = walk(changed, graph.callers) if changed else {}  # nearest first
+    testing = {each: None for each in reached if _is_test(graph, each)}
+    dependants = [each for each in reached if reached[each] and each not in testing]
+    cases = (each for each in testing if _is_test_case(graph, each))
+    tests = list(dict.fromkeys([*seen_testing, *cases]))
+    return {
+        "changed": changed,
+        "dependants": dependants[:_LISTED],
+        "dependant_count": len(dependants),
+        "tests": tests[:_LISTED],
+        "test_count": len(tests),
+        "singularities": singularities,
+    }
+
+
+def _is_test(graph: Graph, identifier: str) -> bool:
+    node = graph.node(identifier)
+    return node is not None and node.is_test
+
+
+def _is_test_case(graph: Graph, identifier: str) -> bool:
+    """Helpers and fixtures live with tests too, but something calls them."""
+    return not graph.callers(identifier)

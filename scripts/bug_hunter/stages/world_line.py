@@ -1,0 +1,115 @@
+"""Applying the user's earlier decisions, and ranking findings by the record of their code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bug_hunter.core.contracts import Verdict, VerdictItem
+from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core.terminal import plural
+from bug_hunter.fusion import similarity, wording
+from bug_hunter.graph import Graph
+from bug_hunter.memory.advice import advice_for
+from bug_hunter.memory.events import Event
+from bug_hunter.memory.project import Memory, open_memory
+from bug_hunter.memory.reranking import Boost, noting, reranked
+from bug_hunter.memory.reviews import Place, Places, rules_of
+
+_CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1
+_LEAST_COSINE = 0.2  # between two wordings of one bug on one line
+
+
+def world_line(verdict: Verdict, graph: Graph) -> Verdict:
+    places = Places(graph)
+    try:
+        with open_memory(graph) as memory:
+            record = _Record(memory, places)
+            was_accepted = {item["bucket_id"] for item in verdict["accepted"]}
+            items = [record.decided(item) for item in (*verdict["accepted"], *verdict["rejected"])]
+            stands = {
+                item["bucket_id"]: item["outcome"] == "accepted"
+                or (item["bucket_id"] in was_accepted and item["outcome"] != "dismissed")
+                for item in items
+            }
+            decided: Verdict = {
+                **verdict,
+                "accepted": [item for item in items if stands[item["bucket_id"]]],
+                "rejected": [item for item in items if not stands[item["bucket_id"]]],
+            }
+            return reranked(decided, "world_line", record.boosts)
+    except BugHunterError as error:
+        return noting(verdict, error)
+
+
+class _Record:
+    def __init__(self, memory: Memory, places: Places) -> None:
+        self._memory, self._places = memory, places
+        self._decisions: dict[str, list[Event]] = {}
+
+    def decided(self, item: VerdictItem) -> VerdictItem:
+        """The item as the user's last word on it leaves it."""
+        place = self._places.of(item)
+        decision = next((d for d in self._on(place.node) if _is_about(d, item, place)), None)
+        if decision is None:
+            return item
+        reason = f": {decision.data['reason']}" if decision.data["reason"] else ""
+        reasons = [r for r in item["score_reasons"] if not r.startswith(("Dismissed", "Accepted"))]
+        if decision.data["status"] == "rejected":
+            reasons.append(f"Dismissed by the user, and its code has not changed since{reason}")
+            return {**item, "outcome": "dismissed", "disputed": False, "score_reasons": reasons}
+        if item["disputed"] or item["outcome"] == "dismissed":
+            reasons.append(f"Accepted by the user{reason}")
+            return {**item, "outcome": "accepted", "disputed": False, "score_reasons": reasons}
+        return item
+
+    def boosts(self, item: VerdictItem) -> list[Boost]:
+        if item["outcome"] == "dismissed":
+            return []
+        node = self._places.of(item).node
+        last_words = {d.data["fingerprint"]: d.data for d in reversed(self._on(node))}.values()
+        confirmed = sum(word["status"] == "accepted" for word in last_words)
+        dismissed = sum(
+            word["status"] == "rejected" and word["finding"]["type"] == item["primary_type"]
+            for word in last_words
+        )
+        boosts = [
+            Boost(_UNSETTLED_BOOST, advice["text"])
+            for advice in advice_for(self._memory, node)
+            if advice["rule"] != "show_fix"
+        ]
+        if confirmed:
+            reason = f"the user accepted {plural(confirmed, 'finding')} in this code"
+            boosts.append(Boost(_CONFIRMED_BOOST * confirmed / (confirmed + 1), reason))
+        if dismissed:
+            noun = f"{item['primary_type']} finding"
+            reason = f"ranked lower: the user dismissed {plural(dismissed, noun)} in this code"
+            boosts.append(Boost(_DISMISSED_BOOST * dismissed / (dismissed + 1), reason))
+        return boosts
+
+    def _on(self, node: str) -> list[Event]:
+        if node not in self._decisions:
+            self._decisions[node] = self._memory.lines.events("decision", node)
+        return self._decisions[node]
+
+
+def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
+    """The same bug, on the same line of the same code. A line can hold two bugs."""
+    finding: Mapping[str, Any] = decision.data["finding"]
+    if finding["body"] != place.code:
+        return False
+    if finding["anchor"] != place.anchor and decision.data["fingerprint"] != item["fingerprint"]:
+        return False
+    if (rules := rules_of(item)) and finding["rules"]:
+        return not rules.isdisjoint(finding["rules"])
+    if finding["type"] not in item.get("types", [item["primary_type"]]):
+        return False
+    return any(
+        _alike(wording.read(then), wording.read(now["description"]))
+        for then in finding["descriptions"]
+        for now in item["findings"]
+    )
+
+
+def _alike(first: wording.Wording, second: wording.Wording) -> bool:
+    lengths = similarity.length_of(first.terms) * similarity.length_of(second.terms)
+    cosine = similarity.dot(first.terms, second.terms) / lengths
+    return cosine * similarity.compatibility(first, second) >= _LEAST_COSINE
