@@ -29,9 +29,10 @@ def stream_path(text: str) -> Path | None:
 
 
 def folder(text: str) -> Path:
-    if not Path(text).is_dir():
+    path = Path(text).expanduser()  # `make review REPO=~/project` leaves the tilde in some shells
+    if not path.is_dir():
         raise ArgumentTypeError(f"{text} is not a folder")
-    return Path(text).resolve()
+    return path.resolve()
 
 
 def add_input(parser: ArgumentParser, what: str) -> None:

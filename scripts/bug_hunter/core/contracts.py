@@ -55,6 +55,7 @@ class ReviewerRecord(TypedDict):
     kind: NotRequired[str]  # "analyzer" or "model"
     remit: NotRequired[list[FindingType]]
     files: NotRequired[list[str]]
+    missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
     status: NotRequired[str]  # "ok", or how it failed
     detail: NotRequired[str]
 
@@ -135,6 +136,7 @@ class VerdictItem(Bucket):
     score_reasons: list[str]
     rank_reasons: list[str]
     rank_boost: NotRequired[float]  # added to the score to order items of one severity
+    rank_parts: NotRequired[dict[str, dict[str, float]]]  # stage, reason, share of rank_boost
 
 
 class Impact(TypedDict):
@@ -153,6 +155,7 @@ class Verdict(RunContext):
     weights: dict[str, float]
     accepted: list[VerdictItem]
     rejected: list[VerdictItem]
+    fail_on_severity: NotRequired[Severity]  # in a gated run
     impact: NotRequired[Impact]
     notes: NotRequired[list[str]]  # what a reader should know, such as a damaged memory
 

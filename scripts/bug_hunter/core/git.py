@@ -68,6 +68,11 @@ def top_level(path: Path) -> Path | None:
     return Path(found).resolve() if found else None
 
 
+def checkout_at(folder: Path) -> Path:
+    """The top of the repository that holds `folder`; without one, the folder itself."""
+    return top_level(folder) or folder.resolve()
+
+
 def commit_of(repo: Path, revision: str) -> str | None:
     return ask(
         repo, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"

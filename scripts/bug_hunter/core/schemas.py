@@ -65,7 +65,7 @@ def problems(data: object, name: str) -> list[str]:
         pass
     broken = (
         _at(error.absolute_path, _shorten(error.message))
-        for error in _explainer(name).iter_errors(data)  # type: ignore[arg-type]
+        for error in _explainer(name).iter_errors(data)
     )
     return sorted({*broken, *_non_finite(data, ())})
 

@@ -103,6 +103,6 @@ def _is_shallow(root: Path) -> bool:
 def _too_shallow(missing: str) -> InputError:
     return InputError(
         f"this is a shallow clone, and it lacks {missing}",
-        remedy="Fetch the history: `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`.\n"
+        remedy="Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`.\n"
         "In CI, set `fetch-depth: 0` (actions/checkout) or `GIT_DEPTH: 0` (GitLab).",
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from io import BytesIO
+from itertools import islice
 
 from bug_hunter.core.diffs import FileDiff
 from bug_hunter.core.diffs.model import Status
@@ -58,6 +59,19 @@ class ChangedFile:
             for lines in patch.lines:
                 found |= {new: text for old, new, text in lines if new and (context or not old)}
         return dict(sorted(found.items()))
+
+    def first_lines(self, side: int, count: int) -> list[bytes]:
+        """The top of the file on one side, without the cost of working out the whole text."""
+        hunks = self.parts[0 if side == OLD else -1].hunks
+        untouched = min(count, hunks[0].old_start - 1) if hunks else count
+        lines = BytesIO(self._read(self.path) or b"" if untouched else b"")
+        top = list(islice(lines, untouched))
+        if hunks and untouched < count:
+            other_side = b"+" if side == OLD else b"-"
+            body = islice(BytesIO(hunks[0].raw), 1, None)
+            own = (line[1:] for line in body if not line.startswith(other_side))
+            top += islice(own, count - untouched)
+        return top
 
     def old_line(self, new_line: int) -> int | None:
         """Where a line was before the change. None if the change added it."""

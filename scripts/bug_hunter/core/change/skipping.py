@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from bug_hunter.core import git
 from bug_hunter.core.change.file import ChangedFile
 from bug_hunter.core.change.model import Change
-from bug_hunter.core.config import CONFIG_NAME, Config
+from bug_hunter.core.config import CONFIG_NAME, Config, parse_config
+from bug_hunter.core.diffs.patching import NEW, OLD
 
 _BY_PATH = {
     "lock file": r"(^|/)(go\.(work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|pylock\..*toml)$"
@@ -21,14 +22,21 @@ _BY_PATH = {
 _GENERATED_HEADER = (
     rb"(?im)^\W*(@generated\b|.*\bgenerated\b.*\bdo not (edit|modify)"
     rb"|.*\bdo not (edit|modify)\b.*\bgenerated\b"
-    rb"|(this (file|code) (is|was|has been) )?(auto(matically)?[- ]?|@)generated (by|from|with|file)\b)"
+    rb"|(this (file|code) (is|was|has been) )?auto(matically)?[- ]?generated (by|from|with|file)\b)"
 )
 _HEADER_LINES, _HEADER_LINE_BYTES = 5, 300
 _ATTRIBUTES = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
 _KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodule"}
 
 
-def mark_skipped(change: Change, config: Config) -> None:
+def configure(change: Change) -> Config:
+    """The config that governs this change, with its files marked as skipped or not."""
+    config = parse_config(change.trusted_file(CONFIG_NAME))
+    _mark_skipped(change, config)
+    return config
+
+
+def _mark_skipped(change: Change, config: Config) -> None:
     attributes = _by_attributes(change)
     for file in change.files:
         if file.kind in _KINDS:
@@ -61,12 +69,7 @@ def _by_path(path: str) -> str | None:
 
 
 def _by_header(file: ChangedFile, *, distrust: bool) -> str | None:
-    text = file.old_text if distrust else file.new_text
-    if text is not None:
-        lines = text[: _HEADER_LINES * _HEADER_LINE_BYTES].splitlines()[:_HEADER_LINES]
-    else:
-        numbers = [n for n in range(1, _HEADER_LINES + 1) if not (distrust and n in file.added)]
-        lines = [file.shown.get(number, b"") for number in numbers]
+    lines = file.first_lines(OLD if distrust else NEW, _HEADER_LINES)
     comments = [line[:_HEADER_LINE_BYTES] for line in lines if not line.lstrip()[:1].isalnum()]
     return "generated" if re.search(_GENERATED_HEADER, b"\n".join(comments)) else None
 

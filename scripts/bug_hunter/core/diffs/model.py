@@ -22,7 +22,7 @@ class Hunk(NamedTuple):
     raw: memoryview
 
     def lines(self) -> list[HunkLine]:
-        from unidiff import PatchSet
+        from unidiff.patch import PatchSet
 
         # Latin-1 maps bytes to characters one to one, so any encoding comes back as it was.
         patch = PatchSet([b"--- a\n", b"+++ b\n", *BytesIO(self.raw)], encoding="latin-1")  # type: ignore[list-item]

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV ?= .venv
+REPO ?= .
+OUT ?= artifacts
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+# Recipes read these from the environment, so that spaces and quotes in them stay text.
+export REPO OUT BASE REVIEWER PEER
+
+.PHONY: help review demo setup test test-clients lint bench clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
+
+review: setup ## Review a change: REPO=path [BASE=rev] [REVIEWER=name] [OUT=dir] [ARGS=flags]
+	@$(BIN)/bug-hunter review --repo "$$REPO" --out-dir "$$OUT" \
+		$(if $(BASE),--base "$$BASE") $(if $(REVIEWER),--reviewer "$$REVIEWER") $(ARGS)
+
+demo: setup ## Run the whole pipeline on a throwaway repository with real bugs
+	@$(BIN)/python scripts/demo.py
+
+setup: $(VENV)/.runtime ## Install into .venv; the other targets do this for you
+
+test: $(VENV)/.dev ## Run the tests
+	$(BIN)/python -m pytest -q -n auto -m "not clients"
+
+test-clients: $(VENV)/.dev ## Run the slower tests that drive real outside programs
+	$(BIN)/python -m pytest -q -m clients
+
+lint: $(VENV)/.dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: setup ## Time the pipeline: [PEER='python3 path/to/run_pipeline.py']
+	$(BIN)/python benchmarks/pipeline_speed.py $(if $(PEER),--peer "$$PEER")
+
+clean: ## Remove the virtual environment
+	rm -rf $(VENV)
+
+$(VENV)/.created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"bug-hunter needs Python 3.11 or later: make PYTHON=python3.12")'
+	@echo "Setting up $(VENV) (once)" >&2
+	@$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/.runtime: pyproject.toml $(VENV)/.created
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable . >&2
+	@$(BIN)/python -m compileall -q scripts/bug_hunter >&2
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.runtime
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]' >&2
+	@touch $@

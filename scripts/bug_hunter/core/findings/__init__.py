@@ -1,0 +1,1 @@
+"""Reading findings as models and scanners really write them."""

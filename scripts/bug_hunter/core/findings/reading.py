@@ -1,0 +1,153 @@
+"""From a file or a reply to findings that follow the contract, and what had to be set aside."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import orjson
+
+from bug_hunter.core import schemas
+from bug_hunter.core.artifacts import check_version
+from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, SetAside
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_text, source_name
+from bug_hunter.core.findings.extract import json_documents
+from bug_hunter.core.findings.normalise import normalise_finding, normalise_reviewer
+from bug_hunter.core.personas import LOGIC
+from bug_hunter.core.redaction import redact_text
+
+MAX_FINDINGS = 200_000
+MAX_NESTING = 32
+_EXCERPT_LENGTH = 400
+
+
+class RawFindings(NamedTuple):
+    """What one source said: JSON values of any shape, and why parts of it were not JSON."""
+
+    name: str
+    documents: list[Any]
+    problems: list[str]
+
+
+def read_raw(source: Path | None) -> RawFindings:
+    return RawFindings(source_name(source), *json_documents(read_text(source)))
+
+
+def understand(sources: Iterable[RawFindings], *, require_agent: bool = False) -> Findings:
+    reader = _Reader(require_agent)
+    for source in sources:
+        for problem in source.problems:
+            reader.give_up(source.name, problem)
+        for document in source.documents:
+            reader.take(source.name, document)
+    return reader.result()
+
+
+class _Reader:
+    def __init__(self, require_agent: bool) -> None:
+        self.require_agent = require_agent
+        self.findings: list[Finding] = []
+        self.reviewers: list[ReviewerRecord] = []
+        self.set_aside: list[SetAside] = []
+        self.carried: dict[str, Any] = {}
+
+    def result(self) -> Findings:
+        distinct = {orjson.dumps(record): record for record in self.reviewers}
+        extras = {"reviewers": list(distinct.values()), "set_aside": self.set_aside}
+        present = {key: value for key, value in extras.items() if value}
+        return cast(Findings, {**self.carried, **present, "findings": self.findings})
+
+    def give_up(self, source: str, problem: str) -> None:
+        """A reviewer whose answer cannot be read has not reviewed."""
+        self.set_aside.append({"source": source, "problems": [problem], "text": ""})
+        self.reviewers.append({"name": source, "status": "unreadable", "detail": problem})
+
+    def take(self, source: str, document: Any) -> None:
+        try:
+            envelope = _as_envelope(document)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            self.give_up(source, f"it is not valid SARIF or rdjson ({error!r})")
+            return
+        if envelope is None:
+            self.give_up(source, 'it is neither a list of findings nor has a "findings" list')
+            return
+        check_version(envelope, source)
+        if len(self.findings) + len(envelope["findings"]) > MAX_FINDINGS:
+            raise InputError(
+                f"{source} takes this review past the limit of {MAX_FINDINGS:,} findings"
+            )
+        self._take_context(source, envelope)
+        for number, raw in enumerate(envelope["findings"], 1):
+            finding = normalise_finding(raw) if isinstance(raw, dict) else raw
+            if problems := self._problems(finding, envelope):
+                self._set_aside(f"{source}, finding {number}", problems, raw)
+            else:
+                self.findings.append(cast(Finding, finding))
+
+    def _problems(self, finding: Any, envelope: dict[str, Any]) -> list[str]:
+        if not isinstance(finding, dict):
+            return ["it is not an object"]
+        if problem := _unwritable(finding):
+            return [problem]
+        if "agent" not in finding and (envelope.get("agent") or not self.require_agent):
+            finding["agent"] = envelope.get("agent") or LOGIC.name
+        missing = [] if "agent" in finding else ["'agent' is required in strict mode"]
+        return schemas.problems(finding, "finding") + missing
+
+    def _take_context(self, source: str, envelope: dict[str, Any]) -> None:
+        context = {
+            key: envelope[key] for key in ("change", "reviewers", "set_aside") if envelope.get(key)
+        }
+        if isinstance(records := context.get("reviewers"), list):
+            context["reviewers"] = [
+                normalise_reviewer(r) if isinstance(r, dict) else r for r in records
+            ]
+        unwritable = _unwritable(context)
+        if problems := [unwritable] if unwritable else schemas.problems(context, "run_context"):
+            self.give_up(source, redact_text("; ".join(problems)))
+            return
+        self.reviewers += context.pop("reviewers", [])
+        self.set_aside += context.pop("set_aside", [])
+        self.carried |= context
+
+    def _set_aside(self, source: str, problems: list[str], raw: object) -> None:
+        text = "…" if _depth_exceeded(raw) else json.dumps(raw, ensure_ascii=False)
+        excerpt = redact_text(text.encode(errors="replace").decode())[:_EXCERPT_LENGTH]
+        self.set_aside.append(
+            {"source": source, "problems": list(map(redact_text, problems)), "text": excerpt}
+        )
+
+
+def _as_envelope(document: Any) -> dict[str, Any] | None:
+    if isinstance(document, list):
+        return {"findings": document}
+    if not isinstance(document, dict):
+        return None
+    fields = {key.lower(): value for key, value in document.items()}
+    if "findings" in fields:
+        return fields if isinstance(fields["findings"], list) else None
+    is_diagnostic = isinstance(fields.get("location"), dict) and "confidence" not in fields
+    if "runs" in fields or "diagnostics" in fields or is_diagnostic or fields.keys() == {"source"}:
+        from bug_hunter.core.findings import scanners
+
+        return scanners.from_sarif(document) if "runs" in fields else scanners.from_rdjson(document)
+    return {"findings": [document]} if fields.keys() & {"file", "description"} else None
+
+
+def _unwritable(value: dict[str, Any]) -> str | None:
+    """Unknown fields pass through every stage, so they must be fit to write."""
+    try:
+        written = orjson.dumps(value)
+    except orjson.JSONEncodeError as error:
+        return f"it cannot be written as JSON: {error}"
+    if written.count(b"{") + written.count(b"[") > MAX_NESTING and _depth_exceeded(value):
+        return f"it is nested more than {MAX_NESTING} levels deep"
+    return None
+
+
+def _depth_exceeded(value: object, depth: int = 0) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return depth >= MAX_NESTING or any(_depth_exceeded(child, depth + 1) for child in children)

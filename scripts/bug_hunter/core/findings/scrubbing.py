@@ -1,0 +1,58 @@
+"""Keeping secrets out of findings."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
+
+from bug_hunter.core.redaction import MASK, find_secrets, redact_many
+
+if TYPE_CHECKING:
+    from bug_hunter.core.diffs import Diff
+
+# Names that other tools match on, and fields whose values the schema fixes.
+_LEFT_ALONE = frozenset(
+    ["file", "files", "type", "severity", "agent", "name", "rule", "id", "fingerprint", "snippet"]
+)
+_SHORTEST_SECRET = 4
+_LONGEST_WORD = 12
+
+
+def secrets_in(diff: "Diff", redacted: "Diff") -> set[str]:
+    """What redaction took out. A reviewer may quote it with nothing around it to give it away."""
+    values: set[str] = set()
+    for file, clean in zip(diff.files, redacted.files, strict=True):
+        for hunk, clean_hunk in zip(file.hunks, clean.hunks, strict=True):
+            if bytes(hunk.raw) != bytes(clean_hunk.raw):
+                text = b"".join(line.text for line in hunk.lines()).decode(errors="replace")
+                values.update(secret.value for secret in find_secrets(text, file.path))
+    return {value for value in values if len(value) >= _SHORTEST_SECRET}
+
+
+def scrub(records: list[Any], secrets: Collection[str] = ()) -> None:
+    """Redact every text in the records, unknown fields too, in place."""
+    slots = list(_text_slots(records))
+    texts = [holder[key] for holder, key in slots]
+    everything = "\n".join(texts) if secrets else ""
+    if quoted := [secret for secret in secrets if secret in everything]:
+        pattern = re.compile("|".join(map(_pattern, sorted(quoted, key=len, reverse=True))))
+        texts = [pattern.sub(MASK, text) for text in texts]
+    for (holder, key), text in zip(slots, redact_many(texts), strict=True):
+        holder[key] = text
+
+
+def _pattern(secret: str) -> str:
+    """A password that is also a word, such as `postgres`, is the password only in quotes."""
+    is_word = secret.isalpha() and secret.islower() and len(secret) <= _LONGEST_WORD
+    return f"(?<=['\"`]){re.escape(secret)}(?=['\"`])" if is_word else re.escape(secret)
+
+
+def _text_slots(top: list[Any]) -> Iterator[tuple[Any, Any]]:
+    pending: list[Any] = [top]
+    for holder in pending:
+        for key, value in holder.items() if type(holder) is dict else enumerate(holder):
+            if key in _LEFT_ALONE:
+                continue
+            if type(value) is str:
+                yield holder, key
+            elif type(value) in (dict, list):
+                pending.append(value)

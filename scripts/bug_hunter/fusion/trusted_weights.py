@@ -1,0 +1,41 @@
+"""The weights of a run. In CI mode, a change cannot bring weights that silence its reviewers."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bug_hunter.core import git
+from bug_hunter.core.files import decode
+from bug_hunter.core.terminal import say
+from bug_hunter.fusion.weights import learned_weights_path, load_weights, parse_weights
+
+if TYPE_CHECKING:
+    from bug_hunter.core.change import Change
+
+
+def weights_for(
+    named: Path | None, out_dir: Path, change: "Change | None", *, distrust: bool
+) -> dict[str, float] | None:
+    path = named or learned_weights_path(out_dir)
+    if path is None or not distrust:
+        return load_weights(path) if path else None
+    if change and change.root:
+        if not _is_touched(path, change, change.root):
+            return load_weights(path)
+        relative = path.parent.resolve() / path.name
+        inside = relative.is_relative_to(change.root) and path.parent.absolute() == relative.parent
+        before = (
+            change.trusted_file(relative.relative_to(change.root).as_posix()) if inside else None
+        )
+        say(f"{path} is part of the change, so the base's weights are used")
+        return parse_weights(decode(before, str(path)), str(path)) if before else None
+    if named is None and git.ask(path.parent, "ls-files", "--", path.name):
+        say(f"{path} may be part of the change, so it is used only if named with --weights")
+        return None
+    return load_weights(path)
+
+
+def _is_touched(path: Path, change: "Change", root: Path) -> bool:
+    """Also through a link that the change made."""
+    touched = {str(root / file.path).casefold() for file in change.files}
+    steps = {step.parent.resolve() / step.name for step in (path, *path.parents)} | {path.resolve()}
+    return any(str(step).casefold() in touched for step in steps)

@@ -1,0 +1,136 @@
+"""The report at a terminal: compact, with the code in context."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import dedent
+
+from bug_hunter.core.contracts import Severity, Verdict
+from bug_hunter.core.terminal import Style, Terminal, plural
+from bug_hunter.reports.view import Entry, ReportView, ReviewerRow, clip, some_of
+
+_COLOURS: dict[Severity, Style] = {"critical": "red", "major": "yellow", "minor": "cyan"}
+_MOST_SHOWN = 20
+_MOST_NAMES = 4
+_CONTEXT_LINES = 2
+_MOST_FIX_LINES = 12
+_LONGEST_DESCRIPTION = 600
+_INDENT = "  "
+
+
+def render(view: ReportView) -> str:
+    return _Screen(view, Terminal(sys.stdout)).draw()
+
+
+def render_terminal(verdict: Verdict, terminal: Terminal, report: Path) -> str:
+    screen = _Screen(ReportView(verdict), terminal).draw()
+    return f"{screen}{terminal.paint(f'Report: {report}', 'dim')}\n"
+
+
+class _Screen:
+    def __init__(self, view: ReportView, terminal: Terminal) -> None:
+        self.view, self.width = view, terminal.width
+        self.paint, self.wrap = terminal.paint, terminal.wrap
+
+    def draw(self) -> str:
+        view = self.view
+        blocks = [
+            [self.wrap(view.scope, "bold")],
+            *map(self._finding, view.accepted[:_MOST_SHOWN]),
+            self._more(len(view.accepted)),
+            self._disputed(),
+            self._set_aside(),
+            [self.wrap(line, "dim") for line in (*self._impact(), *self._coverage())],
+            self._outcome(),
+        ]
+        return "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
+
+    def _finding(self, entry: Entry) -> Iterator[str]:
+        label = self.paint(f"{entry.severity} {entry.type}", _COLOURS[entry.severity], "bold")
+        yield from self._statement(entry, label)
+        yield from self._code(entry)
+        if fix := entry.fix:
+            lines = dedent(fix["fix_code"].expandtabs(4)).strip("\r\n").splitlines()
+            shown = lines[:_MOST_FIX_LINES] + ["…"] * (len(lines) > _MOST_FIX_LINES)
+            for index, line in enumerate(shown):
+                yield self.paint(
+                    f"{_INDENT}{'    ' if index else 'fix:'} {clip(line, _LONGEST_DESCRIPTION)}",
+                    "green",
+                )
+        facts = [f"score {entry.score:.2f}", some_of(entry.reporters, _MOST_NAMES)]
+        yield self.wrap(" · ".join(facts + entry.item["rank_reasons"]), "dim", indent=_INDENT)
+
+    def _statement(self, entry: Entry, label: str) -> Iterator[str]:
+        place = self.paint(_one_line(entry.place), "blue")
+        yield f"{self.paint(entry.id, 'bold')}  {label}  {place}"
+        yield self.wrap(clip(entry.description, _LONGEST_DESCRIPTION), indent=_INDENT)
+
+    def _code(self, entry: Entry) -> Iterator[str]:
+        marked = [line.number for line in entry.code if line.is_marked]
+        near = [
+            line
+            for line in entry.code
+            if any(abs(line.number - number) <= _CONTEXT_LINES for number in marked)
+            and (line.is_marked or line.text.strip())
+        ]
+        texts = dedent("\n".join(_one_line(line.text.expandtabs(4)) for line in near)).split("\n")
+        for line, text in zip(near, texts, strict=False):
+            gutter = (
+                f"{'>' if line.is_marked else ' '} {line.number:>{len(str(near[-1].number))}} │"
+            )
+            row = clip(f"{_INDENT}{gutter} {text}".rstrip(), self.width)
+            yield self.paint(row, "bold" if line.is_marked else "dim")
+
+    def _more(self, count: int) -> Iterator[str]:
+        if count > _MOST_SHOWN:
+            yield self.paint(f"… and {count - _MOST_SHOWN:,} more in the report", "dim")
+
+    def _disputed(self) -> Iterator[str]:
+        for entry in self.view.disputed[:_MOST_SHOWN]:
+            yield from self._statement(entry, self.paint(f"disputed {entry.severity}", "yellow"))
+            yield self.wrap(entry.why, "dim", indent=_INDENT)
+        yield from self._more(len(self.view.disputed))
+
+    def _set_aside(self) -> Iterator[str]:
+        for each in self.view.set_aside[:_MOST_SHOWN]:
+            yield self.wrap(f"Set aside: {each['source']}: {'; '.join(each['problems'])}", "yellow")
+        yield from self._more(len(self.view.set_aside))
+
+    def _impact(self) -> Iterator[str]:
+        if (impact := self.view.impact) and impact["changed"]:
+            yield (
+                f"Blast radius: {len(impact['changed']):,} changed, "
+                f"{plural(impact['dependant_count'], 'dependant')}, "
+                f"reached by {plural(impact['test_count'], 'known test')}."
+            )
+            if singularities := impact["singularities"]:
+                yield f"Touches a singularity: {some_of(singularities, _MOST_NAMES)}."
+
+    def _coverage(self) -> Iterator[str]:
+        view = self.view
+        if working := [_reviewer(row) for row in view.reviewers if row.files != 0]:
+            yield f"Reviewers: {some_of(working, _MOST_SHOWN)}."
+        if view.change and (skipped := view.change["skipped"]):
+            names = [f"{each['file']} ({each['reason']})" for each in skipped]
+            yield f"Skipped: {some_of(names, _MOST_NAMES)}."
+        if view.unreviewed:
+            yield f"Not read for bugs: {some_of(view.unreviewed, _MOST_NAMES)}."
+        yield from filter(None, [view.no_model_note, *view.notes])
+
+    def _outcome(self) -> Iterator[str]:
+        view, gate = self.view, self.view.gate
+        yield self.wrap(view.headline, "bold")
+        if view.gate_line:
+            colour: Style = "red" if gate.blocking else "yellow" if gate.incomplete else "green"
+            yield self.wrap(view.gate_line, colour, "bold")
+        for reason in gate.incomplete[:_MOST_SHOWN]:
+            yield self.wrap(f"- {reason}", "yellow", indent=_INDENT)
+
+
+def _reviewer(row: ReviewerRow) -> str:
+    detail = row.status if row.status != "ok" else row.files and plural(row.files, "file")
+    return f"{row.name} ({detail})" if detail else row.name
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ")
