@@ -24,7 +24,7 @@ _FIX = re.compile(
 )
 _COSMETIC = re.compile(
     r"^(docs?|style|chore|ci|build|tests?|feat|refactor)[(:!]"
-    r"|\b(typos?|spelling|lint(er|ing)?|formatting|docs?|docstrings?|comments?|changelog)\b",
+    r"|\b(typos?|spelling|lint(er|ing)?|formatting|docs?|docstrings?|comments?|changelog|typing)\b",
     re.IGNORECASE,
 )
 
@@ -33,6 +33,7 @@ class Commit(NamedTuple):
     hash: str
     subject: str
     is_fix: bool
+    is_first: bool  # it has no parent, or a shallow clone ends here: it seems to add everything
 
 
 def is_fix(subject: str) -> bool:
@@ -93,7 +94,7 @@ def _load(root: Path) -> dict[str, Any]:
 
 def _run_log(root: Path) -> bytes:
     command = ["log", f"-n{MAX_COMMITS}", "--no-merges", "--relative", "--name-status", "-z"]
-    command += ["--root", "--encoding=UTF-8", "--format=%x01%H %s"]
+    command += ["--root", "--encoding=UTF-8", "--format=%x01%H %P%x02%s"]
     for renames in ("--find-renames", "--no-renames"):  # a partial clone has no blobs to compare
         with suppress(git.GitError):
             return git.git(root, *command, renames, "HEAD", "--", env=OFFLINE)
@@ -101,14 +102,15 @@ def _run_log(root: Path) -> bytes:
 
 
 def _parse(output: bytes) -> dict[str, Any]:
-    commits: list[tuple[str, str, bool]] = []
+    commits: list[tuple[str, str, bool, bool]] = []
     touched: dict[str, list[int]] = {}
     renames: dict[str, str] = {}
     fields: Iterator[str] = iter(output.decode(errors="replace").split("\0"))
     for field in filter(None, fields):
         if field.startswith("\x01"):
-            commit, _, subject = field[1:].partition(" ")
-            commits.append((commit, subject, is_fix(subject)))
+            hashes, _, subject = field[1:].partition("\x02")
+            commit, *parents = hashes.split()
+            commits.append((commit, subject, bool(parents) and is_fix(subject), not parents))
             continue
         old = next(fields)
         path = next(fields) if field.lstrip().startswith("R") else old

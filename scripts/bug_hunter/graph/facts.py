@@ -10,6 +10,7 @@ The empty reference means "unknown". An *entry* says what a name is: a letter, t
 """
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -19,6 +20,7 @@ CALL = "()"
 INSTANCE = "~"  # an instance of the class or of a subclass
 SUBCLASS = "*"  # the class or a subclass
 SUPER = "^"
+WRAP, UNWRAP = "<", ">"  # put an instance into a container, such as a Result, and take it out
 MAX_REFERENCE_LENGTH = 400  # builder chains would otherwise cost quadratic space
 
 FUNCTION = "f"  # followed by what it returns
@@ -27,8 +29,10 @@ CLASS = "c"  # followed by its bases
 NAMESPACE = "n"  # an object literal or inline module, followed by what it takes names from
 ALIAS = "="  # followed by what it stands for
 BASE_SEPARATOR = ";"
+UNKNOWN_BASE = "?"
 STARS = "*"  # the name of the namespace entry that lists a file's star imports
 
+ANY_NAME = "*"  # among the unsure names, it stands for all
 FILE_NODE = ""  # the name of the node that holds top-level code
 IMPORTS = "@"  # the key under which a file's imports are listed among its uses
 
@@ -59,12 +63,15 @@ class Signature(NamedTuple):
     keyword_only: tuple[str, ...] = ()
     required_keywords: tuple[str, ...] = ()
     any_keyword: bool = False
+    may_defer: bool = False  # though not async, it may return a promise
+    checked: bool = True  # False in JavaScript, where surplus arguments do no harm
 
 
 class Arguments(NamedTuple):
     positional: int
     keywords: tuple[str, ...] = ()
     spread: bool = False  # there may be more than can be counted
+    text: str = ""  # as written, to tell whether a change touched them
 
 
 ResultUse = Literal["dropped", "tested", "consumed", "other"]
@@ -77,6 +84,11 @@ class Site(NamedTuple):
     line: int
     arguments: Arguments | None = None  # set if the reference is called here
     result: ResultUse = "other"  # "other" includes awaiting it and handing it on
+    is_import: bool = False
+
+
+# None for the graph. A review passes the references whose sites it wants, and gets signatures too.
+Wanted = Collection[str] | None
 
 
 @dataclass
@@ -88,6 +100,7 @@ class Facts:
     # Filled only on request, since only a review needs them. None: the signature is not certain.
     signatures: dict[str, list[Signature | None]] = field(default_factory=dict)
     sites: list[Site] = field(default_factory=list)
+    unsure: set[str] = field(default_factory=set)  # names that a macro or a base may also provide
 
 
 def extend(reference: str, step: str) -> str:

@@ -10,6 +10,7 @@ import orjson
 
 from bug_hunter.graph.commits import Log, summarise
 from bug_hunter.graph.facts import Symbol, digest
+from bug_hunter.graph.history import FunctionLog
 from bug_hunter.graph.languages import OTHER, language_of
 from bug_hunter.graph.model import History, Node, file_of, node_id
 from bug_hunter.graph.project import load_records
@@ -110,9 +111,16 @@ class Graph:
     def _log(self) -> Log:
         return Log(self.root)
 
+    @cached_property
+    def _function_log(self) -> FunctionLog:
+        return FunctionLog(self._log)
+
     def history(self, identifier: str) -> History:
         """The commits that changed a node. A function's cost a call of git for its file."""
-        return summarise(self._log.commits_of(file_of(identifier)))
+        node = self.node(identifier)
+        if node is None or node.kind == "file":
+            return summarise(self._log.commits_of(identifier))
+        return summarise(self._function_log.commits_of(node.file, node.name))
 
     def churn(self) -> dict[str, History]:
         """The history of every file that has one, by path."""

@@ -16,6 +16,12 @@ class Layout(ABC):
     exports_stars: ClassVar[bool] = True  # star imports are visible to other modules
     imports_stars: ClassVar[bool] = True  # and to the file itself
     subclasses_override: ClassVar[bool] = True
+    overloads: ClassVar[bool] = False  # a method adds to the inherited ones of its name
+    foreign_bases_add_members: ClassVar[bool] = True
+    fallback_method: ClassVar[str] = ""  # answers for every member that is missing
+    builtins: ClassVar[Collection[str]] = ()  # need no definition, and projects often define them
+    prototypes: ClassVar[bool] = False  # a function can be a class
+    open_classes: ClassVar[bool] = False  # other files add methods, which look like a subclass's
 
     def __init__(self, files: Collection[str], read: Callable[[str], bytes]) -> None:
         self.files = files
@@ -24,6 +30,9 @@ class Layout(ABC):
     @abstractmethod
     def locate(self, specifier: str, origin: str) -> str | None:
         """The module that an import in the file `origin` names, if it is in the project."""
+
+    def named(self, base_name: str) -> list[str]:
+        return [file for file in self.files if f"/{file}".endswith(f"/{base_name}")]
 
     def files_of(self, module: str) -> Sequence[str]:
         return (module,)

@@ -98,7 +98,8 @@ class Linker:
         found = self.resolver.step(value, step)
         if step == CALL:
             return found, _functions(self.resolver.run_by_calling(value))
-        if value.exact or value.kind not in (CLASS, INSTANCE):
+        is_settled = value.exact and (found or not self.layout.open_classes)
+        if is_settled or value.kind not in (CLASS, INSTANCE):
             return found, _functions([found])
         overriders = self._overriders(value.file, value.name).get(step, [])
         if len(overriders) > MAX_OVERRIDES:

@@ -25,7 +25,7 @@ def affected_files(layout: Layout, files: Records, old_names: Mapping[str, bytes
         before, after = orjson.loads(old), orjson.loads(files[path].names)
         for name in {name for name, _ in before.items() ^ after.items()}:
             words.update(_words_for(layout, name, before), _words_for(layout, name, after))
-    reached = _spread(layout, files, words)
+    reached = spread(layout, files, words)
     if reached is None:
         return list(files)
     return sorted({*old_names, *files_mentioning(files, reached)})
@@ -39,7 +39,7 @@ def files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
             yield path
 
 
-def _spread(layout: Layout, files: Records, words: set[str]) -> set[str] | None:
+def spread(layout: Layout, files: Records, words: set[str]) -> set[str] | None:
     """Add the names that are defined by way of these. None if that comes to too many."""
     fresh = words
     while fresh:

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from bug_hunter.graph.facts import FILE_NODE, Facts, Symbol, UnreadableSourceError, digest
+from bug_hunter.graph.facts import FILE_NODE, Facts, Symbol, UnreadableSourceError, Wanted, digest
 from bug_hunter.graph.languages import is_test_path, language_of, read_facts
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
@@ -45,7 +45,7 @@ def unpack(data: bytes) -> Records:
     return {h[0]: Record(h[1], h[2], h[3], h[4], a, b, c, d, e) for h, a, b, c, d, e in parts}
 
 
-def facts_of(path: str, source: bytes, *, detailed: bool = False) -> Facts:
+def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
     if language_of(path) is None:
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
@@ -53,7 +53,7 @@ def facts_of(path: str, source: bytes, *, detailed: bool = False) -> Facts:
     if len(source) > MAX_PARSED_BYTES:
         return _unparsed(path, source, f"over the limit of {MAX_PARSED_BYTES >> 20} MiB")
     try:
-        return read_facts(path, source, detailed=detailed)
+        return read_facts(path, source, wanted)
     except UnreadableSourceError as error:
         return _unparsed(path, source, str(error))
     except (RecursionError, MemoryError):  # Python's parser raises either for deep nesting

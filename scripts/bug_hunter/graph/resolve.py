@@ -18,6 +18,8 @@ from bug_hunter.graph.facts import (
     STEP,
     SUBCLASS,
     SUPER,
+    UNWRAP,
+    WRAP,
 )
 from bug_hunter.graph.layout import Layout
 
@@ -27,7 +29,7 @@ MAX_DEPTH = 60  # of aliases, return types and base classes that lead on to each
 
 
 class Value(NamedTuple):
-    kind: str  # MODULE, OPAQUE, INSTANCE, SUPER or the letter of an entry
+    kind: str  # MODULE, OPAQUE, INSTANCE, SUPER, WRAP or the letter of an entry
     file: str  # for MODULE, the layout's name for it
     name: str = ""
     exact: bool = True  # False: it may be of a subclass
@@ -75,13 +77,17 @@ class Resolver:
             return held and self.step(held, step)
         if step == CALL:
             return self._call(value)
+        if step == WRAP:
+            return value._replace(kind=WRAP) if value.kind == INSTANCE else None
+        if value.kind == WRAP:
+            return value._replace(kind=INSTANCE) if step == UNWRAP else None
         if step not in (INSTANCE, SUBCLASS, SUPER):
             return self._member(value, step)
         if value.kind == MODULE:
             default = self.default_of(value)
             return default and self.step(default, step)
         if value.kind != CLASS:
-            return value if value.kind == NAMESPACE else None
+            return value if value.kind in (NAMESPACE, FUNCTION) and step == INSTANCE else None
         return Value(CLASS if step == SUBCLASS else step, value.file, value.name, step == SUPER)
 
     def _head(self, file: str, name: str) -> Value | None:
@@ -114,7 +120,8 @@ class Resolver:
 
     def _call(self, value: Value) -> Value | None:
         if value.kind == FUNCTION:
-            return self.result_of(value)
+            has_prototype = self.layout.prototypes and value.name in self.members_in(value.file)
+            return self.result_of(value) or (value if has_prototype else None)
         if value.kind == CLASS:
             return value._replace(kind=INSTANCE)
         callee = self._stand_in(value)
@@ -145,8 +152,10 @@ class Resolver:
     def _member(self, value: Value, name: str) -> Value | None:
         if value.kind == MODULE:
             return self._module_member(value, name)
-        if value.kind in (FUNCTION, OPAQUE):
+        if value.kind == OPAQUE:
             return None
+        if value.kind == FUNCTION:  # in JavaScript, a constructor with a prototype
+            return self._entry(value.file, f"{value.name}.{name}")
         lineage = self.lineage(value)[value.kind == SUPER :]
         found = (self.own_member(holder, name) for holder in lineage)
         return next(filter(None, found), None)

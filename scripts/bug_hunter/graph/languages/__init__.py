@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import NamedTuple, cast
 
-from bug_hunter.graph.facts import Facts
+from bug_hunter.graph.facts import Facts, Wanted
 from bug_hunter.graph.layout import Layout
 
 OTHER = "other"
@@ -18,6 +18,11 @@ class Language(NamedTuple):
 
 SUFFIXES = {
     "py": Language("python", "python"),
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language("javascript", "javascript")),
+    **dict.fromkeys(("ts", "tsx", "mts", "cts"), Language("typescript", "javascript")),
+    "go": Language("go", "go"),
+    "rs": Language("rust", "rust"),
+    "java": Language("java", "java"),
 }
 
 _TEST_PATH = re.compile(
@@ -28,17 +33,18 @@ _TEST_PATH = re.compile(
 
 
 def language_of(path: str) -> Language | None:
-    return SUFFIXES.get(path.rpartition(".")[2])
+    stem, _, suffix = path.rpartition(".")
+    return SUFFIXES.get(suffix) if stem else None
 
 
 def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
 
 
-def read_facts(path: str, source: bytes, *, detailed: bool = False) -> Facts:
-    """Parse a file of a known language. `detailed` adds its signatures and sites."""
+def read_facts(path: str, source: bytes, wanted: Wanted = None) -> Facts:
+    """Parse a file of a known language."""
     family = SUFFIXES[path.rpartition(".")[2]].family
-    return cast(Facts, import_module(f"{__name__}.{family}.reader").read(path, source, detailed))
+    return cast(Facts, import_module(f"{__name__}.{family}.reader").read(path, source, wanted))
 
 
 def layout_of(family: str, files: Collection[str], read: Callable[[str], bytes]) -> Layout:

@@ -2,9 +2,10 @@
 
 import ast
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
-from bug_hunter.graph.facts import Arguments, ResultUse, Signature, Site
+from bug_hunter.graph.facts import ANY_NAME, Arguments, ResultUse, Signature, Site
 from bug_hunter.graph.languages.python.walker import FunctionNode, Walker, parameters
 
 _KEEP_SIGNATURE = {
@@ -53,12 +54,44 @@ def signature_of(node: FunctionNode, in_class: bool) -> Signature | None:
     )
 
 
+def fields_signature(node: ast.ClassDef) -> Signature | None:
+    """The constructor of a named tuple, or of a dataclass that inherits and customises nothing."""
+    makers = [last_name(each) for each in node.decorator_list + node.bases]
+    if makers not in (["dataclass"], ["NamedTuple"]):
+        return None
+    fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    written = "".join(map(ast.unparse, [*node.decorator_list, *fields]))
+    has_own = any(getattr(each, "name", "") == "__init__" for each in node.body)
+    if has_own or any(word in written for word in ("init=", "kw_only", "KW_ONLY", "ClassVar")):
+        return None
+    names = tuple(ast.unparse(each.target) for each in fields)
+    return Signature(node.lineno, names, sum(each.value is None for each in fields))
+
+
+def dynamic_names(tree: ast.Module) -> set[str]:
+    """Names that `global`, `setattr` and the like could define. `__all__` defines none."""
+    names: set[str] = set()
+    for statement in tree.body:
+        if isinstance(statement, ast.Assign) and last_name(statement.targets[0]) == "__all__":
+            continue
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Global):
+                names.update(node.names)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                names.add(node.value)
+            elif isinstance(node, ast.Call) and last_name(node) in ("globals", "locals", "exec"):
+                names.add(ANY_NAME)
+    return names
+
+
 class SiteWalker(Walker):
     """Also notes where each reference is written, and how it is used there."""
 
-    def __init__(self, imports: set[str], tree: ast.Module, sites: list[Site]) -> None:
+    def __init__(
+        self, imports: set[str], tree: ast.Module, wanted: Collection[str], sites: list[Site]
+    ) -> None:
         super().__init__(imports)
-        self.sites = sites
+        self.wanted, self.sites = wanted, sites
         self.parents = {
             child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)
         }
@@ -96,11 +129,11 @@ class SiteWalker(Walker):
 
     def note_import(self, reference: str, alias: ast.alias) -> None:
         super().note_import(reference, alias)
-        if not self._is_guarded(alias, alias.name):
-            self.sites.append(Site(reference, alias.lineno))
+        if reference in self.wanted and not self._is_guarded(alias, alias.name):
+            self.sites.append(Site(reference, alias.lineno, is_import=True))
 
     def _note(self, reference: str, node: ast.Name | ast.Attribute) -> None:
-        if not reference or self._is_guarded(node, last_name(node)):
+        if reference not in self.wanted or self._is_guarded(node, last_name(node)):
             return
         call, line = self.parents[node], node.end_lineno or node.lineno
         if isinstance(call, ast.Call) and call.func is node:
@@ -170,7 +203,8 @@ def _bound_name(node: ast.AST) -> str | None:
 def _arguments(call: ast.Call) -> Arguments:
     plain = sum(not isinstance(argument, ast.Starred) for argument in call.args)
     keywords = tuple(keyword.arg for keyword in call.keywords if keyword.arg)
-    return Arguments(plain, keywords, plain + len(keywords) < len(call.args + call.keywords))
+    spread = plain + len(keywords) < len(call.args) + len(call.keywords)
+    return Arguments(plain, keywords, spread, ", ".join(map(ast.unparse, call.args)))
 
 
 def _guards(parent: ast.AST, child: ast.AST) -> list[ast.expr]:

@@ -15,6 +15,7 @@ class ProjectLayout(Layout):
 
     constructors = ("__init__", "__new__", "__post_init__")
     call_method = "__call__"
+    fallback_method = "__getattr__"
 
     def locate(self, specifier: str, origin: str) -> str | None:
         if specifier == FIXTURES:

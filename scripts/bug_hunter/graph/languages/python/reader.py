@@ -21,25 +21,36 @@ from bug_hunter.graph.facts import (
     STARS,
     STEP,
     SUBCLASS,
+    UNKNOWN_BASE,
     Facts,
     UnreadableSourceError,
+    Wanted,
     extend,
     reference_to,
 )
 from bug_hunter.graph.languages import is_test_path
-from bug_hunter.graph.languages.python.details import SiteWalker, decorator_names, signature_of
+from bug_hunter.graph.languages.python.details import (
+    SiteWalker,
+    decorator_names,
+    dynamic_names,
+    fields_signature,
+    last_name,
+    signature_of,
+)
 from bug_hunter.graph.languages.python.layout import FIXTURES
 from bug_hunter.graph.languages.python.walker import FunctionNode, Walker, parameters
 from bug_hunter.graph.outline import Outline
 
 _BUILTINS = frozenset(vars(builtins))
 _COMMENT = re.compile(rb"""^((?:[^#'"]++|"[^"]*+"|'[^']*+')*+)#.*""")
+_SETS_NAMES = re.compile(rb"global|locals\(|vars\(|setattr|__dict__|__slots__|sys\.modules|exec\(")
+_PLAIN_BASES = ("object", "ABC", "Generic", "Protocol")  # they bring no members that matter
 _PROPERTIES = {"property", "cached_property", "classproperty", "setter", "getter", "deleter"}
 _CLASS_RECEIVERS = {"__new__", "__init_subclass__", "__class_getitem__"}
 _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.ExceptHandler, ast.With, ast.For, ast.While)
 
 
-def read(path: str, source: bytes, detailed: bool) -> Facts:
+def read(path: str, source: bytes, wanted: Wanted) -> Facts:
     try:
         with warnings.catch_warnings(action="ignore"):  # such as invalid escapes
             tree = ast.parse(source)
@@ -47,17 +58,20 @@ def read(path: str, source: bytes, detailed: bool) -> Facts:
         raise UnreadableSourceError(f"line {error.lineno or 1}: {error.msg}") from error
     except ValueError as error:  # a NUL byte, before Python 3.12
         raise UnreadableSourceError(str(error)) from error
-    return _Reader(path, source, tree, detailed).read()
+    return _Reader(path, source, tree, wanted).read()
 
 
 class _Reader:
-    def __init__(self, path: str, source: bytes, tree: ast.Module, detailed: bool) -> None:
-        self.tree, self.detailed = tree, detailed
+    def __init__(self, path: str, source: bytes, tree: ast.Module, wanted: Wanted) -> None:
+        self.tree, self.detailed = tree, wanted is not None
+        self.source = source
         self.facts = Facts(uses={IMPORTS: set(), FILE_NODE: set()})
         self.is_test = is_test_path(path)
         self.outline = Outline(source, b"#", _COMMENT, self.is_test)
         imports = self.facts.uses[IMPORTS]
-        self.walker = SiteWalker(imports, tree, self.facts.sites) if detailed else Walker(imports)
+        self.walker = (
+            SiteWalker(imports, tree, wanted, self.facts.sites) if wanted else Walker(imports)
+        )
 
     def read(self) -> Facts:
         facts = self.facts
@@ -67,6 +81,8 @@ class _Reader:
         unbound = _BUILTINS.difference(facts.names)
         for name, uses in facts.uses.items():
             facts.uses[name] = {use for use in uses if use.partition(STEP)[0] not in unbound}
+        if self.detailed and _SETS_NAMES.search(self.source):
+            facts.unsure = dynamic_names(self.tree)
         facts.symbols = self.outline.symbols()
         return facts
 
@@ -103,9 +119,14 @@ class _Reader:
     def _class(self, node: ast.ClassDef, prefix: str) -> None:
         walker = self._enter(FILE_NODE, prefix)
         walker.visit_all([*node.decorator_list, *node.keywords])
-        bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+        written = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+        bases = [
+            walker.visit(b) or UNKNOWN_BASE for b in written if last_name(b) not in _PLAIN_BASES
+        ]
         name = prefix + node.name
-        self.facts.names[name] = CLASS + BASE_SEPARATOR.join(walker.visit(b) or "?" for b in bases)
+        self.facts.names[name] = CLASS + BASE_SEPARATOR.join(bases)
+        if self.detailed and (signature := fields_signature(node)):
+            self.facts.signatures.setdefault(name, []).append(signature)
         self._block(node.body, f"{name}.")
 
     def _function(self, node: FunctionNode, prefix: str) -> None:

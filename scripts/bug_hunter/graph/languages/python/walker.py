@@ -52,7 +52,7 @@ class Walker:
             if node.id in self.scope:
                 return self.scope[node.id]
             self.uses.add(node.id)
-            return node.id  # type: ignore[no-any-return]
+            return node.id
         if kind is ast.Call or kind is ast.Attribute:
             if reference := self.follow(node):
                 self.uses.add(reference)

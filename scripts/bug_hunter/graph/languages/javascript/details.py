@@ -1,0 +1,130 @@
+"""Signatures, and what becomes of a call's result. Whatever is unsure is left out."""
+
+import re
+
+from tree_sitter import Node
+
+from bug_hunter.graph.facts import ResultUse, Signature
+from bug_hunter.graph.languages.syntax import (
+    children,
+    descend,
+    field,
+    first,
+    has_token,
+    line_of,
+    text,
+)
+
+_PROMISE_MEMBERS = ("then", "catch", "finally")
+_DEFERRING = re.compile(r"Promise|\.then\(|(\breturn|=>)\s*[\w.$]+\(")
+_TESTS = ("if_statement", "while_statement", "do_statement")
+_LOGICAL = ("&&", "||", "??")
+_EQUALITY = ("==", "===", "!=", "!==")
+_CONSUMERS = ("template_substitution", "spread_element", "augmented_assignment_expression")
+
+
+def parameters_of(function: Node) -> list[Node]:
+    single = field(function, "parameter")
+    return [single] if single else children(field(function, "parameters"))
+
+
+def signature_of(function: Node, is_typed: bool) -> Signature | None:
+    body = field(function, "body")
+    if not (field(function, "parameters") or field(function, "parameter")):
+        return None
+    if first(function, "decorator") or "arguments" in map(text, _identifiers(body)):
+        return None
+    every = [each for each in parameters_of(function) if _name(each) != "this"]
+    fixed = [each for each in every if not _name(each).startswith("...")]
+    needed = [_is_declared_required(p) if is_typed else _is_relied_on(p, body) for p in fixed]
+    return Signature(
+        line=line_of(function),
+        positional=tuple(map(_name, fixed)),
+        required=max((count for count, is_needed in enumerate(needed, 1) if is_needed), default=0),
+        variadic=len(fixed) < len(every),
+        is_async=has_token(function, "async"),
+        may_defer=_DEFERRING.search(text(function)) is not None,
+        checked=is_typed,
+    )
+
+
+def _name(parameter: Node) -> str:
+    return text(field(parameter, "pattern") or field(parameter, "left") or parameter)
+
+
+def _identifiers(holder: Node | None) -> list[Node]:
+    return [node for node in descend(holder) if node.type.endswith("identifier")]
+
+
+def _is_declared_required(parameter: Node) -> bool:
+    if parameter.type == "optional_parameter" or field(parameter, "value"):
+        return False
+    return "void" not in text(field(parameter, "type")).split("=>")[0]
+
+
+def _is_relied_on(parameter: Node, body: Node | None) -> bool:
+    """JavaScript has no required parameters, but some are used as if they were always there."""
+    if parameter.type in ("object_pattern", "array_pattern"):
+        return True
+    uses = {_value_use(each) for each in _uses(text(parameter), body)}
+    return parameter.type == "identifier" and "consumed" in uses and "tested" not in uses
+
+
+def _uses(name: str, holder: Node | None) -> list[Node]:
+    return [node for node in descend(holder) if node.type == "identifier" and text(node) == name]
+
+
+def result_use(call: Node) -> ResultUse:
+    parent = call.parent
+    if parent is None or parent.type != "variable_declarator":
+        return "dropped" if parent and parent.type == "expression_statement" else _value_use(call)
+    target = field(parent, "name")
+    if target is None or target.type != "identifier":
+        return "consumed"
+    block = parent.parent and parent.parent.parent
+    later = [each for each in _uses(text(target), block) if each != target]
+    if any(map(_is_treated_as_promise, later)):
+        return "other"
+    uses = set(map(_value_use, later))
+    return "consumed" if "consumed" in uses else "tested" if uses == {"tested"} else "other"
+
+
+def _is_treated_as_promise(value: Node) -> bool:
+    parent = value.parent
+    if parent is None or parent.type == "await_expression":
+        return True
+    is_checked = text(field(parent, "operator")) == "instanceof"
+    return is_checked or text(field(parent, "property")) in _PROMISE_MEMBERS
+
+
+def _value_use(value: Node) -> ResultUse:
+    parent = value.parent
+    if parent is None or _is_treated_as_promise(value):
+        return "other"
+    operator = text(field(parent, "operator"))
+    if parent.type == "parenthesized_expression":
+        return _value_use(parent)
+    if operator in _LOGICAL:
+        return "tested" if field(parent, "left") == value else _value_use(parent)
+    if operator in ("!", "typeof", *_EQUALITY) or parent.type in _TESTS:
+        return "tested"
+    if field(parent, "condition") == value or first(parent, "optional_chain"):
+        return "tested"
+    is_operand = value in (field(parent, "object"), field(parent, "function"))
+    is_looped = parent.type == "for_in_statement" and not has_token(parent, "await")
+    if is_operand or is_looped or parent.type in ("binary_expression", *_CONSUMERS):
+        return "consumed"
+    return "other"
+
+
+def is_probed(member: Node) -> bool:
+    """Whether the code asks if a member exists, as in `if (plugin.start)`."""
+    return _value_use(member) == "tested"
+
+
+def is_tried(node: Node) -> bool:
+    """Whether a `try` holds the node, as it does an optional `require`."""
+    parent = node.parent
+    while parent and parent.type != "try_statement":
+        parent = parent.parent
+    return parent is not None
