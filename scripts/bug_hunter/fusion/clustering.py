@@ -15,9 +15,8 @@ from bug_hunter.core.contracts import Finding, Severity
 from bug_hunter.fusion import similarity
 from bug_hunter.fusion.linkage import link, promising_pairs
 from bug_hunter.fusion.vote import stated_belief
-from bug_hunter.fusion.wording import Wording, read
+from bug_hunter.fusion.wording import read
 
-OTHER_KIND_FACTOR = 0.6
 LISTED_APART_MARGIN = (
     -0.5
 )  # a reviewer's word that two findings differ; many others can outweigh it
@@ -177,7 +176,9 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
         elif gap <= limits.line_window:
             cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
             if cosine:
-                cosine *= _plausibility(first.wording, second.wording, gap, limits)
+                cosine *= similarity.compatibility(first.wording, second.wording, same_line=not gap)
+            if gap:
+                cosine *= 1 - DISTANCE_COST * gap / limits.line_window
             least = limits.same_type if first.type == second.type else limits.any_type
             margins[i, j] = cosine - least
     return margins
@@ -186,11 +187,3 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
 def _surely_distinct(first: _Group, second: _Group) -> bool:
     """For two statements of one source."""
     return "rule" in first.findings[0] or similarity.share_a_template(first.wording, second.wording)
-
-
-def _plausibility(first: Wording, second: Wording, gap: int, limits: Limits) -> float:
-    """From 0 to 1: how much of their shared wording can be taken for a shared bug."""
-    if similarity.differ_only_in_names(first, second) and (gap or not first.kinds):
-        return 0.0
-    nearness = 1 - DISTANCE_COST * gap / limits.line_window if gap else 1.0
-    return nearness * (OTHER_KIND_FACTOR if similarity.name_other_kinds(first, second) else 1.0)

@@ -1,11 +1,84 @@
-"""Names for findings that stay the same from one review to the next."""
+"""Names for buckets that stay the same from one review to the next."""
 
+from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from bug_hunter.core.contracts import Bucket
+from bug_hunter.core.contracts import Bucket, Finding
+from bug_hunter.fusion.wording import read
+
+DIGEST_BYTES = 8
+TELLING_LENGTH = 8  # a shorter line, such as `}` or `try:`, is known by its neighbours
 
 
 def fingerprints(buckets: Sequence[Bucket]) -> list[str]:
-    keys = (f"{b['file']}{b['line']}{b['findings'][0]['description']}" for b in buckets)
-    return [blake2b(key.encode(), digest_size=8).hexdigest() for key in keys]
+    """One for each bucket, all different.
+
+    Buckets that would share one all get a longer basis. If the first kept the short one, the
+    second would inherit it, and any dismissal with it, once the first is gone.
+    """
+    keys = [_basis(bucket) for bucket in buckets]
+    for refine in (_surroundings, _gist, _terms):
+        shared = {key for key, count in Counter(keys).items() if count > 1}
+        if not shared:
+            break
+        keys = [
+            f"{key}\0{refine(bucket['findings'][0])}" if key in shared else key
+            for key, bucket in zip(keys, buckets, strict=True)
+        ]
+    else:
+        _number_in_order_of_place(keys, buckets)
+    return [blake2b(key.encode(), digest_size=DIGEST_BYTES).hexdigest() for key in keys]
+
+
+def _number_in_order_of_place(keys: list[str], buckets: Sequence[Bucket]) -> None:
+    counts, seen = Counter(keys), Counter[str]()
+    alike = [index for index, key in enumerate(keys) if counts[key] > 1]
+    for index in sorted(alike, key=lambda i: (buckets[i]["line"], buckets[i]["bucket_id"])):
+        seen[keys[index]] += 1
+        keys[index] += f"\0{seen[keys[index]]}"
+
+
+def _basis(bucket: Bucket) -> str:
+    """A rule is exact about the place and the bug, so it speaks for a bucket that has one."""
+    findings = bucket["findings"]
+    ruled = [finding for finding in findings if "rule" in finding]
+    lead = min(ruled, key=lambda finding: finding["rule"]) if ruled else findings[0]
+    return f"{bucket['file']}\0{lead.get('rule') or lead['type']}\0{_code(lead) or _gist(lead)}"
+
+
+def _code(finding: Finding) -> str:
+    """The code at the finding's place, without spaces; empty if it is not known."""
+    if not (snippet := finding.get("snippet")) or finding["line"] < snippet["start"]:
+        return ""
+    first = finding["line"] - snippet["start"]
+    # Where a model says that a bug ends varies from run to run.
+    more = max(finding.get("end_line", 0) - finding["line"], 0) if "rule" in finding else 0
+    code = _squeezed("".join(snippet["lines"][first : first + more + 1]))
+    return code if len(code) >= TELLING_LENGTH else code + _surroundings(finding)
+
+
+def _surroundings(finding: Finding) -> str:
+    """The nearest line of code on either side."""
+    if not (snippet := finding.get("snippet")):
+        return ""
+    index = max(finding["line"] - snippet["start"], 0)
+    sides = reversed(snippet["lines"][:index]), snippet["lines"][index + 1 :]
+    return "\0".join(next(filter(None, map(_squeezed, side)), "") for side in sides)
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split())
+
+
+def _gist(finding: Finding) -> str:
+    """What rewording tends to leave alone: the kind of bug, and the names from the code."""
+    wording = read(finding["description"])
+    if wording.kinds and wording.names:
+        return " ".join(sorted(wording.kinds | wording.names))
+    return _terms(finding)
+
+
+def _terms(finding: Finding) -> str:
+    """Without numbers, which are often those of lines."""
+    return " ".join(sorted([t for t in read(finding["description"]).terms if not t.isdigit()]))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bug_hunter.core.contracts import Finding, FindingType, ReviewerRecord
+from bug_hunter.core.gate import has_finished
 from bug_hunter.core.personas import PERSONAS
 
 _PERSONA_REMITS = {persona.name: persona.remit for persona in PERSONAS}
@@ -31,7 +32,7 @@ def watchers_of(
     watchers: dict[tuple[str, FindingType], set[str]] = defaultdict(set)
     for record in (*records, *(ReviewerRecord(name=name) for name in unlisted)):
         name = record["name"]
-        if name in analyzers or record.get("status", "ok") != "ok":
+        if name in analyzers or not has_finished(record):
             continue
         for kind in record.get("remit") or _PERSONA_REMITS.get(name) or types[name]:
             for file in record.get("files", files[name]):

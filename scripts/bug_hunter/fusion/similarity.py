@@ -10,6 +10,7 @@ from bug_hunter.fusion.wording import Wording, common_terms
 # (similarity, cosine). Two reviewers who describe one bug in their own words share about a
 # quarter of their terms; at a half they say the same thing.
 SCALE = ((0.0, 0.0), (0.35, 0.25), (0.88, 0.5), (1.0, 1.0))
+OTHER_KIND_FACTOR = 0.6
 REPEAT_NOVELTY = 0.3  # the share of its terms that a repeat may add
 FEW_STATEMENTS = 2
 USE_EXPONENT = 1.07  # a little over 1: in a crowd, a shared word is more often chance
@@ -52,31 +53,38 @@ def dot(first: Mapping[str, float], second: Mapping[str, float]) -> float:
     return sum([weight * second[term] for term, weight in first.items() if term in second])
 
 
-def name_other_kinds(first: Wording, second: Wording) -> bool:
-    return bool(first.kinds and second.kinds) and first.kinds.isdisjoint(second.kinds)
+def cosine(first: Mapping[str, float], second: Mapping[str, float]) -> float:
+    return dot(first, second) / (length_of(first) * length_of(second))
 
 
-def differ_only_in_names(first: Wording, second: Wording) -> bool:
-    """Whether the texts say the same about different code: `a` is undefined, `b` is undefined."""
-    return _adds_only_names(first, second) and _adds_only_names(second, first)
+def compatibility(first: Wording, second: Wording, *, same_line: bool = False) -> float:
+    """From 0 to 1: how far shared wording can be taken for a shared bug."""
+    if first.kinds and second.kinds:
+        if first.kinds.isdisjoint(second.kinds):
+            return OTHER_KIND_FACTOR
+        if same_line:  # an injection in `find` and an injection through `name`
+            return 1.0
+    # `a` is undefined, `b` is undefined
+    return 0.0 if _adds_only_names(first, second) and _adds_only_names(second, first) else 1.0
 
 
 def _adds_only_names(wording: Wording, other: Wording) -> bool:
+    if not wording.names:
+        return False
     names = " ".join(wording.names.difference(other.terms))
     return bool(names) and all(term in other.terms or term in names for term in wording.terms)
 
 
 def says_the_same(first: Wording, second: Wording, least_cosine: float) -> bool:
     """Whether two findings that one reviewer listed separately plainly repeat each other."""
-    cosine = dot(first.terms, second.terms) / (length_of(first.terms) * length_of(second.terms))
-    if cosine < least_cosine or name_other_kinds(first, second):
-        return False
-    if _numbers(first) and _numbers(second) and _numbers(first) != _numbers(second):
-        return False
     only_first = first.terms.keys() - second.terms.keys()
     only_second = second.terms.keys() - first.terms.keys()
     novelty = (len(only_first) + len(only_second)) / (len(first.terms) + len(second.terms))
     if novelty > REPEAT_NOVELTY or (only_first & first.names and only_second & second.names):
+        return False
+    if _numbers(first) and _numbers(second) and _numbers(first) != _numbers(second):
+        return False
+    if cosine(first.terms, second.terms) * compatibility(first, second) < least_cosine:
         return False
     return not (only_first and only_second and share_a_template(first, second))
 

@@ -1,11 +1,13 @@
 """From scores to outcomes."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from bug_hunter.core.contracts import (
     SEVERITIES,
     Bucket,
     Buckets,
+    Finding,
     Outcome,
     Verdict,
     VerdictItem,
@@ -13,37 +15,68 @@ from bug_hunter.core.contracts import (
     ranked,
 )
 from bug_hunter.fusion.fingerprints import fingerprints
-from bug_hunter.fusion.vote import Electorate
+from bug_hunter.fusion.reasons import explain
+from bug_hunter.fusion.vote import SCORE_DIGITS, Electorate, Tally
 
 THRESHOLD = 0.60
 BORDERLINE_MARGIN = 0.10
 DISPUTED: tuple[Outcome, ...] = ("borderline", "outvoted", "unlocated")
 
 
+def borderline_from(threshold: float) -> float:
+    return round(max(threshold - BORDERLINE_MARGIN, 0.0), SCORE_DIGITS)
+
+
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
     electorate = Electorate(buckets, weights)
     named = zip(buckets["buckets"], fingerprints(buckets["buckets"]), strict=True)
     items = ranked(_item(bucket, name, electorate, threshold) for bucket, name in named)
-    return {
+    verdict = {
         **context_of(buckets),
         "threshold": threshold,
         "weights": electorate.weights,
         "accepted": [item for item in items if item["outcome"] == "accepted"],
         "rejected": [item for item in items if item["outcome"] != "accepted"],
     }
+    return cast(Verdict, verdict)
 
 
 def _item(bucket: Bucket, name: str, electorate: Electorate, threshold: float) -> VerdictItem:
-    tally = electorate.tally(bucket["findings"])
-    outcome: Outcome = "accepted" if tally.score >= threshold else "below_threshold"
-    return {
+    findings = bucket["findings"]
+    tally = electorate.tally(findings)
+    outcome = _outcome(findings, tally, electorate, threshold)
+    item = {
         **bucket,
         "score": tally.score,
         "consensus_strength": round(tally.score * 10, 2),
-        "severity": min((f["severity"] for f in bucket["findings"]), key=SEVERITIES.index),
+        "severity": min([finding["severity"] for finding in findings], key=SEVERITIES.index),
         "outcome": outcome,
         "disputed": outcome in DISPUTED,
         "fingerprint": name,
-        "score_reasons": [],
+        "score_reasons": explain(tally, outcome, threshold),
         "rank_reasons": [],
     }
+    return cast(VerdictItem, item)
+
+
+def _outcome(
+    findings: list[Finding], tally: Tally, electorate: Electorate, threshold: float
+) -> Outcome:
+    if all(finding.get("style") for finding in findings):
+        return "style"
+    outcome: Outcome
+    if tally.score >= threshold:
+        outcome = "accepted"
+    elif _critical_alone(findings, electorate) >= threshold:
+        outcome = "outvoted"
+    elif tally.score >= borderline_from(threshold):
+        outcome = "borderline"
+    else:
+        return "below_threshold"
+    return "unlocated" if all(finding.get("unlocated") for finding in findings) else outcome
+
+
+def _critical_alone(findings: list[Finding], electorate: Electorate) -> float:
+    """What the critical findings would score with nobody silent."""
+    critical = [finding for finding in findings if finding["severity"] == "critical"]
+    return electorate.unopposed(critical) if critical else 0.0

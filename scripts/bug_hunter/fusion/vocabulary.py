@@ -59,13 +59,13 @@ invert reverse opposite negate
 KINDS = """
 null none nil nullptr nonetype nullpointerexception npe dereference deref 空指 判空 为空 ヌル
 injection inject sqli xss unescaped parameterized parameterised 注入 инъекция インジェクション
-race racy toctou unsynchronized unsynchronised atomic threadsafe concurrent 竞争 竞态 競合 гонка гонки
+race racy toctou unsynchronized atomic threadsafe concurrent 竞争 竞态 競合 гонка гонки
 deadlock 死锁 デッドロック взаимоблокировка
 leak unclosed 泄漏 泄露 リーク утечка
 bounds offbyone outofbounds outofrange indexerror fencepost 越界
 overflow underflow wraparound 溢出 オーバーフロー переполнение
 divide division divisor denominator zerodivisionerror 除零 除以 除数 除算 деление
-authorization authorisation unauthorized unauthorised permission privilege ownership idor 权限 越权 権限
+authorization authorisation unauthorized permission privilege ownership idor 权限 越权 権限
 traversal 穿越
 deserialize deserialise pickle unpickle 反序
 await unawaited

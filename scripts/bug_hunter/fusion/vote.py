@@ -79,6 +79,10 @@ class Electorate:
         ]
         return tallies[0] if len(tallies) == 1 else max(tallies, key=lambda tally: tally.score)
 
+    def unopposed(self, findings: Sequence[Finding]) -> float:
+        """The score of these findings with nobody silent."""
+        return _count(self.tally(findings).votes, 1.0, _NOBODY).score
+
     def _vote_of(self, finding: Finding) -> Vote:
         reviewer = finding["agent"]
         weight = self.weights.get(reviewer, NEUTRAL_WEIGHT)

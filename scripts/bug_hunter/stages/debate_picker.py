@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from bug_hunter.core.contracts import Buckets, Candidate, Candidates, Verdict, VerdictItem, ranked
-from bug_hunter.fusion.verdict import BORDERLINE_MARGIN, THRESHOLD, decide
+from bug_hunter.fusion.verdict import THRESHOLD, borderline_from, decide
 
-LOW = THRESHOLD - BORDERLINE_MARGIN
+LOW = borderline_from(THRESHOLD)
 HIGH = THRESHOLD
 
 
@@ -25,7 +25,7 @@ def candidates_of(
 ) -> Candidates:
     """Without bounds, borderline means just under the verdict's own threshold."""
     high = verdict["threshold"] if high is None else high
-    low = round(high - BORDERLINE_MARGIN, 4) if low is None else low
+    low = borderline_from(high) if low is None else low
     items = (*verdict["accepted"], *verdict["rejected"])
     picked = ranked(item for item in items if _reason(item, low, high))
     return {"candidates": [_candidate(item, _reason(item, low, high)) for item in picked]}

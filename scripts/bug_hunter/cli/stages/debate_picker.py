@@ -1,0 +1,39 @@
+"""Pick the buckets that a debate or a person should settle.
+
+They are the borderline, outvoted and unlocated ones, and those whose reviewers differ on the type.
+
+example:
+  debate_picker.py buckets.json -o debate_candidates.json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.arguments import add_input, add_output, fraction
+from bug_hunter.cli.stages.weighted_vote import add_weights, chosen_weights
+from bug_hunter.core import artifacts
+from bug_hunter.core.errors import ExitCode, InputError
+from bug_hunter.fusion.inputs import load_buckets
+from bug_hunter.stages.debate_picker import HIGH, LOW, debate_picker
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_input(parser, "buckets")
+    add_output(parser, "the candidates")
+    for flag, default, text in (
+        ("--low", LOW, "the least score that is borderline"),
+        ("--high", HIGH, "the least score that is accepted"),
+    ):
+        text += " (default: %(default)s)"
+        parser.add_argument(flag, type=fraction, default=default, metavar="0..1", help=text)
+    add_weights(parser)
+
+
+def run(args: Namespace) -> ExitCode:
+    if args.low >= args.high:
+        raise InputError(f"--low ({args.low}) must be smaller than --high ({args.high})")
+    buckets = load_buckets(args.input)
+    weights = chosen_weights(args)
+    artifacts.save(
+        args.output, debate_picker(buckets, low=args.low, high=args.high, weights=weights)
+    )
+    return ExitCode.OK

@@ -1,0 +1,48 @@
+"""Add decisions to the history, and write the weights that the next review will use.
+
+A decision is {"agent": NAME, "status": "accepted" or "rejected"}. Importing the same decisions
+again adds nothing.
+
+example:
+  update_resolution_history.py decisions.json
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from bug_hunter.cli.arguments import add_input
+from bug_hunter.core.errors import ExitCode, InputError
+from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH, load_decisions
+from bug_hunter.fusion.weights import DEFAULT_WEIGHTS_PATH
+from bug_hunter.stages.update_resolution_history import update_resolution_history
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_input(parser, "a list of decisions")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=DEFAULT_HISTORY_PATH,
+        metavar="FILE",
+        help="the history to add to (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--weights-output",
+        type=Path,
+        default=DEFAULT_WEIGHTS_PATH,
+        metavar="FILE",
+        help="the learned weights (default: %(default)s)",
+    )
+
+
+def run(args: Namespace) -> ExitCode:
+    if args.input and args.input.resolve() in (
+        args.output.resolve(),
+        args.weights_output.resolve(),
+    ):
+        raise InputError(f"{args.input} is the input, and would be overwritten")
+    decisions = load_decisions(args.input)
+    print(json.dumps(update_resolution_history(decisions, args.output, args.weights_output)))
+    return ExitCode.OK
