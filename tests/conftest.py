@@ -15,9 +15,11 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-# Tests must see neither the developer's git settings nor the CI system that runs them.
+# Tests must not see the developer's git or model settings, nor the CI system that runs them.
+OUTSIDE_SETTINGS = ("GIT", "GH_", "CI_", "FORCE_COLOR", "NO_COLOR", "COLUMNS", "BUG_HUNTER_")
+OUTSIDE_SETTINGS += ("ANTHROPIC", "CLAUDE", "OPENAI", "CODEX", "JIRA", "GOOGLE_", "PROJECT_CONFIG")
 for name in list(os.environ):
-    if name == "CI" or name.startswith(("GIT", "CI_", "FORCE_COLOR", "NO_COLOR", "COLUMNS")):
+    if name == "CI" or name.startswith(OUTSIDE_SETTINGS):
         del os.environ[name]
 os.environ.update(
     GIT_CONFIG_GLOBAL=os.devnull,
@@ -30,7 +32,10 @@ os.environ.update(
 
 
 @pytest.fixture(autouse=True)
-def scratch_working_directory(tmp_path, monkeypatch):
+def scratch_folders(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv(
+        "BUG_HUNTER_HOME", str(tmp_path_factory.getbasetemp() / f"{tmp_path.name}.home")
+    )
     monkeypatch.chdir(tmp_path)
 
 

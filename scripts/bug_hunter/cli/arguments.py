@@ -51,3 +51,11 @@ def add_repo(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--repo", type=folder, metavar="DIR", help="the project (default: the current folder)"
     )
+
+
+def add_trust_config(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust-config",
+        action="store_true",
+        help="use commands and endpoints from the repository's config without `bug-hunter approve`",
+    )

@@ -20,6 +20,7 @@ COMMANDS = {
     "status": "show what is remembered about this project",
     "history": "show the world line of a function",
     "reset": "forget everything about this project",
+    "approve": "allow the commands and endpoints that the project's config names",
 }
 STAGES = (
     "collect_diff",

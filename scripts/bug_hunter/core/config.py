@@ -1,7 +1,7 @@
 """The optional `bug-hunter.yaml` of a reviewed repository."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from bug_hunter.core import schemas
@@ -22,6 +22,9 @@ class Config:
     review: Sequence[str] = ()
     rules: Sequence[str] = ()
     disable_rules: Sequence[str] = ()
+    test_command: str | None = None
+    models: Mapping[str, Any] = field(default_factory=dict)
+    source: bytes = field(default=b"", compare=False)  # what an approval is given for
 
 
 def parse_config(data: bytes | None, name: str = CONFIG_NAME) -> Config:
@@ -33,7 +36,10 @@ def parse_config(data: bytes | None, name: str = CONFIG_NAME) -> Config:
         if isinstance(severity := values.get("fail_on_severity"), str):
             values["fail_on_severity"] = severity.lower()
     schemas.require(values, "config", name)
-    return Config(**values)
+    # `fix` reads its keys itself.
+    return Config(
+        **{key: values[key] for key in values.keys() & Config.__annotations__}, source=data
+    )
 
 
 def _key(typed: object) -> str:
@@ -41,10 +47,19 @@ def _key(typed: object) -> str:
 
 
 def parse_yaml(data: bytes, name: str) -> Any:
+    documents = parse_yaml_documents(data, name)
+    if len(documents) > 1:
+        raise InputError(
+            f"{name} holds {len(documents)} YAML documents", remedy="Remove the `---`."
+        )
+    return documents[0] if documents else None
+
+
+def parse_yaml_documents(data: bytes, name: str) -> list[Any]:
     import yaml
 
     try:
-        values = yaml.safe_load(decode(data, name))
+        values = [each for each in yaml.safe_load_all(decode(data, name)) if each is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{name}:{line}: not valid YAML: {error.problem}") from error

@@ -1,0 +1,38 @@
+"""A repository's config may name commands and endpoints. They are used only once approved."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import write_text
+from bug_hunter.core.state import state_path
+
+
+def user_dir() -> Path:
+    """The user's own settings, where no repository can write."""
+    if home := os.environ.get("BUG_HUNTER_HOME"):
+        return Path(home)
+    from platformdirs import user_config_path
+
+    return user_config_path("bug-hunter")
+
+
+def approve(root: Path, config: bytes) -> None:
+    write_text(_record(root, config), f"{root}\n")
+
+
+def require_approval(root: Path, config: bytes, use: str, *, trusted: bool) -> None:
+    """`use` says what the config asks for, such as "runs `npm test`"; `trusted` is the flag."""
+    if not (trusted or _record(root, config).exists()):
+        raise InputError(
+            f"this repository's config {use}, and you have not approved it as it now stands",
+            remedy="Read it, then run `bug-hunter approve`, or pass --trust-config.",
+        )
+
+
+def _record(root: Path, config: bytes) -> Path:
+    """One approval covers one text in one project, its worktrees included."""
+    text = config.replace(b"\r\n", b"\n")
+    digest = hashlib.sha256(os.fsencode(state_path(root)) + b"\0" + text).hexdigest()
+    return user_dir() / "approved" / digest
