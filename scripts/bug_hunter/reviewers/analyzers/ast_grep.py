@@ -1,0 +1,107 @@
+"""JavaScript, TypeScript, Go, Rust, Java and some Python, by ast-grep rules: ours and users'."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bug_hunter.core.contracts import Findings
+from bug_hunter.reviewers.analyzers import tools
+from bug_hunter.reviewers.analyzers.engine import review_change
+from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Edit, Hit, quote, rule_from
+from bug_hunter.reviewers.analyzers.source import SCRIPT_DIALECTS, Source, language_of
+from bug_hunter.reviewers.analyzers.user_rules import UserRule, read_user_rules
+from bug_hunter.reviewers.request import ReviewRequest
+
+_IGNORE_FILES = ("hidden", "dot", "exclude", "global", "parent", "vcs")
+_ARGUMENTS = (
+    "scan",
+    "--config=sgconfig.yml",
+    "--json=stream",
+    "--include-metadata",
+    *(f"--no-ignore={kind}" for kind in _IGNORE_FILES),
+    tools.CODE_FOLDER,
+)
+
+
+def review(request: ReviewRequest) -> Findings:
+    change, config = request.change, request.config
+    files = {
+        path: content
+        for folder in config.rules
+        for path, content in change.trusted_files(folder).items()
+    }
+    analyzer = AstGrep(read_user_rules(files), change.root)
+    return review_change(analyzer, change, config.disable_rules)
+
+
+@dataclass(frozen=True)
+class AstGrep:
+    user_rules: Sequence[UserRule] = ()
+    root: Path | None = None  # where to look for the declarations of JavaScript globals
+    name: str = "ast-grep"
+
+    def reads(self, path: str, content: bytes) -> bool:
+        return bool(language_of(path, content)) or any(r.reads(path) for r in self.user_rules)
+
+    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Hit]]:
+        languages = {source.language for source in sources if source.language}
+        files = {"sgconfig.yml": b"ruleDirs: [rules]"}
+        files |= {f"rules/{name}.yml": built_in_rules(name).encode() for name in languages}
+        for index, rule in enumerate(self.user_rules):
+            files[f"rules/user-{rule.file_name}-{index}.yml"] = rule.as_yaml()
+        for index, source in enumerate(sources):
+            # `suppression` reads these markers, so ast-grep must not.
+            hidden = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
+            files[tools.scratch_path(index, source)] = hidden
+        hits = defaultdict(list)
+        with tools.scratch_folder(files) as folder:
+            for report in tools.run_tool("ast-grep", _ARGUMENTS, folder):
+                source = sources[tools.index_of(report["file"], folder)]
+                hits[source].append(_hit(source, report))
+        return hits
+
+    def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
+        if not matches and source.language in (None, "python"):
+            return []
+        from bug_hunter.reviewers.analyzers.checks import confirmed, names, syntax
+
+        if source.language not in (None, "python") and (error := syntax.first_error(source)):
+            return confirmed([error])
+        hits = confirmed(sorted(matches, key=lambda hit: (hit.start, hit.rule.id)))
+        if source.language in SCRIPT_DIALECTS:
+            hits += names.misused_names(source, self.root)
+        return hits
+
+
+def built_in_rules(language: str) -> str:
+    """The dialects of JavaScript share one file, but ast-grep wants a language and id for each."""
+    family = "javascript" if language in SCRIPT_DIALECTS else language
+    text = (RULES_FOLDER / f"{family}.yml").read_text(encoding="utf-8")
+    return re.sub(r"(?m)^id: .*", rf"\g<0>@{language}\nlanguage: {language}", text)
+
+
+def _hit(source: Source, report: Mapping[str, Any]) -> Hit:
+    captures = report.get("metaVariables", {}).get("single", {})
+    # The message is in the metadata because ast-grep would paste whole captures into its own.
+    message = re.sub(
+        r"\$([A-Z_]+)\b",
+        lambda name: quote(captures[name[1]]["text"]) if name[1] in captures else name[0],
+        report["metadata"]["message"],
+    )
+    rule = rule_from(report["ruleId"].rpartition("@")[0], report["metadata"] | {"message": message})
+    fix = report.get("replacementOffsets")
+    return Hit(
+        rule,
+        source,
+        *_span(report),
+        edits=[Edit(fix["start"], fix["end"], report["replacement"])] if fix else (),
+        focus=_span(captures["INPUT"]) if "INPUT" in captures else None,
+    )
+
+
+def _span(part: Mapping[str, Any]) -> tuple[int, int]:
+    offsets = part["range"]["byteOffset"]
+    return offsets["start"], offsets["end"]

@@ -1,0 +1,145 @@
+"""Checks that let a dangerous call through only if input from outside reaches it."""
+
+import re
+from dataclasses import replace
+
+from bug_hunter.reviewers.analyzers.checks.flow import UNKNOWN, Input, Template, trace
+from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
+from bug_hunter.reviewers.analyzers.source import field, text_of
+
+_SQL = (
+    r"(?is)\b(select\b.{0,2000}?\bfrom|insert\s+(or\s+\w+\s+)?into|update\b.{0,200}?\bset"
+    r"|delete\s+from|(drop|create|alter|truncate)\s+(table|database|index|user|schema|view|role)"
+    r"|(replace|merge)\s+into|order\s+by|where\b.{0,200}?(=|\blike\b|\bin\b))"
+)
+_IN_QUOTES = r"""['"]%?$"""
+_AS_VALUE = r"(?i)([=<>]|\b(like|limit|offset|order\s+by|between|where)|\b(in|values)\s*\([^)]*)\s*$"
+_CONTEXT = 200
+_PRECEDENCE = list(Evidence)
+
+
+def sql(hit: Hit) -> Hit | None:
+    template = _template(hit)
+    return _sql_hit(hit, template) if re.search(_SQL, _text(template)) else _bare_request(hit)
+
+
+def sql_fragment(hit: Hit) -> Hit | None:
+    """For functions that take a piece of a query, which need hold no keyword."""
+    template = _template(hit)
+    return _sql_hit(hit, template) if _is_built(template) else _bare_request(hit)
+
+
+def _bare_request(hit: Hit) -> Hit | None:
+    callee = hit.code.partition("(")[0]
+    is_database = re.search(r"(?i)(db|cur|cursor|conn|connection|pool|stmt|statement)\.\w+$", callee)
+    return request(hit) if is_database and re.search(r"(?i)query|exec", callee) else None
+
+
+def _sql_hit(hit: Hit, template: Template) -> Hit | None:
+    graded, before = [], ""
+    for part in template:
+        if isinstance(part, Input):
+            graded.append((_sql_evidence(part, before), part))
+        before = (before + _text([part]))[-_CONTEXT:]
+    return _strongest(hit, graded)
+
+
+def _sql_evidence(source: Input, before: str) -> Evidence:
+    """A table's name cannot be a bound parameter, so careful code splices those in too."""
+    if source.kind == "request":
+        return Evidence.CLEAR
+    is_name = re.search(r"(?i)\b(from|into|table|join|update|database|schema)\s+\W?$", before)
+    if re.search(_IN_QUOTES, before) and not is_name:
+        return Evidence.CLEAR
+    if re.search(_AS_VALUE, before):
+        return Evidence.CLEAR if source.kind == "parameter" else Evidence.LIKELY
+    return Evidence.LIKELY if source.kind == "parameter" else Evidence.POSSIBLE
+
+
+def command(hit: Hit) -> Hit | None:
+    """A function that is handed a whole command is a wrapper; the fault would be its caller's."""
+    template = _template(hit)
+    if _is_built(template):
+        return _by_kind(hit, template, parameter=Evidence.CLEAR, field=Evidence.LIKELY)
+    return _by_kind(hit, template, parameter=Evidence.LIKELY, field=Evidence.POSSIBLE)
+
+
+def node_command(hit: Hit) -> Hit | None:
+    """`exec` is also a method of regular expressions and databases, so see where it is from."""
+    callee = text_of(field(hit.node, "function"))
+    owner, _, name = callee.rpartition(".")
+    module = r"""\(?["'](node:)?(child_process|shelljs)["']"""
+    if owner:
+        imported = rf"\b{re.escape(owner)}\s*(=\s*require|from)\s*{module}"
+        is_shell = re.search(module, owner) or re.search(imported, hit.source.text)
+    else:
+        renamed = rf"\bexec(Sync)?(\s+as|:)\s+{re.escape(name)}\b"
+        wrapped = rf"\b{re.escape(name)}\s*=\s*[\w.]*(promisify\(|require\().*\bexec(Sync)?\b"
+        is_shell = re.search(r"^exec(Sync)?$", name) or re.search(
+            f"{renamed}|{wrapped}", hit.source.text
+        )
+    return command(hit) if is_shell else None
+
+
+def code(hit: Hit) -> Hit | None:
+    return _by_kind(hit, _template(hit), parameter=Evidence.LIKELY, field=Evidence.POSSIBLE)
+
+
+def markup(hit: Hit) -> Hit | None:
+    """A function that is handed finished HTML is a wrapper, as with commands."""
+    template = _template(hit)
+    grade = Evidence.LIKELY if "<" in _text(template) else Evidence.POSSIBLE
+    return _by_kind(hit, template, parameter=grade, field=grade)
+
+
+def request(hit: Hit) -> Hit | None:
+    """For calls that are everyday work unless a client chooses their input."""
+    inputs = [part for part in _inputs(_template(hit)) if part.kind == "request"]
+    return _strongest(hit, [(Evidence.CLEAR, part) for part in inputs])
+
+
+def request_first(hit: Hit) -> Hit | None:
+    """For addresses: input after a fixed beginning cannot choose the host."""
+    first = next((part for part in _template(hit) if part), None)
+    return request(hit) if isinstance(first, Input) and first.kind == "request" else None
+
+
+def serialised(hit: Hit) -> Hit | None:
+    """Decoding or opening does not make such data safe, so every call passes it on."""
+    if re.search(r"\bdumps?\(", hit.code):
+        return None
+    template = _template(hit, through_any_call=True)
+    traced = _by_kind(hit, template, parameter=Evidence.LIKELY, field=Evidence.LIKELY)
+    return traced or replace(hit, detail="its input", evidence=Evidence.POSSIBLE)
+
+
+def _template(hit: Hit, *, through_any_call: bool = False) -> Template:
+    return trace(hit.input, through_any_call=through_any_call)
+
+
+def _inputs(template: Template) -> list[Input]:
+    return [part for part in template if isinstance(part, Input)]
+
+
+def _text(template: Template) -> str:
+    return "".join(part if isinstance(part, str) else UNKNOWN for part in template)
+
+
+def _is_built(template: Template) -> bool:
+    return bool(_text(template).replace(UNKNOWN, "").strip())
+
+
+def _by_kind(hit: Hit, template: Template, **grades: Evidence) -> Hit | None:
+    inputs = _inputs(template)
+    return _strongest(hit, [(grades.get(part.kind, Evidence.CLEAR), part) for part in inputs])
+
+
+def _strongest(hit: Hit, graded: list[tuple[Evidence, Input]]) -> Hit | None:
+    if not graded:
+        return None
+    evidence, source = min(graded, key=lambda pair: _PRECEDENCE.index(pair[0]))
+    label = {"request": "request input", "parameter": "the parameter", "field": "the caller's"}
+    return replace(hit, evidence=evidence, detail=f"{label[source.kind]} `{quote(source.name)}`")
+
+
+CHECKS = (sql, sql_fragment, command, node_command, code, markup, request, request_first, serialised)

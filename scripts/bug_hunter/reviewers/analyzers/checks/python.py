@@ -1,0 +1,176 @@
+"""Checks that keep the real bugs among the matches of ruff's broader rules."""
+
+import re
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from bug_hunter.reviewers.analyzers.checks.context import unless
+from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, call_of, scopes_around
+from bug_hunter.reviewers.analyzers.hits import Hit
+from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
+
+_RESIZERS = "append|extend|insert|add|update|setdefault|pop|popitem|remove|discard|clear"
+_DYNAMIC_NAMES = r"globals\(\)\s*(\[|\.update)|\b(exec|setattr)\(.*(globals\(\)|modules\[)|^def __getattr__"
+_KEEPS_CALLBACKS = (
+    r"append|add\w*|insert|setdefault|setattr|register\w*|connect|submit|Thread|Timer|Button"
+    r"|call_\w+|create_task|ensure_future|run_in_executor|on_commit|bind|subscribe"
+)
+
+
+def runtime_name(hit: Hit) -> Hit | None:
+    """A name in an annotation that is never evaluated misleads tools, but raises nothing."""
+    kinds = {node.type for node in ancestors(hit.node)}
+    if hit.rule.id == "F821":
+        is_quoted = "string" in kinds and "interpolation" not in kinds
+        is_lazy = "type" in kinds and "import annotations" in hit.source.text
+        if is_quoted or is_lazy or hit.source.path.endswith(".pyi"):
+            return None
+    is_injected = hit.code in ("get_ipython", "get_config", "WindowsError", "unicode", "reveal_type")
+    return unless(is_injected or re.search(_DYNAMIC_NAMES, hit.source.text, re.MULTILINE), hit)
+
+
+def redefined_function(hit: Hit) -> Hit | None:
+    """Repeated imports are harmless, and decorators such as `register` keep both definitions."""
+    definition = hit.node.parent
+    earlier = re.search(r"from line (\d+)", hit.detail)
+    if not earlier or not definition or not definition.type.endswith("_definition"):
+        return None
+    number = int(earlier[1])
+    if not re.match(r"\s*(async def|def|class) ", hit.source.lines[number - 1]):
+        return None
+    decorator = hit.source.lines[number - 2].strip() if number > 1 else ""
+    is_registered = re.match(r"@(?!pytest|staticmethod|classmethod|property)", decorator)
+    return None if is_registered else hit
+
+
+def not_expected_to_fail(hit: Hit) -> Hit | None:
+    for node in ancestors(hit.node):
+        header = hit.source.lines[node.start_point.row]
+        if node.type == "try_statement" and hit.node.parent == _only_statement(node):
+            return None
+        if node.type == "with_statement" and re.search(r"(?i)raises|warns|assert|suppress", header):
+            return None
+    return hit
+
+
+def _only_statement(attempt: Node) -> Node | None:
+    body = field(attempt, "body")
+    return body.named_children[0] if body and body.named_child_count == 1 else None
+
+
+def different_values(hit: Hit) -> Hit | None:
+    pair = hit.node.parent
+    siblings = pair.parent.named_children if pair and pair.parent else []
+    values = {text_of(field(p, "value")) for p in siblings if text_of(field(p, "key")) == hit.code}
+    return None if len(values) == 1 else hit
+
+
+def mutated_default(hit: Hit) -> Hit | None:
+    """A mutable default that is only read does no harm."""
+    name = text_of(field(hit.node.parent or hit.node, "name"))
+    body = text_of(field(scopes_around(hit.node)[0], "body"))
+    changes = rf"(?<![.\w]){name}(\.({_RESIZERS})\(|\[.*\] *[-+|]?=[^=]| *[+|]=)"
+    change = re.search(changes, body)
+    if change and re.search(rf"(?m)^\s*{name} = ", body[: change.start()]):
+        return None
+    if change:
+        return unless(re.search("cache|memo", name), replace(hit, detail=name))
+    stored = re.search(rf"(?m)(self\.\w+) = {name}$", body)
+    if stored:
+        is_changed = re.search(rf"{stored[1]}(\.({_RESIZERS})\(|\[.*\] *[-+]?=[^=])", hit.source.text)
+        return unless(not is_changed, replace(hit, detail=name))
+    return None
+
+
+def changing_default(hit: Hit) -> Hit | None:
+    return hit if re.search(r"\b(now|utcnow|today|time|uuid[14]|token_\w+|randint)\(", hit.code) else None
+
+
+def closure_outlives_loop(hit: Hit) -> Hit | None:
+    """A closure that is called within its own turn of the loop sees the right value."""
+    closure = next((node for node in ancestors(hit.node) if node.type in FUNCTIONS), None)
+    if not closure or not closure.parent:
+        return None
+    if name := text_of(field(closure, "name")):
+        kept = rf"\b({_KEEPS_CALLBACKS})\([^\n]*\b{name}\b(?!\()|\] = {name}\b(?!\()"
+        return hit if re.search(kept, text_of(closure.parent)) else None
+    holder = closure.parent
+    if holder.type == "keyword_argument":
+        holder = holder.parent or holder
+    if holder.type == "argument_list" and holder.parent and (call := call_of(holder.parent)):
+        return hit if re.fullmatch(_KEEPS_CALLBACKS, call.name) else None
+    is_stored = holder.type == "assignment" and text_of(field(holder, "left")).endswith("]")
+    return hit if is_stored or holder.type in ("list_comprehension", "pair") else None
+
+
+def flag_as_count(hit: Hit) -> Hit | None:
+    call = call_of(hit.node)
+    position = 2 if call and call.name == "split" else 3
+    counts = call.arguments[position : position + 1] if call else []
+    return hit if any(re.match(r"re\.[A-Z]", text_of(count)) for count in counts) else None
+
+
+def resizes_and_continues(hit: Hit) -> Hit | None:
+    """Appending to a work list while walking it is an idiom, and so is replacing a value."""
+    if not re.search(r"^del |\.(remove|pop|discard|clear|insert)\(", hit.code):
+        return None
+    block = next(node for node in ancestors(hit.node) if node.type == "block")
+    leaves = block.named_children[-1].type in ("break_statement", "return_statement", "raise_statement")
+    return None if leaves else hit
+
+
+def not_a_nan_test(hit: Hit) -> Hit | None:
+    comparison = text_of(hit.node.parent)
+    is_idiom = "!=" in comparison or "==" in comparison
+    is_about_nan = re.search(r"(?i)nan|float", text_of(scopes_around(hit.node)[0]))
+    return None if is_idiom and is_about_nan else unless("!=" in comparison, hit)
+
+
+def decimal_mode(hit: Hit) -> Hit | None:
+    return hit if re.fullmatch(r"[4-7][04-7][04-7]", hit.code) else None
+
+
+def world_writable(hit: Hit) -> Hit | None:
+    return hit if re.fullmatch(r"0o\d\d[2367]", hit.code) else None
+
+
+def is_call(hit: Hit) -> Hit | None:
+    """A call behind a condition is a debugging option."""
+    is_optional = any(node.type in ("if_statement", "except_clause") for node in ancestors(hit.node))
+    return unless(is_optional, hit) if hit.code.endswith(")") else None
+
+
+def unsafe_yaml_loader(hit: Hit) -> Hit | None:
+    """ruff also flags the project's own loaders, which mostly extend the safe one."""
+    call = next((n for n in (hit.node, *ancestors(hit.node)) if n.type == "call"), hit.node)
+    is_unsafe = re.search(r"[.=, ]C?(Unsafe|Full)?Loader,?\s*\)$|^[^,]*$", text_of(call))
+    return replace(hit, start=call.start_byte, end=call.end_byte) if is_unsafe else None
+
+
+def coroutine(hit: Hit) -> Hit | None:
+    owner, _, name = hit.code.partition("(")[0].rpartition(".")
+    if owner == "asyncio":
+        return hit if name in ("sleep", "wait_for", "wait", "to_thread") else None
+    text = hit.source.text
+    if f"async def {name}(" not in text or re.search(rf"(?<!async )def {name}\(", text):
+        return None
+    # A decorator may turn the function into anything.
+    definition = re.search(rf"(?m)^(.*)\n( *)async def {name}\(", f"\n{text}")
+    if not definition or bool(definition[2]) != bool(owner) or "@" in definition[1]:
+        return None
+    return not_expected_to_fail(hit)
+
+
+def on_a_list(hit: Hit) -> Hit | None:
+    """Data frames and query sets have a `sort` that does return something."""
+    name = hit.code.partition(".")[0]
+    is_list = rf"\b{name}( = (\[|list\(|.*\.split\()|: [Ll]ist\b|\.append\()"
+    return unless(not re.search(is_list, text_of(scopes_around(hit.node)[0])), hit)
+
+
+CHECKS = (
+    runtime_name, redefined_function, not_expected_to_fail, different_values, mutated_default,
+    changing_default, closure_outlives_loop, flag_as_count, resizes_and_continues, not_a_nan_test,
+    decimal_mode, world_writable, is_call, unsafe_yaml_loader, coroutine, on_a_list,
+)

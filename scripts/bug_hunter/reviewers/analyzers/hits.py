@@ -1,0 +1,168 @@
+"""A rule, a place where it matched, and the finding that the two make."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bug_hunter.core.contracts import Finding, FindingType, Severity
+from bug_hunter.reviewers.analyzers.source import Source, is_test_path, is_tooling_path, text_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+RULES_FOLDER = Path(__file__).with_name("rules")
+MAX_QUOTE = 90
+MAX_FIX_LINES = 20
+TEST_CODE_CONFIDENCE = 0.4
+_GO_PLUMBING = r"^&|^\w*[cC]tx$|^context\.|\.Context\(\)$"
+
+
+class Evidence(Enum):
+    """How well a match bears its rule out. The value caps the rule's confidence."""
+
+    CLEAR = 1.0
+    LIKELY = 0.72  # accepted, but never critical
+    POSSIBLE = 0.5  # shown, and accepted only if another reviewer agrees
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    message: str  # may hold {code}, and {detail} from the tool or the check
+    type: FindingType = "logic"
+    severity: Severity = "major"
+    confidence: float = 0.8
+    example: str = ""  # the safe form, for when no exact fix is known
+    check: str = ""  # a function in `checks` that confirms the match
+    tests: str = ""  # "skip", "doubt" or "same"; by default only logic rules are the same there
+    aliases: Sequence[str] = ()  # other tools' names for it, in suppression comments
+    autofix: bool = False  # ruff's own fix mends the bug, and does not merely hide it
+
+
+def rule_from(name: str, fields: Mapping[str, Any]) -> Rule:
+    known = {key: value for key, value in fields.items() if key in Rule.__dataclass_fields__}
+    return Rule(**{**known, "id": name})
+
+
+@cache
+def rule_table(name: str) -> dict[str, Rule]:
+    """The rules of a TOML file. A key may name several rules that are graded alike."""
+    table = tomllib.loads((RULES_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    return {code: rule_from(code, row) for codes, row in table.items() for code in codes.split()}
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Hit:
+    rule: Rule
+    source: Source
+    start: int
+    end: int
+    detail: str = ""
+    edits: Sequence[Edit] = ()
+    focus: tuple[int, int] | None = None
+    evidence: Evidence = Evidence.CLEAR
+
+    @property
+    def line(self) -> int:
+        return self.source.line_at(self.start)
+
+    @property
+    def last_line(self) -> int:
+        return self.source.line_at(max(self.start, self.end - 1))
+
+    @property
+    def code(self) -> str:
+        return self.source.slice(self.start, self.end)
+
+    @property
+    def node(self) -> "Node":
+        return self.source.node_at(self.start, self.end)
+
+    @property
+    def input(self) -> "Node":
+        """What a check looks at: the rule's $INPUT, or the first argument that carries data."""
+        if self.focus:
+            return self.source.node_at(*self.focus)
+        listed = self.node.child_by_field_name("arguments")
+        arguments = [a for a in listed.named_children if not a.is_extra] if listed else []
+        if self.source.language == "go":
+            arguments = [a for a in arguments if not re.search(_GO_PLUMBING, text_of(a))]
+        return arguments[0] if arguments else listed or self.node
+
+    @property
+    def treatment(self) -> str:
+        if not is_test_path(self.source.path):
+            return "same"
+        return self.rule.tests or ("same" if self.rule.type == "logic" else "skip")
+
+
+def quote(code: str) -> str:
+    """Code on one short line. It is redacted first: half a secret would not be recognised."""
+    from bug_hunter.core.redaction import redact_text
+
+    flat = " ".join(redact_text(code).split()).replace("`", "'")
+    flat = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", flat)
+    return flat if len(flat) <= MAX_QUOTE else f"{flat[:MAX_QUOTE]}…"
+
+
+def finding_of(hit: Hit, agent: str) -> Finding:
+    severity, confidence = _grade(hit)
+    words = {"{code}": quote(hit.code), "{detail}": hit.detail}
+    finding: Finding = {
+        "file": hit.source.path,
+        "line": hit.line,
+        "type": hit.rule.type,
+        "severity": severity,
+        "description": re.sub(r"\{code\}|\{detail\}", lambda m: words[m[0]], hit.rule.message),
+        "confidence": confidence,
+        "agent": agent,
+        "rule": hit.rule.id,
+    }
+    if exact := _fixed_lines(hit):
+        finding["end_line"], finding["fix_code"] = exact
+        finding["fix_replaces_lines"] = True
+    elif hit.rule.example:
+        finding["fix_code"] = hit.rule.example.strip("\n")
+    return finding
+
+
+def _grade(hit: Hit) -> tuple[Severity, float]:
+    rule, path = hit.rule, hit.source.path
+    confidence = min(rule.confidence, hit.evidence.value)
+    if hit.treatment == "doubt":
+        return "minor", min(confidence, TEST_CODE_CONFIDENCE)
+    # A project's own build scripts get their input from its developers.
+    trusted_input = rule.type == "security" and is_tooling_path(path)
+    if rule.severity == "critical" and (
+        hit.evidence is not Evidence.CLEAR or trusted_input or is_test_path(path)
+    ):
+        return "major", confidence
+    return rule.severity, confidence
+
+
+def _fixed_lines(hit: Hit) -> tuple[int, str] | None:
+    """The last line that the edits touch, and what stands in for the hit's lines up to it."""
+    if not hit.edits:
+        return None
+    source, edits = hit.source, sorted(hit.edits)
+    position, last = source.line_starts[hit.line - 1], source.line_at(edits[-1].end)
+    if edits[0].start < position or last - hit.line >= MAX_FIX_LINES:
+        return None
+    pieces = []
+    for edit in edits:
+        pieces += [source.slice(position, edit.start), edit.text]
+        position = edit.end
+    fixed = "".join([*pieces, source.slice(position, source.line_starts[last] - 1)])
+    # Bytes that were not UTF-8 cannot be given back as they were.
+    return (last, fixed) if fixed.strip() and "\ufffd" not in fixed else None

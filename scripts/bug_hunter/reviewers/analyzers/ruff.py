@@ -1,0 +1,123 @@
+"""Python, by those of ruff's rules that point at bugs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+from bug_hunter.core.contracts import Findings
+from bug_hunter.reviewers.analyzers import tools
+from bug_hunter.reviewers.analyzers.engine import SYNTAX_ERROR, review_change
+from bug_hunter.reviewers.analyzers.hits import Edit, Hit, Rule, rule_table
+from bug_hunter.reviewers.analyzers.python_project import PythonProject, read_project
+from bug_hunter.reviewers.analyzers.source import Source, language_of
+from bug_hunter.reviewers.request import ReviewRequest
+
+# The newest Python that still evaluates annotations at once, where a forward reference fails.
+DEFAULT_TARGET = "py313"
+_TOO_NEW = "python-version"
+_ABOUT_NAMES = ("F821", "F823", "B023")
+_OPTIONS = (
+    "--isolated",
+    "--no-cache",
+    "--no-respect-gitignore",
+    "--config=exclude=[]",
+    "--ignore-noqa",
+    "--exit-zero",
+    "--preview",
+    "--output-format=json-lines",
+)
+
+
+def review(request: ReviewRequest) -> Findings:
+    change = request.change
+    has_python = any(language_of(f.path, f.new_text or b"") == "python" for f in change.reviewable)
+    analyzer = Ruff(read_project(change) if has_python else PythonProject())
+    return review_change(analyzer, change, request.config.disable_rules)
+
+
+@dataclass(frozen=True)
+class Ruff:
+    project: PythonProject = PythonProject()  # noqa: RUF009 - a tuple
+    name: str = "ruff"
+
+    def reads(self, path: str, content: bytes) -> bool:
+        return language_of(path, content) == "python"
+
+    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Hit]]:
+        arguments = [
+            "check",
+            *_OPTIONS,
+            f"--select={','.join(rule_table('ruff'))}",
+            f"--target-version={self.project.target or DEFAULT_TARGET}",
+            f"--config=builtins={json.dumps(self.project.builtins, ensure_ascii=False)}",
+            tools.CODE_FOLDER,
+        ]
+        files = {_scratch_path(index, source): source.data for index, source in enumerate(sources)}
+        reports = defaultdict(list)
+        with tools.scratch_folder(files) as folder:
+            for report in tools.run_tool("ruff", arguments, folder):
+                reports[sources[tools.index_of(report["filename"], folder)]].append(report)
+        return {source: self._hits(source, found) for source, found in reports.items()}
+
+    def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
+        if not matches:
+            return []
+        from bug_hunter.reviewers.analyzers.checks import confirmed
+
+        # Whatever follows the first syntax error is usually its echo.
+        errors = [hit for hit in matches if hit.rule.id == SYNTAX_ERROR]
+        return confirmed(errors[:1] or map(_with_arguments, matches))
+
+    def _hits(self, source: Source, reports: Sequence[Mapping[str, Any]]) -> list[Hit]:
+        rows = _Rows(source)
+        hits = []
+        for report in reports:
+            if rule := self._rule(report):
+                fix = report["fix"] if rule.autofix else None
+                edits = [Edit(*rows.span(e), e["content"]) for e in fix["edits"]] if fix else []
+                hits.append(Hit(rule, source, *rows.span(report), report["message"], edits))
+        return hits
+
+    def _rule(self, report: Mapping[str, Any]) -> Rule | None:
+        message = report["message"]
+        if "Consider specifying `requires-python" in message:
+            return None  # a newer built-in name, which is mostly behind a version test
+        if rule := rule_table("ruff").get(report["code"]):
+            return replace(rule, aliases=[*rule.aliases, report["name"]])
+        if " on Python 3." in message and "(syntax was added in" in message:
+            return rule_table("general")[_TOO_NEW] if self.project.target else None
+        return rule_table("general")[SYNTAX_ERROR]
+
+
+def _scratch_path(index: int, source: Source) -> str:
+    path = tools.scratch_path(index, source)
+    return path.removesuffix("w")  # ruff does not look for .pyw files
+
+
+class _Rows:
+    """ruff counts characters, and unlike git it ends a line at a lone carriage return too."""
+
+    def __init__(self, source: Source) -> None:
+        self._rows = [*source.data.splitlines(keepends=True), b""]
+        self._starts = [0, *accumulate(map(len, self._rows))]
+
+    def span(self, report: Mapping[str, Any]) -> tuple[int, int]:
+        return self._offset(**report["location"]), self._offset(**report["end_location"])
+
+    def _offset(self, row: int, column: int) -> int:
+        return self._starts[row - 1] + len(self._rows[row - 1].decode()[: column - 1].encode())
+
+
+def _with_arguments(hit: Hit) -> Hit:
+    """Widen a hit on a function's name to the call, which says more."""
+    if "{code}" not in hit.rule.message or hit.rule.id in _ABOUT_NAMES:
+        return hit
+    call = node = hit.node
+    if node.parent and node.parent.child_by_field_name("function") == node:
+        call = node.parent
+    elif node.type == "keyword_argument" and node.parent and node.parent.parent:
+        call = node.parent.parent
+    return replace(hit, start=call.start_byte, end=call.end_byte) if call.type == "call" else hit

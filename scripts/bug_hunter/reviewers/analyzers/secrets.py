@@ -1,0 +1,113 @@
+"""Secrets that the change adds, in files of any kind. A finding never quotes one."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from bug_hunter.core.change import Change, ChangedFile
+from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
+from bug_hunter.core.diffs.patching import Patch
+from bug_hunter.core.redaction import Secret, find_secrets
+from bug_hunter.reviewers.analyzers.source import is_test_path, language_of
+from bug_hunter.reviewers.request import ReviewRequest
+
+NAME = "secrets"
+_KEY_BLOCK = "private key"
+# By how the secret was recognised. What has no grade is not reported.
+_GRADES: dict[str, tuple[Severity, float]] = {
+    "format": ("critical", 0.95),
+    "context": ("major", 0.75),
+    "shape": ("minor", 0.4),
+}
+_SAMPLE_GRADES: dict[str, tuple[Severity, float]] = {"format": ("major", 0.55)}
+_PROSE_GRADES: dict[str, tuple[Severity, float]] = {
+    "format": ("major", 0.75),
+    "context": ("minor", 0.4),
+}
+_PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
+_MARKER = r"allowlist secret|gitleaks:allow|\bnosec\b|noqa:.*\bS10[567]\b"
+_FIXES = {
+    "python": 'secret = os.environ["SERVICE_SECRET"]',
+    "go": 'secret := os.Getenv("SERVICE_SECRET")',
+    "rust": 'let secret = std::env::var("SERVICE_SECRET")?;',
+    "java": 'String secret = System.getenv("SERVICE_SECRET");',
+} | dict.fromkeys(("javascript", "typescript", "tsx"), "const secret = process.env.SERVICE_SECRET")
+
+
+def review(request: ReviewRequest) -> Findings:
+    change = request.change
+    files = [file for file in change.files if file.kind == "text" and file.status != "deleted"]
+    added = [(file, group) for file in files for group in _added_secrets(file, change.distrust)]
+    known = _old_values(change) if added else set()
+    graded = (
+        _finding(file.path, group[0])
+        for file, group in added
+        if any(secret.value not in known for secret in group)
+    )
+    record: ReviewerRecord = {
+        "name": NAME,
+        "kind": "analyzer",
+        "remit": ["security"],
+        "files": sorted(file.path for file in files),
+        "status": "ok",
+    }
+    findings = [f for f in graded if f and f["rule"] not in request.config.disable_rules]
+    return {"findings": findings, "reviewers": [record]}
+
+
+def _secrets_in(lines: Mapping[int, bytes], path: str) -> list[Secret]:
+    numbers = list(lines)
+    text = b"\n".join(line.removesuffix(b"\n") for line in lines.values()).decode(errors="replace")
+    return [secret._replace(line=numbers[secret.line - 1]) for secret in find_secrets(text, path)]
+
+
+def _added_secrets(file: ChangedFile, distrust: bool) -> list[list[Secret]]:
+    """One group for each line, or for each key block. Context lines help to recognise them."""
+    groups: list[list[Secret]] = []
+    for secret in _secrets_in(file.shown, file.path) if file.added else ():
+        if secret.line not in file.added or secret.is_placeholder:
+            continue
+        if not distrust and re.search(_MARKER.encode(), file.added[secret.line]):
+            continue
+        last = groups[-1][-1] if groups else None
+        reach = 1 if secret.kind == _KEY_BLOCK else 0
+        if last and last.kind == secret.kind and secret.line - last.line <= reach:
+            groups[-1].append(secret)
+        else:
+            groups.append([secret])
+    return groups
+
+
+def _old_values(change: Change) -> set[str]:
+    """A secret that only moved was leaked by an earlier change."""
+    return {
+        secret.value
+        for file in change.files
+        for secret in _secrets_in(dict(enumerate(_old_lines(file), 1)), file.old_path)
+    }
+
+
+def _old_lines(file: ChangedFile) -> Iterator[bytes]:
+    if file.old_text is not None:
+        yield from file.old_text.split(b"\n")
+    elif file.kind == "text":
+        for lines in Patch(file.parts[0].hunks).lines:
+            yield from (text for old, _, text in lines if old)
+
+
+def _finding(path: str, secret: Secret) -> Finding | None:
+    grades = _PROSE_GRADES if re.search(_PROSE_PATH, path) else _GRADES
+    grade = (_SAMPLE_GRADES if is_test_path(path) else grades).get(secret.certainty)
+    if grade is None:
+        return None
+    return {
+        "file": path,
+        "line": secret.line,
+        "type": "security",
+        "severity": grade[0],
+        "description": f"A hard-coded secret ({secret.kind}) is added here. Whoever can read the "
+        "repository or its history can use it, so revoke it and load the new one at run time.",
+        "confidence": grade[1],
+        "agent": NAME,
+        "rule": f"secret-{secret.certainty}",
+        "fix_code": _FIXES.get(language_of(path, b"") or "", "${SERVICE_SECRET}"),
+    }

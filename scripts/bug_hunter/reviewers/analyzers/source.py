@@ -1,0 +1,129 @@
+"""One version of one file, as the analyzers see it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import import_module
+from itertools import accumulate
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# The first suffix of a language is the one that scratch copies get.
+SUFFIXES = {
+    "python": (".py", ".pyi", ".pyw"),
+    "javascript": (".js", ".jsx", ".mjs", ".cjs"),
+    "typescript": (".ts", ".mts", ".cts"),
+    "tsx": (".tsx",),
+    "go": (".go",),
+    "rust": (".rs",),
+    "java": (".java",),
+}
+SCRIPT_DIALECTS = ("javascript", "typescript", "tsx")
+MAX_BYTES = 2 << 20
+# ast-grep prints the whole line with each match, so its output is quadratic in a minified line.
+MAX_CALLS_PER_LINE = 1000
+
+_LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+_INTERPRETERS = {b"python": "python", b"node": "javascript"}
+_TEST_PATH = re.compile(
+    r"(^|/)(_*tests?_*|testing|testdata|test[-_]\w+|[\w-]+[-_]tests?|specs?|e2e|_*fixtures?_*"
+    r"|__mocks__|benchmarks?|benches|examples)/"
+    r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.java$"
+)
+_TOOLING_PATH = re.compile(
+    r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
+)
+
+
+def language_of(path: str, content: bytes) -> str | None:
+    if suffix := PurePosixPath(path).suffix:
+        return _LANGUAGES.get(suffix.lower())
+    shebang = re.match(rb"#!.{0,80}?\b(python|node)", content)
+    return _INTERPRETERS[shebang[1]] if shebang else None
+
+
+def is_test_path(path: str) -> bool:
+    return _TEST_PATH.search(path) is not None
+
+
+def is_tooling_path(path: str) -> bool:
+    return _TOOLING_PATH.search(path) is not None
+
+
+class Source:
+    """Offsets count bytes of `data`: the file as UTF-8 with LF line ends. Lines count from 1."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        self.text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        self.data = self.text.encode()
+        self.language = language_of(path, self.data)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
+
+    @cached_property
+    def directive_lines(self) -> list[tuple[int, str]]:
+        """The few lines that may speak to a linter about the whole file."""
+        numbered = enumerate(self.lines, 1)
+        return [pair for pair in numbered if re.search("ruff:|flake8:|eslint-", pair[1])]
+
+    @cached_property
+    def is_within_limits(self) -> bool:
+        return len(self.data) <= MAX_BYTES and all(
+            line.count("(") <= MAX_CALLS_PER_LINE for line in self.lines
+        )
+
+    @cached_property
+    def root(self) -> "Node":
+        from tree_sitter import Language, Parser
+
+        if self.language in ("typescript", "tsx"):
+            grammar = getattr(import_module("tree_sitter_typescript"), f"language_{self.language}")
+        else:
+            grammar = import_module(f"tree_sitter_{self.language}").language
+        return Parser(Language(grammar())).parse(self.data).root_node
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, min(offset, max(len(self.data) - 1, 0)))
+
+    def slice(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(errors="replace")
+
+    def node_at(self, start: int, end: int) -> "Node":
+        return self.root.named_descendant_for_byte_range(start, end) or self.root
+
+
+def text_of(node: "Node | None") -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: "Node", *names: str) -> "Node | None":
+    """The first of these fields that the node has; grammars name the same part differently."""
+    return next(filter(None, map(node.child_by_field_name, names)), None)
+
+
+def ancestors(node: "Node") -> Iterator["Node"]:
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
+
+
+def descendants(node: "Node", stop_at: frozenset[str] = frozenset()) -> Iterator["Node"]:
+    """Named nodes below `node` in source order, without the insides of the `stop_at` kinds."""
+    pending = node.named_children[::-1]
+    while pending:
+        current = pending.pop()
+        yield current
+        if current.type not in stop_at:
+            pending += current.named_children[::-1]

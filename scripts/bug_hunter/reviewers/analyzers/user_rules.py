@@ -1,0 +1,122 @@
+"""A project's own ast-grep rules, checked and made ready to run beside ours."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from bug_hunter.core.config import parse_yaml
+from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import decode
+from bug_hunter.reviewers.analyzers.source import SUFFIXES
+from bug_hunter.reviewers.analyzers.tools import CODE_FOLDER
+
+DEFAULT_CONFIDENCE = 0.8
+_SEVERITIES = {"error": "major", "warning": "major"}  # ast-grep's own; the others are minor
+_SUFFIXES = SUFFIXES | {
+    "bash": (".sh", ".bash"),
+    "c": (".c", ".h"),
+    "cpp": (".cc", ".cpp", ".cxx", ".hh", ".hpp"),
+    "csharp": (".cs",),
+    "css": (".css",),
+    "elixir": (".ex", ".exs"),
+    "haskell": (".hs",),
+    "hcl": (".hcl",),
+    "html": (".html", ".htm"),
+    "json": (".json",),
+    "kotlin": (".kt", ".kts"),
+    "lua": (".lua",),
+    "php": (".php",),
+    "ruby": (".rb",),
+    "scala": (".scala",),
+    "solidity": (".sol",),
+    "swift": (".swift",),
+    "yaml": (".yml", ".yaml"),
+}
+# ast-grep also takes a suffix as the name of a language.
+_LANGUAGES = {end[1:]: name for name, ends in _SUFFIXES.items() for end in ends}
+_LANGUAGES |= {name: name for name in _SUFFIXES} | {"golang": "go", "c++": "cpp"}
+
+
+class UserRule(NamedTuple):
+    file_name: str  # so that ast-grep's complaints name the right file
+    document: dict[str, Any]
+
+    def as_yaml(self) -> bytes:
+        return json.dumps(self.document, ensure_ascii=False, default=str).encode(errors="replace")
+
+    def reads(self, path: str) -> bool:
+        return path.endswith(_SUFFIXES[self.document["language"]])
+
+
+def read_user_rules(files: Mapping[str, bytes]) -> list[UserRule]:
+    rules = []
+    for path, content in files.items():
+        if not path.lower().endswith((".yml", ".yaml")):
+            continue
+        for document in filter(None, _documents(content, path)):
+            if problems := list(_problems(document)):
+                raise InputError(f"{path} is not a usable ast-grep rule", problems=problems)
+            if document.get("severity") not in ("off", False):  # YAML reads a bare off as false
+                rules.append(UserRule(PurePosixPath(path).stem, _prepared(document)))
+    return rules
+
+
+def _documents(content: bytes, path: str) -> Iterator[Any]:
+    """Blank lines stand in for the documents before, so that errors name the right line."""
+    lines_before = 0
+    for text in re.split(r"(?m)^---(?=\s)", decode(content, path)):
+        yield parse_yaml(("\n" * lines_before + text).encode(), path)
+        lines_before += text.count("\n")
+
+
+def _problems(document: Any) -> Iterator[str]:
+    if not isinstance(document, dict) or not isinstance(document.get("metadata") or {}, dict):
+        yield "a rule and its `metadata` must be mappings"
+        return
+    yield from (f"`{key}` is missing" for key in ("id", "rule") if not document.get(key))
+    if str(document.get("language")).lower() not in _LANGUAGES:
+        yield f"`language` must be one of {', '.join(sorted(_SUFFIXES))}"
+    grades = _grades(document)
+    for key, choices in (("type", FINDING_TYPES), ("severity", SEVERITIES)):
+        if grades[key] not in choices:
+            yield f"`metadata.{key}` must be one of {', '.join(choices)}"
+    if type(grades["confidence"]) not in (int, float) or not 0 <= grades["confidence"] <= 1:
+        yield "`metadata.confidence` must be a number from 0 to 1"
+    for key in ("files", "ignores"):
+        globs = document.get(key, [])
+        if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
+            yield f"`{key}` must be a list of globs"
+
+
+def _grades(document: Mapping[str, Any]) -> dict[str, Any]:
+    given = document.get("metadata") or {}
+    severity = _SEVERITIES.get(str(document.get("severity", "warning")).lower(), "minor")
+    return {
+        "type": str(given.get("type", "logic")).lower(),
+        "severity": str(given.get("severity", severity)).lower(),
+        "confidence": given.get("confidence", DEFAULT_CONFIDENCE),
+    }
+
+
+def _prepared(document: dict[str, Any]) -> dict[str, Any]:
+    metadata = _grades(document) | {
+        "message": str(document.get("message") or f"`{{code}}` breaks the rule {document['id']}."),
+        "example": str((document.get("metadata") or {}).get("example", "")),
+        "tests": "same",  # `files` and `ignores` say where a user's rule applies
+    }
+    globs = {
+        key: [f"{CODE_FOLDER}/*/{glob.removeprefix('./')}" for glob in document[key]]
+        for key in ("files", "ignores")
+        if key in document
+    }
+    return {
+        **document,
+        **globs,
+        "id": f"{document['id']}@user",
+        "language": _LANGUAGES[str(document["language"]).lower()],
+        "severity": "warning",  # with "error", ast-grep's status would look like a failure
+        "metadata": metadata,
+    }
