@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
+from bug_hunter.memory.traces import Traces
+
 Outcome = Literal["passed", "failed", "skipped", "flaky"]
 Lines = Mapping[str, Set[int]]
 
@@ -49,6 +51,9 @@ class TestRun:
     edges: Set[Call] = frozenset()
     # Why the results may not be the whole story, such as a crash. Such a run is never green.
     problem: str = ""
+    # For a run that waited to be stored: the graph's hash of each file, as it was then.
+    sources: Mapping[str, str] = field(default_factory=dict)
+    traces: Traces | None = field(default=None, repr=False)
 
     @property
     def failures(self) -> list[TestResult]:

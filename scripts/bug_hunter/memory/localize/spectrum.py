@@ -1,0 +1,97 @@
+"""The traced facts, arranged by the graph's nodes."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bug_hunter.graph import Graph, Node
+from bug_hunter.memory.traces import Fact, Traces, Trial, Witness
+
+
+def ochiai(failing: float, passing: float, all_failing: int) -> float:
+    return failing / math.sqrt(all_failing * (failing + passing)) if failing else 0.0
+
+
+@dataclass
+class Candidate:
+    """A node that some failing tests of a group ran."""
+
+    node: Node
+    functions: set[int] = field(default_factory=set)
+    witnesses: list[Witness] = field(default_factory=list)
+    passes: float = 0
+    facts: dict[int, float] = field(default_factory=dict)  # with Ochiai's measure of each
+    trials: list[Trial] = field(default_factory=list)
+
+
+class Spectrum:
+    def __init__(self, traces: Traces, graph: Graph) -> None:
+        self.traces = traces
+        self.nodes = [graph.node_at(function.file, function.line) for function in traces.functions]
+        self._inherited = self._memoised_passes()
+        self.facts: list[Fact] = [
+            fact._replace(passes=max(fact.passes, self._inherited[fact.function]))
+            if fact.function in self._inherited
+            else fact
+            for fact in traces.facts
+        ]
+        self._users = {
+            witness.test: {f for f, user in self._memoised_users().items() if user in witness.calls}
+            for witness in traces.witnesses
+        }
+
+    def _memoised_users(self) -> dict[int, int]:
+        """For each memoised function, the nearest caller that runs every time."""
+        users = {}
+        for witness in self.traces.witnesses:
+            for function, caller in witness.memoised.items():
+                for _ in witness.memoised:
+                    caller = witness.memoised.get(caller, caller) if caller is not None else None
+                if caller is not None:
+                    users[function] = caller
+        return users
+
+    def _memoised_passes(self) -> dict[int, int]:
+        """A memoised function serves every test that reaches its caller."""
+        return {f: self.traces.functions[user].passes for f, user in self._memoised_users().items()}
+
+    def ran(self, witness: Witness) -> set[int]:
+        return {*witness.calls, *self._users[witness.test]}
+
+    def counts(self, group: Sequence[Witness]) -> Counter[int]:
+        """In how many of the group's tests each fact held."""
+        counts = Counter(number for witness in group for number in witness.facts)
+        served = Counter(function for witness in group for function in self._users[witness.test])
+        for number in counts if served else ():
+            counts[number] = max(counts[number], served[self.facts[number].function])
+        return counts
+
+    def candidates(self, group: Sequence[Witness]) -> list[Candidate]:
+        """What the group ran. Test code counts only if it ran nothing else."""
+        found: dict[Node, Candidate] = {}
+        for witness in group:
+            for node, functions in self._by_node(self.ran(witness)).items():
+                candidate = found.setdefault(node, Candidate(node))
+                candidate.functions |= functions
+                candidate.witnesses.append(witness)
+        by_function = {function: c for c in found.values() for function in c.functions}
+        for function, candidate in by_function.items():
+            passes = max(self.traces.functions[function].passes, self._inherited.get(function, 0))
+            candidate.passes = max(candidate.passes, passes)
+        for number, failing in self.counts(group).items():
+            fact = self.facts[number]
+            if fact.function in by_function:
+                by_function[fact.function].facts[number] = ochiai(failing, fact.passes, len(group))
+        tests = {witness.test for witness in group}
+        for trial in self.traces.trials:
+            if trial.test in tests and trial.function in by_function:
+                by_function[trial.function].trials.append(trial)
+        return [candidate for candidate in found.values() if not candidate.node.is_test]
+
+    def _by_node(self, functions: Iterable[int]) -> dict[Node, set[int]]:
+        by_node = defaultdict(set)
+        for function in sorted(functions):
+            if node := self.nodes[function]:
+                by_node[node].add(function)
+        return by_node

@@ -1,0 +1,105 @@
+"""How much a failing test and a function talk of the same things."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from bug_hunter.core.files import read_inside
+from bug_hunter.graph import Graph, Node
+from bug_hunter.memory.runs import TestResult
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
+_ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
+_DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
+_EMPTY_WORDS = frozenset(
+    "a an and as assert assertion class cls def else error false for from if in is it none not of"
+    " or py pytest return self src test tests the to true with".split()
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def _stem(word: str) -> str:
+    word = word.lower()
+    return "" if word in _EMPTY_WORDS or len(word) < 2 else _ENDING.sub("", word)
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Stems, and also each `compound_name` whole: sharing one says more than sharing its parts."""
+    stems = map(_stem, set(_WORD.findall(text)))
+    return frozenset(filter(None, (*stems, *map(str.lower, _COMPOUND.findall(text)))))
+
+
+class Texts:
+    """The source of nodes and tests, read once."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._lines: dict[str, list[bytes]] = {}
+        self._words: dict[str, frozenset[str]] = {}
+
+    def of(self, node: Node) -> str:
+        if node.file not in self._lines:
+            self._lines[node.file] = (read_inside(self._graph.root, node.file) or b"").splitlines()
+        lines = self._lines[node.file][node.start - 1 : node.end]
+        return b"\n".join(lines).decode(errors="replace")
+
+    def words(self, node: Node) -> frozenset[str]:
+        if node.id not in self._words:
+            self._words[node.id] = words_of(_DOCSTRING.sub("", self.of(node)))
+        return self._words[node.id]
+
+    def of_test(self, result: TestResult) -> str:
+        node = node_of_test(result, self._graph)
+        return self.of(node) if node and node.kind != "file" else ""
+
+
+def node_of_test(result: TestResult, graph: Graph) -> Node | None:
+    """A test's own node; failing that the outermost test code in its traceback, or its file."""
+    name = result.id.partition("::")[2].partition("[")[0].replace("::", ".")
+    if node := graph.node(f"{result.file}::{name}"):
+        return node
+    in_traceback = (graph.node_at(frame.file, frame.line) for frame in result.frames)
+    return next((n for n in in_traceback if n and n.is_test), None) or graph.node(result.file)
+
+
+def likeness(
+    queries: Sequence[Iterable[str]], documents: Mapping[str, frozenset[str]]
+) -> dict[str, float]:
+    """For each document, its rare words that the queries have. The best match is near 1."""
+    spread = Counter(word for words in documents.values() for word in words)
+    asked = Counter(word for query in queries for word in query)
+    weights = {
+        word: count / len(queries) * math.log((len(documents) + 1) / spread[word])
+        for word, count in asked.items()
+        if word in spread
+    }
+    scores = {
+        key: math.fsum(weights[word] for word in words & weights.keys()) / (len(words) + 1) ** 0.25
+        for key, words in documents.items()
+    }
+    best = max([*scores.values(), 1.0])
+    return {key: score / best for key, score in scores.items()}
+
+
+def word_signals(
+    nodes: Sequence[Node], failures: Sequence[TestResult], texts: Texts
+) -> dict[str, dict[str, float]]:
+    """Each way of comparing words, with its value for each node."""
+    names = {node.id: words_of(node.name) for node in nodes}
+    places = {node.id: words_of(node.id) for node in nodes}
+    bodies = {node.id: texts.words(node) for node in nodes}
+    titles = [words_of(failure.id.partition("[")[0]) for failure in failures]
+    sources = [words_of(texts.of_test(failure)) for failure in failures]
+    messages = [words_of(failure.message) for failure in failures]
+    return {
+        "title_name": likeness(titles, names),
+        "title_place": likeness(titles, places),
+        "title_body": likeness(titles, bodies),
+        "source_name": likeness(sources, names),
+        "source_body": likeness(sources, bodies),
+        "message_body": likeness(messages, bodies),
+        "all_body": likeness(titles + sources + messages, bodies),
+    }

@@ -1,0 +1,55 @@
+"""Running the user's test command with the recorder in it."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.memory.recording.assembly import assemble
+from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
+from bug_hunter.memory.runs import TestRun
+
+PERTURB_VARIABLE = "BUG_HUNTER_PERTURB"
+_STDERR = 2
+
+
+def record(root: Path, command: Sequence[str], *, perturb: bool = True) -> TestRun:
+    """Run `command`, which starts pytest, with its output on stderr.
+
+    After a failure, tests are run again with tracing. Unless `perturb` is off, failing tests are
+    also run against small changes to the likeliest causes, in a guarded process.
+    """
+    if not command:
+        raise InputError("no test command was given", remedy="Try: scan -- python -m pytest")
+    started, key = time.time(), os.urandom(16).hex()
+    with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
+        perturb = perturb and os.environ.get(PERTURB_VARIABLE) != "0"
+        options = {"root": str(root.absolute()), "folder": folder, "key": key, "perturb": perturb}
+        status = _run(root, command, settings.inject(os.environ, options))
+        files = sorted(Path(folder).glob(f"*{channel.SUFFIX}"))
+        sessions = [list(channel.read(file, key)) for file in files]
+    if not sessions:
+        raise IncompleteError(
+            f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status}"
+            " before a pytest session started with the recorder in it",
+            remedy="Read its output above. The command must run pytest and pass on PYTHONPATH,"
+            f" PYTEST_PLUGINS and {settings.VARIABLE}. For other test runners, use --junit FILE.",
+        )
+    return assemble(sessions, started, status)
+
+
+def _run(root: Path, command: Sequence[str], environment: Mapping[str, str]) -> int:
+    # `env PYTHONPATH=src pytest` would put the recorder out of reach.
+    words = [
+        f"{word}{os.pathsep}{settings.FOLDER}" if word.startswith("PYTHONPATH=") else word
+        for word in command
+    ]
+    folder = None if Path.cwd().is_relative_to(root.resolve()) else root
+    try:
+        return subprocess.call(words, cwd=folder, env=environment, stdout=_STDERR)
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from error

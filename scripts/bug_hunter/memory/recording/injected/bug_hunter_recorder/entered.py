@@ -1,0 +1,71 @@
+"""Which functions each test enters, at almost no cost, through `sys.monitoring` (3.12+)."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .project import Project, inner_line
+
+if TYPE_CHECKING:
+    from types import CodeType
+
+# The ids that Python does not reserve for a debugger, coverage, a profiler or an optimiser.
+_FINDER, _WATCHER = 3, 4
+
+
+class Entered:
+    """One tool meets every function once; the other watches the project's, once in each test.
+
+    `restart_events` would be simpler, but it wakes pytest's own functions and other tools too.
+    """
+
+    def __init__(self, project: Project, monitoring: Any) -> None:
+        self._project = project
+        self._monitoring = monitoring
+        self._start = monitoring.events.PY_START
+        self._places: dict[int, tuple[CodeType, str, int]] = {}
+        self._fired: list[int] = []
+        for tool, callback in ((_FINDER, self._find), (_WATCHER, self._watch)):
+            monitoring.use_tool_id(tool, "bug-hunter")
+            monitoring.register_callback(tool, self._start, callback)
+        monitoring.set_events(_FINDER, self._start)
+
+    @classmethod
+    def start(cls, project: Project) -> Entered | None:
+        """None on an older Python, or if another tool has the ids."""
+        monitoring = getattr(sys, "monitoring", None)
+        if monitoring is None or monitoring.get_tool(_FINDER) or monitoring.get_tool(_WATCHER):
+            return None
+        return cls(project, monitoring)
+
+    def _find(self, code: CodeType, _offset: int) -> object:
+        file = self._project.source_of(code)
+        if file and code.co_flags & inspect.CO_OPTIMIZED and id(code) not in self._places:
+            self._places[id(code)] = (code, file, inner_line(code))
+            self._fired.append(id(code))
+        return self._monitoring.DISABLE
+
+    def _watch(self, code: CodeType, _offset: int) -> object:
+        self._fired.append(id(code))
+        return self._monitoring.DISABLE
+
+    def take(self) -> dict[str, list[int]]:
+        """A line of each function entered since the last call."""
+        fired, self._fired = self._fired, []
+        lines: dict[str, list[int]] = {}
+        for key in fired:
+            code, file, line = self._places[key]
+            lines.setdefault(file, []).append(line)
+            self._monitoring.set_local_events(_WATCHER, code, 0)
+            self._monitoring.set_local_events(_WATCHER, code, self._start)
+        return lines
+
+    def stop(self) -> None:
+        self._monitoring.set_events(_FINDER, 0)
+        for code, _, _ in self._places.values():
+            self._monitoring.set_local_events(_WATCHER, code, 0)
+        for tool in (_FINDER, _WATCHER):
+            self._monitoring.register_callback(tool, self._start, None)
+            self._monitoring.free_tool_id(tool)

@@ -1,0 +1,108 @@
+"""A function compiled once with switches in it. Each switch makes one small change."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import builtins
+import copy
+from types import CodeType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+SWITCH = "_bug_hunter_switch"
+OFF = -1
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+class Mutant(NamedTuple):
+    line: int
+    kind: str  # negate a condition, skip a statement, or bypass a call
+
+
+def select(number: int) -> None:
+    setattr(builtins, SWITCH, number)
+
+
+def definitions(tree: ast.AST, owner: str = "") -> Iterator[tuple[Any, str]]:
+    """Each outermost function, with the name of its class."""
+    for child in ast.iter_child_nodes(tree):
+        if isinstance(child, _DEFINITIONS):
+            yield child, owner
+        elif not isinstance(child, ast.expr):
+            yield from definitions(child, child.name if isinstance(child, ast.ClassDef) else owner)
+
+
+def compile_switched(
+    definition: Any, owner: str, original: CodeType, lines: set[int]
+) -> tuple[list[CodeType], list[Mutant]]:
+    """The new code of the function and of those in it, with switches on `lines`."""
+    switcher = _Switcher(lines)
+    definition.body = [switcher.visit(statement) for statement in definition.body]
+    # A method needs its class around it, for `super()` and for private names.
+    module: Any = ast.parse(f"class {owner}: pass" if owner else "pass")
+    (module.body[0] if owner else module).body = [definition]
+    flags = original.co_flags & __future__.annotations.compiler_flag
+    code = compile(ast.fix_missing_locations(module), original.co_filename, "exec", flags, True)
+    return list(_nested(code)), switcher.mutants
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
+
+
+class _Switcher(ast.NodeTransformer):
+    def __init__(self, lines: set[int]) -> None:
+        self.mutants: list[Mutant] = []
+        self._lines = lines
+
+    def _is_on(self, node: Any, kind: str) -> ast.expr:
+        self.mutants.append(Mutant(node.lineno, kind))
+        number = ast.Constant(len(self.mutants) - 1)
+        return ast.Compare(ast.Name(SWITCH, ast.Load()), [ast.Eq()], [number])
+
+    def _negatable(self, test: ast.expr) -> ast.expr:
+        if test.lineno not in self._lines or isinstance(test, ast.Constant):
+            return test
+        if isinstance(test, ast.BoolOp):
+            test.values = [self._negatable(value) for value in test.values]
+            return test
+        flipped = ast.Compare(
+            ast.UnaryOp(ast.Not(), test), [ast.Eq()], [self._is_on(test, "negate")]
+        )
+        return ast.copy_location(flipped, test)
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.JoinedStr):
+            return node
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        runs = getattr(node, "lineno", 0) in self._lines and not is_docstring
+        subject = _subject(node) if runs and isinstance(node, ast.Call) else None
+        self.generic_visit(node)
+        if isinstance(node, (ast.If, ast.IfExp, ast.While)):
+            node.test = self._negatable(node.test)
+        elif isinstance(node, ast.comprehension):
+            node.ifs = [self._negatable(test) for test in node.ifs]
+        elif subject is not None and isinstance(node, ast.Call):
+            return ast.copy_location(ast.IfExp(self._is_on(node, "bypass"), subject, node), node)
+        elif runs and isinstance(node, _SKIPPABLE):
+            return ast.copy_location(ast.If(self._is_on(node, "skip"), [ast.Pass()], [node]), node)
+        return node
+
+
+def _subject(call: ast.Call) -> ast.expr | None:
+    """The `x` of `f(x)` or `x.strip()`: what the result would be if the call did nothing."""
+    subject: ast.expr | None = None
+    if isinstance(call.func, ast.Attribute) and hasattr(str, call.func.attr):
+        subject = call.func.value
+    elif len(call.args) == 1:
+        subject = call.args[0]
+    if isinstance(subject, (ast.Name, ast.Attribute, ast.Subscript, ast.Call)):
+        return copy.deepcopy(subject)
+    return None

@@ -1,0 +1,142 @@
+"""Running one collected test any number of times, with its fixtures and without reports."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from .values import text_of
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..project import Project
+    from ..reporting import Wrapper
+
+    Tracer = Callable[..., Any]
+
+
+class Attempt:
+    """How one run of a test ended."""
+
+    def __init__(self) -> None:
+        self.failed = False
+        self.passed = False
+        self.error = ""
+        self.message = ""
+        self.frames: list[list[Any]] = []
+        self.operator = ""
+        self.sides: tuple[str, str] | None = None  # of the comparison that failed
+
+    @property
+    def place(self) -> tuple[str, list[list[Any]]]:
+        return self.error, self.frames
+
+
+class _Successor:
+    """Stands for the next test, so that pytest keeps the fixtures of this module and session."""
+
+    def __init__(self, item: Any) -> None:
+        self._parent = item.parent
+
+    def listchain(self) -> Any:
+        return self._parent.listchain()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._parent, name)
+
+
+class Runner:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._attempt = Attempt()
+        self._tracer: Tracer | None = None
+        self._last: Any = None
+
+    def run(self, item: Any, tracer: Tracer | None = None) -> Attempt:
+        self._release(_Successor(item))
+        self._attempt, self._tracer, self._last = Attempt(), tracer, item
+        # Formatting a traceback takes longer than most tests.
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=_Successor(item))
+        item._report_sections.clear()
+        if getattr(item, "cls", None) is not None:  # Each run gets a new instance of the class.
+            item.__dict__.pop("_instance", None)
+            item._obj = None
+        return self._attempt
+
+    def tear_down(self) -> None:
+        self._release(None)
+        self._last = None
+
+    def _release(self, successor: _Successor | None) -> None:
+        """Tear down the fixtures that the next test does not share."""
+        last = self._last
+        if last is None or (successor and successor.listchain() == last.parent.listchain()):
+            return
+        state = last.session._setupstate
+        before_7 = not hasattr(pytest, "version_tuple")
+        arguments = (last, successor) if before_7 else (successor,)
+        # The first run has already reported any error of a teardown.
+        pytest.CallInfo.from_call(lambda: state.teardown_exact(*arguments), "teardown")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool:
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        self._attempt.passed = not self._attempt.failed and all(r.passed for r in reports)
+        return True
+
+    def _traced(self) -> Wrapper:
+        if self._tracer is None:
+            yield
+            return
+        start, start_threads = sys.settrace, threading.settrace
+        start_threads(self._tracer)
+        start(self._tracer)
+        yield
+        start(None)
+        start_threads(None)
+
+    # Only fixtures and the test itself are traced: tracing pytest would cost more than both.
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_fixture_setup(self) -> Wrapper:
+        if sys.gettrace() is None:
+            yield from self._traced()
+        else:
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Wrapper:
+        yield from self._traced()
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        if sys.gettrace() is self._tracer:
+            sys.settrace(None)  # The `__repr__` that pytest calls next is no part of the test.
+        self._attempt.operator = op
+        self._attempt.sides = text_of(left), text_of(right)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Wrapper:
+        outcome = yield
+        attempt = self._attempt
+        if not outcome.get_result().failed or attempt.failed:
+            return
+        attempt.failed = True
+        if call.excinfo is not None:
+            error = call.excinfo.value
+            attempt.error, attempt.message = type(error).__name__, text_of(error)
+            attempt.frames = self._project.frames(error)
+            attempt.sides = attempt.sides or _unittest_sides(error)
+
+
+def _unittest_sides(error: BaseException) -> tuple[str, str] | None:
+    entry = error.__traceback__
+    while entry is not None:
+        frame, entry = entry.tb_frame, entry.tb_next
+        if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
+            return text_of(frame.f_locals["first"]), text_of(frame.f_locals["second"])
+    return None

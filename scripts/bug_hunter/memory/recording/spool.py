@@ -1,0 +1,93 @@
+"""Opting in, and the folder where ordinary pytest runs wait for the memory to take them in."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_inside, write_text
+from bug_hunter.core.state import state_dir, state_path
+from bug_hunter.memory.runs import Frame, TestResult, TestRun
+
+MARKER = "record"
+FORMAT = 1
+_RUN_FIELDS = ("id", "started", "exit_status", "problem", "sources")
+
+
+def opt_in(root: Path) -> None:
+    write_text(state_dir(root) / MARKER, "While this file exists, pytest runs are recorded.\n")
+
+
+def opt_out(root: Path) -> None:
+    (state_path(root) / MARKER).unlink(missing_ok=True)
+
+
+def is_opted_in(root: Path) -> bool:
+    return (state_path(root) / MARKER).is_file()
+
+
+def deposit(root: Path, run: TestRun) -> None:
+    """Leave a run for the memory, whole or not at all. Parallel runs share no file."""
+    document = _encode(replace(run, sources=_hashes(root, run)))
+    name = f"{int(run.started * 1000):015}-{run.id}.json"
+    write_text(state_dir(root) / "spool" / name, json.dumps(document, separators=(",", ":")))
+
+
+def pending_runs(root: Path) -> Iterator[TestRun]:
+    """The waiting runs, oldest first. Each is deleted when the caller asks for the next one."""
+    for file in sorted((state_path(root) / "spool").glob("*.json")):
+        try:
+            run = _decode(json.loads(file.read_bytes()))
+        except FileNotFoundError:  # Another process took it in.
+            continue
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"cannot read the recorded run {file}: {error}",
+                remedy="Upgrade bug-hunter if a newer one wrote it; otherwise delete the file.",
+            ) from error
+        yield run
+        file.unlink(missing_ok=True)
+
+
+def blob_hash(content: bytes) -> str:
+    """The name that git gives to this content."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def _hashes(root: Path, run: TestRun) -> dict[str, str]:
+    files = {
+        file
+        for result in run.results
+        for file in (result.file, *result.lines, *(frame.file for frame in result.frames))
+    }
+    contents = {file: read_inside(root.resolve(), file) for file in sorted(files)}
+    return {file: blob_hash(content) for file, content in contents.items() if content is not None}
+
+
+def _encode(run: TestRun) -> dict[str, Any]:
+    rows = [
+        [r.id, r.outcome, r.message, r.frames, r.file, {f: list(n) for f, n in r.lines.items()}]
+        for r in run.results
+    ]
+    fields = {name: getattr(run, name) for name in _RUN_FIELDS}
+    return {"format": FORMAT, **fields, "results": rows}
+
+
+def _decode(document: dict[str, Any]) -> TestRun:
+    if document["format"] != FORMAT:
+        raise ValueError(f"its format is {document['format']}, not {FORMAT}")
+    results = [
+        TestResult(
+            test,
+            outcome,
+            message,
+            tuple(Frame(*frame) for frame in frames),
+            file,
+            {name: frozenset(numbers) for name, numbers in dict(lines).items()},
+        )
+        for test, outcome, message, frames, file, lines in document["results"]
+    ]
+    return TestRun(results=results, **{name: document[name] for name in _RUN_FIELDS})
