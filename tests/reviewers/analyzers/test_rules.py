@@ -52,7 +52,7 @@ def ast_grep_rules(family):
 
 def all_rules():
     own = [rule_from(*pair) for family in FAMILIES for pair in ast_grep_rules(family).items()]
-    return [*own, *rule_table("ruff").values(), *rule_table("general").values()]
+    return [*own, *rule_table("ruff-rules").values(), *rule_table("general").values()]
 
 
 @pytest.mark.parametrize(

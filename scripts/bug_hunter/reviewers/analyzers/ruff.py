@@ -50,7 +50,7 @@ class Ruff:
         arguments = [
             "check",
             *_OPTIONS,
-            f"--select={','.join(rule_table('ruff'))}",
+            f"--select={','.join(rule_table('ruff-rules'))}",
             f"--target-version={self.project.target or DEFAULT_TARGET}",
             f"--config=builtins={json.dumps(self.project.builtins, ensure_ascii=False)}",
             tools.CODE_FOLDER,
@@ -85,7 +85,7 @@ class Ruff:
         message = report["message"]
         if "Consider specifying `requires-python" in message:
             return None  # a newer built-in name, which is mostly behind a version test
-        if rule := rule_table("ruff").get(report["code"]):
+        if rule := rule_table("ruff-rules").get(report["code"]):
             return replace(rule, aliases=[*rule.aliases, report["name"]])
         if " on Python 3." in message and "(syntax was added in" in message:
             return rule_table("general")[_TOO_NEW] if self.project.target else None

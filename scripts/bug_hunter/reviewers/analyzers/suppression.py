@@ -10,7 +10,9 @@ _ON_LINE = (
     r"(?:#|//|/\*) *(?i:noqa|ruff: *ignore|ast-grep-ignore|eslint-disable-(?:next-)?line)\b"
     + _NAMES
 )
-_ON_FILE = r"\s*(?:# *(?:ruff|flake8): *|/\* *eslint-)(?P<marker>noqa|disable|enable)(?![\w-])" + _NAMES
+_ON_FILE = (
+    r"\s*(?:# *(?:ruff|flake8): *|/\* *eslint-)(?P<marker>noqa|disable|enable)(?![\w-])" + _NAMES
+)
 _SECURITY_REVIEWED = r"(?:#|//).*\b(nosec|nosemgrep|NOSONAR|nolint:[\w,]*gosec)\b"
 
 

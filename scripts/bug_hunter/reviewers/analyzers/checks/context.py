@@ -13,7 +13,9 @@ from bug_hunter.reviewers.analyzers.source import (
     text_of,
 )
 
-_SECRET = r"(?i:password|passwd|secret|api_?key|session_?(id|key)|reset_?code|csrf|token(?!s|i[zs]))"
+_SECRET = (
+    r"(?i:password|passwd|secret|api_?key|session_?(id|key)|reset_?code|csrf|token(?!s|i[zs]))"
+)
 _SHORT_SECRET = r"(?<![a-z])(otp|salt|nonce)(?![a-z])|Otp|Salt|Nonce"
 _BRANCHES = ("if_statement", "if_expression", "conditional_expression", "ternary_expression")
 _HANDLER = r"\b(req|request|res|reply|ctx|Request|Response|Json|State|Path\(|IntoResponse)\b"
@@ -52,7 +54,9 @@ def serves_others(hit: Hit) -> Hit:
         return hit
     is_program = (
         is_tooling_path(hit.source.path)
-        or re.search(r"(?i)(^|[/._-])(cli|bin|build|config|commands?|plugins?)[/._-]", hit.source.path)
+        or re.search(
+            r"(?i)(^|[/._-])(cli|bin|build|config|commands?|plugins?)[/._-]", hit.source.path
+        )
         or re.search(r"\A#!|process\.(argv|exit|cwd)", hit.source.text)
         or (function and text_of(field(function, "name")) == "main")
     )

@@ -101,14 +101,21 @@ class _Tracer:
         if name in vocabulary.FORMATTERS:
             return self._format_call(call)
         if name in vocabulary.COMBINERS or self._through_any_call:
-            return self._values([call.receiver, *call.arguments] if call.receiver else call.arguments)
+            return self._values(
+                [call.receiver, *call.arguments] if call.receiver else call.arguments
+            )
         if name in vocabulary.KEEPERS:
             return self.value(call.receiver)
         return [UNKNOWN]
 
     def _format_call(self, call: Call) -> Template:
         operands = call.arguments[1:] if call.name.startswith("Fprint") else call.arguments
-        if call.receiver and text_of(call.receiver) not in ("fmt", "String", "MessageFormat", "util"):
+        if call.receiver and text_of(call.receiver) not in (
+            "fmt",
+            "String",
+            "MessageFormat",
+            "util",
+        ):
             operands = [call.receiver, *operands]
         if not operands:
             return [UNKNOWN]
@@ -120,7 +127,9 @@ class _Tracer:
         tokens = call.node.named_children[-1]
         pattern = next((t for t in tokens.named_children if "string" in t.type), None)
         rest = text_of(tokens).partition(text_of(pattern) or "(")[2][:-1].split(",")[1:]
-        names = [re.fullmatch(vocabulary.MACRO_ARGUMENT, text.strip()) for text in rest if text.strip()]
+        names = [
+            re.fullmatch(vocabulary.MACRO_ARGUMENT, text.strip()) for text in rest if text.strip()
+        ]
         values = [self._variable(name[1], call.node) if name else [UNKNOWN] for name in names]
         return self._formatted(self.value(pattern), values, call.node)
 
@@ -134,7 +143,9 @@ class _Tracer:
             for index, piece in enumerate(re.split(f"({_PLACEHOLDER})", part)):
                 if index % 2 == 0 or piece in ("%%", "{{"):
                     template.append(piece)
-                elif place.type == "macro_invocation" and (name := re.match(r"\{(\D\w*)[:}]", piece)):
+                elif place.type == "macro_invocation" and (
+                    name := re.match(r"\{(\D\w*)[:}]", piece)
+                ):
                     template += self._variable(name[1], place)
                 elif re.search(r"^%.*[dfx]$|:.*[df]\}$", piece):  # only a number fits here
                     next(remaining, None)

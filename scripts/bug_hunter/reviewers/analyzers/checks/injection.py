@@ -13,7 +13,9 @@ _SQL = (
     r"|(replace|merge)\s+into|order\s+by|where\b.{0,200}?(=|\blike\b|\bin\b))"
 )
 _IN_QUOTES = r"""['"]%?$"""
-_AS_VALUE = r"(?i)([=<>]|\b(like|limit|offset|order\s+by|between|where)|\b(in|values)\s*\([^)]*)\s*$"
+_AS_VALUE = (
+    r"(?i)([=<>]|\b(like|limit|offset|order\s+by|between|where)|\b(in|values)\s*\([^)]*)\s*$"
+)
 _CONTEXT = 200
 _PRECEDENCE = list(Evidence)
 
@@ -31,7 +33,9 @@ def sql_fragment(hit: Hit) -> Hit | None:
 
 def _bare_request(hit: Hit) -> Hit | None:
     callee = hit.code.partition("(")[0]
-    is_database = re.search(r"(?i)(db|cur|cursor|conn|connection|pool|stmt|statement)\.\w+$", callee)
+    is_database = re.search(
+        r"(?i)(db|cur|cursor|conn|connection|pool|stmt|statement)\.\w+$", callee
+    )
     return request(hit) if is_database and re.search(r"(?i)query|exec", callee) else None
 
 
@@ -142,4 +146,14 @@ def _strongest(hit: Hit, graded: list[tuple[Evidence, Input]]) -> Hit | None:
     return replace(hit, evidence=evidence, detail=f"{label[source.kind]} `{quote(source.name)}`")
 
 
-CHECKS = (sql, sql_fragment, command, node_command, code, markup, request, request_first, serialised)
+CHECKS = (
+    sql,
+    sql_fragment,
+    command,
+    node_command,
+    code,
+    markup,
+    request,
+    request_first,
+    serialised,
+)

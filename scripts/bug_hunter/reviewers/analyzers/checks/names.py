@@ -85,7 +85,9 @@ class _Scopes:
     def _declare(self, node: Node, block: Node, function: Node) -> None:
         for pattern, scope, is_constant in _bindings(node, block, function):
             is_class = pattern is not None and pattern.type == "type_identifier"
-            for name in [pattern] if pattern and is_class else bound_names(pattern) if pattern else ():
+            for name in (
+                [pattern] if pattern and is_class else bound_names(pattern) if pattern else ()
+            ):
                 self._binders.add(name)
                 self.declared[text_of(name)].append((*scope.byte_range, is_constant))
 
@@ -155,7 +157,9 @@ def _project_globals(root: Path, names: tuple[str, ...]) -> frozenset[str]:
     found = []
     for pattern, paths in ((assigned, ("*.[jt]s", "*.[jt]sx", "*.html")), (declared, settings)):
         try:
-            found.append(git.git(root, *search, pattern, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "0"}))
+            found.append(
+                git.git(root, *search, pattern, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "0"})
+            )
         except git.GitError:  # git grep fails when nothing matches
             continue
     return frozenset(re.findall(r"[\w$]+", b" ".join(found).decode(errors="replace")))

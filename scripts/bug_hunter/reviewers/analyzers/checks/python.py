@@ -11,7 +11,9 @@ from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 _RESIZERS = "append|extend|insert|add|update|setdefault|pop|popitem|remove|discard|clear"
-_DYNAMIC_NAMES = r"globals\(\)\s*(\[|\.update)|\b(exec|setattr)\(.*(globals\(\)|modules\[)|^def __getattr__"
+_DYNAMIC_NAMES = (
+    r"globals\(\)\s*(\[|\.update)|\b(exec|setattr)\(.*(globals\(\)|modules\[)|^def __getattr__"
+)
 _KEEPS_CALLBACKS = (
     r"append|add\w*|insert|setdefault|setattr|register\w*|connect|submit|Thread|Timer|Button"
     r"|call_\w+|create_task|ensure_future|run_in_executor|on_commit|bind|subscribe"
@@ -26,7 +28,13 @@ def runtime_name(hit: Hit) -> Hit | None:
         is_lazy = "type" in kinds and "import annotations" in hit.source.text
         if is_quoted or is_lazy or hit.source.path.endswith(".pyi"):
             return None
-    is_injected = hit.code in ("get_ipython", "get_config", "WindowsError", "unicode", "reveal_type")
+    is_injected = hit.code in (
+        "get_ipython",
+        "get_config",
+        "WindowsError",
+        "unicode",
+        "reveal_type",
+    )
     return unless(is_injected or re.search(_DYNAMIC_NAMES, hit.source.text, re.MULTILINE), hit)
 
 
@@ -78,13 +86,19 @@ def mutated_default(hit: Hit) -> Hit | None:
         return unless(re.search("cache|memo", name), replace(hit, detail=name))
     stored = re.search(rf"(?m)(self\.\w+) = {name}$", body)
     if stored:
-        is_changed = re.search(rf"{stored[1]}(\.({_RESIZERS})\(|\[.*\] *[-+]?=[^=])", hit.source.text)
+        is_changed = re.search(
+            rf"{stored[1]}(\.({_RESIZERS})\(|\[.*\] *[-+]?=[^=])", hit.source.text
+        )
         return unless(not is_changed, replace(hit, detail=name))
     return None
 
 
 def changing_default(hit: Hit) -> Hit | None:
-    return hit if re.search(r"\b(now|utcnow|today|time|uuid[14]|token_\w+|randint)\(", hit.code) else None
+    return (
+        hit
+        if re.search(r"\b(now|utcnow|today|time|uuid[14]|token_\w+|randint)\(", hit.code)
+        else None
+    )
 
 
 def closure_outlives_loop(hit: Hit) -> Hit | None:
@@ -116,7 +130,11 @@ def resizes_and_continues(hit: Hit) -> Hit | None:
     if not re.search(r"^del |\.(remove|pop|discard|clear|insert)\(", hit.code):
         return None
     block = next(node for node in ancestors(hit.node) if node.type == "block")
-    leaves = block.named_children[-1].type in ("break_statement", "return_statement", "raise_statement")
+    leaves = block.named_children[-1].type in (
+        "break_statement",
+        "return_statement",
+        "raise_statement",
+    )
     return None if leaves else hit
 
 
@@ -137,7 +155,9 @@ def world_writable(hit: Hit) -> Hit | None:
 
 def is_call(hit: Hit) -> Hit | None:
     """A call behind a condition is a debugging option."""
-    is_optional = any(node.type in ("if_statement", "except_clause") for node in ancestors(hit.node))
+    is_optional = any(
+        node.type in ("if_statement", "except_clause") for node in ancestors(hit.node)
+    )
     return unless(is_optional, hit) if hit.code.endswith(")") else None
 
 
@@ -170,7 +190,20 @@ def on_a_list(hit: Hit) -> Hit | None:
 
 
 CHECKS = (
-    runtime_name, redefined_function, not_expected_to_fail, different_values, mutated_default,
-    changing_default, closure_outlives_loop, flag_as_count, resizes_and_continues, not_a_nan_test,
-    decimal_mode, world_writable, is_call, unsafe_yaml_loader, coroutine, on_a_list,
+    runtime_name,
+    redefined_function,
+    not_expected_to_fail,
+    different_values,
+    mutated_default,
+    changing_default,
+    closure_outlives_loop,
+    flag_as_count,
+    resizes_and_continues,
+    not_a_nan_test,
+    decimal_mode,
+    world_writable,
+    is_call,
+    unsafe_yaml_loader,
+    coroutine,
+    on_a_list,
 )

@@ -48,7 +48,11 @@ def async_function(hit: Hit) -> Hit | None:
         declared = rf"\basync function {name}\(|\b(const|let) {name} = async\b"
         plain = rf"(?<!async )function {name}\(|\b{name} = (?!async)"
     text = hit.source.text
-    return hit if "async" in text and re.search(declared, text) and not re.search(plain, text) else None
+    return (
+        hit
+        if "async" in text and re.search(declared, text) and not re.search(plain, text)
+        else None
+    )
 
 
 def missing_import(hit: Hit) -> Hit | None:
@@ -56,10 +60,16 @@ def missing_import(hit: Hit) -> Hit | None:
     name = text_of(hit.input)
     if re.search(rf'["/]{name}(/v\d+)?"', hit.source.text):
         return None
-    imports = "".join(text_of(n) for n in hit.source.root.children if n.type == "import_declaration")
+    imports = "".join(
+        text_of(n) for n in hit.source.root.children if n.type == "import_declaration"
+    )
     code = re.sub(r'//.*|"(?:\\.|[^"\\\n])*"', "", "".join(_function_text(hit)))
     declared = rf"(?<![.\w]){name}\b(?!\.)"
-    if name in imports or re.search(declared, code) or re.search(rf"(?m)^(var |\t){name}\b *[ =]", hit.source.text):
+    if (
+        name in imports
+        or re.search(declared, code)
+        or re.search(rf"(?m)^(var |\t){name}\b *[ =]", hit.source.text)
+    ):
         return None
     return _at(hit, hit.input)
 
@@ -67,7 +77,9 @@ def missing_import(hit: Hit) -> Hit | None:
 def nil_map(hit: Hit) -> Hit | None:
     before, _ = _function_text(hit)
     name = _subject(hit)
-    declaration = re.search(rf"(?m)\bvar {name} map\[[^=\n]*$", before) if "var " in before else None
+    declaration = (
+        re.search(rf"(?m)\bvar {name} map\[[^=\n]*$", before) if "var " in before else None
+    )
     if not declaration:
         return None
     is_made = re.search(rf"\b{name}\b[\w, ]*:?=|&{name}\b", before[declaration.end() :])
@@ -105,6 +117,11 @@ def never_closed(hit: Hit) -> Hit | None:
 
 
 CHECKS = (
-    duplicate_label, async_function, missing_import, nil_map, returns_while_locked, boxed_operands,
+    duplicate_label,
+    async_function,
+    missing_import,
+    nil_map,
+    returns_while_locked,
+    boxed_operands,
     never_closed,
 )

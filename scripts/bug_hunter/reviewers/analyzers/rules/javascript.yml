@@ -135,7 +135,7 @@ metadata:
   confidence: 0.7
   check: request_first
   message: "Open redirect: {detail} chooses the target of `{code}`, so a link to this site can send users anywhere."
-  example: res.redirect(ALLOWED_TARGETS.has(target) ? target : "/")
+  example: if (ALLOWED_TARGETS.has(target)) res.redirect(target)
 ---
 id: js-tls-unverified
 rule:
