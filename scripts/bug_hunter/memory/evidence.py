@@ -134,7 +134,7 @@ class Describer:
 
     def _line(self, node: Node, pressure: Pressure) -> SuspectLine | None:
         data = pressure.event.data
-        if data["offset"] is None:
+        if not data["offset"] and node.kind != "file" and node.end > node.start:  # its heading
             return None
         line = node.start + data["offset"]
         text = sources.line_of(self._memory.graph, node, line) if "path" in data else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bug_hunter.graph import Graph, Node
-from bug_hunter.graph.model import ID_SEPARATOR
+from bug_hunter.memory.localize import node_of_test
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.walks import path_to, walk
 
@@ -26,10 +26,7 @@ class Footprints:
         return next(filter(None, nodes), None) or self.test_node(result)
 
     def test_node(self, result: TestResult) -> Node | None:
-        name = result.id.partition(ID_SEPARATOR)[2].partition("[")[0].replace(ID_SEPARATOR, ".")
-        named = self._graph.node(f"{result.file}{ID_SEPARATOR}{name}")
-        framed = (node for node in self.frames(result) if node.is_test)
-        return named or next(framed, None) or self._graph.node(result.file)
+        return node_of_test(result, self._graph) or self._graph.node(result.file)
 
     def ran(self, result: TestResult) -> set[str]:
         """Empty if the test was not traced."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_bytes
+from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.redaction import redact_many
 from bug_hunter.memory.runs import Outcome, TestResult, TestRun
 from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
@@ -18,7 +18,10 @@ MAX_REPORT_BYTES = 256 << 20
 _PROBLEMS = ("failure", "error")
 _RETRIES = ("flakyFailure", "flakyError")  # Surefire and nextest: it passed when run again
 _NO_MESSAGE = ("", "Failed", "collection failure")
-_NOISE = re.compile(r"\s*(?:=== |--- |at |❯ |FAIL\b|$)")
+_NOISE = re.compile(r"\s*(?:=== |--- |at |❯ |FAIL\b|thread '.*:$|note: .*RUST_BACKTRACE|$)")
+_BACKTRACE = re.compile(r"^(?:stack backtrace:|goroutine \d+ \[)", re.M)
+# XML forbids control characters, yet runners copy them from the output of tests.
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PYTEST_ERROR = re.compile(r"^E\s+(\S.*)", re.M)
 
 
@@ -51,8 +54,8 @@ def _read(report: Path) -> bytes:
 def _parse(data: bytes, report: Path) -> Element:
     remedy = "Give the JUnit XML file that the test runner wrote."
     try:
-        suites = fromstring(data.lstrip())
-    except (ParseError, LookupError, ValueError) as error:  # the last two: its encoding
+        suites = fromstring(_FORBIDDEN.sub("", decode(data, str(report))).lstrip())
+    except ParseError as error:
         raise InputError(f"{report} is not valid XML: {error}", remedy=remedy) from error
     for element in suites.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -115,10 +118,10 @@ def _identify(case: Element, suite: Element, files: ProjectFiles, near: str) -> 
 
 
 def _message(stated: str, trace: str) -> str:
-    if stated not in _NO_MESSAGE:
+    if stated not in _NO_MESSAGE and " panicked at " not in stated:
         return stated
     lines = _PYTEST_ERROR.findall(trace) or [
-        line.strip() for line in trace.splitlines() if not _NOISE.match(line)
+        line.strip() for line in _BACKTRACE.split(trace)[0].splitlines() if not _NOISE.match(line)
     ]
     return "\n".join(lines) or stated
 

@@ -1,5 +1,6 @@
 """Finding the node that a person means."""
 
+import os
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -38,9 +39,8 @@ def find_node(memory: Memory, written: str) -> Node:
 
 
 def _exact(memory: Memory, text: str) -> Iterator[Node | None]:
-    graph, from_here = memory.graph, Path(text).absolute()
-    inside = from_here.is_relative_to(graph.root)
-    for name in [text, *([from_here.relative_to(graph.root).as_posix()] if inside else [])]:
+    graph, from_here = memory.graph, Path(os.path.relpath(text or ".", memory.graph.root))
+    for name in text, from_here.as_posix(), text.removeprefix("./"):
         yield graph.node(name)
         if place := _PLACE.fullmatch(name):
             yield graph.node_at(place[1], int(place[2]))

@@ -132,10 +132,10 @@ class Pressing:
             if fix is None or each.node.is_test:
                 continue
             if fix.data["broken_body"] == each.node.body_hash:
-                each.reasons.insert(0, "it is again exactly as it was before its last fix")
+                each.reasons.insert(0, "It is again exactly as it was before its last fix.")
                 mended[each.node.id] = 2.0
             elif any(self._results[test].id in fix.data["tests"] for test in each.tests):
-                each.reasons.insert(0, "the last time these tests failed, the fix was here")
+                each.reasons.insert(0, "The last time these tests failed, the fix was here.")
                 mended[each.node.id] = 1.0
         return mended
 
@@ -146,7 +146,7 @@ class Pressing:
         data: dict[str, object] = {
             "weight": weight,
             "body": node.body_hash,
-            "offset": candidate.line - node.start if candidate.line else None,
+            "offset": candidate.line - node.start if candidate.line else 0,
             "tests": candidate.tests,
             "first_test": failures[0].subject,
             "direct": direct,

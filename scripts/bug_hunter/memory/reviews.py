@@ -63,21 +63,31 @@ def remember_review(verdict: Verdict, graph: Graph) -> None:
     items = [*verdict["accepted"], *verdict["rejected"]]
     buckets = {item["bucket_id"]: item["fingerprint"] for item in items}
     review_id = verdict.get("review_id") or digest(buckets).hex()
+    placed = list(zip(items, map(Places(graph).of, items), strict=True))
     with open_memory(graph, create=True) as memory, memory.store.transaction():
         store, now = memory.store, memory.now
-        earlier, latest = store.latest("review", review_id), store.latest("review")
-        if latest and (latest.subject, latest.data["buckets"]) == (review_id, buckets):
+        new = [pair for pair in placed if not _is_recorded(store, review_id, *pair)]
+        latest = store.latest("review")
+        if not new and latest and (latest.subject, latest.data["buckets"]) == (review_id, buckets):
             return
         # A review that comes round again is the one that bare bucket ids now refer to,
         # but it counts only once.
+        count = int(store.latest("review", review_id) is None)
         summary = {"buckets": buckets, **_summary(verdict)}
-        store.append([Event("review", now, "", review_id, summary, count=int(earlier is None))])
-        known = set(earlier.data["buckets"].values()) if earlier else set()
-        places = Places(graph)
-        new = [(item, places.of(item)) for item in items if item["fingerprint"] not in known]
+        store.append([Event("review", now, "", review_id, summary, count)])
         store.append(_finding(item, place, review_id, now) for item, place in new)
         for node in filter(None, map(graph.node, {place.node for _, place in new})):
             sources.keep_source(store, graph, node)  # to know it again if it is renamed
+
+
+def _is_recorded(store: Store, review_id: str, item: VerdictItem, place: Place) -> bool:
+    """An uncommitted edit can change a finding's code and leave the review's id as it was."""
+    finding = _of_review(store.about("finding", item["fingerprint"]), review_id)
+    return finding is not None and finding.data["body"] == place.code
+
+
+def _of_review(findings: list[Event], review_id: str | None) -> Event | None:
+    return next((each for each in findings if each.data["review_id"] == review_id), None)
 
 
 def _summary(verdict: Verdict) -> dict[str, object]:
@@ -160,8 +170,7 @@ def _finding_meant(store: Store, row: Mapping[str, Any], dated: float | None) ->
         review_id = review.subject
         fingerprint = review.data["buckets"].get(str(row.get("bucket_id")).strip().upper(), "")
     findings = store.about("finding", fingerprint)
-    of_review = (each for each in findings if each.data["review_id"] == review_id)
-    return next(of_review, findings[0] if findings else None)
+    return _of_review(findings, review_id) or next(iter(findings), None)
 
 
 def _review_before(store: Store, dated: float | None) -> Event | None:

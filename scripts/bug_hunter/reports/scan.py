@@ -72,7 +72,7 @@ def _evidence(evidence: Evidence, terminal: Terminal) -> Iterator[str]:
     if evidence["edited_since"]:
         yield row(terminal, "edited", "since these failures: run the tests again", "yellow")
     if evidence["reasons"]:
-        yield row(terminal, "why", "; ".join(evidence["reasons"]))
+        yield row(terminal, "why", " ".join(evidence["reasons"]))
     yield row(terminal, "failing", f"{plural(evidence['test_count'], 'test')} through it")
     yield from _tests(evidence["tests"][:_TESTS_SHOWN], terminal)
     if len(evidence["path"]) > 1:

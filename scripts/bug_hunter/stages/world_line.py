@@ -15,7 +15,8 @@ from bug_hunter.memory.reranking import Boost, noting, reranked
 from bug_hunter.memory.reviews import Place, Places, rules_of
 
 _CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1
-_LEAST_COSINE = 0.2  # between two wordings of one bug on one line
+# Between two wordings of one bug on one line. Less will do if both name the same kind of bug.
+_LEAST_COSINE, _LEAST_COSINE_OF_ONE_KIND = 0.25, 0.1
 
 
 def world_line(verdict: Verdict, graph: Graph) -> Verdict:
@@ -94,9 +95,7 @@ class _Record:
 def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
     """The same bug, on the same line of the same code. A line can hold two bugs."""
     finding: Mapping[str, Any] = decision.data["finding"]
-    if finding["body"] != place.code:
-        return False
-    if finding["anchor"] != place.anchor and decision.data["fingerprint"] != item["fingerprint"]:
+    if (finding["body"], finding["anchor"]) != (place.code, place.anchor):
         return False
     if (rules := rules_of(item)) and finding["rules"]:
         return not rules.isdisjoint(finding["rules"])
@@ -110,6 +109,6 @@ def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
 
 
 def _alike(first: wording.Wording, second: wording.Wording) -> bool:
-    lengths = similarity.length_of(first.terms) * similarity.length_of(second.terms)
-    cosine = similarity.dot(first.terms, second.terms) / lengths
-    return cosine * similarity.compatibility(first, second) >= _LEAST_COSINE
+    least = _LEAST_COSINE_OF_ONE_KIND if first.kinds & second.kinds else _LEAST_COSINE
+    fit = similarity.compatibility(first, second)
+    return similarity.cosine(first.terms, second.terms) * fit >= least

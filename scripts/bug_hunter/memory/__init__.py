@@ -1,0 +1,1 @@
+"""What failed, what fixed it and what was dismissed. references/MEMORY.md is its manual."""
