@@ -11,7 +11,7 @@ from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.terminal import say
 
-_LIBRARIES = ("jsonschema_rs", "orjson", "unidiff")
+_LIBRARIES = ("ahocorasick_rs", "jsonschema_rs", "orjson", "unidiff")
 
 
 def launch(command: str) -> NoReturn:
