@@ -25,7 +25,7 @@ _ASSIGNMENTS = words("""assignment augmented_assignment named_expression variabl
 _BLOCKS = words("block statement_block statement_list module program source_file constructor_body")
 _CONTAINERS = words("""string concatenated_string template_string template_substitution
     string_literal raw_string_literal interpreted_string_literal parenthesized_expression list tuple
-    array array_expression array_initializer expression_list argument_list await await_expression
+    array array_expression array_initializer expression_list argument_list arguments await await_expression
     reference_expression unary_expression try_expression non_null_expression spread_element
     list_splat dictionary dictionary_splat literal_value literal_element variadic_argument""")
 _NAMES = words("identifier shorthand_property_identifier_pattern shorthand_field_identifier")
@@ -55,6 +55,8 @@ def call_of(node: Node) -> Call | None:
     if callee and callee.type in MEMBERS:
         receiver, callee = callee.named_children[0], callee.named_children[-1]
     listed = field(node, "arguments")
+    if listed and listed.type == "template_string":
+        return None  # a tag decides what becomes of the values
     arguments = [child for child in listed.named_children if not child.is_extra] if listed else []
     if listed and listed.type == "generator_expression":
         arguments = [listed]

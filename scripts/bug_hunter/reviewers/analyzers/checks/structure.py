@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
 from bug_hunter.reviewers.analyzers.hits import Hit
-from bug_hunter.reviewers.analyzers.source import descendants, field, text_of
+from bug_hunter.reviewers.analyzers.source import ancestors, descendants, field, text_of
 
 _BOXED = "String|Integer|Long|Double|BigDecimal"
 
@@ -90,7 +90,7 @@ def returns_while_locked(hit: Hit) -> Hit | None:
     """An early return between a lock and its unlock in one block, with no unlock of its own."""
     mutex, _, method = hit.code.rpartition(".")
     unlock = f"{mutex}.{method.replace('Lock', 'Unlock')}"
-    statement, early = hit.node.next_named_sibling, None
+    statement, early = next(ancestors(hit.node)).next_named_sibling, None
     while statement and unlock not in text_of(statement):
         nested = descendants(statement, stop_at=FUNCTIONS)
         early = early or next((node for node in nested if node.type == "return_statement"), None)

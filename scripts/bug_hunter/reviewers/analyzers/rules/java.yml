@@ -236,7 +236,7 @@ rule:
     - has:
         field: body
         not: {regex: '[<=>] *[\w.]+\.(length|size)\b'}
-        has: {stopBy: end, any: [pattern: "$LIST[$I]", pattern: $LIST.get($I), pattern: $LIST.charAt($I)]}
+        has: {stopBy: end, any: [{kind: array_access, all: [has: {field: array, pattern: $LIST}, has: {field: index, pattern: $I}]}, pattern: $LIST.get($I), pattern: $LIST.charAt($I)]}
 metadata:
   confidence: 0.9
   message: "The loop runs while `$TEST`, so its last turn reads past the end and throws."
