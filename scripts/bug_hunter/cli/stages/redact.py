@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from bug_hunter.cli.arguments import add_input, add_output
+from bug_hunter.core.diffs import read_diff
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.core.files import read_bytes, write_bytes
+from bug_hunter.core.files import write_bytes
 from bug_hunter.stages.redact import redact
 
 
@@ -14,5 +15,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    write_bytes(args.output, redact(read_bytes(args.input)))
+    write_bytes(args.output, redact(read_diff(args.input)))
     return ExitCode.OK

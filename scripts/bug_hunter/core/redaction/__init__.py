@@ -65,7 +65,17 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
 
 
 def _scan_file(data: bytes, path: str) -> list[Hit]:
-    return scan(data, lambda plain: [Section(0, len(plain), normal_path(path))])
+    hits = scan(data, lambda plain: [Section(0, len(plain), normal_path(path))])
+    return [
+        hit._replace(start=_boundary(data, hit.start), end=_boundary(data, hit.end)) for hit in hits
+    ]
+
+
+def _boundary(data: bytes, offset: int) -> int:
+    """Detectors count bytes, and may stop inside a UTF-8 character."""
+    while offset < len(data) and data[offset] >> 6 == 0b10:
+        offset += 1
+    return offset
 
 
 def _masked(data: bytes, hits: list[Hit]) -> bytes:

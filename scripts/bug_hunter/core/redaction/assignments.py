@@ -19,14 +19,17 @@ from bug_hunter.core.redaction.values import is_secret
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _MAX_NAME = 60
+_MAX_LISTED = 16
 _MAX_BARE = 120  # characters of an unquoted value that are judged
 _MAX_CONTINUATION = 8  # lines
 
-_STEM = "(?:" + "|".join((*STEMS, *WEAK_STEMS, *PLAIN_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
+_STEM = (
+    "(?:" + "|".join((*STEMS, *WEAK_STEMS, *PLAIN_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
+)
 # What can stand between a name and its value. The group says which form it is.
 _LINK = (
     r"""(?P<closed>\\?["'`]|\*\*)?(?:"""
-    r"""(?P<attribute>(?:\s+\w+="[^"]{0,40}"){0,3}?[\s,]+["']?(?i:value|content|default(?:value)?)"""
+    r"""(?P<attribute>(?:\s+\w+="[^"]{0,40}"){0,3}?[\s,]+["']?(?:\w+:)?(?i:value|content|default(?:value)?)"""
     r"""["']?\s?[:=]\s*|</\w+>\s*<(?:string|value)>)"""
     r"""|(?P<element>(?: [\w:]+="[^"]{0,80}"){0,3}>(?:<!\[CDATA\[)?)"""
     r"""|(?P<fallback>[\])]?\s*(?:\|\||\?\?|\?:|or |\.unwrap_or\w*\()\s*)"""
@@ -45,6 +48,9 @@ _QUOTED = (
 )
 _TRIPLE_QUOTED = r"""[bru]?(?:"{3}|'{3})([^"']++)"""
 _LINE_START = r"""\s*(?:(?:[#;>-]+|export|env|arg|set|local|readonly)\s*)?["']?"""
+_NOT_A_NAME = r"(?:\barn:\S*|checksum/)$"
+_NUMBERED = r"(?i)(?!.*(?:pass|pw|key|token|secret|field|argon|base|pbkdf))[a-z]{5,}\d+\W?|\d{6,}"
+_OPEN_ENDED = r"""(?:[|>][+-]?|[(\[{\\,]|"{3}|'{3}|<<[-~]?\w+)?\s*+"""
 _ALONE = r"""\s*+(?:[-+] )?(?:[br]?["']([^"']++)["'][\s,;+)\\]*|([^\s:"'(]++)\s*)"""
 _EXPRESSION = r"[$@&*!-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?P<call>[(\[<{!?].*)?"
 
@@ -56,7 +62,11 @@ def find_assignments(line: Line) -> Iterator[Hit]:
         start = stem.start() - len(head) + len(head.rstrip(_NAME_CHARACTERS))
         position = stem.end()
         meaning = meaning_of(line.text[start:position])
-        if meaning and (link := pattern(_LINK).match(line.text, position)):
+        if (
+            meaning
+            and not pattern(_NOT_A_NAME).search(head)
+            and (link := pattern(_LINK).match(line.text, position))
+        ):
             for hit in _Assignment(line, start, link, meaning).secrets():
                 position = max(position, min(hit.end - line.start, len(line.text)))
                 yield hit
@@ -70,6 +80,8 @@ class _Assignment:
         self.form = link.lastgroup
         self.name = line.text[start : link.start()]
         self.lead = line.before(start)
+        if self.name.lower() in ("pass", "pin") and (self.form == "space" or "|" in link[0]):
+            meaning = meaning._replace(doubt=Doubt.RANDOM)  # the verb
         self.doubt = meaning.doubt if self._is_direct() else max(meaning.doubt, Doubt.GENERATED)
 
     def _is_direct(self) -> bool:
@@ -83,6 +95,9 @@ class _Assignment:
                 pattern(r"(?:^|\.)(?:set|with)[A-Z]").search(self.name)
             )
         if self.form == "space":
+            told = self.link[0].strip() in ("is", "was", "to") and self.line.syntax == "prose"
+            if told and self.line.text.startswith(("'", '"'), self.link.end()):
+                return True
             return not self.link["closed"] and self._is_directive()
         return not self.lead.endswith(("? '", '? "', "/", "case '", 'case "'))
 
@@ -96,11 +111,10 @@ class _Assignment:
 
     def secrets(self) -> Iterator[Hit]:
         line, column = self.line, self.link.end()
-        rest = line.text[column : column + 12].strip()
         if self.form == "element":
             if pattern(r'<[\w:]*$|<\w+ (?:name|key)="$').search(self.lead):
                 yield from self._element(column)
-        elif pattern(r"""[|>][+-]?|[(\[{\\,]?|"{3}|'{3}|<<[-~]?\w+""").fullmatch(rest):
+        elif pattern(_OPEN_ENDED).fullmatch(line.text, column):
             yield from self._continued()
         else:
             yield from self._value(line, column, self.doubt)
@@ -117,7 +131,10 @@ class _Assignment:
             line.text, start, end
         ):
             start = scheme.end()
-        if is_secret(line.text[start:end], doubt):
+        value = line.text[start:end]
+        if self.kind == "password" and self.form == "space" and pattern(_NUMBERED).fullmatch(value):
+            doubt = Doubt.ANY
+        if is_secret(value, doubt):
             yield line.hit(start, end, self.kind)
 
     def _value(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
@@ -141,7 +158,9 @@ class _Assignment:
         """A string, and any that are joined to it or listed after it."""
         in_list = line.before(column, 4).rstrip().endswith(("[", "(", "{"))
         joint = r"\s*[+.,]?\s*" if in_list else r"\s*[+.]?\s*"
-        while literal := pattern(_QUOTED).match(line.text, column):
+        for _ in range(_MAX_LISTED):
+            if not (literal := pattern(_QUOTED).match(line.text, column)):
+                return
             start, end = literal.span(literal.lastindex or 0)
             is_key = self.form != "compare" and line.text.startswith(":", literal.end())
             if is_key or self._closes_a_string(line, column):
@@ -153,7 +172,10 @@ class _Assignment:
     def _closes_a_string(self, line: Line, column: int) -> bool:
         """As in `"password=" + value + "&"`, where what looks like a literal is code."""
         quote = line.text[column]
-        return quote in "\"'`" and line.before(column, 200).count(quote) % 2 == 1 and column < 200
+        if quote not in "\"'`" or column > _MAX_BARE:
+            return False
+        without_apostrophes = pattern(r"\w\w'(?=[a-z]{1,2} )").sub("", line.lower[:column])
+        return without_apostrophes.count(quote) % 2 == 1
 
     def _bare(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
         whole = line.syntax == "config" and bool(pattern(_LINE_START).fullmatch(self.lead))
@@ -187,7 +209,9 @@ class _Assignment:
         ):
             return False
         tight = self.link[0] == "="
-        if whole or (tight and line.syntax == "config"):
+        in_mapping = self.form == "assign" and self.lead.endswith(("{", "{ ", ", "))
+        is_option = tight or self.name.startswith("--") or (in_mapping and "{" in self.lead)
+        if whole or (is_option and line.syntax == "config"):
             return True
         quoted = any(line.before(self.link.end()).count(quote) % 2 for quote in "\"'`")
         if (
@@ -202,8 +226,7 @@ class _Assignment:
         # `Password=word;` in a connection string, or a shell variable in a snippet.
         if tight and (self.lead.endswith(";") or (self.name.isupper() and line.syntax != "code")):
             return True
-        numbered = pattern(r"(?i)(?!.*(?:pass|pw|key|token|secret))[a-z]{4,}\d+\W?|\d{6,}")
-        return self.form == "assign" and bool(numbered.fullmatch(value))
+        return bool(pattern(_NUMBERED).fullmatch(value))
 
     def _continued(self) -> Iterator[Hit]:
         """The value is on a later line: wrapped, a block scalar, a list, or a `value:` field."""

@@ -18,7 +18,7 @@ _BODY = (
     r"""(?:[\s#*>.]|// |\+ )*+(?:(?:\+|[\w.]{0,40}(?:\(| ?\+= ?| << )|echo |[bru])?["'`])?"""
     r"""([A-Za-z0-9+/]++={0,2}|=[A-Za-z0-9+/]{4})(?:\\[rn]|[\s"'`+,;.)\\&_])*+(?:>>.*)?"""
 )
-_FILLER = r"""[\s"'`+,#]*+(?:\\n[\s"'+,]*+)?|\W*+(?:Proc-Type|DEK-Info|Version|Comment): .*"""
+_FILLER = r"""[\s"'`+,#]*+(?:\\n[\s"'+,]*+)?|\W*+(?:Proc-Type|DEK-Info|Version|Comment): (?!.*(?i:key ?-|key block|-lines)).*"""
 _INLINE_BODY = r"(?:\\+[rn]|&#\w+;)|([A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/)*+)"
 _FULL_WIDTH = 40
 _KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
@@ -104,14 +104,15 @@ def _wrapped(line: Line, body: str) -> Block:
     edges += [bottom, *islice(bottom.following(), 1)] if bottom else []
     if any(_shows_key(edge, line) for edge in edges):
         return Block(hits, end)
-    widths = [hit.end - hit.start for hit in hits]
-    is_wrapped = len(hits) > 1 and min(widths[:-1]) >= _FULL_WIDTH and len(body) % 2 == 0
-    if not is_wrapped or not is_random(body) or is_hexadecimal(body) or is_counting(body):
-        return Block([], end, settled=False)
     opening = line.data[hits[0].start : hits[0].end].decode()
     labelled = any(edge and pattern(_PUBLIC).search(edge.lower) for edge in (top, bottom))
-    if labelled or is_public_data(opening) or line.section.path.endswith(_PUBLIC_FILES):
+    is_public = labelled or is_public_data(opening) or line.section.path.endswith(_PUBLIC_FILES)
+    if len(hits) > 1 and is_public:
         return Block([], end)
+    widths = [hit.end - hit.start for hit in hits]
+    is_wrapped = len(hits) > 1 and min(widths[:-1]) >= _FULL_WIDTH
+    if not is_wrapped or not is_random(body) or is_hexadecimal(body) or is_counting(body):
+        return Block([], end, settled=False)
     return Block([hit._replace(kind="key material", certainty="shape") for hit in hits], end)
 
 

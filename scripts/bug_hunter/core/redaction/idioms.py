@@ -44,6 +44,12 @@ _IDIOMS = (
     Idiom("mysql mariadb", rf"\w{{0,8}}{_OPTIONS}-p(?!\d+\b[: ]){_WORD}"),
     Idiom("sshpass", rf" -p ?{_WORD}"),
     Idiom("login mongo sqlcmd mosquitto", rf"\w{{0,8}}{_OPTIONS}-p {_WORD}", doubt=Doubt.GENERATED),
+    Idiom("smbclient rpcclient", rf"{_OPTIONS}-u ?\S{{1,60}}?%{_WORD}"),
+    Idiom("/user:", rf"\S{{1,80}} {_WORD}", doubt=Doubt.GENERATED),
+    Idiom(
+        "btoa( b64encode( buffer.from( encode64( base64_encode( userpwd",
+        r"""[, b]{0,2}["'][\w.@-]{1,60}:([^\s"']{1,200})["']""",
+    ),
     Idiom("redis", rf"-cli{_OPTIONS}-a {_WORD}"),
     Idiom("ldap", rf"[a-z]{{3,8}}{_OPTIONS}-w {_WORD}"),
     Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", doubt=Doubt.GENERATED),
@@ -66,12 +72,12 @@ _IDIOMS = (
     ),
     Idiom(
         "connect connection pdo mysqli create_user superuser plainauth sequelize",
-        rf"\(\s*(?:{_ARGUMENT}){{2}}{_STRING}",
+        rf"\(\s*(?:{_ARGUMENT}){{2,3}}?(?![\"'][a-z_]*[\"']){_STRING}",
         doubt=Doubt.GENERATED,
     ),
     Idiom(
         "keyspec hmac cipher fernet encrypt decrypt jwt.sign jwt.verify jwt.encode jwt.decode",
-        rf"[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?(?:\[\]byte\()?{_STRING}",
+        rf"(?!s\()[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?(?:\[\]byte\()?{_STRING}",
         "key",
         Doubt.GENERATED,
     ),

@@ -9,7 +9,7 @@ _FILE_HEADER = (
     rb"(?:diff --(?:git|cc|combined) (?P<names>.*)\n"
     rb"(?:(?:index|old|new|deleted|mode|similarity|dissimilarity|rename|copy|Binary) .*\n)*+"
     rb"(?:(?P<binary>GIT binary patch\r?\n)|(?:--- .*\n)++\+\+\+ .*\n)?"
-    rb"|--- (?P<old>.*)\n\+\+\+ (?P<new>.*)\n(?=@@))"
+    rb"|--- (?P<old>(?:[^\t\n=':]|:\S)*+)(?:\t.*)?\n\+\+\+ (?P<new>.*)\n(?=@@))"
 )
 _BINARY_PAYLOAD = (
     rb"(?:(?:literal|delta) \d+\r?\n(?:[A-Za-z][!-~]{5,65}(?:\r?\n|\Z))*+(?:\r?\n)?)*+"

@@ -29,7 +29,7 @@ _SYNTAX: dict[str, Syntax] = {
 @cache
 def pattern(source: str) -> re.Pattern[str]:
     """Compiled on first use: compiling them all would take longer than a small review."""
-    return re.compile(source, re.ASCII)
+    return re.compile(source, re.ASCII | re.MULTILINE)
 
 
 @lru_cache(maxsize=256)
@@ -76,11 +76,9 @@ class Line:
 
     def _skip_margin(self) -> None:
         head = self.data[self.first : min(self.first + self.section.margin, self.end)]
-        if (
-            head.startswith(b"@")
-            and (close := self.data.find(b"@@ ", self.first + 3, self.end)) > 0
-        ):
-            self.start, self.is_trailer = close + 3, True
+        if self.data.startswith(b"@@", self.first, self.end):
+            close = self.data.find(b"@@ ", self.first + 3, self.end)
+            self.start, self.is_trailer = self.end if close < 0 else close + 3, True
         elif not head.strip(b"+- "):
             self.start += len(head)
 

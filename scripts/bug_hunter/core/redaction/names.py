@@ -34,9 +34,9 @@ FOREIGN_PASSWORDS = _spellings(
 # Every sensitive name holds one of these stems. Some are telling wherever they stand, some only
 # at the end of a word, and the weak ones only before a long random value.
 PLAIN_STEMS = ("passw", "secret", "mnemonic")
-STEMS = ("pass", "pw", "token", "key", "auth", "cred", "psk", "clave", "pin")
+STEMS = ("pass", "pw", "token", "key", "auth", "cred", "psk", "clave", "pin", "salt", "pepper")
 WEAK_STEMS = (
-    *("salt", "pepper", "sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid", "pat"),
+    *("sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid", "pat"),
     *("otp", "licen", "sas", "dsn", "api"),
 )
 
@@ -54,6 +54,8 @@ _MEANINGS = (
     (r"(?:\b(?:public|pub|publishable|site|cache|idempotency|primary|foreign|partition|sort|object"
      r"|row|gpg|host|websocket|recv) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
     (r"\b(?:first|second|next|last|render|compiler|single|multi|low|high|by|one|two) pass$", None),
+    (r"(?:forgot|reset|change|show|hide|enter|invalid|wrong|missing|label|error|use|ask) password$",
+     Meaning("password", Doubt.GENERATED)),
     (_PASSWORD, Meaning("password", Doubt.ANY)),
     (r"existing secret$|pull secrets?$", Meaning("secret", Doubt.RANDOM)),
     (r"secret(?: ?(?:access )?key)?$|(?:client|app) secrets$", Meaning("secret", Doubt.ANY)),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from bug_hunter.core.redaction.blocks import Block, find_block, find_key_store
 from bug_hunter.core.redaction.idioms import find_file_entries
 from bug_hunter.core.redaction.lines import Hit, Line, Section
+from bug_hunter.core.redaction.nearby import find_columns
 from bug_hunter.core.redaction.prefilter import Detector, suspects
 from bug_hunter.core.redaction.tokens import find_tokens
 
@@ -36,6 +37,7 @@ def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
             continue
         yield from _inspect(data, section, inside)
         yield from find_file_entries(data, section)
+        yield from find_columns(data, section)
 
 
 def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) -> Iterator[Hit]:

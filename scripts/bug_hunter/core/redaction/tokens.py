@@ -37,7 +37,8 @@ _HARMLESS_RUN = (
 _FILE_NAME = r"\.(?:[cm]?js|css|html?|map|json|png|jpe?g|gif|svg|webp|woff2?|pdf|txt|zip|gz|md)$"
 _PREFIXED_HEX = r"(?i)((?:[a-z][a-z0-9]{0,11}[_.-]){1,3}|SK|api|pat)[0-9a-f]{32,}(?:[_-]\w{1,8})?"
 _HASH_PREFIX = r"sha|md5|hash|sum|commit|rev|build|cache|blob|tmp|te?mp|trace|span|id|test|v\d"
-_PRIVATE_ADDRESS = r"hook|token|secret|key|/bot|trigger|ingest|private|infura|alchemy|/auth"
+_KEY_IN_ADDRESS = r"hooks?[./]|infura\.io|alchemy\.com|quiknode|/(?:token|key|apikey)/"
+_PRIVATE_ADDRESS = rf"{_KEY_IN_ADDRESS}|hook|token|secret|key|/bot|trigger|ingest|private|/auth"
 _MEDIA = (
     "iVBORw0K",
     "/9j/",
@@ -116,12 +117,13 @@ def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
         return
     if pattern(_FILE_NAME).search(run[-6:]):
         return
-    address = run.startswith("//") and before.endswith(":") or pattern(r"://\S*$").search(before)
+    address = (run.startswith("//") and before.endswith(":")) or pattern(r"://\S*$").search(before)
     if address and not pattern(_PRIVATE_ADDRESS).search(before + run[:200].lower()):
         return
+    holds_key = address and pattern(_KEY_IN_ADDRESS).search(run[:200].lower())
     is_path = address or ("/" in run and ("." in run or not is_random(run)))
     for part in pattern(r"[^/]{20,}" if is_path else r"[^-].*").finditer(run):
-        if _is_secret_shape(part[0]) or (address and "hook" in run and is_hexadecimal(part[0])):
+        if _is_secret_shape(part[0]) or (holds_key and is_hexadecimal(part[0])):
             yield line.hit(start + part.start(), start + part.end(), "random token", "shape")
 
 

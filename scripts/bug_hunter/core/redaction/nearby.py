@@ -1,0 +1,84 @@
+"""Generated values near a sensitive word, in syntax that no other detector knows."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from bug_hunter.core.redaction.lines import Hit, Line, Section, pattern
+from bug_hunter.core.redaction.names import Doubt, meaning_of
+from bug_hunter.core.redaction.randomness import is_counting, is_hexadecimal, is_random
+from bug_hunter.core.redaction.tokens import is_public_data
+from bug_hunter.core.redaction.values import is_secret
+
+_REACH = 120  # characters
+_MAX_ROWS = 10_000
+_CANDIDATE = r"""(["'`])([\w!#$%&*+=?@^~/-]{12,128})\1|(?<!\S)([0-9a-f]{32,64})(?!\S)"""
+_SENSITIVE = (
+    r"passw|secret|api.?key|token(?!iz)|credential|private.?key|login|wallet\(|cookieparser"
+    r"|(?:client|api|auth|algoliasearch|\.init|\.initialize)\("
+)
+_DERIVED = r"hash|sha\d|md5|digest|checksum|commit|address|assert|expect|uuid"
+_IDENTIFIER = r"(?:id|name|user|ref|rev|type|sum|etag|nonce|version|page.?token|pub\w*)\W{1,6}$"
+
+
+def find_nearby(line: Line) -> Iterator[Hit]:
+    for match in pattern(_CANDIDATE).finditer(line.text):
+        start, end = match.span(match.lastindex or 0)
+        if _is_strong(line.text[start:end]):
+            before = line.before(start, _REACH)
+            around = f"{before} {line.lower[end : end + _REACH]}"
+            excused = pattern(_DERIVED).search(around) or pattern(_IDENTIFIER).search(before[-30:])
+            if pattern(_SENSITIVE).search(around) and not excused:
+                yield line.hit(start, end, "credential", "shape")
+
+
+def _is_strong(value: str) -> bool:
+    if is_hexadecimal(value):
+        return len(value) >= 32 and "-" not in value and not is_counting(value)
+    mixed = value != value.lower() and value != value.upper()
+    public = is_public_data(value) or value.startswith(("pk_", "/", "sha"))
+    return mixed and not public and is_random(value) and is_secret(value, Doubt.GENERATED)
+
+
+def find_inserted_rows(line: Line) -> Iterator[Hit]:
+    """The rows of an INSERT whose column list names a secret."""
+    columns = pattern(r"insert into [^(]{1,80}\(([^)]{1,1000})\)").search(line.lower)
+    if not columns:
+        return
+    later = takewhile(_is_row, islice(line.following(), _MAX_ROWS))
+    doubts = _doubts(columns[1].split(","))
+    for row in (line, *later) if doubts else ():
+        start = columns.end() if row is line else 0
+        for values in pattern(r"\((?:'[^']{0,400}'|\w+\(\)|[^'()])++\)").finditer(row.text, start):
+            cells = pattern(r"\s*(?:'([^']*)'[^,]*|[^,']*),?")
+            yield from _cells(
+                row, cells.finditer(row.text, values.start() + 1, values.end()), doubts
+            )
+
+
+def _is_row(line: Line) -> bool:
+    return line.lower.lstrip().startswith(("(", "values")) and "insert" not in line.lower
+
+
+def find_columns(data: bytes, section: Section) -> Iterator[Hit]:
+    """The columns of a CSV file whose heading names a secret."""
+    if not section.path.endswith((".csv", ".tsv")):
+        return
+    header = Line(data, section, section.start)
+    if header.is_trailer:
+        header = next(header.following(), header)
+    doubts = _doubts(pattern(r"[,;\t]").split(header.text))
+    for row in header.following() if doubts else ():
+        cells = pattern(r'(?:"|(?!"))((?<=")[^"]*|[^,;\t]*)"?[,;\t]?').finditer(row.text)
+        yield from _cells(row, cells, doubts)
+
+
+def _doubts(headings: list[str]) -> dict[int, Doubt]:
+    meanings = (meaning_of(heading.strip(' "`[]')[:60]) for heading in headings)
+    return {index: meaning.doubt for index, meaning in enumerate(meanings) if meaning}
+
+
+def _cells(row: Line, cells: Iterator[re.Match[str]], doubts: dict[int, Doubt]) -> Iterator[Hit]:
+    for index, cell in enumerate(cells):
+        if index in doubts and cell[1] and is_secret(cell[1], doubts[index]):
+            yield row.hit(*cell.span(1), "password")
