@@ -71,7 +71,7 @@ class Arguments(NamedTuple):
     positional: int
     keywords: tuple[str, ...] = ()
     spread: bool = False  # there may be more than can be counted
-    text: str = ""  # as written, to tell whether a change touched them
+    last_line: int = 0
 
 
 ResultUse = Literal["dropped", "tested", "consumed", "other"]

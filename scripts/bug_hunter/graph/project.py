@@ -17,7 +17,7 @@ from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
 from bug_hunter.graph.resolve import Resolver
 
 _CACHE = "graph"
-_MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
+MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
 
 
 def load_records(root: Path) -> Records:
@@ -63,7 +63,7 @@ def resolver_for(
 
 
 def _link(root: Path, before: Records, records: Records, changed: set[str]) -> None:
-    manifests = [path.rpartition("/")[2] for path in changed if path.endswith(_MANIFEST_SUFFIXES)]
+    manifests = [path.rpartition("/")[2] for path in changed if path.endswith(MANIFEST_SUFFIXES)]
     sources = records if manifests else changed
     for family in {known.family for path in sources if (known := language_of(path))}:
         resolver = resolver_for(root, family, records)

@@ -15,7 +15,7 @@ from bug_hunter.graph.layout import Layout
 from bug_hunter.graph.records import Records
 
 MAX_NAMES = 150  # searching for more takes longer than linking everything
-_WORD = re.compile(r"[\w$#]+")
+WORD = re.compile(r"[\w$#]+")
 
 
 def affected_files(layout: Layout, files: Records, old_names: Mapping[str, bytes]) -> list[str]:
@@ -24,7 +24,7 @@ def affected_files(layout: Layout, files: Records, old_names: Mapping[str, bytes
     for path, old in old_names.items():
         before, after = orjson.loads(old), orjson.loads(files[path].names)
         for name in {name for name, _ in before.items() ^ after.items()}:
-            words.update(_words_for(layout, name, before), _words_for(layout, name, after))
+            words.update(words_for(layout, name, before), words_for(layout, name, after))
     reached = spread(layout, files, words)
     if reached is None:
         return list(files)
@@ -51,14 +51,14 @@ def spread(layout: Layout, files: Records, words: set[str]) -> set[str] | None:
             if any(needle in record.names for needle in needles):
                 names = orjson.loads(record.names)
                 for name, entry in names.items():
-                    if not fresh.isdisjoint(_WORD.findall(entry, 1)):
-                        found.update(_words_for(layout, name, names))
+                    if not fresh.isdisjoint(WORD.findall(entry, 1)):
+                        found.update(words_for(layout, name, names))
         fresh = found - words
         words = words | found
     return words
 
 
-def _words_for(layout: Layout, name: str, names: Mapping[str, str]) -> Iterator[str]:
+def words_for(layout: Layout, name: str, names: Mapping[str, str]) -> Iterator[str]:
     """The words by which references can depend on an entry."""
     holder, _, word = name.removeprefix(layout.export_prefix).rpartition(".")
     yield STARS if word == layout.default_export else word

@@ -1,6 +1,6 @@
 """Following references across files, for one family of languages."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -22,10 +22,10 @@ from bug_hunter.graph.facts import (
     WRAP,
 )
 from bug_hunter.graph.layout import Layout
+from bug_hunter.graph.memo import Memo
 
 MODULE = "m"
 OPAQUE = "?"  # a name that exists, though what it holds is not known
-MAX_DEPTH = 60  # of aliases, return types and base classes that lead on to each other
 
 
 class Value(NamedTuple):
@@ -39,37 +39,23 @@ class Resolver:
     def __init__(self, layout: Layout, names_of: Callable[[str], Mapping[str, str]]) -> None:
         self.layout = layout
         self.names_of = cache(names_of)
-        self.bases = cache(self._bases)
         self.members_in = cache(self._members_in)
         self._owners = cache(self._owners_in)
-        self._values: dict[tuple[str, str], Value | None] = {}
-        self._members: dict[tuple[Value, str], Value | None] = {}
-        self._lineages: dict[Value, list[Value]] = {}
-        self._depth = 0
+        self._ask = Memo().ask
 
     def evaluate(self, file: str, reference: str) -> Value | None:
         """What a reference in a file leads to. A property is not run until the next step."""
-        key = (file, reference)
-        if key in self._values:
-            return self._values[key]
-        if not reference or self._depth > MAX_DEPTH:
-            return None
-        self._values[key] = None  # what a cycle finds
-        self._depth += 1
+        return self._ask(self._evaluate, (file, reference), None) if reference else None
+
+    def _evaluate(self, file: str, reference: str) -> Value | None:
         head, *steps = reference.split(STEP)
         value = self.evaluate(file, head) if steps else self._head(file, head)
         for step in steps:
             value = value and self.step(value, step)
-        self._depth -= 1
-        self._values[key] = value
         return value
 
     def step(self, value: Value, step: str) -> Value | None:
-        key = (value, step)
-        if key not in self._members:
-            self._members[key] = None
-            self._members[key] = self._step(value, step)
-        return self._members[key]
+        return self._ask(self._step, (value, step), None)
 
     def _step(self, value: Value, step: str) -> Value | None:
         if value.kind == PROPERTY:
@@ -206,7 +192,7 @@ class Resolver:
         shared = self.layout.shared_module(holder.file)
         return None if shared is None else self._export(shared, key)
 
-    def _bases(self, file: str, name: str) -> list[Value | None]:
+    def bases(self, file: str, name: str) -> list[Value | None]:
         """None stands for a base that is outside the project."""
         references = self.names_of(file)[name][1:].split(BASE_SEPARATOR)
         return [self._as_base(self.evaluate(file, each)) for each in references if each]
@@ -222,16 +208,10 @@ class Resolver:
         if value.kind == MODULE:
             return [value]
         start = Value(NAMESPACE if value.kind == NAMESPACE else CLASS, value.file, value.name)
-        if start not in self._lineages:
-            self._lineages[start] = [start]
-            self._depth += 1
-            inherited = list(self._ancestors(start)) if self._depth <= MAX_DEPTH else []
-            self._depth -= 1
-            # Keeping the last mention puts a shared base after all that derive from it.
-            unique = dict.fromkeys(each for each in reversed(inherited) if each != start)
-            self._lineages[start] = [start, *reversed(unique)]
-        return self._lineages[start]
+        return self._ask(self._lineage, (start,), [start])
 
-    def _ancestors(self, start: Value) -> Iterator[Value]:
-        for base in filter(None, self.bases(start.file, start.name)):
-            yield from self.lineage(base)
+    def _lineage(self, start: Value) -> list[Value]:
+        bases = filter(None, self.bases(start.file, start.name))
+        inherited = [each for base in bases for each in self.lineage(base) if each != start]
+        # Keeping the last mention puts a shared base after all that derive from it.
+        return [start, *reversed(dict.fromkeys(reversed(inherited)))]

@@ -76,6 +76,10 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def last_line_of(node: Node) -> int:
+    return node.end_point[0] + 1
+
+
 @cache
 def _language(grammar: Callable[[], object]) -> Language:
     return Language(grammar())
@@ -169,7 +173,7 @@ class TreeReader:
             self.uses.add(result)
         if callee in self.wanted:
             spread = sum(each.type in self.spread_types for each in given)
-            shape = Arguments(len(given) - spread, (), self.may_spread(given), text(arguments))
+            shape = Arguments(len(given) - spread, (), self.may_spread(given), last_line_of(node))
             site = Site(callee, line_of(arguments or node), shape, self.result_use(node))
             self.facts.sites.append(site)
         return result
@@ -186,7 +190,7 @@ class TreeReader:
     @contextmanager
     def node(self, name: str, span: Node, kind: str, is_test: bool = False) -> Iterator[None]:
         """Code visited in here belongs to a node of its own."""
-        self.outline.add(name, kind, self.first_line(span), span.end_point[0] + 1, is_test)
+        self.outline.add(name, kind, self.first_line(span), last_line_of(span), is_test)
         outer, self.uses = self.uses, self.facts.uses.setdefault(name, set())
         with self.inner_scope():
             yield

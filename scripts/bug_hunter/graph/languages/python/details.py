@@ -204,7 +204,7 @@ def _arguments(call: ast.Call) -> Arguments:
     plain = sum(not isinstance(argument, ast.Starred) for argument in call.args)
     keywords = tuple(keyword.arg for keyword in call.keywords if keyword.arg)
     spread = plain + len(keywords) < len(call.args) + len(call.keywords)
-    return Arguments(plain, keywords, spread, ", ".join(map(ast.unparse, call.args)))
+    return Arguments(plain, keywords, spread, call.end_lineno or call.lineno)
 
 
 def _guards(parent: ast.AST, child: ast.AST) -> list[ast.expr]:

@@ -52,7 +52,7 @@ class Walker:
             if node.id in self.scope:
                 return self.scope[node.id]
             self.uses.add(node.id)
-            return node.id
+            return node.id  # type: ignore[no-any-return]
         if kind is ast.Call or kind is ast.Attribute:
             if reference := self.follow(node):
                 self.uses.add(reference)
@@ -76,7 +76,7 @@ class Walker:
         """The reference of a chain of attributes and calls, which is not itself recorded."""
         kind = type(node)
         if kind is ast.Name:
-            return self.scope.get(node.id, node.id)  # type: ignore[no-any-return]
+            return self.scope.get(node.id, node.id)
         if kind is ast.Attribute:
             return extend(self.follow(node.value), node.attr)
         if kind is not ast.Call:

@@ -56,6 +56,8 @@ class ExpressionReader(TreeReader):
     file_modules: frozenset[str] = frozenset()  # declared here with `mod name;`
 
     def path_reference(self, path: list[str]) -> str:
+        if path[2:] and path[0] == SELF and path[1] in self.file_modules:
+            path = path[1:]  # a function may have the module's name
         climbs = len(list(takewhile(lambda segment: segment == PARENT, path)))
         head, *rest = path or [""]
         if climbs > len(self.modules):

@@ -1,0 +1,81 @@
+"""The project before the change and after it, for one family of languages."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import orjson
+
+from bug_hunter.core.files import read_inside
+from bug_hunter.graph.facts import CLASS, Facts, Signature, digest
+from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
+from bug_hunter.graph.project import in_family, resolver_for
+from bug_hunter.graph.records import Records, record_of
+from bug_hunter.graph.resolve import Value
+from bug_hunter.reviewers.graph.edits import Edit
+
+Overlay = dict[str, tuple[bytes, Facts]]
+
+
+class Version:
+    """The checkout's records, with one side of the change laid over them."""
+
+    def __init__(self, root: Path, family: str, unchanged: Records, overlay: Overlay) -> None:
+        self.root, self.overlay = root, overlay
+        self.records = unchanged | {
+            path: record_of(facts, digest(text)) for path, (text, facts) in overlay.items()
+        }
+        self.files = {path: self.records[path] for path in in_family(self.records, family)}
+        texts = {path: text for path, (text, _) in overlay.items()}
+        self.resolver = resolver_for(root, family, self.records, texts)
+
+    def text(self, path: str) -> bytes:
+        if path in self.overlay:
+            return self.overlay[path][0]
+        return read_inside(self.root, path) or b""
+
+    def facts(self, path: str) -> Facts:
+        """The detailed facts of a changed file. Of any other, none."""
+        return self.overlay[path][1] if path in self.overlay else Facts()
+
+    def signatures(self, function: Value) -> list[Signature | None]:
+        return self.facts(function.file).signatures.get(function.name, [])
+
+    def has(self, holder: Value) -> bool:
+        """Whether a class of the other version is in this one, too."""
+        names = self.resolver.names_of(holder.file) if holder.file in self.files else {}
+        return holder.name in names
+
+    def provided_below(self, holder: Value, name: str) -> Iterator[Value]:
+        """What a name means in each subclass of a class."""
+        below = descendants(self._subclasses, Value(CLASS, holder.file, holder.name))
+        return filter(None, (self.resolver.step(each, name) for each in below if self.has(each)))
+
+    @cached_property
+    def _subclasses(self) -> Subclasses:
+        return subclasses_of(
+            (
+                path,
+                parents_in(self.resolver, path)
+                if path in self.overlay
+                else orjson.loads(r.parents),
+            )
+            for path, r in self.files.items()
+        )
+
+
+class Versions:
+    def __init__(self, root: Path, family: str, records: Records, edits: list[Edit]) -> None:
+        self.edits = edits
+        touched = {path for edit in edits for path in (edit.path, edit.old_path)}
+        unchanged = {path: record for path, record in records.items() if path not in touched}
+        old = {e.old_path: (e.old_text or b"", e.old) for e in edits if e.old_path is not None}
+        new = {e.path: (e.new_text, e.new) for e in edits if e.new_text is not None}
+        self.before = Version(root, family, unchanged, old)
+        self.after = Version(root, family, unchanged, new)
+        self.layout = self.after.resolver.layout
+        self.by_old_path = {edit.old_path: edit for edit in edits if edit.old_path}
+        self._old_paths = {edit.path: edit.old_path for edit in edits if edit.old_path}
+
+    def old_path(self, path: str) -> str:
+        return self._old_paths.get(path, path)
