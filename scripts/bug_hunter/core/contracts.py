@@ -19,6 +19,7 @@ Outcome = Literal[
     "below_threshold",
     "style",
     "dismissed",  # by the user
+    "refuted",  # by a debate, with cited lines that exist
 ]
 
 
@@ -27,6 +28,13 @@ class Snippet(TypedDict):
 
     start: int
     lines: list[str]
+
+
+class FixCheck(TypedDict):
+    """Verified: the fix applies, parses and brings no new analyzer finding. No test was run."""
+
+    status: Literal["verified", "unverified"]
+    reason: str
 
 
 class Finding(TypedDict):
@@ -42,6 +50,8 @@ class Finding(TypedDict):
     end_line: NotRequired[int]
     rule: NotRequired[str]
     fix_replaces_lines: NotRequired[bool]  # fix_code stands in for line..end_line as it is
+    quote: NotRequired[str]  # the line, as a model quoted it
+    fix_check: NotRequired[FixCheck]  # set by the debate stage on each finding with a fix
     # Set by validation:
     snippet: NotRequired[Snippet]
     unlocated: NotRequired[bool]
@@ -55,6 +65,7 @@ class ReviewerRecord(TypedDict):
     kind: NotRequired[str]  # "analyzer" or "model"
     remit: NotRequired[list[FindingType]]
     files: NotRequired[list[str]]
+    backend: NotRequired[str]  # what answered for a persona
     missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
     status: NotRequired[str]  # "ok", or how it failed
     detail: NotRequired[str]
@@ -83,6 +94,34 @@ class SetAside(TypedDict):
     text: str
 
 
+class Spent(TypedDict):
+    """What the models were asked in one run, review and debate together."""
+
+    calls: int
+    cached: int  # answers that were taken from the cache instead
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # US dollars; None if a back end's price is not known
+    seconds: float
+
+
+class Citation(TypedDict):
+    file: str
+    line: int
+    quote: str
+
+
+class Debate(TypedDict):
+    """Only "confirmed" and "refuted" change an outcome, and both have evidence."""
+
+    ruling: Literal["confirmed", "refuted", "undecided", "failed"]
+    reason: str  # the judge's, or why there is no ruling
+    evidence: list[Citation]  # checked to exist
+    backend: str
+    advocate: NotRequired[str]
+    sceptic: NotRequired[str]
+
+
 class RunContext(TypedDict, total=False):
     """What each stage hands on unchanged, so that the last artifact tells the whole run."""
 
@@ -90,6 +129,7 @@ class RunContext(TypedDict, total=False):
     change: ChangeSummary
     reviewers: list[ReviewerRecord]
     set_aside: list[SetAside]
+    spent: Spent
 
 
 class Findings(RunContext):
@@ -135,6 +175,7 @@ class VerdictItem(Bucket):
     fingerprint: str
     score_reasons: list[str]
     rank_reasons: list[str]
+    debate: NotRequired[Debate]
     rank_boost: NotRequired[float]  # added to the score to order items of one severity
     rank_parts: NotRequired[dict[str, dict[str, float]]]  # stage, reason, share of rank_boost
 
