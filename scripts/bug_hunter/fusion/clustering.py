@@ -13,14 +13,13 @@ import orjson
 
 from bug_hunter.core.contracts import Finding, Severity
 from bug_hunter.fusion import similarity
-from bug_hunter.fusion.linkage import link, promising_pairs
+from bug_hunter.fusion.linkage import Linkage, promising_pairs
 from bug_hunter.fusion.vote import stated_belief
 from bug_hunter.fusion.wording import read
 
-LISTED_APART_MARGIN = (
-    -0.5
-)  # a reviewer's word that two findings differ; many others can outweigh it
+LISTED_APART_MARGIN = -0.5  # a reviewer's word that two findings differ; others can outweigh it
 STATEMENTS_PER_SOURCE = 1.5  # on average, in one bucket
+CONFIDENT = 0.5
 DISTANCE_COST = 0.05  # of the similarity, at the edge of the line window
 _PROMINENCE: dict[Severity, float] = {"critical": 1.0, "major": 0.8, "minor": 0.6}
 
@@ -39,26 +38,27 @@ class Limits(NamedTuple):
 
 
 class _Group:
-    """Findings taken for one bug so far. The wording and type are those of the first."""
+    """Findings taken for one bug so far. The wording, type and place are those of the first."""
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, rank: int) -> None:
         self.findings = [finding]
+        self.rank = rank
         self.source: Source = finding["agent"], finding.get("pass_id", 0)
         self.type = finding["type"]
         self.wording = read(finding["description"])
-        self.latest_start = finding["line"]
-        self.earliest_end = _last_line(finding)
+        self.start = self._latest_start = finding["line"]
+        self.end = self._earliest_end = _last_line(finding)
 
-    def gap(self, other: "_Group") -> int:
+    def spread_with(self, other: "_Group") -> int:
         """The lines between the two findings that would lie farthest apart."""
         return max(
-            self.latest_start - other.earliest_end, other.latest_start - self.earliest_end, 0
+            self._latest_start - other._earliest_end, other._latest_start - self._earliest_end
         )
 
     def absorb(self, other: "_Group") -> None:
         self.findings += other.findings
-        self.latest_start = max(self.latest_start, other.latest_start)
-        self.earliest_end = min(self.earliest_end, other.earliest_end)
+        self._latest_start = max(self._latest_start, other._latest_start)
+        self._earliest_end = min(self._earliest_end, other._earliest_end)
         other.findings = []
 
 
@@ -104,7 +104,7 @@ def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
 def _cluster_stretch(findings: list[Finding], limits: Limits) -> list[list[Finding]]:
     findings.sort(key=_prominence)
     ranks = {id(finding): rank for rank, finding in enumerate(findings)}
-    groups = [_Group(finding) for finding in sorted(findings, key=lambda f: f["line"])]
+    groups = sorted(map(_Group, findings, range(len(findings))), key=lambda group: group.start)
     sources = len({group.source for group in groups})
     if sources < len(groups):
         groups = _fold_repeats(groups, limits)
@@ -122,10 +122,12 @@ def _fold_repeats(groups: list[_Group], limits: Limits) -> list[_Group]:
     for listed in lists.values():
         for i, j in promising_pairs([group.wording.terms for group in listed]):
             first, second = listed[i], listed[j]
+            if second.rank < first.rank:  # the best statement speaks for its repeats
+                first, second = second, first
             if (
                 first.findings
                 and second.findings
-                and first.gap(second) <= limits.line_window
+                and first.spread_with(second) <= limits.line_window
                 and similarity.says_the_same(first.wording, second.wording, limits.any_type)
             ):
                 first.absorb(second)
@@ -148,7 +150,7 @@ def _link_statements(groups: list[_Group], limits: Limits) -> None:
 
     def join(kept: int, absorbed: int) -> bool:
         # Twice the window: reviewers may miss the true line on either side.
-        if groups[kept].gap(groups[absorbed]) > 2 * limits.line_window:
+        if groups[kept].spread_with(groups[absorbed]) > 2 * limits.line_window:
             return False
         newcomers = sources[absorbed] - sources[kept]
         count = statements[kept] + statements[absorbed]
@@ -159,25 +161,33 @@ def _link_statements(groups: list[_Group], limits: Limits) -> None:
         statements[kept] = count
         return True
 
-    link(_margins(groups, limits), join)
+    margins = _margins(groups, limits)
+    if not any(margin >= 0 for margin in margins.values()):
+        return
+    # Confident findings of one type go first, so that no other can pull them apart by joining.
+    cores = [g.type if g.findings[0]["confidence"] >= CONFIDENT else None for g in groups]
+    core = {(i, j): m for (i, j), m in margins.items() if cores[i] and cores[i] == cores[j]}
+    linkage = Linkage(join)
+    linkage.grow(core)
+    linkage.grow({pair: margin for pair, margin in margins.items() if pair not in core})
 
 
 def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], float]:
-    """By how much each pair of statements passes or misses its threshold."""
+    """By how much each pair of statements, in order of place, passes or misses its threshold."""
     terms = similarity.telling_terms([(group.source, group.wording) for group in groups])
     lengths = [*map(similarity.length_of, terms)]
     margins = {}
     for i, j in promising_pairs(terms):
         first, second = groups[i], groups[j]
-        if (gap := first.gap(second)) > 2 * limits.line_window:
+        if (gap := second.start - first.end) > 2 * limits.line_window:
             continue
         if first.source == second.source:
             margins[i, j] = -inf if _surely_distinct(first, second) else LISTED_APART_MARGIN
         elif gap <= limits.line_window:
             cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
             if cosine:
-                cosine *= similarity.compatibility(first.wording, second.wording, same_line=not gap)
-            if gap:
+                cosine *= similarity.compatibility(first.wording, second.wording)
+            if gap > 0:
                 cosine *= 1 - DISTANCE_COST * gap / limits.line_window
             least = limits.same_type if first.type == second.type else limits.any_type
             margins[i, j] = cosine - least

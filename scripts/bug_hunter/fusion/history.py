@@ -9,7 +9,7 @@ import orjson
 
 from bug_hunter.fusion.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, default_weight, rule_key
 
-PRIOR_DECISIONS = 10  # the default weight counts as much as this many decisions
+PRIOR_DECISIONS = 6  # the default weight counts as much as this many decisions
 MOST_PER_RULE = 2  # towards its reviewer's weight, so that one noisy rule mutes no other
 _KEPT_FIELDS = ("agent", "status", "rule", "review_id", "bucket_id", "fingerprint", "timestamp")
 

@@ -25,9 +25,8 @@ def explain(tally: Tally, outcome: Outcome, threshold: float) -> list[str]:
     if len(tally.votes) > 1:
         together = f"together {tally.unopposed:g}"
         reasons.append(f"{len(tally.votes)} reviewers agree, with one vote each: {together}")
-    watchers = tally.watchers.weights
-    if silent := len(watchers) - len(tally.votes.keys() & watchers.keys()):
-        names = _listed((name for name in watchers if name not in tally.votes), silent)
+    if tally.silent:
+        names = _listed((n for n in tally.watchers.voices if n not in tally.votes), tally.silent)
         reasons.append(
             f"{names} looked for such bugs in this file and did not report it, "
             f"which takes {tally.unopposed:g} down to {tally.score:g}"

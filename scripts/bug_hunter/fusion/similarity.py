@@ -57,22 +57,21 @@ def cosine(first: Mapping[str, float], second: Mapping[str, float]) -> float:
     return dot(first, second) / (length_of(first) * length_of(second))
 
 
-def compatibility(first: Wording, second: Wording, *, same_line: bool = False) -> float:
+def compatibility(first: Wording, second: Wording) -> float:
     """From 0 to 1: how far shared wording can be taken for a shared bug."""
-    if first.kinds and second.kinds:
-        if first.kinds.isdisjoint(second.kinds):
-            return OTHER_KIND_FACTOR
-        if same_line:  # an injection in `find` and an injection through `name`
-            return 1.0
-    # `a` is undefined, `b` is undefined
-    return 0.0 if _adds_only_names(first, second) and _adds_only_names(second, first) else 1.0
+    both_name_a_kind = first.kinds and second.kinds
+    if both_name_a_kind and first.kinds.isdisjoint(second.kinds):
+        return OTHER_KIND_FACTOR
+    if not (_adds_only_names(first, second) and _adds_only_names(second, first)):
+        return 1.0
+    # "`a` is None" and "`b` is None" are two bugs; "injection in `f`" and "injection by `x`" one.
+    return 1.0 if both_name_a_kind and first.prose() != second.prose() else 0.0
 
 
 def _adds_only_names(wording: Wording, other: Wording) -> bool:
-    if not wording.names:
+    if not (names := " ".join(wording.names.difference(other.terms))):
         return False
-    names = " ".join(wording.names.difference(other.terms))
-    return bool(names) and all(term in other.terms or term in names for term in wording.terms)
+    return all(map(names.__contains__, wording.terms.keys() - other.terms.keys()))
 
 
 def says_the_same(first: Wording, second: Wording, least_cosine: float) -> bool:

@@ -36,9 +36,10 @@ _HARM = r"""
        |deadlock|overflow|null|none\b|nil\b|undefined|never|always|skip|ignor|shadow|overwrit
        |overrid|corrupt|los[est]|bypass|insecure|unsafe|vulnerab|secret|password|token|runtime
        |caus|leads?\b|results?\sin|so\b|but\b|also\b|because|outside|instead\sof\sinside|hid(?:e|ing)
-       |mismatch|slow|block|twice|off-by|side\seffect|circular|serial|api\b|pars|reject|invalid
+       |mismatch|slow|blocks|twice|off-by|side\seffect|circular|serial|api\b|pars|reject|invalid
        |returns\b|executes?\b|runs\b|puts\b|makes\b|prevent|means\b|will\b|won't|cannot
-       |precedence|avoid|zero|empty|infinite|lock|thread|drop|differ|stale)
+       |precedence|avoid|zero|empty|infinite|lock|thread|drop|differ|stale|blocking|strip|trim
+       |input|output|user\b|date|currency|amount|keys?\b|column|header|url|buffer|truncat)
   | ,\sand\s | error | 导致|崩溃|异常|漏洞|泄漏|失败|覆盖|错误的|例外|ошибк|приво
 """
 # One of these is in every English remark. Most findings have none, and are spared the patterns.

@@ -6,10 +6,18 @@ from typing import NamedTuple
 
 from bug_hunter.core.contracts import Buckets, Finding, FindingType
 from bug_hunter.fusion.panel import analyzers_of, watchers_of
-from bug_hunter.fusion.weights import DEFAULT_WEIGHTS, NEUTRAL_WEIGHT, default_weight, rule_key
+from bug_hunter.fusion.weights import (
+    DEFAULT_WEIGHTS,
+    LOWEST_WEIGHT,
+    NEUTRAL_WEIGHT,
+    default_weight,
+    rule_key,
+)
 
 NO_FIX_FACTOR = 0.9
-TRUST_EXPONENT = 0.5
+LEAST_TRUST = 0.1  # the share of its belief that a reviewer of the lowest weight keeps
+DISTRUST_EXPONENT = 3
+LEAST_VOICE = 0.05
 SILENCE_COST = 0.3  # of one silent reviewer, where one who is certain of the bug counts 1
 SILENCE_EXPONENT = 0.7  # reviewers overlook the same things, so each further one says less
 SCORE_DIGITS = 4
@@ -26,7 +34,7 @@ class Vote(NamedTuple):
 class Watchers(NamedTuple):
     """The reviewers who were placed to make a finding."""
 
-    weights: Mapping[str, float]
+    voices: Mapping[str, float]
     total: float
 
 
@@ -35,6 +43,7 @@ class Tally(NamedTuple):
     unopposed: float  # the score if nobody had been silent
     votes: Mapping[str, Vote]  # by reviewer, the strongest first
     watchers: Watchers
+    silent: int  # how many of them have no vote here
 
 
 _NOBODY = Watchers({}, 0.0)
@@ -58,7 +67,7 @@ class Electorate:
         self.analyzers = analyzers_of(records)
         self._watchers: dict[tuple[str, FindingType | None], Watchers] = {}
         for place, names in watchers_of(records, findings).items():
-            watching = {name: self.weights.get(name, NEUTRAL_WEIGHT) for name in names}
+            watching = {name: _voice(self.weights.get(name, NEUTRAL_WEIGHT)) for name in names}
             self._watchers[place] = Watchers(watching, fsum(watching.values()))
 
     def tally(self, findings: Sequence[Finding]) -> Tally:
@@ -90,21 +99,35 @@ class Electorate:
             weight = self.weights.get(rule_key(reviewer, finding["rule"]), weight)
         belief = stated_belief(finding)
         if weight != (default := default_weight(reviewer)):
-            trust = (weight / default) ** TRUST_EXPONENT
-            belief = belief * trust if trust < 1 else belief ** (1 / trust)
+            belief = _trusted(belief, weight, default)
         return Vote(belief, weight, finding)
+
+
+def _trusted(belief: float, weight: float, default: float) -> float:
+    """Distrust starts gently: good reviewers, too, have many of their findings turned down."""
+    if weight > default:
+        return float(belief ** (default / weight))
+    shortfall = min((default - weight) / (default - LOWEST_WEIGHT), 1.0)
+    return belief * (1 - (1 - LEAST_TRUST) * shortfall**DISTRUST_EXPONENT)
+
+
+def _voice(weight: float) -> float:
+    """How loud a reviewer is beside others, speaking or silent: 1 at the neutral weight."""
+    return max((weight - LOWEST_WEIGHT) / (NEUTRAL_WEIGHT - LOWEST_WEIGHT), LEAST_VOICE)
 
 
 def _count(votes: Mapping[str, Vote], ceiling: float, watchers: Watchers) -> Tally:
     """No vote counts for more than `ceiling`, so a faint claim cannot lift others' silence."""
-    doubt, spoken, silent = 1.0, 0.0, watchers.total
+    doubt, spoken, silence, silent = 1.0, 0.0, watchers.total, len(watchers.voices)
     for rank, (reviewer, (belief, weight, _)) in enumerate(votes.items(), start=1):
         belief = min(belief, ceiling)
         doubt *= 1 - belief / rank
-        spoken += belief * weight / NEUTRAL_WEIGHT
-        silent -= watchers.weights.get(reviewer, 0.0)
+        spoken += belief * _voice(weight)
+        if reviewer in watchers.voices:
+            silence -= watchers.voices[reviewer]
+            silent -= 1
     score = unopposed = round(1 - doubt, SCORE_DIGITS)
-    if (silent := round(silent, SCORE_DIGITS)) > 0:
-        against = SILENCE_COST * (silent / NEUTRAL_WEIGHT) ** SILENCE_EXPONENT
+    if silent:
+        against = SILENCE_COST * silence / silent * silent**SILENCE_EXPONENT
         score = round(unopposed * spoken / (spoken + against), SCORE_DIGITS)
-    return Tally(score, unopposed, votes, watchers)
+    return Tally(score, unopposed, votes, watchers, silent)

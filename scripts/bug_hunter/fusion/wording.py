@@ -29,6 +29,11 @@ class Wording(NamedTuple):
     terms: dict[str, float]  # in the order of the text
     names: frozenset[str]  # the terms that are written as code
     kinds: frozenset[str]  # the kinds of bug that it names
+    text: str
+
+    def prose(self) -> list[str]:
+        """The words that name nothing in the code."""
+        return [token for token in self.text.split() if not _token(token).names]
 
 
 class _Token(NamedTuple):
@@ -60,7 +65,7 @@ def _read(text: str) -> Wording:
             names += more_names
             kinds += more_kinds
         distance += FADE
-    return Wording(terms or {text: 1.0}, frozenset(names), frozenset(kinds))
+    return Wording(terms or {text: 1.0}, frozenset(names), frozenset(kinds), text)
 
 
 @lru_cache(maxsize=1 << 16)
