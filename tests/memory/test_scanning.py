@@ -243,3 +243,20 @@ def test_languages_and_top_narrow_the_listing(shop):
     run(shop.path, "failed")
     assert len(scanned(shop.path, top=2, languages=["PY"])["nodes"]) == 2
     assert scanned(shop.path, languages=["go"])["nodes"] == []
+
+
+def test_a_flaky_test_whose_code_changed_is_taken_seriously(shop):
+    run(shop.path, "failed")
+    run(shop.path, "passed")
+    shop.write({"shop/tax.py": BROKEN_TAX})
+    result = run(shop.path, "failed")
+    assert result["singularities"][0] == RATE
+    assert node(result, RATE)["evidence"]["suspect_line"]["text"] == "return percent / 10"
+
+
+def test_a_failure_that_leaves_a_report_of_the_same_suite_is_over(shop):
+    others = TestResult("tests/test_cart.py::test_label", "passed")
+    record(shop.path, others, TestResult("Test suite failed to run", "failed"))
+    shop.write({"shop/tax.py": BROKEN_TAX})
+    assert record(shop.path, TestResult("another suite", "passed"))["failing_tests"] == 1
+    assert record(shop.path, others)["failing_tests"] == 0

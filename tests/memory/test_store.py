@@ -154,3 +154,12 @@ def test_a_newer_store_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="Upgrade"):
         add(tmp_path, 2)
     assert store_path(tmp_path).read_bytes() == before
+
+
+def test_a_changed_byte_inside_an_event_is_noticed(tmp_path):
+    with open_store(tmp_path, create=True) as store:
+        store.append([Event("run", 1.0, data={"passed": 1})])
+    path = store_path(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b'"passed":1', b'"passed":2'))
+    with pytest.raises(InputError, match="damaged"), open_store(tmp_path) as store:
+        store.latest("run")

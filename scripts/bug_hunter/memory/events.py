@@ -34,7 +34,9 @@ Kind = Literal[
     "finding",
     "decision",
 ]
+Row = tuple[Kind, float, str, str, str, int]  # an event as it is stored
 DAY = 86_400.0
+_DIGEST_BYTES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +48,14 @@ class Event:
     data: Mapping[str, Any] = field(default_factory=dict)
     count: int = 1  # how many tests it stands for
 
-    @property
-    def id(self) -> bytes:
-        return digest([self.kind, float(self.time), self.node, self.subject, self.data, self.count])
+    def row(self) -> Row:
+        text = encode(self.data).decode()
+        return self.kind, float(self.time), self.node, self.subject, text, self.count
+
+
+def identity(row: Row) -> bytes:
+    """An event's id, which is also its checksum."""
+    return blake2b("\0".join(map(str, row)).encode(), digest_size=_DIGEST_BYTES).digest()
 
 
 def encode(value: object) -> bytes:
@@ -56,4 +63,4 @@ def encode(value: object) -> bytes:
 
 
 def digest(value: object) -> bytes:
-    return blake2b(encode(value), digest_size=12).digest()
+    return blake2b(encode(value), digest_size=_DIGEST_BYTES).digest()

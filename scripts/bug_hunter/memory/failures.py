@@ -28,7 +28,7 @@ def flaky_tests(memory: Memory) -> set[str]:
 
 
 def is_flaky(failure: Event) -> bool:
-    return bool(failure.data["flaked_before"] and failure.data["streak"] < _BROKEN_STREAK)
+    return bool(failure.data["may_be_flake"] and failure.data["streak"] < _BROKEN_STREAK)
 
 
 def open_failures(memory: Memory) -> list[OpenFailure]:

@@ -38,7 +38,7 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
         changes, footprints = Changes(store, graph, snapshot), Footprints(graph)
         earlier = {e.subject: e for e in store.open_failures(MOST_OPEN_FAILURES)}
         shared = {"run": run.id, "snapshot": snapshot, "command": command}
-        failures = _failures(memory, run, earlier, footprints, shared)
+        failures = _failures(memory, run, earlier, changes, footprints, shared)
         pressing = Pressing(memory, run, failures, changes, footprints)
         events = [
             *recovery.Recovery(memory, run, changes, footprints).events(earlier, command),
@@ -74,6 +74,7 @@ def _failures(
     memory: Memory,
     run: TestRun,
     earlier: Mapping[str, Event],
+    changes: Changes,
     footprints: Footprints,
     shared: Mapping[str, str],
 ) -> list[Event]:
@@ -84,6 +85,11 @@ def _failures(
         before = earlier.get(result.id)
         test, innermost = footprints.test_node(result), footprints.innermost(result)
         ran = footprints.ran(result)
+        last_pass = before.data["last_pass"] if before else passes.get(result.id)
+        # To have flaked is no excuse for a test whose code has changed.
+        is_excused = result.id in flaky and not (
+            last_pass and footprints.touched([result]) & changes.since(last_pass["snapshot"]).keys()
+        )
         data = {
             **shared,
             "index": index,
@@ -92,8 +98,8 @@ def _failures(
             "message": result.message[:_LONGEST_MESSAGE],
             "ran": store.keep(sorted(ran)) if ran else "",
             "streak": before.data["streak"] + 1 if before else 1,
-            "last_pass": before.data["last_pass"] if before else passes.get(result.id),
-            "flaked_before": result.id in flaky,
+            "last_pass": last_pass,
+            "may_be_flake": is_excused,
         }
         events.append(
             Event("failure", run.started, innermost.id if innermost else "", result.id, data)

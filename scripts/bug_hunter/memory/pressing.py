@@ -116,7 +116,7 @@ class Pressing:
         for each in candidates:
             if each.node.id in ids:
                 share = each.score / min(best[test] for test in each.tests)
-                each.score = _UNCHANGED_SHARE + (1 - _UNCHANGED_SHARE) * share
+                each.score = _UNCHANGED_SHARE + (1 - _UNCHANGED_SHARE) * share**2
                 continue
             if each.node.id in mended:
                 each.score += (1 - each.score) * _FIXED_BEFORE_GAIN
@@ -163,11 +163,17 @@ class Pressing:
     def _explanation(self, candidate: _Candidate) -> dict[str, object]:
         node, change = candidate.node, candidate.change
         paths = (self._footprints.path(self._results[i], node.id) for i in candidate.tests[:3])
-        return {
+        diff = self._changes.diff(node.id, change) if change else []
+        explanation: dict[str, object] = {
             "reasons": redact_many(candidate.reasons),
             "path": next(filter(None, paths), []),
-            "diff": self._changes.diff(node.id, change) if change else [],
+            "diff": diff,
         }
+        # A line that is new since the tests passed is more suspect than any other.
+        added = sources.lines_added(self._memory.graph, node, diff)
+        if added and candidate.line not in added:
+            return {**explanation, "offset": added[0] - node.start}
+        return explanation
 
     def _keep_sources(self, node: Node) -> None:
         """The broken side of the fix that may follow."""

@@ -15,6 +15,8 @@ from bug_hunter.memory.runs import TestRun
 from bug_hunter.memory.walks import walk
 
 _MOST_CREDITED = 5
+_CREDITED_SHARE = 0.6  # of the pressure on the most suspect change; the rest came along
+_SAME_SUITE_SHARE = 0.9
 _TESTS_NAMED = 50
 _RUNS_RELIEVED = 5
 
@@ -26,6 +28,7 @@ class Recovery:
         self._memory, self._run, self._changes = memory, run, changes
         self._footprints = footprints
         self._outcomes = {result.id: result.outcome for result in run.results}
+        self._repeated: dict[str, bool] = {}
         self._weights: dict[str, dict[str, float]] = {}
 
     def events(self, failing: Mapping[str, Event], command: str) -> Iterator[Event]:
@@ -75,11 +78,20 @@ class Recovery:
             return False
         if command and command == failure.data["command"]:
             return True
-        # Its title or its parameters were edited, and the tests beside it pass.
-        edited = test in self._changes.since(failure.data["snapshot"])
-        return edited and (
-            file in self._loaded or (not command and ID_SEPARATOR not in failure.subject)
-        )
+        changed = self._changes.since(failure.data["snapshot"])
+        if test in changed and file in self._loaded:  # Its title or its parameters were edited.
+            return True
+        # A report does not say which tests were asked for.
+        return not command and bool(changed) and self._repeats(failure.data["run"])
+
+    def _repeats(self, earlier: str) -> bool:
+        """Whether this run holds nearly all the tests that passed in an earlier one."""
+        if earlier not in self._repeated:
+            store = self._memory.store
+            passed = store.document(store.about("run", earlier)[0].data["passed_tests"])
+            again = sum(test in self._outcomes for test in passed)
+            self._repeated[earlier] = again >= max(1, _SAME_SUITE_SHARE * len(passed))
+        return self._repeated[earlier]
 
     def _credited(self, failure: Event) -> list[str]:
         """The changed nodes that made the test pass. None if nothing that it can notice changed."""
@@ -89,6 +101,8 @@ class Recovery:
         weights = self._weights_in(failure.data["run"])
         candidates = sorted(changed, key=lambda node: (-weights.get(node, 0), node))
         credited = next(filter(None, self._circles(failure, candidates)), [])
+        least = _CREDITED_SHARE * max((weights.get(node, 0) for node in credited), default=0)
+        credited = [node for node in credited if weights.get(node, 0) >= least]
         is_certain = all(changed[node].certain for node in credited)
         return credited[: _MOST_CREDITED if is_certain else 1]
 

@@ -83,3 +83,10 @@ def difference(before: Sequence[str], after: Sequence[str]) -> list[str]:
     shown = [" …" if line.startswith("@@") else line[:_LONGEST_LINE] for line in lines]
     rest = len(shown) - _LONGEST_DIFF
     return shown if rest <= 0 else [*shown[:_LONGEST_DIFF], f" … and {rest} more lines"]
+
+
+def lines_added(graph: Graph, node: Node, diff: Sequence[str]) -> list[int]:
+    """The numbers of the node's lines that a diff adds."""
+    added = {line[1:] for line in diff if line.startswith("+")}
+    lines = file_lines(graph, node.file)[node.start - 1 : node.end] if added else []
+    return [number for number, line in enumerate(lines, node.start) if line in added]

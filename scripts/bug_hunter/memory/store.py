@@ -12,11 +12,11 @@ import orjson
 
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.memory import database
-from bug_hunter.memory.events import Event, Kind, digest, encode
+from bug_hunter.memory.events import Event, Kind, digest, encode, identity
 
 FAILING_MARKER = "failing"  # tells the pytest plugin that the next run may be a fix
 _FILE_NAME = "memory.sqlite"
-_COLUMNS = "kind, events.time, node, subject, data, count"
+_COLUMNS = "id, kind, time, node, subject, data, count"
 
 
 class Store:
@@ -34,10 +34,7 @@ class Store:
 
     def append(self, events: Iterable[Event]) -> int:
         """Add the events that are not there yet, all or none, and count them."""
-        rows = (
-            (e.id, e.kind, e.time, e.node, e.subject, encode(e.data).decode(), e.count)
-            for e in events
-        )
+        rows = ((identity(row), *row) for row in map(Event.row, events))
         with self.transaction():
             insert = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?)"
             return self._connection.executemany(insert, rows).rowcount
@@ -122,11 +119,13 @@ class Store:
         return self._read(f"events {selection} ORDER BY time DESC, id LIMIT ?", *values, limit)
 
     def _read(self, source: str, *values: object) -> list[Event]:
-        rows = self._connection.execute(f"SELECT {_COLUMNS} FROM {source}", values)
-        return [
-            Event(kind, time, node, subject, orjson.loads(data), count)
-            for kind, time, node, subject, data, count in rows
-        ]
+        events = []
+        for row in self._connection.execute(f"SELECT {_COLUMNS} FROM {source}", values):
+            checksum, kind, time, node, subject, data, count = row
+            if checksum != identity(row[1:]):
+                raise database.DamagedMemoryError(self.path, "an event does not match its id")
+            events.append(Event(kind, time, node, subject, orjson.loads(data), count))
+        return events
 
 
 def store_path(root: Path) -> Path:
@@ -142,5 +141,5 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
     with database.connect(path, create=create) as connection:
         try:
             yield Store(connection, path)
-        except (zlib.error, orjson.JSONDecodeError) as error:
+        except zlib.error as error:
             raise database.DamagedMemoryError(path, str(error)) from error

@@ -12,6 +12,7 @@ _TESTS_SHOWN = 3
 _DIFF_SHOWN = 10
 _PROBLEMS_SHOWN = 3
 _WIDEST_NAME = 40
+_GAUGE_WIDTH = 18  # with the rank before it
 
 
 def render_scan(scan: Scan, terminal: Terminal) -> str:
@@ -108,12 +109,13 @@ def _table(
         return
     yield terminal.paint(heading, "bold")
     width = min(_WIDEST_NAME, max(len(parts.title(node)) for node in nodes))
+    room = terminal.width - _GAUGE_WIDTH - width - len("    ")
+    fits = all(len(parts.place(node)) <= room for node in nodes)
     for rank, node in enumerate(nodes, first):
-        name = terminal.paint(clip(parts.title(node), width).ljust(width))
-        start, where = f"{rank:<2} {parts.gauge(terminal, node)}  {name}", parts.place(node)
-        room = terminal.width - len(f"{rank:<2} {'':15}  {'':{width}}  ")
+        name, where = clip(parts.title(node), width), parts.place(node)
+        start = f"{rank:<2} {parts.gauge(terminal, node)}  {terminal.paint(name)}"
+        gap = " " * (width - len(name) + 2) if fits else f"\n{INDENT}"
         facts = _facts(node) if len(f"{where}  {_facts(node)}") <= room else ""
-        gap = "  " if len(where) <= room else "\n   "
         remark = facts and f"  {terminal.paint(facts, 'dim')}"
         yield f"{start}{gap}{terminal.paint(where, 'cyan')}{remark}"
 

@@ -57,7 +57,7 @@ class _Record:
         if decision.data["status"] == "rejected":
             reasons.append(f"Dismissed by the user, and its code has not changed since{reason}")
             return {**item, "outcome": "dismissed", "disputed": False, "score_reasons": reasons}
-        if item["disputed"] or item["outcome"] == "dismissed":
+        if item["disputed"] or item["outcome"] in ("dismissed", "refuted"):
             reasons.append(f"Accepted by the user{reason}")
             return {**item, "outcome": "accepted", "disputed": False, "score_reasons": reasons}
         return item
