@@ -1,0 +1,122 @@
+"""Caps on tokens, money and time, shared by calls that run at once."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from bug_hunter.agents.protocol import NOTHING, AgentError, Usage
+from bug_hunter.core import processes
+
+
+class Budget:
+    """None is no cap. The clock starts when the budget is made."""
+
+    def __init__(
+        self, tokens: int | None = None, dollars: float | None = None, seconds: float | None = None
+    ) -> None:
+        self.tokens, self.dollars, self.seconds = tokens, dollars, seconds
+        self.calls = 0
+        self._began = time.monotonic()
+        self._settled = NOTHING
+        self._running: dict[Reservation, Usage] = {}
+        self._waiting: set[Reservation] = set()
+        self._changed = threading.Condition()
+        self._cancelled = threading.Event()
+
+    @property
+    def spent(self) -> Usage:
+        """By the calls that have ended. Its `seconds` are those on the clock."""
+        return replace(self._settled, seconds=time.monotonic() - self._began)
+
+    @property
+    def seconds_left(self) -> float:
+        return math.inf if self.seconds is None else self.seconds - self.spent.seconds
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        """For Ctrl-C: running calls end at once with an AgentError, and no other starts."""
+        self._cancelled.set()
+        with self._changed:
+            self._changed.notify_all()
+        processes.stop_all()
+
+    def summary(self) -> str:
+        spent = self.spent
+        money = "price unknown" if spent.dollars is None else f"${spent.dollars:.2f}"
+        calls = f"{self.calls} model call{'' if self.calls == 1 else 's'}"
+        return f"{calls}, {spent.tokens:,} tokens, {money}, {spent.seconds:.0f} s"
+
+    @contextmanager
+    def reserve(self, estimate: Usage) -> Iterator["Reservation"]:
+        """Hold `estimate` for one call, which is charged its `spent` when the block ends."""
+        reservation = Reservation(self)
+        try:
+            self.hold(reservation, estimate)
+            with self._changed:
+                self.calls += 1
+            yield reservation
+        finally:
+            with self._changed:
+                self._running.pop(reservation, None)
+                self._settled += reservation.spent
+                self._changed.notify_all()
+
+    def hold(self, reservation: "Reservation", upcoming: Usage) -> None:
+        """Room for one more turn. Others' estimates may prove too high, so wait for them."""
+        with self._changed:
+            self._running[reservation] = reservation.spent
+            self._waiting.add(reservation)
+            try:
+                while refusal := self._refusal(sum(self._running.values(), upcoming)):
+                    if self._stopped() or self._running.keys() <= self._waiting:
+                        raise AgentError(
+                            "failed" if self.cancelled else "over_budget",
+                            refusal,
+                            reservation.spent,
+                        )
+                    self._changed.wait(min(self.seconds_left, threading.TIMEOUT_MAX))
+            finally:
+                self._waiting.discard(reservation)
+            self._running[reservation] += upcoming
+
+    def dollars_for(self, reservation: "Reservation") -> float | None:
+        """What is neither spent nor held by another call."""
+        if self.dollars is None:
+            return None
+        with self._changed:
+            others = (held for each, held in self._running.items() if each is not reservation)
+            return self.dollars - (sum(others, self._settled).dollars or 0.0)
+
+    def _stopped(self) -> str:
+        if self.cancelled:
+            return "interrupted"
+        return f"the time cap of {self.seconds:g} s is used up" if self.seconds_left <= 0 else ""
+
+    def _refusal(self, held: Usage) -> str:
+        total = self._settled + held
+        if stopped := self._stopped():
+            return stopped
+        if self.tokens is not None and total.tokens > self.tokens:
+            return f"going on would take about {total.tokens:,} tokens; the cap is {self.tokens:,}"
+        if self.dollars is None:
+            return ""
+        if total.dollars is None:
+            return "a call's price is unknown, so the money cap cannot be kept"
+        if total.dollars > self.dollars:
+            return f"going on would cost about ${total.dollars:.2f}; the cap is ${self.dollars:g}"
+        return ""
+
+
+class Reservation:
+    def __init__(self, budget: Budget) -> None:
+        self.budget, self.spent = budget, NOTHING
+
+    def proceed(self, spent: Usage, upcoming: Usage) -> None:
+        self.spent = spent
+        self.budget.hold(self, upcoming)

@@ -1,0 +1,106 @@
+"""What surrounds every call: redaction, the budget, and one repair of a malformed reply."""
+
+import time
+from dataclasses import replace
+
+from bug_hunter.agents.budget import Budget
+from bug_hunter.agents.protocol import (
+    AgentError,
+    Backend,
+    Reply,
+    Task,
+    ToolRules,
+    Usage,
+    estimate_tokens,
+)
+from bug_hunter.agents.replies import read_reply
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.redaction import redact_text
+
+EXPECTED_OUTPUT_TOKENS = 1000
+_LONGEST_QUOTED_REPLY = 20_000
+_REPAIR = """{prompt}
+
+You have answered this once already, and any work that it asks for is done. Your answer was:
+
+{answer}
+
+It cannot be used:
+{problems}
+
+Give the same answer again as one JSON object that follows the schema. Drop nothing from it."""
+
+
+class Guarded:
+    """A Backend whose replies hold data that passed the task's check."""
+
+    def __init__(self, backend: Backend, budget: Budget) -> None:
+        if budget.dollars is not None and backend.cost(0, 0) is None:
+            raise InputError(
+                f"a money cap is set, but the price of {backend.name} is not known",
+                remedy="Give the back end a `price` (references/BACKENDS.md), or cap tokens.",
+            )
+        self._backend, self.budget = backend, budget
+        self.name, self.identity, self.enforces = backend.name, backend.identity, backend.enforces
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return self._backend.cost(input_tokens, output_tokens)
+
+    def ask(self, task: Task) -> Reply:
+        first = self._call(task)
+        data, problems = read_reply(first.data, task)
+        if not problems:
+            return Reply(data, first.usage)
+        try:
+            second = self._call(_repair(task, first, problems))
+        except AgentError as error:
+            raise AgentError(error.status, error.reason, first.usage + error.usage) from error
+        data, problems = read_reply(second.data, task)
+        usage = first.usage + second.usage
+        if problems:
+            reason = f"{self.name} twice gave a reply that cannot be used: {'; '.join(problems)}"
+            raise AgentError("unusable", reason, usage)
+        return Reply(data, usage)
+
+    def _call(self, task: Task) -> Reply:
+        task = replace(task, system=_sendable(task.system), prompt=_sendable(task.prompt))
+        tokens = estimate_tokens(task.system, task.prompt), EXPECTED_OUTPUT_TOKENS
+        with self.budget.reserve(Usage(*tokens, self.cost(*tokens))) as reservation:
+            began = time.monotonic()
+            limited = replace(
+                task,
+                timeout=min(task.timeout, self.budget.seconds_left),
+                max_dollars=self.budget.dollars_for(reservation),
+                proceed=reservation.proceed,
+            )
+            try:
+                reply = self._backend.ask(limited)
+            except AgentError as error:
+                reservation.spent = replace(error.usage, seconds=time.monotonic() - began)
+                raise self._explained(error, reservation.spent) from error
+            reservation.spent = replace(reply.usage, seconds=time.monotonic() - began)
+            return Reply(reply.data, reservation.spent)
+
+    def _explained(self, error: AgentError, spent: Usage) -> AgentError:
+        """A back end cannot tell its own time-out or crash from one that the budget caused."""
+        if self.budget.cancelled:
+            return AgentError("failed", "interrupted", spent)
+        if error.status == "timeout" and self.budget.seconds_left <= 0:
+            reason = f"the time cap of {self.budget.seconds:g} s is used up"
+            return AgentError("over_budget", reason, spent)
+        return AgentError(error.status, error.reason, spent)
+
+
+def _sendable(text: str) -> str:
+    """A file name that is not UTF-8 leaves surrogates, which JSON cannot carry."""
+    return redact_text(text.encode(errors="replace").decode())
+
+
+def _repair(task: Task, reply: Reply, problems: list[str]) -> Task:
+    """It holds the whole question: from a refusal alone a model would make "nothing found"."""
+    prompt = _REPAIR.format(
+        prompt=task.prompt,
+        answer=_sendable(str(reply.data))[-_LONGEST_QUOTED_REPLY:],
+        problems="\n".join(f"- {problem}" for problem in problems),
+    )
+    return replace(task, prompt=prompt, access="read", mcp_servers={}, rules=ToolRules())

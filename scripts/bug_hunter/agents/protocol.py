@@ -1,0 +1,135 @@
+"""What every back end is asked, and what it answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from bug_hunter.agents.workspace import Workspace
+from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.redaction import redact_text
+
+Access = Literal["read", "write"]
+Status = Literal["failed", "timeout", "unusable", "over_budget"]
+Rule = Literal["mcp_servers", "limits", "result_limits", "requires"]
+
+DEFAULT_TIMEOUT_SECONDS = 600.0
+_BYTES_PER_TOKEN = 3  # code is denser than prose, and an estimate should err upwards
+_LONGEST_REASON = 600
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0  # cached ones included
+    output_tokens: int = 0
+    dollars: float | None = 0.0  # None: the price is not known
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        mine, theirs = self.dollars, other.dollars
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if mine is None or theirs is None else mine + theirs,
+            self.seconds + other.seconds,
+        )
+
+
+NOTHING = Usage()
+
+
+def estimate_tokens(*texts: str) -> int:
+    return sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_PER_TOKEN
+
+
+@dataclass(frozen=True)
+class McpServer:
+    command: str
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ToolRules:
+    """Keys are tool names; an MCP tool may be named with or without its `mcp__SERVER__`."""
+
+    limits: Mapping[str, int] = field(default_factory=dict)  # calls in one task; 0 forbids
+    result_limits: Mapping[str, int] = field(default_factory=dict)  # characters
+    requires: Mapping[str, Sequence[str]] = field(default_factory=dict)  # one of these came first
+    blocked_messages: Mapping[str, str] = field(default_factory=dict)  # what to do instead
+
+
+@dataclass(frozen=True)
+class Task:
+    system: str
+    prompt: str
+    schema: Mapping[str, Any]  # of the reply: an object, with no `$ref`
+    workspace: Workspace | Path  # a snapshot, or the folder of a worktree
+    access: Access = "read"
+    images: Sequence[Path] = ()
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    label: str = ""
+    # What is wrong with a reply's data. By default, whatever breaks `schema`.
+    problems: Callable[[Any], Sequence[str]] | None = None
+    hidden: Sequence[Path] = ()  # what even the commands of a write task may not read
+    mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
+    rules: ToolRules = field(default_factory=ToolRules)
+    # The guard sets these two. `proceed(spent, upcoming)` raises if the next turn is too much.
+    max_dollars: float | None = None
+    proceed: Callable[[Usage, Usage], None] = lambda spent, upcoming: None
+
+    @property
+    def files(self) -> Workspace:
+        return Workspace(self.workspace) if isinstance(self.workspace, Path) else self.workspace
+
+
+@dataclass(frozen=True)
+class Reply:
+    data: Any  # an adapter may give the model's text; callers always get checked JSON
+    usage: Usage
+
+
+class AgentError(IncompleteError):
+    """A call that gave nothing to use. `usage` is what it cost all the same."""
+
+    def __init__(self, status: Status, reason: str, usage: Usage = NOTHING) -> None:
+        reason = redact_text(reason).strip()  # before it is cut, which could disguise a secret
+        if len(reason) > _LONGEST_REASON:
+            reason = f"{reason[: _LONGEST_REASON // 2]} … {reason[-_LONGEST_REASON // 2 :]}"
+        super().__init__(reason)
+        self.status, self.reason, self.usage = status, reason, usage
+
+
+class Backend(Protocol):
+    @property
+    def name(self) -> str:
+        """For people, such as `openai:qwen3`."""
+
+    @property
+    def identity(self) -> str:
+        """For cache keys: it changes when another model would answer, and holds no secret."""
+
+    @property
+    def enforces(self) -> frozenset[Rule]:
+        """The parts of a write task that it can hold a model to."""
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """Dollars to expect, or None if it can tell neither before nor after a call."""
+
+    def ask(self, task: Task) -> Reply:
+        """Raises AgentError. It may be called from several threads at once."""
+
+
+def unenforced(backend: Backend, task: Task) -> list[Rule]:
+    """What the task asks for and the back end cannot do. Tell the user before starting."""
+    asked: dict[Rule, Mapping[str, object]] = {
+        "mcp_servers": task.mcp_servers,
+        "limits": task.rules.limits,
+        "result_limits": task.rules.result_limits,
+        "requires": task.rules.requires,
+    }
+    return [rule for rule, value in asked.items() if value and rule not in backend.enforces]

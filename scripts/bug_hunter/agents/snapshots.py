@@ -1,0 +1,73 @@
+"""A read-only, redacted copy of the reviewed code, without anything that would steer a client."""
+
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bug_hunter.agents.workspace import Workspace, listed_files
+from bug_hunter.core.files import read_inside
+
+Overlay = Mapping[str, bytes | None]
+
+# Settings, hooks, MCP servers, skills and instructions, at any depth and in any letter case.
+_STEERING = re.compile(
+    r"(?:^|/)(?:\.git|\.bug-hunter|\.claude|\.claude-plugin|\.codex|\.agents|\.cursor|\.gemini"
+    r"|\.mcp\.json|\.cursorrules|\.ignore|\.rgignore|\.gitignore|copilot-instructions\.md"
+    r"|(?:claude|agents|gemini)(?:\.local|\.override)?\.md)(?:/|$)",
+    re.IGNORECASE,
+)
+_ESCAPING = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|[\0\\]|^[A-Za-z]:")
+
+
+class Snapshot(Workspace):
+    """Files are read and redacted when asked for. Only `folder` writes any."""
+
+    def __init__(self, root: Path | None, overlay: Overlay, cleanup: ExitStack) -> None:
+        super().__init__(root or Path())
+        self._has_checkout, self._overlay, self._cleanup = root is not None, overlay, cleanup
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _paths(self) -> dict[str, None]:
+        names = {*(listed_files(self.root) if self._has_checkout else ()), *self._overlay}
+        return dict.fromkeys(
+            name
+            for name in sorted(names)
+            if self._overlay.get(name, b"") is not None
+            and not (_STEERING.search(name) or _ESCAPING.search(name))
+        )
+
+    def paths(self) -> list[str]:
+        return list(self._paths)
+
+    def raw(self, path: str) -> bytes | None:
+        if path not in self._paths:
+            return None
+        return self._overlay[path] if path in self._overlay else read_inside(self.root, path)
+
+    @property
+    def folder(self) -> Path:
+        with self._lock:
+            return self._written
+
+    @cached_property
+    def _written(self) -> Path:
+        folder = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="bug-hunter-")))
+        for path in self._paths:
+            if (text := self.text(path)) is not None:
+                target = folder / path
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(text.encode())
+                target.chmod(0o400)
+        return folder.resolve()
+
+
+@contextmanager
+def snapshot(root: Path | None, overlay: Overlay | None = None) -> Iterator[Snapshot]:
+    """The checkout at `root`, if any, with `overlay` over it; None there removes a file."""
+    with ExitStack() as cleanup:
+        yield Snapshot(root, overlay or {}, cleanup)

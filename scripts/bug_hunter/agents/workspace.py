@@ -1,0 +1,59 @@
+"""The files that a model may look at."""
+
+import os
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.files import read_inside
+from bug_hunter.core.redaction import redact_text
+
+_BINARY_SNIFF_BYTES = 8000  # as git does
+
+
+class Workspace:
+    """A folder as it is, such as a worktree. Ignored files are not part of it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    @property
+    def folder(self) -> Path:
+        """Where a program finds the files."""
+        return self.root
+
+    def paths(self) -> list[str]:
+        return listed_files(self.root)
+
+    def raw(self, path: str) -> bytes | None:
+        """Unredacted, so not for a model. `path` is one of `paths()`."""
+        return read_inside(self.root, path)
+
+    def text(self, path: str) -> str | None:
+        """Redacted; None if the file is missing, binary, a link or too big."""
+        data = self.raw(path)
+        return None if data is None else shown(data, path)
+
+
+def shown(data: bytes, path: str) -> str | None:
+    """Binary files are left out: nothing could find the secrets in them."""
+    if b"\0" in data[:_BINARY_SNIFF_BYTES]:
+        return None
+    return redact_text(data.decode(errors="replace"), path)
+
+
+def listed_files(root: Path) -> list[str]:
+    try:
+        found = git.paths(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except git.GitError:
+        return _outside_git(root)
+    return sorted(set(found))
+
+
+def _outside_git(root: Path) -> list[str]:
+    """An exported tree still has its .gitignore files, and git is what reads them best."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as empty:
+        git.git(Path(empty), "init", "--quiet", "--bare", "--template=")
+        place = {"GIT_DIR": empty, "GIT_WORK_TREE": os.fspath(root)}
+        return git.paths(root, "ls-files", "-z", "--others", "--exclude-standard", env=place)
