@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from bug_hunter.core.change import Change, ChangedFile
 
 SYNTAX_ERROR = "syntax-error"
-_LEFT_OUT = "not analysed (unparsable, minified, too big or not in the checkout)"
 
 
 class Analyzer(Protocol):
@@ -149,7 +148,7 @@ def _result(
         "files": sorted(analysed),
         "status": "ok",
     }
-    if left_out := sorted(set(due) - analysed):
-        record["detail"] = f"{_LEFT_OUT}: {', '.join(left_out)}"
+    if missed := set(due) - {source.path for source in hits}:
+        record["missed"] = sorted(missed)
     findings.sort(key=lambda finding: (finding["file"], finding["line"], finding["rule"]))
     return {"findings": findings, "reviewers": [record]}

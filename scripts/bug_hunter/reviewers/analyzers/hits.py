@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bug_hunter.core.contracts import Finding, FindingType, Severity
-from bug_hunter.reviewers.analyzers.source import Source, is_test_path, is_tooling_path, text_of
+from bug_hunter.reviewers.analyzers.source import Source, is_tooling_path, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -101,8 +101,12 @@ class Hit:
         return arguments[0] if arguments else listed or self.node
 
     @property
+    def is_in_test(self) -> bool:
+        return self.line >= self.source.first_test_line
+
+    @property
     def treatment(self) -> str:
-        if not is_test_path(self.source.path):
+        if not self.is_in_test:
             return "same"
         return self.rule.tests or ("same" if self.rule.type == "logic" else "skip")
 
@@ -145,7 +149,7 @@ def _grade(hit: Hit) -> tuple[Severity, float]:
     # A project's own build scripts get their input from its developers.
     trusted_input = rule.type == "security" and is_tooling_path(path)
     if rule.severity == "critical" and (
-        hit.evidence is not Evidence.CLEAR or trusted_input or is_test_path(path)
+        hit.evidence is not Evidence.CLEAR or trusted_input or hit.is_in_test
     ):
         return "major", confidence
     return rule.severity, confidence

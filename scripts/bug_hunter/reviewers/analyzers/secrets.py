@@ -7,10 +7,11 @@ from bug_hunter.core.change import Change, ChangedFile
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.diffs.patching import Patch
 from bug_hunter.core.redaction import Secret, find_secrets
-from bug_hunter.reviewers.analyzers.source import is_test_path, language_of
+from bug_hunter.reviewers.analyzers.source import first_test_line, language_of
 from bug_hunter.reviewers.request import ReviewRequest
 
 NAME = "secrets"
+MAX_WRITTEN_LINE = 2000  # a longer line is minified, and names in it mean nothing
 _KEY_BLOCK = "private key"
 # By how the secret was recognised. What has no grade is not reported.
 _GRADES: dict[str, tuple[Severity, float]] = {
@@ -18,11 +19,13 @@ _GRADES: dict[str, tuple[Severity, float]] = {
     "context": ("major", 0.75),
     "shape": ("minor", 0.4),
 }
-_SAMPLE_GRADES: dict[str, tuple[Severity, float]] = {"format": ("major", 0.55)}
+_TEST_GRADES: dict[str, tuple[Severity, float]] = {"format": ("major", 0.55)}
 _PROSE_GRADES: dict[str, tuple[Severity, float]] = {
     "format": ("major", 0.75),
     "context": ("minor", 0.4),
 }
+_SELF_MADE = (_KEY_BLOCK, "JSON Web Token")  # tests make their own, which open nothing
+_COMMENT = rb"\s*(\*|//|#\s|/\*|>>>)"
 _PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
 _MARKER = r"allowlist secret|gitleaks:allow|\bnosec\b|noqa:.*\bS10[567]\b"
 _FIXES = {
@@ -39,7 +42,7 @@ def review(request: ReviewRequest) -> Findings:
     added = [(file, group) for file in files for group in _added_secrets(file, change.distrust)]
     known = _old_values(change) if added else set()
     graded = (
-        _finding(file.path, group[0])
+        _finding(file, group[0])
         for file, group in added
         if any(secret.value not in known for secret in group)
     )
@@ -94,9 +97,20 @@ def _old_lines(file: ChangedFile) -> Iterator[bytes]:
             yield from (text for old, _, text in lines if old)
 
 
-def _finding(path: str, secret: Secret) -> Finding | None:
-    grades = _PROSE_GRADES if re.search(_PROSE_PATH, path) else _GRADES
-    grade = (_SAMPLE_GRADES if is_test_path(path) else grades).get(secret.certainty)
+def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
+    if secret.line >= first_test_line(file.path, file.new_text or b""):
+        return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
+    line = file.added[secret.line]
+    is_prose = re.search(_PROSE_PATH, file.path)
+    if secret.certainty != "format":
+        is_prose = is_prose or re.match(_COMMENT, line)
+        if secret.kind == "password hash" or len(line) > MAX_WRITTEN_LINE:
+            return _GRADES["shape"]
+    return (_PROSE_GRADES if is_prose else _GRADES).get(secret.certainty)
+
+
+def _finding(file: ChangedFile, secret: Secret) -> Finding | None:
+    path, grade = file.path, _grade(file, secret)
     if grade is None:
         return None
     return {

@@ -1,5 +1,6 @@
 """One version of one file, as the analyzers see it."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -30,9 +31,10 @@ MAX_CALLS_PER_LINE = 1000
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _INTERPRETERS = {b"python": "python", b"node": "javascript"}
 _TEST_PATH = re.compile(
-    r"(^|/)(_*tests?_*|testing|testdata|test[-_]\w+|[\w-]+[-_]tests?|specs?|e2e|_*fixtures?_*"
-    r"|__mocks__|benchmarks?|benches|examples)/"
-    r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.java$"
+    r"(^|/)(_*tests?_*|test(ing|data|utils?|suite|lib|kit|[-_A-Z]\w*)|specs?|e2e|_*fixtures?_*"
+    r"|(?!(la|con|at|pro|py|fas|grea|shor)test/)[\w-]+[tT]ests?|_*mocks?_*|bench(marks?|es)?"
+    r"|examples|playground)/"
+    r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|spec|test-d)\.\w+$|[a-z]Tests?\.java$"
 )
 _TOOLING_PATH = re.compile(
     r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
@@ -48,6 +50,14 @@ def language_of(path: str, content: bytes) -> str | None:
 
 def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
+
+
+def first_test_line(path: str, content: bytes) -> float:
+    """Where test code begins. Rust keeps its tests in a module at the end of the file."""
+    if is_test_path(path):
+        return 0
+    module = path.endswith(".rs") and re.search(rb"(?m)^#\[cfg\(test\)\]\s*mod \w+ \{", content)
+    return content.count(b"\n", 0, module.start()) + 1 if module else math.inf
 
 
 def is_tooling_path(path: str) -> bool:
@@ -76,6 +86,10 @@ class Source:
         """The few lines that may speak to a linter about the whole file."""
         numbered = enumerate(self.lines, 1)
         return [pair for pair in numbered if re.search("ruff:|flake8:|eslint-", pair[1])]
+
+    @cached_property
+    def first_test_line(self) -> float:
+        return first_test_line(self.path, self.data)
 
     @cached_property
     def is_within_limits(self) -> bool:

@@ -1,15 +1,13 @@
 """A project's own ast-grep rules, checked and made ready to run beside ours."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from bug_hunter.core.config import parse_yaml
+from bug_hunter.core.config import parse_yaml_documents
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import decode
 from bug_hunter.reviewers.analyzers.source import SUFFIXES
 from bug_hunter.reviewers.analyzers.tools import CODE_FOLDER
 
@@ -56,20 +54,12 @@ def read_user_rules(files: Mapping[str, bytes]) -> list[UserRule]:
     for path, content in files.items():
         if not path.lower().endswith((".yml", ".yaml")):
             continue
-        for document in filter(None, _documents(content, path)):
+        for document in filter(None, parse_yaml_documents(content, path)):
             if problems := list(_problems(document)):
                 raise InputError(f"{path} is not a usable ast-grep rule", problems=problems)
             if document.get("severity") not in ("off", False):  # YAML reads a bare off as false
                 rules.append(UserRule(PurePosixPath(path).stem, _prepared(document)))
     return rules
-
-
-def _documents(content: bytes, path: str) -> Iterator[Any]:
-    """Blank lines stand in for the documents before, so that errors name the right line."""
-    lines_before = 0
-    for text in re.split(r"(?m)^---(?=\s)", decode(content, path)):
-        yield parse_yaml(("\n" * lines_before + text).encode(), path)
-        lines_before += text.count("\n")
 
 
 def _problems(document: Any) -> Iterator[str]:
@@ -107,7 +97,7 @@ def _prepared(document: dict[str, Any]) -> dict[str, Any]:
         "example": str((document.get("metadata") or {}).get("example", "")),
         "tests": "same",  # `files` and `ignores` say where a user's rule applies
     }
-    globs = {
+    globs: dict[str, list[str]] = {
         key: [f"{CODE_FOLDER}/*/{glob.removeprefix('./')}" for glob in document[key]]
         for key in ("files", "ignores")
         if key in document

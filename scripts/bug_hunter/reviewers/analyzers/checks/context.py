@@ -8,7 +8,6 @@ from bug_hunter.reviewers.analyzers.hits import Evidence, Hit
 from bug_hunter.reviewers.analyzers.source import (
     ancestors,
     field,
-    is_test_path,
     is_tooling_path,
     text_of,
 )
@@ -17,7 +16,15 @@ _SECRET = (
     r"(?i:password|passwd|secret|api_?key|session_?(id|key)|reset_?code|csrf|token(?!s|i[zs]))"
 )
 _SHORT_SECRET = r"(?<![a-z])(otp|salt|nonce)(?![a-z])|Otp|Salt|Nonce"
-_BRANCHES = ("if_statement", "if_expression", "conditional_expression", "ternary_expression")
+_BRANCHES = (
+    "if_statement",
+    "if_expression",
+    "conditional_expression",
+    "ternary_expression",
+    "expression_case",
+    "switch_case",
+    "match_arm",
+)
 _HANDLER = r"\b(req|request|res|reply|ctx|Request|Response|Json|State|Path\(|IntoResponse)\b"
 
 
@@ -63,13 +70,14 @@ def serves_others(hit: Hit) -> Hit:
     return unless(is_program, hit)
 
 
-def not_a_fixture(hit: Hit) -> Hit | None:
+def not_a_fixture(hit: Hit) -> Hit:
     """Templates and the data of tests are often broken on purpose."""
     path = hit.source.path
-    if "{{" in path or re.search(r"(?m)^\s*(\{%|\{\{|<%)", hit.source.text):
-        return None
+    is_template = re.search(r"\{\{|templates?/", path) or re.search(
+        r"(?m)^\s*[{<]%", hit.source.text
+    )
     is_data = re.search(r"(?i)fixture|data/|cases/|invalid|broken|syntax|error|fail|/ui/", path)
-    return unless((is_test_path(path) and is_data) or re.search(r"templates?/", path), hit)
+    return unless(is_template or (hit.is_in_test and is_data), hit)
 
 
 CHECKS = (about_secrets, about_passwords, unconditional, serves_others, not_a_fixture)

@@ -100,7 +100,11 @@ class _Tracer:
             return self._macro(call) if name in vocabulary.FORMATTERS else [UNKNOWN]
         if name in vocabulary.FORMATTERS:
             return self._format_call(call)
-        if name in vocabulary.COMBINERS or self._through_any_call:
+        if name in ("replace", "replaceall") and len(call.arguments) == 2:
+            is_escape = re.search(r"""['"\\^]""", text_of(call.arguments[0])[1:-1])
+            return [UNKNOWN] if is_escape else self._values([call.receiver, call.arguments[1]])
+        is_own = text_of(call.receiver) in ("self", "this")
+        if name in vocabulary.COMBINERS or (self._through_any_call and not is_own):
             return self._values(
                 [call.receiver, *call.arguments] if call.receiver else call.arguments
             )
@@ -130,7 +134,9 @@ class _Tracer:
         names = [
             re.fullmatch(vocabulary.MACRO_ARGUMENT, text.strip()) for text in rest if text.strip()
         ]
-        values = [self._variable(name[1], call.node) if name else [UNKNOWN] for name in names]
+        values: list[Template] = [
+            self._variable(name[1], call.node) if name else [UNKNOWN] for name in names
+        ]
         return self._formatted(self.value(pattern), values, call.node)
 
     def _formatted(self, pattern: Template, values: Sequence[Template], place: Node) -> Template:

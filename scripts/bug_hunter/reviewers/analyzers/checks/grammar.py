@@ -25,7 +25,8 @@ _ASSIGNMENTS = words("""assignment augmented_assignment named_expression variabl
 _BLOCKS = words("block statement_block statement_list module program source_file constructor_body")
 _CONTAINERS = words("""string concatenated_string template_string template_substitution
     string_literal raw_string_literal interpreted_string_literal parenthesized_expression list tuple
-    array array_expression array_initializer expression_list argument_list arguments await await_expression
+    array array_expression array_initializer expression_list argument_list arguments await
+    await_expression
     reference_expression unary_expression try_expression non_null_expression spread_element
     list_splat dictionary dictionary_splat literal_value literal_element variadic_argument""")
 _NAMES = words("identifier shorthand_property_identifier_pattern shorthand_field_identifier")

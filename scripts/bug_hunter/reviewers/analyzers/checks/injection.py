@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from bug_hunter.reviewers.analyzers.checks.flow import UNKNOWN, Input, Template, trace
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
-from bug_hunter.reviewers.analyzers.source import field, text_of
+from bug_hunter.reviewers.analyzers.source import Source, field, text_of
 
 _SQL = (
     r"(?is)\b(select\b.{0,2000}?\bfrom|insert\s+(or\s+\w+\s+)?into|update\b.{0,200}?\bset"
@@ -16,13 +17,20 @@ _IN_QUOTES = r"""['"]%?$"""
 _AS_VALUE = (
     r"(?i)([=<>]|\b(like|limit|offset|order\s+by|between|where)|\b(in|values)\s*\([^)]*)\s*$"
 )
+_SHELL_MODULE = r"""\(?["'](?:node:)?(?:child_process|shelljs)["']"""
 _CONTEXT = 200
 _PRECEDENCE = list(Evidence)
 
 
 def sql(hit: Hit) -> Hit | None:
-    template = _template(hit)
+    template = _template(hit) if _mentions_sql(hit.source) else []
     return _sql_hit(hit, template) if re.search(_SQL, _text(template)) else _bare_request(hit)
+
+
+@lru_cache(maxsize=4)
+def _mentions_sql(source: Source) -> bool:
+    """The rules match names as common as `get`, so most files are spared the tracing."""
+    return re.search(_SQL, source.text) is not None
 
 
 def sql_fragment(hit: Hit) -> Hit | None:
@@ -71,18 +79,21 @@ def command(hit: Hit) -> Hit | None:
 def node_command(hit: Hit) -> Hit | None:
     """`exec` is also a method of regular expressions and databases, so see where it is from."""
     callee = text_of(field(hit.node, "function"))
-    owner, _, name = callee.rpartition(".")
-    module = r"""\(?["'](node:)?(child_process|shelljs)["']"""
-    if owner:
-        imported = rf"\b{re.escape(owner)}\s*(=\s*require|from)\s*{module}"
-        is_shell = re.search(module, owner) or re.search(imported, hit.source.text)
-    else:
-        renamed = rf"\bexec(Sync)?(\s+as|:)\s+{re.escape(name)}\b"
-        wrapped = rf"\b{re.escape(name)}\s*=\s*[\w.]*(promisify\(|require\().*\bexec(Sync)?\b"
-        is_shell = re.search(r"^exec(Sync)?$", name) or re.search(
-            f"{renamed}|{wrapped}", hit.source.text
-        )
+    owner = callee.rpartition(".")[0]
+    is_shell = re.search(_SHELL_MODULE, owner) or (owner or callee) in _shell_names(hit.source)
     return command(hit) if is_shell else None
+
+
+@lru_cache(maxsize=4)
+def _shell_names(source: Source) -> set[str]:
+    """What this file calls the module, and `exec` itself."""
+    bindings = (
+        rf"(\w+)\s*(?:=\s*(?:require|await import)|from)\s*{_SHELL_MODULE}",
+        r"\bexec(?:Sync)?(?:\s+as|:)\s+(\w+)",
+        r"\b(\w+)\s*=\s*[\w.]*(?:promisify|require)\(.*\bexec(?:Sync)?\b",
+    )
+    found = (name for binding in bindings for name in re.findall(rf"\b{binding}", source.text))
+    return {"exec", "execSync", *found}
 
 
 def code(hit: Hit) -> Hit | None:

@@ -175,6 +175,10 @@ def _graded(hit: Hit, scopes: _Scopes) -> Hit:
     similar = get_close_matches(name, list(scopes.declared), n=1, cutoff=0.8)
     hit = replace(hit, detail=f" Is `{similar[0]}` meant?" if similar else "")
     is_module = re.search(_MODULE, source.text) or source.path.endswith((".mjs", ".cjs"))
-    is_page_script = not is_module and re.search(r"\b(window|document|jQuery)\b|\$\(", source.text)
+    is_page_script = not is_module and (
+        hit.is_in_test
+        or re.search(r"(^|/)(static|public|assets)/", source.path)
+        or re.search(r"\b(window|document|jQuery)\b|\$\(", source.text)
+    )
     is_auto_import = re.match(r"(use|define)[A-Z]", name) and "react" not in source.text
     return unless((is_page_script and not similar) or is_auto_import, hit)

@@ -186,7 +186,13 @@ def on_a_list(hit: Hit) -> Hit | None:
     """Data frames and query sets have a `sort` that does return something."""
     name = hit.code.partition(".")[0]
     is_list = rf"\b{name}( = (\[|list\(|.*\.split\()|: [Ll]ist\b|\.append\()"
-    return unless(not re.search(is_list, text_of(scopes_around(hit.node)[0])), hit)
+    return hit if re.search(is_list, text_of(scopes_around(hit.node)[0])) else None
+
+
+def not_right_to_left(hit: Hit) -> Hit | None:
+    """Arabic and Hebrew text has an honest use for these characters."""
+    is_localised = "locale" in hit.source.path or re.search("[\u0590-\u08ff]", hit.source.text)
+    return None if is_localised else hit
 
 
 CHECKS = (
@@ -206,4 +212,5 @@ CHECKS = (
     unsafe_yaml_loader,
     coroutine,
     on_a_list,
+    not_right_to_left,
 )

@@ -50,8 +50,8 @@ HARMLESS_TYPE = (
 MACRO_ARGUMENT = r"(?:\w+ *= *)?[&*]?(\w+)(?:\.\w+|\.(?:trim|as_str|display|clone|to_\w+)\(\))*"
 
 _VALIDATIONS = (
-    r"\b(?:if|elif|assert|and|or|not) +NAME +(?:not +)?in\b"
-    r"|(?i:\b(?:includes|has|contains(?:_?key)?|test|(?:full|is_)?match(?:es|er|string)?"
+    r"\b(?:if|elif|assert|and|or) +NAME +(?:not +)?in +(?!\S*(?i:cache|seen))"
+    r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test|(?:full|is_)?match(?:es|er|string)?"
     r"|is_?(?:integer|finite)|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
     r"\((?:[^()\n]*, *)?&?NAME *[,)]"
     r"|\bNAME\.(?:isdigit|isdecimal|isalnum|isalpha|isidentifier|matches|match|chars\(\)\.all)\("

@@ -232,7 +232,8 @@ rule:
   kind: for_statement
   all:
     - has: {field: init, regex: '=\s*0;$'}
-    - has: {field: condition, pattern: $TEST, any: [pattern: $I <= $LIST.length, pattern: $I <= $LIST.size(), pattern: $I <= $LIST.length()]}
+    - has: {field: condition, pattern: $TEST, regex: '^\w+ *<= *[\w.]+\.(length|length\(\)|size\(\))$'}
+    - has: {field: condition, all: [has: {field: left, pattern: $I}, has: {field: right, has: {field: object, pattern: $LIST}}]}
     - has:
         field: body
         not: {regex: '[<=>] *[\w.]+\.(length|size)\b'}
