@@ -228,6 +228,7 @@ def test_secrets_reach_neither_the_store_nor_the_result(shop):
     results = [run(shop.path, "failed", message=f"bad token {TOKEN}", trace="shop/tax.py:4: E")]
     shop.write({"shop/tax.py": TAX})
     results.append(run(shop.path, "passed"))
+    results.append(record(shop.path, TestResult(f"test_login[{TOKEN}]", "failed")))
     connection = sqlite3.connect(store_path(shop.path))
     documents = [
         zlib.decompress(row[0]) for row in connection.execute("SELECT packed FROM documents")

@@ -1,16 +1,18 @@
 """Taking a test run into the memory."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from bug_hunter.core.files import write_text
+from bug_hunter.core.redaction import redact_many
 from bug_hunter.graph import Graph
 from bug_hunter.memory import recovery, snapshots
 from bug_hunter.memory.changes import Changes
-from bug_hunter.memory.events import Event
+from bug_hunter.memory.events import Event, digest
 from bug_hunter.memory.failures import MOST_OPEN_FAILURES, flaky_tests
 from bug_hunter.memory.footprints import Footprints
-from bug_hunter.memory.localize import localize
+from bug_hunter.memory.localize import Suspect, localize
 from bug_hunter.memory.pressing import Pressing
 from bug_hunter.memory.project import Memory
 from bug_hunter.memory.runs import TestResult, TestRun
@@ -30,7 +32,7 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
     if store.latest("run", run.id):
         return False
     _add_seen_calls(graph, run)
-    suspects = localize(run, graph) if run.failures else []
+    run, suspects = _with_safe_ids(run, localize(run, graph) if run.failures else [])
     with store.transaction():
         if store.latest("run", run.id):  # another process was faster
             return False
@@ -54,6 +56,21 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
 def _add_seen_calls(graph: Graph, run: TestRun) -> None:
     ends = ((graph.node_at(*call[:2]), graph.node_at(*call[2:])) for call in run.edges)
     graph.add_edges(sorted((caller.id, callee.id) for caller, callee in ends if caller and callee))
+
+
+def _with_safe_ids(run: TestRun, suspects: list[Suspect]) -> tuple[TestRun, list[Suspect]]:
+    """A test's parameters are in its id, and may be secrets. A short hash keeps such ids apart."""
+    ids = [result.id for result in run.results]
+    safe = {
+        test: text if text == test else f"{text} {digest(test).hex()[:4]}"
+        for test, text in zip(ids, redact_many(ids), strict=True)
+    }
+    results = [
+        each if safe[each.id] == each.id else replace(each, id=safe[each.id])
+        for each in run.results
+    ]
+    renamed = [each._replace(tests=[safe[test] for test in each.tests]) for each in suspects]
+    return replace(run, results=results), renamed
 
 
 def _run_event(store: Store, run: TestRun, snapshot: str) -> Event:

@@ -149,8 +149,5 @@ def _distinct(results: Iterable[TestResult]) -> list[TestResult]:
 
 
 def _redacted(results: list[TestResult]) -> list[TestResult]:
-    texts = redact_many([text for result in results for text in (result.id, result.message)])
-    return [
-        replace(result, id=test, message=message)
-        for result, test, message in zip(results, texts[::2], texts[1::2], strict=True)
-    ]
+    messages = redact_many([result.message for result in results])
+    return [replace(each, message=text) for each, text in zip(results, messages, strict=True)]

@@ -54,6 +54,7 @@ class Pressing:
         if not self._failures:
             return
         candidates = self._candidates(suspects)
+        self._add_unexplained(candidates)
         self._add_changed(candidates)
         self._weigh(list(candidates.values()))
         ordered = sorted(candidates.values(), key=lambda each: -each.score)[:_MOST_SUSPECTS]
@@ -73,6 +74,15 @@ class Pressing:
                     node, score, tests, suspect.line, [*suspect.reasons]
                 )
         return candidates
+
+    def _add_unexplained(self, candidates: dict[str, _Candidate]) -> None:
+        """A failure with no suspect presses on the place where it surfaced, after the suspects."""
+        explained = {test for each in candidates.values() for test in each.tests}
+        score = min((each.score for each in candidates.values()), default=_CEILING)
+        for index, failure in enumerate(self._failures):
+            if index not in explained and (node := self._memory.graph.node(failure.node)):
+                found = _Candidate(node, score, [], reasons=["The failure surfaced here."])
+                candidates.setdefault(node.id, found).tests.append(index)
 
     def _add_changed(self, candidates: dict[str, _Candidate]) -> None:
         """Mark the suspects that changed since their tests passed, and add changes they lack."""

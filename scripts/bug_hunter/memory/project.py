@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 
+from bug_hunter.core.errors import IncompleteError
 from bug_hunter.graph import Graph
 from bug_hunter.memory.lineage import WorldLines
 from bug_hunter.memory.moves import follow_moves
@@ -29,8 +30,12 @@ def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterat
     first = next(waiting, None)
     in_use = create or first is not None or store_path(graph.root).exists()
     with open_store(graph.root, create=in_use) as store:
-        if in_use:
+        if create:
             follow_moves(store, graph, now)
+        elif in_use:
+            # A memory on a full or read-only disk can be read. Its moves are found another time.
+            with suppress(IncompleteError):
+                follow_moves(store, graph, now)
         memory = Memory(store, graph, WorldLines(store), now)
         if first is not None:
             from bug_hunter.memory.intake import remember_run
