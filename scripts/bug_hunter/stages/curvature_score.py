@@ -1,6 +1,6 @@
 """Ranking findings by the pressure on their code, and finding what a change can reach."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from bug_hunter.core import git
 from bug_hunter.core.change import collect_change
@@ -8,6 +8,7 @@ from bug_hunter.core.contracts import Impact, Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
 from bug_hunter.graph import Graph, Node
+from bug_hunter.graph.model import ID_SEPARATOR
 from bug_hunter.memory.curvature import Field
 from bug_hunter.memory.project import Memory, open_memory
 from bug_hunter.memory.reranking import Boost, noting, reranked
@@ -16,6 +17,7 @@ from bug_hunter.memory.walks import walk
 _PRESSURE_BOOST, _CALLERS_BOOST, _FIXES_BOOST = 0.4, 0.15, 0.15
 _MANY_DEPENDANTS, _USUAL_DEPENDANTS = 3, 20
 _DEPENDANT_STEPS = 2
+_FAR = 12  # steps to look for tests when none is near
 _LISTED = 20
 _FILES_ASKED_OF_GIT = 5  # a function's own history costs a process for each file
 
@@ -117,10 +119,9 @@ def _impact(
     graph: Graph, touched: list[Node], seen_testing: list[str], singularities: list[str]
 ) -> Impact:
     changed = [node.id for node in touched]
-    reached = walk(changed, graph.callers) if changed else {}  # nearest first
-    testing = {each: None for each in reached if _is_test(graph, each)}
-    dependants = [each for each in reached if reached[each] and each not in testing]
-    cases = (each for each in testing if _is_test_case(graph, each))
+    reached = walk(changed, graph.callers)  # nearest first
+    dependants = [each for each in reached if reached[each] and not _is_test(graph, each)]
+    cases = _test_cases(graph, reached) or _test_cases(graph, walk(changed, graph.callers, _FAR))
     tests = list(dict.fromkeys([*seen_testing, *cases]))
     return {
         "changed": changed,
@@ -137,6 +138,7 @@ def _is_test(graph: Graph, identifier: str) -> bool:
     return node is not None and node.is_test
 
 
-def _is_test_case(graph: Graph, identifier: str) -> bool:
+def _test_cases(graph: Graph, nodes: Iterable[str]) -> list[str]:
     """Helpers and fixtures live with tests too, but something calls them."""
-    return not graph.callers(identifier)
+    functions = (each for each in nodes if ID_SEPARATOR in each)
+    return [each for each in functions if not graph.callers(each) and _is_test(graph, each)]
