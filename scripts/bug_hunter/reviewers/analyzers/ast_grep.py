@@ -28,12 +28,8 @@ _ARGUMENTS = (
 
 def review(request: ReviewRequest) -> Findings:
     change, config = request.change, request.config
-    files = {
-        path: content
-        for folder in config.rules
-        for path, content in change.trusted_files(folder).items()
-    }
-    analyzer = AstGrep(read_user_rules(files), change.root)
+    rules = [rule for folder in config.rules for rule in read_user_rules(change, folder)]
+    analyzer = AstGrep(rules, change.root)
     return review_change(analyzer, change, config.disable_rules)
 
 

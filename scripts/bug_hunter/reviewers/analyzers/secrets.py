@@ -25,6 +25,9 @@ _PROSE_GRADES: dict[str, tuple[Severity, float]] = {
     "context": ("minor", 0.4),
 }
 _SELF_MADE = (_KEY_BLOCK, "JSON Web Token")  # tests make their own, which open nothing
+_OFTEN_PUBLIC = ("key", "password hash")
+_LABEL = r"(?i)\D*(\s|%|passw|secret|token)\D*"  # words about a secret, rather than one
+_TRANSLATION_PATH = r"(?i)(^|/)(locales?|i18n|l10n|translations?|langs?)/|\.po$"
 _COMMENT = rb"\s*(\*|//|#\s|/\*|>>>)"
 _PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
 _MARKER = r"allowlist secret|gitleaks:allow|\bnosec\b|noqa:.*\bS10[567]\b"
@@ -104,8 +107,10 @@ def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
     is_prose = re.search(_PROSE_PATH, file.path)
     if secret.certainty != "format":
         is_prose = is_prose or re.match(_COMMENT, line)
-        if secret.kind == "password hash" or len(line) > MAX_WRITTEN_LINE:
-            return _GRADES["shape"]
+        if re.search(_TRANSLATION_PATH, file.path) or len(line) > MAX_WRITTEN_LINE:
+            return None
+        if secret.kind in _OFTEN_PUBLIC or re.fullmatch(_LABEL, secret.value):
+            return None if is_prose else _GRADES["shape"]
     return (_PROSE_GRADES if is_prose else _GRADES).get(secret.certainty)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from bug_hunter.core.config import parse_yaml_documents
+from bug_hunter.core.change import Change
+from bug_hunter.core.config import CONFIG_NAME, parse_yaml_documents
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
 from bug_hunter.core.errors import InputError
 from bug_hunter.reviewers.analyzers.source import SUFFIXES
@@ -49,12 +50,17 @@ class UserRule(NamedTuple):
         return path.endswith(_SUFFIXES[self.document["language"]])
 
 
-def read_user_rules(files: Mapping[str, bytes]) -> list[UserRule]:
+def read_user_rules(change: Change, folder: str) -> list[UserRule]:
+    files = change.trusted_files(folder)
+    paths = [path for path in files if path.lower().endswith((".yml", ".yaml"))]
+    if not paths:
+        raise InputError(
+            f"{CONFIG_NAME} lists {folder} under `rules`, but it holds no ast-grep rule",
+            remedy="Give a folder of .yml files, relative to the top of the repository.",
+        )
     rules = []
-    for path, content in files.items():
-        if not path.lower().endswith((".yml", ".yaml")):
-            continue
-        for document in filter(None, parse_yaml_documents(content, path)):
+    for path in paths:
+        for document in filter(None, parse_yaml_documents(files[path], path)):
             if problems := list(_problems(document)):
                 raise InputError(f"{path} is not a usable ast-grep rule", problems=problems)
             if document.get("severity") not in ("off", False):  # YAML reads a bare off as false

@@ -81,3 +81,6 @@ go-break-leaves-only-select:
   valid: ["func f() { for { select { case <-ctx.Done(): return } } }"]
 go-sleep-nanoseconds: {invalid: ["func f() { time.Sleep(5) }"], valid: ["func f() { time.Sleep(5 * time.Second) }"]}
 go-swapped-date-layout: {invalid: ['var s = t.Format("2006-02-01")'], valid: ['var s = t.Format("2006-01-02")']}
+syntax-error:
+  invalid: ["func f() { if a { g() }"]
+  valid: ['var rule = Rule{Pattern: new("title=[")}']

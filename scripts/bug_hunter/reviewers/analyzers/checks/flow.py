@@ -23,7 +23,8 @@ _PLACEHOLDER = r"%%|\{\{|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]|\{\w*(?:[:!][^{}]*)?\}"
 
 class Input(NamedTuple):
     name: str
-    kind: Literal["request", "parameter", "field"]  # a field is an attribute of a parameter
+    # A field is less exposed than a parameter: an attribute of one, or a command-line option.
+    kind: Literal["request", "parameter", "field"]
 
 
 Template = list[str | Input]
@@ -189,6 +190,9 @@ class _Tracer:
         caller = grammar.call_of(around.parent) if around.parent else None
         if caller and caller.name in vocabulary.ITERATORS:
             return self.value(caller.receiver)
-        decorators = text_of(function.prev_named_sibling) if "decorated" in around.type else ""
+        siblings = around.children if around.type == "decorated_definition" else []
+        decorators = " ".join(text_of(n) for n in siblings if n.type == "decorator")
+        if re.search(vocabulary.COMMAND_LINE, decorators):
+            return [Input(name, "field")]
         is_request = re.search(vocabulary.REQUEST_PARAMETER, text_of(parameter) + decorators)
         return [Input(name, "request" if is_request else "parameter")]

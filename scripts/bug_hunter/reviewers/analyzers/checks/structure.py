@@ -33,7 +33,9 @@ def duplicate_label(hit: Hit) -> Hit | None:
     for child in hit.node.named_children:
         label = field(child, "key", "value")
         if label and label.type != "computed_property_name":
-            name = text_of(label).strip("\"'") if child.type == "pair" else text_of(label)
+            name = text_of(label)
+            if child.type == "pair" and label.type == "string":
+                name = name[1:-1]
             if name in seen:
                 return _at(hit, label)
             seen.add(name)

@@ -1,14 +1,18 @@
 """Files that do not parse, in the languages that we know only through tree-sitter."""
 
+import re
 from collections import Counter
 
 from tree_sitter import Node
 
 from bug_hunter.reviewers.analyzers.engine import SYNTAX_ERROR
-from bug_hunter.reviewers.analyzers.hits import Hit, rule_table
+from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source, descendants
 
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_STRING_OR_COMMENT = (
+    r"""//.*|/\*[\s\S]*?(\*/|\Z)|`[^`]*`|"(\\.|[^"\\\n])*"|(?<![&<])'(\\.|[^'\\\n])*'(?!\w)"""
+)
 
 
 def first_error(source: Source) -> Hit | None:
@@ -20,12 +24,14 @@ def first_error(source: Source) -> Hit | None:
         return Hit(rule, source, conflict, conflict + 1, "it holds an unresolved merge conflict")
     if bracket := _unbalanced(source):
         start = _innermost_error(source.root).start_byte
-        return Hit(rule, source, start, start + 1, f"its `{bracket}` brackets do not pair up")
+        detail = f"its `{bracket}` brackets do not pair up"
+        return Hit(rule, source, start, start + 1, detail, evidence=Evidence.LIKELY)
     return None
 
 
 def _unbalanced(source: Source) -> str | None:
-    """Both counts must be off: recovery can misread a quote, and text can hold a lone bracket."""
+    """Both counts must be off: the parser's recovery and our pattern each misread some quotes."""
+    code = re.sub(_STRING_OR_COMMENT, "", source.text)
     tokens = Counter(
         child.type.lstrip("$")
         for node in (source.root, *descendants(source.root))
@@ -33,7 +39,7 @@ def _unbalanced(source: Source) -> str | None:
         if not child.is_missing
     )
     for opening, closing in _BRACKETS.items():
-        in_text = source.text.count(opening) - source.text.count(closing)
+        in_text = code.count(opening) - code.count(closing)
         if in_text and tokens[opening] != tokens[closing]:
             return opening + closing
     return None

@@ -37,6 +37,8 @@ REQUEST_PARAMETER = (
     r"@(?:RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|QueryParam|PathParam)\b"
     r"|^(?:Path|Query|Form|Json)\(|@\w+\.(?:route|get|post|put|patch|delete)\(\s*[\"']/"
 )
+# Whoever types a command line can run commands anyway.
+COMMAND_LINE = r"@click\.|@\w+\.command\b|@task\b"
 HARMLESS_MEMBER = r"\.(?:length|size|__name__)$|\._meta\b|\.[A-Z][A-Z_]+$"
 _SCALAR = (
     r"(?:[iuf](?:8|16|32|64|128|size)|u?int\d*|float\d*|bool|boolean|number|bigint|long|short"
@@ -54,6 +56,7 @@ _VALIDATIONS = (
     r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test|(?:full|is_)?match(?:es|er|string)?"
     r"|is_?(?:integer|finite)|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
     r"\((?:[^()\n]*, *)?&?NAME *[,)]"
+    r"|\b(?:int|float|UUID|Atoi|ParseInt|Integer\.parseInt|Long\.parseLong)\(NAME[,)]"
     r"|\bNAME\.(?:isdigit|isdecimal|isalnum|isalpha|isidentifier|matches|match|chars\(\)\.all)\("
     r"|\bswitch *\(? *NAME\b|(?i:allow|valid|safe|known|whitelist)\w*\[NAME\]"
 )

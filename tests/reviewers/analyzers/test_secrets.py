@@ -1,0 +1,69 @@
+import base64
+import hashlib
+import json
+
+from bug_hunter.core.change import change_from_diff
+from bug_hunter.core.config import Config
+from bug_hunter.reviewers.analyzers import secrets
+from bug_hunter.reviewers.request import ReviewRequest
+
+
+def noise(seed):
+    return base64.b64encode(hashlib.sha384(seed.encode()).digest(), b"aZ").decode()
+
+
+TOKEN = f"ghp_{noise('token')[:36]}"
+LINE = f'token = "{TOKEN}"\n'
+
+
+def grades(result):
+    return {f["file"]: (f["severity"], f["confidence"] >= 0.6) for f in result["findings"]}
+
+
+def test_token_is_graded_by_its_place_and_never_quoted(review):
+    paths = ["app.py", "yarn.lock", "vendor/a.js", "README.md", "tests/a.py"]
+    result = review(secrets, {}, dict.fromkeys(paths, LINE))
+    assert grades(result) == dict.fromkeys(paths[:3], ("critical", True)) | {
+        "README.md": ("major", True),
+        "tests/a.py": ("major", False),
+    }
+    assert TOKEN[4:12] not in json.dumps(result)
+
+
+def test_password_is_reported_and_what_looks_like_one_is_not(review):
+    line = f'password = "{noise("password")[:10]}7!"\n'
+    files = {
+        "app.py": line,
+        "tests/a.py": line,
+        "locale/de.json": '{"password": "Das-Passwort"}\n',
+        "example.py": 'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "changeme"\n',
+        "lib.rs": f"#[cfg(test)]\nmod tests {{\nlet {line}}}\n",
+    }
+    assert grades(review(secrets, {}, files)) == {"app.py": ("major", True)}
+
+
+def test_key_block_is_one_finding(places):
+    body = "\n".join(noise(str(n)) for n in range(5))
+    block = "-----{0} PRIVATE KEY-----\n{2}\n-----{1} PRIVATE KEY-----\n".format(
+        "BEGIN", "END", body
+    )
+    assert places(secrets, {}, {"id.pem": block}) == [("id.pem", 2, "secret-format")]
+
+
+def test_moved_secret_is_not_new(places):
+    assert places(secrets, {"a.py": f"x = 1\n{LINE}"}, {"a.py": "x = 1\n", "b.js": LINE}) == []
+
+
+def test_diff_alone_is_enough():
+    def lines(hunk):
+        change = change_from_diff(f"--- a/a.py\n+++ b/a.py\n{hunk}".encode(), "a.diff", None)
+        return [f["line"] for f in secrets.review(ReviewRequest(change, Config()))["findings"]]
+
+    assert lines(f"@@ -7 +7,2 @@\n x = 1\n+{LINE}") == [8]
+    assert lines(f"@@ -7 +7 @@\n-{LINE}+    {LINE}") == []
+
+
+def test_allow_marker_counts_only_outside_ci(places):
+    after = {"a.py": LINE.replace("\n", "  # pragma: allowlist secret\n")}
+    assert places(secrets, {}, after) == []
+    assert len(places(secrets, {"a.py": ""}, after, distrust=True)) == 1
