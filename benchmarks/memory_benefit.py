@@ -42,6 +42,7 @@ SWAPS |= {"if not ": "if ", " is not ": " is ", "True": "False", "False": "True"
 MOST_FAILURES = 30
 NEAR_SUSPECTS = 30
 TIMEOUT_SECONDS = 60
+LEFT_OUT = (".git", ".venv", ".bug-hunter", "__pycache__")
 CONDITIONS = ("no memory", "green", "returns", "reworded")
 
 
@@ -167,7 +168,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve() / "project"
-        shutil.copytree(args.project, root, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copytree(args.project, root, ignore=shutil.ignore_patterns(*LEFT_OUT))
         os.environ.update(PYTHONPATH=str(root / args.sources), PYTHONDONTWRITEBYTECODE="1")
         home = Path.cwd()
         os.chdir(root)

@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"BUGH")
 _LOCK_WAIT_SECONDS = 120
 # Checking reads every page. A larger file is checked by `status`, and wherever it is read.
-_ALWAYS_CHECKED_BYTES = 16 << 20
+_ALWAYS_CHECKED_BYTES = 8 << 20
 
 # `events` and `documents` are the record. `totals` and `tests` are sums and maxima over the
 # events, so they come out the same in whatever order the events arrive.

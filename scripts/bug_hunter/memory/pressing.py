@@ -54,7 +54,7 @@ class Pressing:
         if not self._failures:
             return
         candidates = self._candidates(suspects)
-        self._add_unexplained(candidates)
+        self._add_direct(candidates)
         self._add_changed(candidates)
         self._weigh(list(candidates.values()))
         ordered = sorted(candidates.values(), key=lambda each: -each.score)[:_MOST_SUSPECTS]
@@ -75,14 +75,17 @@ class Pressing:
                 )
         return candidates
 
-    def _add_unexplained(self, candidates: dict[str, _Candidate]) -> None:
-        """A failure with no suspect presses on the place where it surfaced, after the suspects."""
+    def _add_direct(self, candidates: dict[str, _Candidate]) -> None:
+        """A failure presses on the code where it surfaced, if only after all suspects."""
         explained = {test for each in candidates.values() for test in each.tests}
         score = min((each.score for each in candidates.values()), default=_CEILING)
+        added: dict[str, _Candidate] = {}
         for index, failure in enumerate(self._failures):
-            if index not in explained and (node := self._memory.graph.node(failure.node)):
+            node = self._memory.graph.node(failure.node)
+            if node and node.id not in candidates and not (node.is_test and index in explained):
                 found = _Candidate(node, score, [], reasons=["The failure surfaced here."])
-                candidates.setdefault(node.id, found).tests.append(index)
+                added.setdefault(node.id, found).tests.append(index)
+        candidates |= added
 
     def _add_changed(self, candidates: dict[str, _Candidate]) -> None:
         """Mark the suspects that changed since their tests passed, and add changes they lack."""

@@ -138,7 +138,7 @@ def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
     explained = {
         failure.test for node in field.pressures for failure in field.failing_through(node)
     }
-    unplaced = [each for each in field.failures if each.test not in explained]
+    unplaced = [each for each in field.failures if not each.node and each.test not in explained]
     gate = None if request.fail_above is None else _gate(field, request.fail_above)
     is_blind = gate is not None and any(not each.is_flaky for each in unplaced)
     return {

@@ -41,7 +41,7 @@ def _status(status: Status, terminal: Terminal) -> Iterator[str]:
     yield row(terminal, "reviews", ", ".join(counts))
     off = "ordinary runs are not recorded (`bug-hunter scan --record on`)"
     yield row(terminal, "pytest", "every run is recorded" if status["recording"] else off)
-    stored = f"{status['store']} ({status['store_bytes'] / 1e6:.1f} MB, sound)"
+    stored = f"{status['store']} ({status['store_bytes'] // 1000:,} kB, sound)"
     yield row(terminal, "memory", stored if status["store"] else "empty")
 
 

@@ -4,21 +4,16 @@ example:
   world_line.py verdict.json --repo . -o verdict.json
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from bug_hunter.cli.arguments import add_input, add_output, add_repo
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.memory_views import configure_reranking, project_of
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.fusion.loading import load_verdict
 from bug_hunter.graph import load_graph
 from bug_hunter.stages.world_line import world_line
 
-
-def configure(parser: ArgumentParser) -> None:
-    add_input(parser, "a verdict")
-    add_output(parser, "the re-ranked verdict")
-    add_repo(parser)
+configure = configure_reranking
 
 
 def run(args: Namespace) -> ExitCode:
