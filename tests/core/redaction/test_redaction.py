@@ -54,8 +54,9 @@ def test_secrets_go_and_lookalikes_stay(kind, name, marked):
 
 def test_redacted_python_still_parses():
     for _, name, marked in CASES:
-        if name.endswith(".py") and not marked.rstrip().endswith(":"):
-            ast.parse(redact_text(unmarked(marked), name).strip())
+        if name.endswith(".py") and "«" in marked:
+            body = " pass" if marked.endswith(":") else ""
+            ast.parse(redact_text(unmarked(marked), name) + body)
 
 
 def test_the_path_tells_config_from_code():
@@ -112,7 +113,7 @@ def test_every_window_on_a_key_is_masked():
 
 def test_a_key_that_a_certificate_replaces_is_masked():
     begin = KEY.split("\n")[0]
-    diff = f"@@ -1,3 +1,3 @@\n-{begin}\n+-----BEGIN CERTIFICATE-----\n-{KEY_LINES[0]}\n-{KEY_LINES[1]}\n"
+    diff = f"-{begin}\n+-----BEGIN CERTIFICATE-----\n-{KEY_LINES[0]}\n-{KEY_LINES[1]}\n"
     assert redact_diff(diff.encode()).endswith(f"\n-{MASK}\n-{MASK}\n".encode())
 
 
@@ -149,7 +150,7 @@ def test_what_git_prints(repo, command):
 
 
 def test_combined_diff():
-    diff = "diff --cc .env\n--- a/.env\n+++ b/.env\n@@@ -1 -1 +1 @@@\n- PASSWORD: {0}\n++PASSWORD: {0}\n"
+    diff = "diff --cc .env\n--- a/.env\n+++ b/.env\n@@@ -1 -1 +1 @@@\n- PASS: {0}\n++PASS: {0}\n"
     assert redact_diff(diff.format("swordfish").encode()) == diff.format(MASK).encode()
 
 

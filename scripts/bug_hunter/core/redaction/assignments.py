@@ -4,16 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from bug_hunter.core.redaction import grammar
 from bug_hunter.core.redaction.lines import MASK, Hit, Line, pattern
-from bug_hunter.core.redaction.names import (
-    FOREIGN_PASSWORDS,
-    PLAIN_STEMS,
-    STEMS,
-    WEAK_STEMS,
-    Doubt,
-    Meaning,
-    meaning_of,
-)
+from bug_hunter.core.redaction.names import STEMS, Doubt, Meaning, meaning_of
 from bug_hunter.core.redaction.randomness import evidence, is_generated, is_random
 from bug_hunter.core.redaction.values import is_secret
 
@@ -23,36 +16,7 @@ _MAX_LISTED = 16
 _MAX_BARE = 120  # characters of an unquoted value that are judged
 _MAX_CONTINUATION = 8  # lines
 
-_STEM = (
-    "(?:" + "|".join((*STEMS, *WEAK_STEMS, *PLAIN_STEMS, *FOREIGN_PASSWORDS)) + r")[\w.-]{0,60}+"
-)
-# What can stand between a name and its value. The group says which form it is.
-_LINK = (
-    r"""(?P<closed>\\?["'`]|\*\*)?(?:"""
-    r"""(?P<attribute>(?:\s+\w+="[^"]{0,40}"){0,3}?[\s,]+["']?(?:\w+:)?(?i:value|content|default(?:value)?)"""
-    r"""["']?\s?[:=]\s*|</\w+>\s*<(?:string|value)>)"""
-    r"""|(?P<element>(?: [\w:]+="[^"]{0,80}"){0,3}>(?:<!\[CDATA\[)?)"""
-    r"""|(?P<fallback>[\])]?\s*(?:\|\||\?\?|\?:|or |\.unwrap_or\w*\()\s*)"""
-    r"""|(?P<compare>[\])]?\s*[=!]==?\s*(?=["'`]))"""
-    r"""|(?P<assign>(?:\[\w{0,20}\]|\]|\??: ?[&A-Za-z][\w&'<>\[\]|.?; ]{0,40}?(?= =)"""
-    r"""| (?:As )?\[?\]?(?:[sS]tring|byte|text|VARCHAR\(\d+\))(?= :?=)| \{ get;[ a-z;]{0,20}\})?"""
-    r"""\s*(?:=>|<-|(?:[:?+]|\|\|)?=|:(?!:)|\xef\xbc\x9a|\|(?= ))(?:\*\* )?\s*)"""
-    r"""|(?P<argument>\s*[,(]\s*)"""
-    r"""|(?P<space>\s+(?:(?:is|was|to|of|as)\b:?\s+)?|\s*$|</key>\s*$))"""
-)
-_WRAPPER = r"(?:new |&|\[\])?[\w.:!]{1,40}\(\s*(?:default=)?|[\[({]\s*|!!\w+ |&\w+ "
-_QUOTED = (
-    r"""(?:[bBrRuUfLNE@$]{1,2}#?)?(?:"{3}(?!")|'{3}(?!'))?(?:"""
-    r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.|'')*+)'|`([^`]*+)`|\\"((?:[^"\\]|\\[^"])*+)\\"|"""
-    r"""&quot;([^&]*+)&quot;|["']([^"'\s]*+)$)"""
-)
-_TRIPLE_QUOTED = r"""[bru]?(?:"{3}|'{3})([^"']++)"""
-_LINE_START = r"""\s*(?:(?:[#;>-]+|export|env|arg|set|local|readonly)\s*)?["']?"""
-_NOT_A_NAME = r"(?:\barn:\S*|checksum/)$"
-_NUMBERED = r"(?i)(?!.*(?:pass|pw|key|token|secret|field|argon|base|pbkdf))[a-z]{5,}\d+\W?|\d{6,}"
-_OPEN_ENDED = r"""(?:[|>][+-]?|[(\[{\\,]|"{3}|'{3}|<<[-~]?\w+)?\s*+"""
-_ALONE = r"""\s*+(?:[-+] )?(?:[br]?["']([^"']++)["'][\s,;+)\\]*|([^\s:"'(]++)\s*)"""
-_EXPRESSION = r"[$@&*!-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?P<call>[(\[<{!?].*)?"
+_STEM = "(?:" + "|".join(STEMS) + r")[\w.-]{0,60}+"
 
 
 def find_assignments(line: Line) -> Iterator[Hit]:
@@ -64,8 +28,8 @@ def find_assignments(line: Line) -> Iterator[Hit]:
         meaning = meaning_of(line.text[start:position])
         if (
             meaning
-            and not pattern(_NOT_A_NAME).search(head)
-            and (link := pattern(_LINK).match(line.text, position))
+            and not pattern(grammar.NOT_A_NAME).search(head)
+            and (link := pattern(grammar.LINK).match(line.text, position))
         ):
             for hit in _Assignment(line, start, link, meaning).secrets():
                 position = max(position, min(hit.end - line.start, len(line.text)))
@@ -80,16 +44,24 @@ class _Assignment:
         self.form = link.lastgroup
         self.name = line.text[start : link.start()]
         self.lead = line.before(start)
-        if self.name.lower() in ("pass", "pin") and (self.form == "space" or "|" in link[0]):
-            meaning = meaning._replace(doubt=Doubt.RANDOM)  # the verb
-        self.doubt = meaning.doubt if self._is_direct() else max(meaning.doubt, Doubt.GENERATED)
+        self.named_doubt = meaning.doubt
+        self.doubt = max(meaning.doubt, self._doubt_of_syntax())
+
+    def _doubt_of_syntax(self) -> Doubt:
+        is_verb = self.name.lower() in ("pass", "pin") and not self.link[0].strip(" |")
+        is_listed = self.form == "argument" and self.link["closed"] and self.name[0] != "-"
+        if is_verb or (is_listed and not pattern(r"\(|[\[{].$").search(self.lead)):
+            return Doubt.RANDOM
+        return Doubt.ANY if self._is_direct() else Doubt.GENERATED
 
     def _is_direct(self) -> bool:
         """Whether the syntax alone says that what follows is this name's value."""
         if self.form == "argument":
             if self.link["closed"]:
                 return bool(
-                    pattern(r"(?:env\w*|environ\.get|define|property)\(.$").search(self.lead)
+                    pattern(r"(?:env\w*|environ\.get|setdefault|define|property)\(.$").search(
+                        self.lead
+                    )
                 )
             return "(" in self.link[0] and bool(
                 pattern(r"(?:^|\.)(?:set|with)[A-Z]").search(self.name)
@@ -114,7 +86,7 @@ class _Assignment:
         if self.form == "element":
             if pattern(r'<[\w:]*$|<\w+ (?:name|key)="$').search(self.lead):
                 yield from self._element(column)
-        elif pattern(_OPEN_ENDED).fullmatch(line.text, column):
+        elif pattern(grammar.OPEN_ENDED).fullmatch(line.text, column):
             yield from self._continued()
         else:
             yield from self._value(line, column, self.doubt)
@@ -132,19 +104,31 @@ class _Assignment:
         ):
             start = scheme.end()
         value = line.text[start:end]
-        if self.kind == "password" and self.form == "space" and pattern(_NUMBERED).fullmatch(value):
+        if (
+            self.kind == "password"
+            and self.form == "space"
+            and pattern(grammar.NUMBERED).fullmatch(value)
+        ):
             doubt = Doubt.ANY
-        if is_secret(value, doubt):
+        if is_secret(value, doubt) and not self._is_only_a_name(value):
             yield line.hit(start, end, self.kind)
 
+    def _is_only_a_name(self, value: str) -> bool:
+        """`SET_PASSWORD = "auth/SET_PASSWORD"`, or the UUID that is a record's `key`."""
+        if self.name.lower() == "key":
+            return bool(pattern(r"\w{8}(?:-\w{4}){3}-\w{12}").fullmatch(value))
+        return "_" in self.name and value.endswith(self.name)
+
     def _value(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+        if line.syntax == "config" and pattern(r"`\w+ ").match(line.text, column):
+            return  # a command's output
         inner = column
         for _ in range(2):
-            if wrapper := pattern(_WRAPPER).match(line.text, inner):
+            if wrapper := pattern(grammar.WRAPPER).match(line.text, inner):
                 inner = wrapper.end()
-        if triple := pattern(_TRIPLE_QUOTED).match(line.text, inner):
+        if triple := pattern(grammar.TRIPLE_QUOTED).match(line.text, inner):
             yield from self._judged(line, *triple.span(1), doubt)
-        elif pattern(_QUOTED).match(line.text, inner):
+        elif pattern(grammar.QUOTED).match(line.text, inner):
             opener = line.lower[column:inner]
             converts = not opener or pattern(r"secret(?:str|string)|string|byte").search(opener)
             certain = converts and "get" not in opener.replace("getbytes", "")
@@ -159,7 +143,7 @@ class _Assignment:
         in_list = line.before(column, 4).rstrip().endswith(("[", "(", "{"))
         joint = r"\s*[+.,]?\s*" if in_list else r"\s*[+.]?\s*"
         for _ in range(_MAX_LISTED):
-            if not (literal := pattern(_QUOTED).match(line.text, column)):
+            if not (literal := pattern(grammar.QUOTED).match(line.text, column)):
                 return
             start, end = literal.span(literal.lastindex or 0)
             is_key = self.form != "compare" and line.text.startswith(":", literal.end())
@@ -178,10 +162,10 @@ class _Assignment:
         return without_apostrophes.count(quote) % 2 == 1
 
     def _bare(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
-        whole = line.syntax == "config" and bool(pattern(_LINE_START).fullmatch(self.lead))
+        whole = line.syntax == "config" and bool(pattern(grammar.LINE_START).fullmatch(self.lead))
         shape = pattern(self._bare_shape(whole))
         word = shape.match(line.text, column, column + _MAX_BARE)
-        if not word or line.text.startswith(MASK, word.start(1)):
+        if not word or line.text.startswith((MASK, "# "), word.start(1)):
             return
         value = word[1].rstrip(",;" if whole or "{" in word[1] else ".:)]}")
         if self._is_literal(line, value, whole):
@@ -201,7 +185,7 @@ class _Assignment:
 
     def _is_literal(self, line: Line, value: str, whole: bool) -> bool:
         """Whether unquoted text is a value, as in `.env`, or an expression, as in Python."""
-        expression = pattern(_EXPRESSION).fullmatch(value)
+        expression = pattern(grammar.EXPRESSION).fullmatch(value)
         if (
             expression
             and evidence(value) < 5
@@ -226,7 +210,7 @@ class _Assignment:
         # `Password=word;` in a connection string, or a shell variable in a snippet.
         if tight and (self.lead.endswith(";") or (self.name.isupper() and line.syntax != "code")):
             return True
-        return bool(pattern(_NUMBERED).fullmatch(value))
+        return bool(pattern(grammar.NUMBERED).fullmatch(value))
 
     def _continued(self) -> Iterator[Hit]:
         """The value is on a later line: wrapped, a block scalar, a list, or a `value:` field."""
@@ -239,7 +223,7 @@ class _Assignment:
                 yield from self._field(line, named)
                 if not line.section.margin or line.data[line.first] != ord("-"):
                     return
-            elif wraps and (alone := pattern(_ALONE).fullmatch(line.text)):
+            elif wraps and (alone := pattern(grammar.ALONE).fullmatch(line.text)):
                 doubt = self.doubt if scalar else max(self.doubt, Doubt.GENERATED)
                 group = alone.lastindex or 0
                 if alone[1] or line.syntax != "code" or evidence(alone[group]) > 8:
@@ -249,8 +233,8 @@ class _Assignment:
                 return
 
     def _field(self, line: Line, named: re.Match[str]) -> Iterator[Hit]:
-        doubt = (meaning_of(self.name) or Meaning("", Doubt.RANDOM)).doubt
-        if literal := pattern(_QUOTED).match(line.text, named.end()):
+        doubt = self.named_doubt
+        if literal := pattern(grammar.QUOTED).match(line.text, named.end()):
             yield from self._judged(line, *literal.span(literal.lastindex or 0), doubt)
         elif line.syntax != "code":
             end = len(line.text.rstrip().removesuffix("</string>").removesuffix("</value>"))

@@ -11,14 +11,17 @@ from bug_hunter.core.redaction.tokens import is_public_data
 
 _PRIVATE = r"(?:private key(?: block)?|static key v1|secret key block)"
 _BEGIN = rf"begin [a-z0-9 ]{{0,30}}{_PRIVATE} ?-+|private-lines: \d+"
-_END = rf"-+ ?end [a-z0-9 ]{{0,30}}{_PRIVATE}"
+_END = rf"(?<!-)-++ ?end [a-z0-9 ]{{0,30}}{_PRIVATE}"
 _PUBLIC = r"-- ?(?:begin|end) |public-lines|base64,|image/|integrity"
 # One line of base64: bare, in a comment, or as a piece of a string in any language.
 _BODY = (
     r"""(?:[\s#*>.]|// |\+ )*+(?:(?:\+|[\w.]{0,40}(?:\(| ?\+= ?| << )|echo |[bru])?["'`])?"""
     r"""([A-Za-z0-9+/]++={0,2}|=[A-Za-z0-9+/]{4})(?:\\[rn]|[\s"'`+,;.)\\&_])*+(?:>>.*)?"""
 )
-_FILLER = r"""[\s"'`+,#]*+(?:\\n[\s"'+,]*+)?|\W*+(?:Proc-Type|DEK-Info|Version|Comment): (?!.*(?i:key ?-|key block|-lines)).*"""
+_FILLER = (
+    r"""[\s"'`+,#]*+(?:\\n[\s"'+,]*+)?"""
+    r"|\W*+(?:Proc-Type|DEK-Info|Version|Comment): (?!.*(?i:key ?-|key block|key v1|-lines)).*"
+)
 _INLINE_BODY = r"(?:\\+[rn]|&#\w+;)|([A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/)*+)"
 _FULL_WIDTH = 40
 _KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
@@ -33,9 +36,9 @@ class Block(NamedTuple):
 
 def find_block(line: Line) -> Block | None:
     """The wrapped base64 that this line opens, closes or is part of."""
-    if "key" in line.lower or "-lines" in line.lower:
-        if pattern(_BEGIN).search(line.lower) or pattern(_END).search(line.lower):
-            return _armoured(line)
+    may_be_armour = "key" in line.lower or "-lines" in line.lower
+    if may_be_armour and pattern(f"{_BEGIN}|{_END}").search(line.lower):
+        return _armoured(line)
     body = pattern(_BODY).fullmatch(line.text)
     if body and len(body[1]) >= _FULL_WIDTH and not line.is_trailer:
         return _wrapped(line, body[1])
@@ -47,7 +50,8 @@ def _key(line: Line, start: int, end: int) -> Hit:
 
 
 def _armoured(line: Line) -> Block:
-    hits, position = [], 0
+    hits: list[Hit] = []
+    position = 0
     while begin := pattern(_BEGIN).search(line.lower, position):
         close = line.lower.find("--", begin.end())
         position = len(line.text) if close < 0 else close

@@ -22,11 +22,12 @@ _WORD = r"""(?:\\?"([^"\n\\]{1,200})|'([^'\n]{1,200})|([^\s"'`;|)\\-][^\s"'`;|)\
 _STRING = r"""[bun]?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')"""
 _ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.$]{1,60}),\s*"""
 _OPTIONS = r"\b[^\n|;]{0,200}? "
+_USER = r"""[^\s:/"'`]{0,100}:"""
 _IN_URL = "password in a URL"
 
 _IDIOMS = (
-    Idiom("://", r"""[^\s:/"'`]{0,100}:(?!\d+[/?])([^\s/"'`]{1,300})@[\w\[${%<]""", _IN_URL),
-    Idiom("://", r"""[^\s:/"'`@]{0,100}:(?!\d+\b)([^\s@"'`]{1,100})@\w""", _IN_URL, Doubt.GENERATED),
+    Idiom("://", rf"""{_USER}(?!\d+[/?])([^\s/"'`]{{1,300}})@[\w\[${{%<]""", _IN_URL),
+    Idiom("://", rf"""{_USER}(?!\d+\b)([^\s@"'`]{{1,100}})@\w""", _IN_URL, Doubt.GENERATED),
     Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Doubt.RANDOM),
     Idiom("hooks.slack.com/", r"\w+/\w+/\w+/(?:\d+/)?(\w{16,})", "Slack webhook", Doubt.GENERATED),
     Idiom("jdbc:oracle:", r"\w+:\w+/([^\s@]{1,100})@"),
@@ -39,17 +40,23 @@ _IDIOMS = (
         "authorization header",
         Doubt.GENERATED,
     ),
-    Idiom("curl http", rf"""{_OPTIONS}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:]{{0,80}}:([^\s"']+)"""),
+    Idiom("curl http", rf"""{_OPTIONS}(?:-u ?|--(?:proxy-)?user[ =])["']?{_USER}([^\s"']+)"""),
     Idiom("curl", rf"""{_OPTIONS}-u ?["']?([\w-]{{16,}}):""", "API key", Doubt.RANDOM),
     Idiom("mysql mariadb", rf"\w{{0,8}}{_OPTIONS}-p(?!\d+\b[: ]){_WORD}"),
     Idiom("sshpass", rf" -p ?{_WORD}"),
-    Idiom("login mongo sqlcmd mosquitto", rf"\w{{0,8}}{_OPTIONS}-p {_WORD}", doubt=Doubt.GENERATED),
+    Idiom(
+        "login mongo sqlcmd mosquitto twine",
+        rf"\w{{0,8}}{_OPTIONS}-p {_WORD}",
+        doubt=Doubt.GENERATED,
+    ),
     Idiom("smbclient rpcclient", rf"{_OPTIONS}-u ?\S{{1,60}}?%{_WORD}"),
     Idiom("/user:", rf"\S{{1,80}} {_WORD}", doubt=Doubt.GENERATED),
     Idiom(
         "btoa( b64encode( buffer.from( encode64( base64_encode( userpwd",
         r"""[, b]{0,2}["'][\w.@-]{1,60}:([^\s"']{1,200})["']""",
     ),
+    Idiom("ssh-keygen", rf"{_OPTIONS}-[np] {_STRING}"),
+    Idiom("password", r" ?= ?\[\[([^\]\n]{1,200})\]\]", doubt=Doubt.GENERATED),
     Idiom("redis", rf"-cli{_OPTIONS}-a {_WORD}"),
     Idiom("ldap", rf"[a-z]{{3,8}}{_OPTIONS}-w {_WORD}"),
     Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", doubt=Doubt.GENERATED),
@@ -57,7 +64,9 @@ _IDIOMS = (
     Idiom("htpasswd", rf" -\w*b\w* (?:\S+ )?\S+ {_WORD}[\"' \r]*$"),
     Idiom("rabbitmqctl", rf" (?:add_user|change_password) \S+ {_WORD}"),
     Idiom("echo", r""" ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
-    Idiom("echo", rf""" (?:-n )?{_WORD}["']? ?\|[^\n]{{0,100}}(?:password-stdin|sudo -s|passwd )"""),
+    Idiom(
+        "echo", rf""" (?:-n )?{_WORD}["']? ?\|[^\n]{{0,100}}(?:password-stdin|sudo -s|passwd )"""
+    ),
     Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_STRING}"),
     Idiom("identified", r" by ([\w#$]+)", doubt=Doubt.GENERATED),
     Idiom("password", rf" e?{_STRING}\s*(?:;|\"|valid|login|create|super|$)"),
@@ -77,16 +86,22 @@ _IDIOMS = (
     ),
     Idiom(
         "keyspec hmac cipher fernet encrypt decrypt jwt.sign jwt.verify jwt.encode jwt.decode",
-        rf"(?!s\()[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?(?:\[\]byte\()?{_STRING}",
+        rf"(?!s\(|iv\()[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?"
+        rf"(?:\[\]byte\()?{_STRING}",
         "key",
         Doubt.GENERATED,
     ),
-    Idiom("$", r"(?:2[abxy]|argon2\w+|apr1|[156y])\$([\w./$=,+]{20,})", "password hash", Doubt.GENERATED),
+    Idiom(
+        "$2a$ $2b$ $2y$ $argon2id$ $argon2i$ $apr1$ $1$ $5$ $6$ $y$",
+        r"([\w./$=,+]{20,})",
+        "password hash",
+        Doubt.GENERATED,
+    ),
     Idiom(".tochararray", "", doubt=Doubt.GENERATED, lead=r'"([^"\s]{1,100})"'),
     Idiom("password", rf"\w{{0,20}} = {_ARGUMENT}{_STRING}", lead=r"\w, \w{0,20}"),
     Idiom("sha}", r"([\w+/]{26,}=*)", "password hash"),
     Idiom("@tcp( @unix(", "", lead=r"""(?<=\w):([^\s:"'`]{1,100})"""),
-)  # fmt: skip
+)
 
 # File name ending: where each line keeps its secret.
 _FILES = {

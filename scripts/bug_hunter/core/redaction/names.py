@@ -33,12 +33,11 @@ FOREIGN_PASSWORDS = _spellings(
 )
 # Every sensitive name holds one of these stems. Some are telling wherever they stand, some only
 # at the end of a word, and the weak ones only before a long random value.
-PLAIN_STEMS = ("passw", "secret", "mnemonic")
-STEMS = ("pass", "pw", "token", "key", "auth", "cred", "psk", "clave", "pin", "salt", "pepper")
-WEAK_STEMS = (
-    *("sess", "cookie", "sig", "seed", "bearer", "jwt", "hmac", "sid", "pat"),
-    *("otp", "licen", "sas", "dsn", "api"),
-)
+PLAIN_STEMS = ("passw", "secret", "mnemonic", "phrase")
+SHORT_STEMS = ("pass", "pw", "swd", "psk", "clave")
+TOKEN_STEMS = ("token", "key", "auth", "cred", "pin", "salt", "pepper")
+_WEAK_STEMS = "sess cookie sig seed bearer jwt hmac sid pat otp licen sas dsn api"
+STEMS = (*PLAIN_STEMS, *SHORT_STEMS, *TOKEN_STEMS, *_WEAK_STEMS.split(), *FOREIGN_PASSWORDS)
 
 _PASSWORD = (
     r"(?:pass(?:words?|wd|wort|ord|phrase|code)|pa?swd|pwd|(?:\b|db|user|admin|root|require|store"
@@ -54,12 +53,12 @@ _MEANINGS = (
     (r"(?:\b(?:public|pub|publishable|site|cache|idempotency|primary|foreign|partition|sort|object"
      r"|row|gpg|host|websocket|recv) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
     (r"\b(?:first|second|next|last|render|compiler|single|multi|low|high|by|one|two) pass$", None),
-    (r"(?:forgot|reset|change|show|hide|enter|invalid|wrong|missing|label|error|use|ask) password$",
+    (r"(?:forgot|reset|change|show|hide|enter|invalid|wrong|missing|label|use|ask) password$",
      Meaning("password", Doubt.GENERATED)),
     (_PASSWORD, Meaning("password", Doubt.ANY)),
     (r"existing secret$|pull secrets?$", Meaning("secret", Doubt.RANDOM)),
     (r"secret(?: ?(?:access )?key)?$|(?:client|app) secrets$", Meaning("secret", Doubt.ANY)),
-    (r"(?:api|access|auth|refresh|bearer|bot) ?(?:token)$|api ?key$", Meaning("API key", Doubt.ANY)),
+    (r"(?:api|access|auth|refresh|bearer|bot) ?token$|api ?key$", Meaning("API key", Doubt.ANY)),
     (_API_KEY, Meaning("API key", Doubt.GENERATED)),
     (r"(?:tokens?|secrets|credentials?|\bcreds?|\bo?auth|authorization|\bpin(?: ?code)?)$",
      Meaning("access token", Doubt.GENERATED)),

@@ -13,9 +13,12 @@ from bug_hunter.core.redaction.values import is_secret
 _REACH = 120  # characters
 _MAX_ROWS = 10_000
 _CANDIDATE = r"""(["'`])([\w!#$%&*+=?@^~/-]{12,128})\1|(?<!\S)([0-9a-f]{32,64})(?!\S)"""
-_SENSITIVE = (
-    r"passw|secret|api.?key|token(?!iz)|credential|private.?key|login|wallet\(|cookieparser"
-    r"|(?:client|api|auth|algoliasearch|\.init|\.initialize)\("
+NEARBY_WORDS = ("login", "wallet(", "cookieparser", "client(", "algoliasearch(", ".init(")
+_SENSITIVE = "|".join(
+    (
+        r"passw|secret|(?:api|private).?key|token(?!iz)|credential|(?:api|auth)\(",
+        *map(re.escape, NEARBY_WORDS),
+    )
 )
 _DERIVED = r"hash|sha\d|md5|digest|checksum|commit|address|assert|expect|uuid"
 _IDENTIFIER = r"(?:id|name|user|ref|rev|type|sum|etag|nonce|version|page.?token|pub\w*)\W{1,6}$"
@@ -74,7 +77,8 @@ def find_columns(data: bytes, section: Section) -> Iterator[Hit]:
 
 
 def _doubts(headings: list[str]) -> dict[int, Doubt]:
-    meanings = (meaning_of(heading.strip(' "`[]')[:60]) for heading in headings)
+    names = (pattern(r"\W{0,4}(\w[\w -]{0,60})\W{0,4}").fullmatch(text) for text in headings)
+    meanings = (name and meaning_of(name[1]) for name in names)
     return {index: meaning.doubt for index, meaning in enumerate(meanings) if meaning}
 
 

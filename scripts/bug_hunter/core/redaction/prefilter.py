@@ -11,8 +11,14 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from bug_hunter.core.redaction.assignments import find_assignments
 from bug_hunter.core.redaction.idioms import find_idioms, find_manifest_data, idioms_by_cue
 from bug_hunter.core.redaction.lines import Hit, Line, pattern
-from bug_hunter.core.redaction.names import FOREIGN_PASSWORDS, PLAIN_STEMS, STEMS
-from bug_hunter.core.redaction.nearby import find_inserted_rows, find_nearby
+from bug_hunter.core.redaction.names import (
+    FOREIGN_PASSWORDS,
+    PLAIN_STEMS,
+    SHORT_STEMS,
+    STEMS,
+    TOKEN_STEMS,
+)
+from bug_hunter.core.redaction.nearby import NEARBY_WORDS, find_inserted_rows, find_nearby
 from bug_hunter.core.redaction.tokens import MIN_RUN, find_tokens, may_be_token
 
 Detector = Callable[[Line], Iterable[Hit]]
@@ -21,16 +27,27 @@ _CHUNK = 1 << 18
 _OVERLAP = 1 << 10  # longer than any cue with what must follow it
 _RUN_CHARACTERS = re.sub(rb"[^x]", b" ", re.sub(rb"[\w+/-]", b"x", bytes(range(256))))
 
-# A name is followed by something that could be a literal, or ends its line.
-_BEFORE_A_VALUE = (
+# After a password's name: something that could be a literal, or the end of the line.
+_BEFORE_A_PASSWORD = (
     r"""(?:[^\n"'`\d]{0,60}+["'`\d]|[ \t]*+[:=>(\[\xef][^\n(]{0,200}+$|[ =:]*+\(?\r?$"""
-    r"""|[ =:]{1,3}[^\s,()]{6}|[ \t]+\S+\r?$|[^\n]{0,8}[a-z]{12}|</)"""
+    r"""|[ =:]{1,3}[^\s,()]{6}|[ =:]{1,3}\S+\r?$|[^\n]{0,8}[a-z]{12}|</)"""
+)
+# Keys and tokens are far commoner words, and their values are never short.
+_BEFORE_A_TOKEN = (
+    r"""["']?(?:[^\n"'`]{0,60}+["'`](?:[^\n"']{0,12}["']|\w+ )?[^\s"']{6}|</|[ =:|>(\[,]*+\r?$"""
+    r"""|[ \t=:>|*?\xef\xbc\x9a]++(?:\w{2,5} )?[^\s,()]{6}[^\s,()]{0,60}+(?!\())"""
 )
 # `key` and `pin` are everywhere, so only where they end a word do they count as a cue.
 _END_OF_STEM = (
-    r"(?:s|d|wd|entials?|orization|phrase|code|e)?+(?:[_\d]\w{0,30}+|\.equals)?+"
+    r"(?:s|d|entials?|orization|phrase|code|e)?+(?:[_\d]\w{0,30}+|\.equals)?+"
     r"(?![\w.]| [a-z]+ [a-z]+ )"
 )
+_GATES = (
+    (PLAIN_STEMS, r"[\w.-]{0,60}+" + _BEFORE_A_PASSWORD),
+    (SHORT_STEMS, _END_OF_STEM + _BEFORE_A_PASSWORD),
+    (TOKEN_STEMS, _END_OF_STEM + _BEFORE_A_TOKEN),
+)
+_NAME_REACH = 200  # how far from a random run a name that explains it may be
 
 
 class _Cue(NamedTuple):
@@ -42,8 +59,7 @@ class _Cue(NamedTuple):
 @cache
 def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
     cues = [
-        *(_Cue(stem, _END_OF_STEM + _BEFORE_A_VALUE, find_assignments) for stem in STEMS),
-        *(_Cue(stem, r"[\w.-]{0,60}+" + _BEFORE_A_VALUE, find_assignments) for stem in PLAIN_STEMS),
+        *(_Cue(stem, gate, find_assignments) for stems, gate in _GATES for stem in stems),
         *(_Cue(word, "", find_assignments) for word in FOREIGN_PASSWORDS),
         *(_Cue(words, "", find_tokens) for words in ("private key", "private-lines", "static key")),
         *(_Cue(word, r".{0,120}?[\"'`][^\s\"'`]{12}", find_nearby) for word in ("passw", "login")),
@@ -53,8 +69,7 @@ def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
     for text, idioms in idioms_by_cue().items():
         rest = "|".join(idiom.rest for idiom in idioms)
         cues.append(_Cue(text, rest, partial(find_idioms, cue=text, idioms=idioms)))
-    texts = [cue.text.encode("latin-1") for cue in cues]
-    return cues, BytesAhoCorasick(texts, implementation=Implementation.DFA)
+    return cues, _automaton(cue.text for cue in cues)
 
 
 def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
@@ -85,7 +100,21 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
         run = chunk[start:end]
         if (verdict := verdicts.get(run)) is None:
             verdict = verdicts[run] = may_be_token(run.decode().lstrip("+-"))
-        if verdict:
+        if not verdict:
+            continue
+        if run.strip(b"0123456789abcdef"):  # bare hexadecimal needs a name to be a secret
             yield start, find_tokens
+        around = chunk[max(0, start - _NAME_REACH) : start] + chunk[end : end + _NAME_REACH]
+        if _sensitive_words().find_matches_as_indexes(around.lower()):
             yield start, find_assignments
             yield start, find_nearby
+
+
+@cache
+def _sensitive_words() -> BytesAhoCorasick:
+    return _automaton((*STEMS, *NEARBY_WORDS))
+
+
+def _automaton(words: Iterable[str]) -> BytesAhoCorasick:
+    encoded = [word.encode("latin-1") for word in words]
+    return BytesAhoCorasick(encoded, implementation=Implementation.DFA)

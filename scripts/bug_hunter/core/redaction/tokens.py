@@ -17,25 +17,32 @@ _MIN_UNNAMED = 20
 # Not the letter of an escape such as \n, nor the digits of one such as %3D.
 _RUN = r"(?:\\[nrt]|%[0-9A-F]{2})?([\w+/-][\w+/.~-]{15,}+={0,2})"
 
+_INTEGRITY = ("sha1-", "sha256-", "sha384-", "sha512-")
+_BLANKED = "x" * 16
 _WORDS = r"(?:[A-Z][a-z]{2,13}+|(?<![A-Za-z])(?:[a-z]{1,14}+|[A-Z]{1,14}+(?![a-z]))|[_/+-])++"
 
 # What comes before a random run that is public or derived.
 _HARMLESS_BEFORE = (
     r"(?:(?:sha-?\d*|md5|hash(?:es)?|sum|digest|integrity|fingerprint|thumbprint|etag|nonce|commit"
-    r"|rev|revision|version|pub(?:lic|lishable)?[\w-]{0,20}|site.?key|cert(?:ificate)?(?:.data)?"
-    r"|authority.data|verification|(?<!sess)(?<!session)(?<!session.)(?<![^a-z]s)(?:id|ids)|slug"
-    r"|cursor|page.?token|next.?token|boundary|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image"
-    r"|icon|logo|\bh1|\b[nxy]|websocket-\w+)[^a-z0-9]{1,8}(?:content=.)?"
-    r"|base64,|\?b\?|(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
+    r"|\brev|revision|version|pub(?:lic|lishable)?.?(?:key|token)?|site.?key|cert(?:ificate)?"
+    r"|(?:certificate|authority).data|verification|(?<!sess)(?<!session)(?<!session.)(?<![^a-z]s)"
+    r"(?<!gr)(?<!pla)(?<!val)(?<!andro)ids?|slug|cursor|page.?token|next.?token|boundary"
+    r"|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image|icon|logo|\bh1"
+    r"|[\"'][nxy](?=[\"'])|websocket-\w+|zone)[^a-z0-9]{1,8}(?:content=.|w/.)?"
+    r"|(?:gcm,data|,iv|,tag):"
+    r"|base64,|\?b\?|#define |(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
 )
 _HARMLESS_RUN = (
-    r"sha\d+-|pk_(?:live|test)_|pk\.ey|age1|bc1|AAAA[BCE]\w{3}a|_Z[NSTK]|Qm\w{44}$|baf[yk]\w{50}"
+    r"pk_(?:live|test)_|pk\.ey|age1|bc1|AAAA[BCE]\w{3}a|_Z[NSTK]|Qm\w{44}$|baf[yk]\w{50}"
     r"|0[0-7][0-9A-HJKMNP-TV-Z]{24}$|-*WebKitForm|-?0x[\da-f.]+p|[\d.achlmqstvzACHLMQSTVZ-]+$"
-    r"|(?:acct|ch|cus|evt|pi|pm|price|prod|sub|txn|req|msg|call|toolu|chatcmpl|user|org|id)[_-]"
-    r"(?!.*secret)"
+    r"|(?:acct|ch|cus|evt|pi|pm|price|sub|txn|req|msg|call|toolu|chatcmpl|user|org)[_-][^_]{0,30}$"
+    r"|(?i:xn--)|.*googleusercontent"
 )
 _FILE_NAME = r"\.(?:[cm]?js|css|html?|map|json|png|jpe?g|gif|svg|webp|woff2?|pdf|txt|zip|gz|md)$"
-_PREFIXED_HEX = r"(?i)((?:[a-z][a-z0-9]{0,11}[_.-]){1,3}|SK|api|pat)[0-9a-f]{32,}(?:[_-]\w{1,8})?"
+_PREFIXED_HEX = (
+    r"(?i)((?:[a-z][a-z0-9]{0,19}[_.-]){1,3}|SK|api|pat|(?=\w{32}-us\d))[0-9a-f]{32,}"
+    r"(?:[_-]\w{1,8})?"
+)
 _HASH_PREFIX = r"sha|md5|hash|sum|commit|rev|build|cache|blob|tmp|te?mp|trace|span|id|test|v\d"
 _KEY_IN_ADDRESS = r"hooks?[./]|infura\.io|alchemy\.com|quiknode|/(?:token|key|apikey)/"
 _PRIVATE_ADDRESS = rf"{_KEY_IN_ADDRESS}|hook|token|secret|key|/bot|trigger|ingest|private|/auth"
@@ -51,20 +58,20 @@ _MEDIA = (
     "AGFzbQ",
     "H4sI",
 )
-_DER_PRIVATE_KEY = r"MII...IBA[AD]|MIG.AgEA|M[HI].CAQEE|MC4CAQAw|b3BlbnNzaC1rZXktdjE"
-_DER_PUBLIC = r"MII...CC|MII[BC].jANBgkq|MIGfMA0G|MFkwEwYH|MCowBQYD"
+_DER_PRIVATE_KEY = r"MII...IBA[AD]|MIG.AgEA|M[HI].CAQEE|MC4CAQAw|b3BlbnNzaC1r"
+_DER_PUBLIC = r"MII...CC|MII[BC].jANBgkq|MIGfMA0G|MFkwEwYH|MCowBQYD|LS0tLS1CRUdJTiB(?:DRVJU|QVUJM)"
 
 
 def may_be_token(run: str) -> bool:
     """The quick test that keeps ordinary long names away from the detectors."""
     if run.startswith(PREFIXES):
         return True
-    if pattern(_WORDS).fullmatch(run):
+    if pattern(_WORDS).fullmatch(run) or run.startswith(_INTEGRITY):
         return False
-    if is_random(run):
+    if is_hexadecimal(run) or is_random(run):
         return True
     parts = pattern(r"[A-Za-z0-9]{16,}").findall(run)
-    return is_hexadecimal(run) or any(
+    return any(
         part != run and (is_random(part) or is_hexadecimal(part) or part.startswith(PREFIXES))
         for part in parts
     )
@@ -106,7 +113,8 @@ def _known_tokens(line: Line, start: int, run: str) -> Iterator[Hit]:
             if word.start() > 40 and "." not in run[:80] and is_random(run[:40]):
                 return
             end = known[0]
-            yield line.hit(column, end, known[1], "format")
+            if not line.lower.endswith(_BLANKED, column, end):
+                yield line.hit(column, end, known[1], "format")
 
 
 def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
@@ -115,7 +123,7 @@ def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
     before = line.before(start)
     if pattern(_HARMLESS_BEFORE).search(before[-40:]) or pattern(_HARMLESS_RUN).match(run):
         return
-    if pattern(_FILE_NAME).search(run[-6:]):
+    if pattern(_FILE_NAME).search(run[-6:]) or _is_identifier(line, before, start + len(run)):
         return
     address = (run.startswith("//") and before.endswith(":")) or pattern(r"://\S*$").search(before)
     if address and not pattern(_PRIVATE_ADDRESS).search(before + run[:200].lower()):
@@ -125,6 +133,12 @@ def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
     for part in pattern(r"[^/]{20,}" if is_path else r"[^-].*").finditer(run):
         if _is_secret_shape(part[0]) or (holds_key and is_hexadecimal(part[0])):
             yield line.hit(start + part.start(), start + part.end(), "random token", "shape")
+
+
+def _is_identifier(line: Line, before: str, end: int) -> bool:
+    """Names in cryptographic code can be as unreadable as keys, but they are not in quotes."""
+    used = line.syntax == "code" and pattern(r"[(,;)\[]| = ").match(line.text, end)
+    return bool(used) and len(before) < 80 and not pattern(r"""["'`#*]|//|--|=$""").search(before)
 
 
 def _has_random_part(run: str) -> bool:

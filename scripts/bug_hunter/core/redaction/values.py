@@ -10,6 +10,7 @@ from bug_hunter.core.redaction.randomness import (
     is_random,
 )
 
+_EVALUATED = ("ENC[", "ENC(", "%env(")
 _MIN_LENGTH = 4
 _MIN_KEY_BYTES = 10
 _MAX_WORDS = 24  # the longest wallet phrase
@@ -23,8 +24,9 @@ _TEMPLATE = (
 _VARIABLE = r"(?:\\?\$(?:env:)?|[@:%]|[*&!]+)[A-Za-z_][\w.-]*@?|\$\d+|(?:\W|%[sdvqr])*"
 _LOCATION = (
     r"(?:[a-z][a-z0-9+]*://|arn:|~?\.{0,2}/[a-z.][a-z_.-]+(?:/|$)|[A-Z]:\\|(?:env|file|vault|ref):"
-    r"|ENC[\[(]|projects/|--[a-z]+\b|[\^~>=]+\d+\.\d|\d+\.\d+\.\d+\b|\(\?|\^[\[(\\])"
-    r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|html|py|js|ts|crt|p12|jks|env)$"
+    r"|(?:required|nullable|sometimes)\||projects/"
+    r"|--[a-z]+\b|[\^~>=]+\d+\.\d|\d+\.\d+\.\d+\b|\(\?|\^[\[(\\])"
+    r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|html|py|js|ts|crt|p12|jks|env|png|jpg|pdf|csv|zip|gz)$"
 )
 _VOCABULARY = frozenset(
     """password passwords passwd passphrase pass pwd pw secret secrets token key api apikey access
@@ -34,7 +36,7 @@ _VOCABULARY = frozenset(
     none null nil undefined true false yes no on off required optional string str text bytes bool
     boolean int integer number object any varchar char value field input env default empty unset
     not invalid wrong bearer basic digest include omit same origin inherit write read auto prompt
-    id x db database hash refresh with test enabled disabled""".split()  # noqa: SIM905
+    id x tls db database hash refresh with test enabled disabled""".split()  # noqa: SIM905
 )
 _DUMMY = (
     r"example|sample|dummy|fake|mock|placeholder|test(?!_[a-z0-9]{20})|demo|foobar|changeme|your"
@@ -62,6 +64,8 @@ def is_secret(value: str, doubt: Doubt) -> bool:
 
 def _is_reference(value: str) -> bool:
     head = value[:400]
+    if head.startswith(_EVALUATED):
+        return True
     if pattern(_TEMPLATE).search(head):
         # Braces turn up by chance in what password managers make.
         return not is_random(pattern(r"[^A-Za-z0-9]").sub("", head)) or head.startswith(
@@ -76,6 +80,8 @@ def _is_reference(value: str) -> bool:
 
 def _is_label(value: str) -> bool:
     """The name of a field or variable, a keyword, or a blank to fill in."""
+    if pattern(r"#[0-9a-fA-F]{6}$|\d\.\d+$|.*\[.*(?:a-z|A-Z|0-9).*\]").match(value[:80]):
+        return True  # a colour, a version or a pattern
     if len(set(value.lower()) - set("-_.")) <= 1 or pattern(r"(?i)x{6}|\*{3}|\.{3}").search(value):
         return True
     if not value.isascii():  # a translation of the word, unless digits say otherwise
