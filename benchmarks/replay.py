@@ -10,8 +10,9 @@ import argparse
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from bug_hunter.core import git
 from bug_hunter.core.change import collect_change
@@ -22,6 +23,15 @@ from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers
 
 ANALYZERS = ("ruff", "ast-grep", "secrets")
+
+
+class Step(NamedTuple):
+    label: str
+    checkout: Sequence[str]  # arguments of `git checkout`
+    base: str | None
+
+
+WHOLE_TREE = Step("tree", ("--orphan", "everything-is-new"), None)
 
 
 def main() -> None:
@@ -36,38 +46,38 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             clone = Path(folder).resolve()
             git.git(clone, "clone", "--quiet", "--shared", str(repository.resolve()), ".")
-            steps = whole_tree(clone) if options.whole_tree else history(clone, options.commits)
+            steps = [WHOLE_TREE] if options.whole_tree else history(clone, options.commits)
             tally = replay(clone, steps, options.reviewer or ANALYZERS, list_all=options.all)
         print(f"== {repository}: " + ", ".join(f"{n} {what}" for what, n in tally.items()))
 
 
-def history(clone: Path, count: int) -> Iterator[tuple[str, str | None]]:
-    """Check each commit out, and give its name and its base."""
+def history(clone: Path, count: int) -> Iterator[Step]:
     log = git.git(clone, "rev-list", "--first-parent", "--parents", f"--max-count={count}", "HEAD")
     for commit, *parents in map(str.split, log.decode().splitlines()):
         if parents:
-            git.git(clone, "checkout", "--quiet", "--force", "--detach", commit)
-            yield commit[:8], parents[0]
-
-
-def whole_tree(clone: Path) -> Iterator[tuple[str, str | None]]:
-    git.git(clone, "checkout", "--quiet", "--orphan", "everything-is-new")
-    yield "tree", None
+            yield Step(commit[:8], ("--force", "--detach", commit), parents[0])
 
 
 def replay(
-    clone: Path, steps: Iterator[tuple[str, str | None]], names: Sequence[str], *, list_all: bool
+    clone: Path, steps: Iterable[Step], names: Sequence[str], *, list_all: bool
 ) -> Counter[str]:
     tally = Counter(dict.fromkeys(("changes", "accepted", "critical", "under the threshold"), 0))
     durations = []
-    for label, base in steps:
-        change = collect_change(clone, base=base)
+    for label, checkout, base in steps:
+        try:
+            git.git(clone, "checkout", "--quiet", *checkout)
+            change = collect_change(clone, base=base)
+        except git.GitError as error:  # a partial clone lacks some files
+            tally["unreadable commits"] += 1
+            print(label, "UNREADABLE", error)
+            continue
         request = ReviewRequest(change, configure(change))
         started = time.perf_counter()
         result = run_reviewers(request, choose_reviewers(names))
         durations.append(time.perf_counter() - started)
         tally["changes"] += 1
         for record in result["reviewers"]:
+            tally[f"files read by {record['name']}"] += len(record.get("files", ()))
             if record["status"] != "ok":
                 tally["failed reviews"] += 1
                 print(label, "FAILED", record["name"], record.get("detail"))

@@ -44,9 +44,7 @@ def test_password_is_reported_and_what_looks_like_one_is_not(review):
 
 def test_key_block_is_one_finding(places):
     body = "\n".join(noise(str(n)) for n in range(5))
-    block = "-----{0} PRIVATE KEY-----\n{2}\n-----{1} PRIVATE KEY-----\n".format(
-        "BEGIN", "END", body
-    )
+    block = "-----{} PRIVATE KEY-----\n{}\n-----{} PRIVATE KEY-----\n".format("BEGIN", body, "END")
     assert places(secrets, {}, {"id.pem": block}) == [("id.pem", 2, "secret-format")]
 
 

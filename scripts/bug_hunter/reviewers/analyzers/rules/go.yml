@@ -26,7 +26,7 @@ id: go-command-injection
 rule:
   kind: call_expression
   all:
-    - has: {field: function, regex: ^exec\.Command(Context)?$}
+    - has: {field: function, regex: '^exec\.Command(Context)?$'}
     - has:
         field: arguments
         regex: '"(/\S*/)?((ba|z|da)?sh|cmd(\.exe)?|powershell)"'
@@ -93,7 +93,7 @@ metadata:
   example: "&tls.Config{RootCAs: pool}"
 ---
 id: go-weak-random
-rule: {kind: call_expression, has: {field: function, regex: ^rand\.(Intn|IntN|Int63n?|Int31n?|Uint64)$}}
+rule: {kind: call_expression, has: {field: function, regex: '^rand\.(Intn|IntN|Int63n?|Int31n?|Uint64)$'}}
 metadata:
   type: security
   confidence: 0.8

@@ -26,7 +26,7 @@ rule:
     - kind: method_invocation
       all:
         - has: {field: name, regex: ^exec$}
-        - has: {field: object, regex: (?i)runtime(\(\))?$|^rt$}
+        - has: {field: object, regex: '(?i)runtime(\(\))?$|^rt$'}
         - has: {field: arguments, not: {regex: '^\(\s*new String\s*\['}}
 metadata:
   type: security
@@ -61,7 +61,7 @@ metadata:
   example: mapper.activateDefaultTyping(BasicPolymorphicTypeValidator.builder().allowIfSubType(Shape.class).build());
 ---
 id: java-code-injection
-rule: {kind: method_invocation, has: {field: name, regex: ^(eval|parseExpression)$}, all: [has: {field: object, regex: (?i)engine|spel|^parser$}]}
+rule: {kind: method_invocation, has: {field: name, regex: ^(eval|parseExpression)$}, all: [has: {field: object, regex: '(?i)engine|spel|^parser$'}]}
 metadata:
   type: security
   severity: critical
@@ -85,7 +85,7 @@ id: java-path-traversal
 rule:
   kind: object_creation_expression
   all:
-    - has: {field: type, regex: ^File(InputStream|OutputStream|Reader|Writer)?$}
+    - has: {field: type, regex: '^File(InputStream|OutputStream|Reader|Writer)?$'}
     - has: {field: arguments, pattern: $INPUT}
   not: {inside: {kind: method_declaration, regex: getCanonical|normalize\(, stopBy: end}}
 metadata:
@@ -262,7 +262,7 @@ rule:
   kind: method_invocation
   has: {field: name, regex: ^(trim|toLowerCase|toUpperCase|substring|concat|(plus|minus)(Days|Hours|Minutes|Seconds|Months|Years))$}
   inside: {kind: expression_statement, not: {inside: {kind: switch_rule}}}
-  not: {regex: trim\(\)$, has: {field: object, regex: (?i)buf|cache|list|builder|^this$}}
+  not: {regex: trim\(\)$, has: {field: object, regex: '(?i)buf|cache|list|builder|^this$'}}
   all: [has: {field: object, regex: .}]
 metadata:
   confidence: 0.78
@@ -318,7 +318,7 @@ rule:
   kind: field_declaration
   all:
     - has: {kind: modifiers, regex: \bstatic\b}
-    - has: {field: type, regex: ^(Simple)?DateFormat$}
+    - has: {field: type, regex: '^(Simple)?DateFormat$'}
     - has: {field: declarator, has: {field: name, pattern: $NAME}}
   not: {inside: {kind: class_body, regex: \bsynchronized\b}}
 metadata:

@@ -43,7 +43,7 @@ metadata:
 id: js-shell-spawn
 rule:
   kind: call_expression
-  has: {field: function, regex: (^|\.)(spawn|execFile|execa)(Sync)?$}
+  has: {field: function, regex: '(^|\.)(spawn|execFile|execa)(Sync)?$'}
   any:
     - regex: 'shell:\s*true'
       has: {field: arguments, pattern: $INPUT}
@@ -51,7 +51,7 @@ rule:
       has:
         stopBy: end
         pattern: $INPUT
-        follows: {regex: "^,$", follows: {regex: ^.-l?c.$}}
+        follows: {regex: "^,$", follows: {regex: '^.-l?c.$'}}
 metadata:
   type: security
   severity: critical
@@ -225,7 +225,7 @@ rule:
   kind: await_expression
   has:
     kind: call_expression
-    all: [has: {field: function, regex: \.map$, not: {regex: (?i)promise|bluebird}}, has: {field: arguments, regex: '^\(\s*async\b'}]
+    all: [has: {field: function, regex: \.map$, not: {regex: '(?i)promise|bluebird'}}, has: {field: arguments, regex: '^\(\s*async\b'}]
     pattern: $CALL
 fix: await Promise.all($CALL)
 metadata:
@@ -248,7 +248,7 @@ metadata:
   message: "`if ({code})` assigns instead of comparing, so it overwrites `$LEFT` and tests the new value."
 ---
 id: js-nan-comparison
-rule: {kind: binary_expression, regex: '^[^&|]*[=!]==?\s*(Number\.)?NaN$', has: {field: right, regex: ^(Number\.)?NaN$}}
+rule: {kind: binary_expression, regex: '^[^&|]*[=!]==?\s*(Number\.)?NaN$', has: {field: right, regex: '^(Number\.)?NaN$'}}
 metadata:
   confidence: 0.95
   aliases: [use-isnan]
@@ -296,7 +296,7 @@ id: js-identical-operands
 rule:
   kind: binary_expression
   all:
-    - has: {field: operator, regex: ^(&&|\|\||<|>|<=|>=|-|===?)$}
+    - has: {field: operator, regex: '^(&&|\|\||<|>|<=|>=|-|===?)$'}
     - has: {field: left, pattern: $SIDE, regex: '^[^(]*[.\s][^(]*$', not: {kind: number}}
     - has: {field: right, pattern: $SIDE}
 metadata:
@@ -310,7 +310,7 @@ rule:
   kind: binary_expression
   all:
     - has: {field: operator, regex: ^\|\|$}
-    - has: {field: left, kind: binary_expression, has: {field: operator, regex: ^===?$}}
+    - has: {field: left, kind: binary_expression, has: {field: operator, regex: '^===?$'}}
     - has: {field: right, any: [kind: string, kind: number]}
   inside: {kind: parenthesized_expression, inside: {kind: if_statement, field: condition}}
 metadata:

@@ -24,7 +24,7 @@ rule:
       has:
         stopBy: end
         pattern: $INPUT
-        follows: {regex: "^,$", follows: {regex: ^.-l?c.$}}
+        follows: {regex: "^,$", follows: {regex: '^.-l?c.$'}}
 metadata:
   type: security
   severity: critical
@@ -38,7 +38,7 @@ id: py-unsafe-deserialisation
 rule:
   kind: call
   any:
-    - has: {field: function, regex: ^(yaml\.unsafe_load(_all)?|(cloudpickle|cPickle)\.loads?)$}
+    - has: {field: function, regex: '^(yaml\.unsafe_load(_all)?|(cloudpickle|cPickle)\.loads?)$'}
     - regex: (?s)^(torch\.load\(.*weights_only=False|(np|numpy)\.load\(.*allow_pickle=True)
 metadata:
   type: security
@@ -59,7 +59,7 @@ metadata:
   example: render_template_string("Hello {{ name }}", name=name)
 ---
 id: py-path-traversal
-rule: {kind: call, has: {field: function, regex: ^(open|(flask\.)?send_file|FileResponse|os\.(remove|unlink)|shutil\.rmtree)$}}
+rule: {kind: call, has: {field: function, regex: '^(open|(flask\.)?send_file|FileResponse|os\.(remove|unlink)|shutil\.rmtree)$'}}
 metadata:
   type: security
   confidence: 0.8

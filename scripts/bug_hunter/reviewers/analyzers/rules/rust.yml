@@ -34,7 +34,7 @@ metadata:
   example: Command::new("git").args(["log", "--", path]) // no shell
 ---
 id: rust-unsafe-deserialisation
-rule: {kind: call_expression, has: {field: function, regex: ^(rkyv::)?(archived_root|access_unchecked|from_bytes_unchecked)(::<.*>)?$}}
+rule: {kind: call_expression, has: {field: function, regex: '^(rkyv::)?(archived_root|access_unchecked|from_bytes_unchecked)(::<.*>)?$'}}
 metadata:
   type: security
   confidence: 0.75
@@ -61,7 +61,7 @@ utils:
 rule:
   kind: call_expression
   any:
-    - has: {field: function, regex: ^((std::)?thread::sleep|reqwest::blocking::\w+|std::net::TcpStream::connect)$|(\.|::)block_on$|\.blocking_(recv|send|lock|read|write)$}
+    - has: {field: function, regex: '^((std::)?thread::sleep|reqwest::blocking::\w+|std::net::TcpStream::connect)$|(\.|::)block_on$|\.blocking_(recv|send|lock|read|write)$'}
     - has: {field: function, regex: ^sleep$}
       inside: {kind: source_file, regex: 'use std::thread::(sleep|\{[^}]*\bsleep)', stopBy: end}
     - has: {field: function, regex: '(?s)^std::process::Command::new.*\.(output|status)$'}
@@ -82,7 +82,7 @@ utils:
   boundary: {any: [kind: function_item, kind: closure_expression, kind: async_block]}
 rule:
   kind: call_expression
-  has: {field: function, regex: ^(std::)?fs::(read|read_to_string|write|copy|remove_dir_all)$}
+  has: {field: function, regex: '^(std::)?fs::(read|read_to_string|write|copy|remove_dir_all)$'}
   any:
     - regex: "^std::"
     - inside: {kind: source_file, regex: 'use std::fs;', stopBy: end}
@@ -192,7 +192,7 @@ metadata:
 id: rust-nan-comparison
 rule:
   kind: binary_expression
-  all: [has: {field: operator, regex: "^[=!]=$"}, has: {field: right, regex: ^(std::)?f(32|64)::NAN$}]
+  all: [has: {field: operator, regex: "^[=!]=$"}, has: {field: right, regex: '^(std::)?f(32|64)::NAN$'}]
 metadata:
   confidence: 0.95
   message: "Nothing equals NaN, so `{code}` always has the same result."
