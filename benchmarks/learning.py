@@ -17,6 +17,7 @@ NOISY = "noisy reviewer"
 NOISE_PER_CASE = 4
 NOISE_CONFIDENCE = 0.95
 DECISION_COUNTS = (0, 10, 20, 30)
+SHOWN_COUNTS = (30, 60)
 
 Teacher = Callable[[Sequence[Case]], dict[str, float]]
 
@@ -93,8 +94,9 @@ def report(cases: Sequence[Case], tools: Sequence[str], seed: int) -> None:
     for count in DECISION_COUNTS:
         label = f"with noise, {count} decisions on its findings"
         print(f"  {label:44}{held_out(noisy, first_on_noise(count))}")
-    label = f"with noise, {count} decisions on what was shown"
-    print(f"  {label:44}{held_out(noisy, first_shown(count))}")
+    for count in SHOWN_COUNTS:
+        label = f"with noise, {count} decisions on what was shown"
+        print(f"  {label:44}{held_out(noisy, first_shown(count))}")
 
 
 def main() -> None:

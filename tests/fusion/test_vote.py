@@ -94,6 +94,12 @@ def test_2_agreement_never_lowers_the_score_or_opens_the_gate(found, more, panel
     assert strictness(gate(after, level)) >= strictness(gate(before, level))
 
 
+def test_2_a_distrusted_reviewer_without_confidence_does_no_harm_by_agreeing():
+    found, panel = [finding(agent="a"), finding(agent="b", confidence=0)], watching(*"abcd")
+    alone, seconded = (on_bug(found[:n], panel, weights={"b": 1})["score"] for n in (1, 2))
+    assert seconded > alone
+
+
 def test_2_agreement_is_worth_something():
     scores = [on_bug([finding(agent=name) for name in "abc"[:n]])["score"] for n in (1, 2, 3)]
     assert scores[0] < scores[1] < scores[2] < 1
@@ -229,12 +235,12 @@ def test_the_reasons_name_who_agreed_and_who_was_silent():
     found = [finding(agent="a", severity="critical", fix_code="x"), finding(agent="b")]
     item = on_bug(found, watching(*"abcdefghij"), weights={"b": 2})
     assert item["score_reasons"] == [
-        "a reports it as critical with confidence 0.9",
+        "a reports it as critical with confidence 0.9.",
         "b reports it as major with confidence 0.9 and no fix (times 0.9); "
-        "at weight 2 that counts as 0.72",
-        "2 reviewers agree, with one vote each: together 0.9359",
+        "at weight 2 that counts as 0.72.",
+        "2 reviewers agree, with one vote each: together 0.9359.",
         "c, d, e, f, g and 3 more looked for such bugs in this file and did not report it, "
-        f"which takes 0.9359 down to {item['score']}",
+        f"which takes 0.9359 down to {item['score']}.",
         "Disputed: it is critical and would pass alone, but the silence of others leaves it at "
-        f"{item['score']}, under the threshold 0.6",
+        f"{item['score']}, under the threshold 0.6.",
     ]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from bug_hunter.core.contracts import Bucket, Finding
+from bug_hunter.core.contracts import Bucket, Finding, Snippet
 from bug_hunter.fusion.wording import read
 
 DIGEST_BYTES = 8
@@ -51,9 +51,9 @@ def _code(finding: Finding) -> str:
     """The code at the finding's place, without spaces; empty if it is not known."""
     if not (snippet := finding.get("snippet")) or finding["line"] < snippet["start"]:
         return ""
-    first = finding["line"] - snippet["start"]
+    first = _index(finding, snippet)
     # Where a model says that a bug ends varies from run to run.
-    more = max(finding.get("end_line", 0) - finding["line"], 0) if "rule" in finding else 0
+    more = max(int(finding.get("end_line", 0) - finding["line"]), 0) if "rule" in finding else 0
     code = _squeezed("".join(snippet["lines"][first : first + more + 1]))
     return code if len(code) >= TELLING_LENGTH else code + _surroundings(finding)
 
@@ -62,9 +62,13 @@ def _surroundings(finding: Finding) -> str:
     """The nearest line of code on either side."""
     if not (snippet := finding.get("snippet")):
         return ""
-    index = max(finding["line"] - snippet["start"], 0)
+    index = max(_index(finding, snippet), 0)
     sides = reversed(snippet["lines"][:index]), snippet["lines"][index + 1 :]
     return "\0".join(next(filter(None, map(_squeezed, side)), "") for side in sides)
+
+
+def _index(finding: Finding, snippet: Snippet) -> int:
+    return int(finding["line"] - snippet["start"])  # JSON Schema takes 12.0 for an integer
 
 
 def _squeezed(code: str) -> str:

@@ -16,7 +16,7 @@ def analyzers_of(records: Iterable[ReviewerRecord]) -> frozenset[str]:
 
 def watchers_of(
     records: Sequence[ReviewerRecord], findings: Iterable[Finding]
-) -> dict[tuple[str, FindingType], list[str]]:
+) -> dict[tuple[str, FindingType], set[str]]:
     """For each file and type, the reviewers who saw the file and whose remit covers the type.
 
     What a record does not declare is taken from what the reviewer reported. A reviewer may have
@@ -37,4 +37,4 @@ def watchers_of(
         for kind in record.get("remit") or _PERSONA_REMITS.get(name) or types[name]:
             for file in record.get("files", files[name]):
                 watchers[file, kind].add(name)
-    return {place: sorted(names) for place, names in watchers.items()}
+    return watchers

@@ -20,19 +20,19 @@ _OUTCOMES: dict[Outcome, str] = {
 
 
 def explain(tally: Tally, outcome: Outcome, threshold: float) -> list[str]:
-    """Who spoke, who was silent, and what follows."""
+    """Sentences on who spoke, who was silent, and what follows."""
     reasons = [_testimony(vote) for vote in islice(tally.votes.values(), MOST_NAMED)]
     if len(tally.votes) > 1:
         together = f"together {tally.unopposed:g}"
         reasons.append(f"{len(tally.votes)} reviewers agree, with one vote each: {together}")
-    if tally.silent:
-        names = _listed((n for n in tally.watchers.voices if n not in tally.votes), tally.silent)
+    if silent := len(tally.watchers) - sum(name in tally.watchers for name in tally.votes):
+        names = _listed((name for name in tally.watchers if name not in tally.votes), silent)
         reasons.append(
             f"{names} looked for such bugs in this file and did not report it, "
             f"which takes {tally.unopposed:g} down to {tally.score:g}"
         )
     reasons.append(_OUTCOMES[outcome].format(score=tally.score, threshold=threshold))
-    return reasons
+    return [f"{reason}." for reason in reasons]
 
 
 def _testimony(vote: Vote) -> str:

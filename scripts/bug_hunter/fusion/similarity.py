@@ -94,9 +94,11 @@ def _numbers(wording: Wording) -> list[str]:
 
 def share_a_template(first: Wording, second: Wording) -> bool:
     """Whether the texts are one sentence with a word or two changed. Those words then matter."""
-    shared = len(first.terms.keys() & second.terms.keys())
-    if 2 * shared < TEMPLATE_RATIO * (len(first.terms) + len(second.terms)):
+    one, other = [*first.terms], [*second.terms]
+    if one[0] != other[0] and one[-1] != other[-1]:
         return False
-    from rapidfuzz.distance import Indel
+    if 2 * len(first.terms.keys() & other) < TEMPLATE_RATIO * (len(one) + len(other)):
+        return False
+    from rapidfuzz.distance import Indel  # most reviews never get here, and are spared the import
 
-    return Indel.normalized_similarity([*first.terms], [*second.terms]) >= TEMPLATE_RATIO
+    return Indel.normalized_similarity(one, other) >= TEMPLATE_RATIO

@@ -1,7 +1,7 @@
 """The score of a bucket. references/VOTING.md gives the formula and its reasons."""
 
 from collections.abc import Mapping, Sequence
-from math import fsum
+from operator import mul
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Buckets, Finding, FindingType
@@ -20,7 +20,15 @@ DISTRUST_EXPONENT = 3
 LEAST_VOICE = 0.05
 SILENCE_COST = 0.3  # of one silent reviewer, where one who is certain of the bug counts 1
 SILENCE_EXPONENT = 0.7  # reviewers overlook the same things, so each further one says less
+MOST_SILENT = 50  # further ones add nothing
 SCORE_DIGITS = 4
+
+# The first n add up to SILENCE_COST * n ** SILENCE_EXPONENT.
+_SILENCE_COSTS = [
+    SILENCE_COST * ((n + 1) ** SILENCE_EXPONENT - n**SILENCE_EXPONENT) for n in range(MOST_SILENT)
+]
+
+Voices = Mapping[str, float]  # by reviewer, the loudest first
 
 
 class Vote(NamedTuple):
@@ -31,22 +39,11 @@ class Vote(NamedTuple):
     finding: Finding
 
 
-class Watchers(NamedTuple):
-    """The reviewers who were placed to make a finding."""
-
-    voices: Mapping[str, float]
-    total: float
-
-
 class Tally(NamedTuple):
     score: float
     unopposed: float  # the score if nobody had been silent
     votes: Mapping[str, Vote]  # by reviewer, the strongest first
-    watchers: Watchers
-    silent: int  # how many of them have no vote here
-
-
-_NOBODY = Watchers({}, 0.0)
+    watchers: Voices  # who was placed to make the finding, whether they did or not
 
 
 def has_fix(finding: Finding) -> bool:
@@ -65,10 +62,10 @@ class Electorate:
         findings = (finding for bucket in buckets["buckets"] for finding in bucket["findings"])
         self.weights = {**DEFAULT_WEIGHTS, **(weights or {})}
         self.analyzers = analyzers_of(records)
-        self._watchers: dict[tuple[str, FindingType | None], Watchers] = {}
+        self._watchers: dict[tuple[str, FindingType | None], Voices] = {}
         for place, names in watchers_of(records, findings).items():
-            watching = {name: _voice(self.weights.get(name, NEUTRAL_WEIGHT)) for name in names}
-            self._watchers[place] = Watchers(watching, fsum(watching.values()))
+            voices = ((name, _voice(self.weights.get(name, NEUTRAL_WEIGHT))) for name in names)
+            self._watchers[place] = dict(sorted(voices, key=lambda pair: (-pair[1], pair[0])))
 
     def tally(self, findings: Sequence[Finding]) -> Tally:
         """The best score of any claim in the bucket.
@@ -83,14 +80,14 @@ class Electorate:
             votes.setdefault(reviewer, vote)
             claims.setdefault(None if reviewer in self.analyzers else vote.finding["type"], vote)
         tallies = [
-            _count(votes, lead.belief, self._watchers.get((lead.finding["file"], kind), _NOBODY))
+            _count(votes, lead.belief, self._watchers.get((lead.finding["file"], kind), {}))
             for kind, lead in claims.items()
         ]
         return tallies[0] if len(tallies) == 1 else max(tallies, key=lambda tally: tally.score)
 
     def unopposed(self, findings: Sequence[Finding]) -> float:
         """The score of these findings with nobody silent."""
-        return _count(self.tally(findings).votes, 1.0, _NOBODY).score
+        return _count(self.tally(findings).votes, 1.0, {}).score
 
     def _vote_of(self, finding: Finding) -> Vote:
         reviewer = finding["agent"]
@@ -116,18 +113,15 @@ def _voice(weight: float) -> float:
     return max((weight - LOWEST_WEIGHT) / (NEUTRAL_WEIGHT - LOWEST_WEIGHT), LEAST_VOICE)
 
 
-def _count(votes: Mapping[str, Vote], ceiling: float, watchers: Watchers) -> Tally:
+def _count(votes: Mapping[str, Vote], ceiling: float, watchers: Voices) -> Tally:
     """No vote counts for more than `ceiling`, so a faint claim cannot lift others' silence."""
-    doubt, spoken, silence, silent = 1.0, 0.0, watchers.total, len(watchers.voices)
-    for rank, (reviewer, (belief, weight, _)) in enumerate(votes.items(), start=1):
+    doubt, spoken = 1.0, 0.0
+    for rank, (belief, weight, _) in enumerate(votes.values(), start=1):
         belief = min(belief, ceiling)
         doubt *= 1 - belief / rank
         spoken += belief * _voice(weight)
-        if reviewer in watchers.voices:
-            silence -= watchers.voices[reviewer]
-            silent -= 1
     score = unopposed = round(1 - doubt, SCORE_DIGITS)
-    if silent:
-        against = SILENCE_COST * silence / silent * silent**SILENCE_EXPONENT
+    silent = (voice for reviewer, voice in watchers.items() if reviewer not in votes)
+    if against := sum(map(mul, _SILENCE_COSTS, silent)):
         score = round(unopposed * spoken / (spoken + against), SCORE_DIGITS)
-    return Tally(score, unopposed, votes, watchers, silent)
+    return Tally(score, unopposed, votes, watchers)
