@@ -7,7 +7,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export REPO OUT BASE REVIEWER PEER
 
-.PHONY: help review demo setup test test-clients lint bench clean
+.PHONY: help review demo setup test test-clients lint bench eval clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -35,6 +35,9 @@ lint: $(VENV)/.dev ## Check style, types and the direction of imports
 
 bench: setup ## Time the pipeline: [PEER='python3 path/to/run_pipeline.py']
 	$(BIN)/python benchmarks/pipeline_speed.py $(if $(PEER),--peer "$$PEER")
+
+eval: setup ## Measure a model back end on real bugs: REVIEWER=name [ARGS=flags]
+	$(BIN)/python benchmarks/review_eval.py --reviewer "$$REVIEWER" $(ARGS)
 
 clean: ## Remove the virtual environment
 	rm -rf $(VENV)

@@ -16,6 +16,7 @@ from bug_hunter.core.terminal import say
 
 COMMANDS = {
     "review": "review a change and report the bugs in it",
+    "prepare": "write the persona prompts for an agent's own subagents, and stop",
     "scan": "record test failures and rank the code that may cause them",
     "status": "show what is remembered about this project",
     "history": "show the world line of a function",
@@ -31,6 +32,7 @@ STAGES = (
     "semantic_bucket",
     "debate_picker",
     "weighted_vote",
+    "run_debate",
     "curvature_score",
     "world_line",
     "render_report",

@@ -52,11 +52,10 @@ class _Screen:
         if fix := entry.fix:
             lines = dedent(fix["fix_code"].expandtabs(4)).strip("\r\n").splitlines()
             shown = lines[:_MOST_FIX_LINES] + ["…"] * (len(lines) > _MOST_FIX_LINES)
-            for index, line in enumerate(shown):
-                yield self.paint(
-                    f"{_INDENT}{'    ' if index else 'fix:'} {clip(line, _LONGEST_DESCRIPTION)}",
-                    "green",
-                )
+            label = "safe form:" if entry.fix_is_example else "fix:"
+            for line in shown:
+                yield self.paint(f"{_INDENT}{label} {clip(line, _LONGEST_DESCRIPTION)}", "green")
+                label = " " * len(label)
         facts = [f"score {entry.score:.2f}", some_of(entry.reporters, _MOST_NAMES)]
         yield self.wrap(" · ".join(facts + entry.item["rank_reasons"]), "dim", indent=_INDENT)
 

@@ -49,6 +49,11 @@ class Entry:
         return max(fixes, key=lambda f: f.get("fix_replaces_lines", False), default=None)
 
     @property
+    def fix_is_example(self) -> bool:
+        """A rule that cannot rewrite this very code shows the safe form on other code."""
+        return bool(self.fix and "rule" in self.fix and not self.fix.get("fix_replaces_lines"))
+
+    @property
     def other_wordings(self) -> list[Finding]:
         distinct = {finding["description"]: finding for finding in self.findings[1:]}
         return [f for text, f in distinct.items() if text != self.lead["description"]]
@@ -63,8 +68,12 @@ class Entry:
         return [CodeLine(number, text, number in marked) for number, text in numbered]
 
     @property
+    def why_ranked(self) -> str:
+        return sentences(self.item["rank_reasons"])
+
+    @property
     def why(self) -> str:
-        return " ".join(self.item["score_reasons"])
+        return sentences(self.item["score_reasons"])
 
 
 class ReportView:
@@ -82,7 +91,7 @@ class ReportView:
             if item["outcome"] == "style":
                 self.style_count += 1
             elif item["disputed"] or (
-                item["bucket_id"] in picked and item["outcome"] != "dismissed"
+                item["bucket_id"] in picked and item["outcome"] == "below_threshold"
             ):
                 self.disputed.append(Entry(item))
             else:
@@ -175,6 +184,10 @@ def reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
         status = next((each["status"] for each in own if not has_finished(each)), "ok")
         rows.append(ReviewerRow(name, kind, files, reported[name], status))
     return rows
+
+
+def sentences(parts: list[str]) -> str:
+    return " ".join(part if part.endswith(".") else f"{part}." for part in parts)
 
 
 def clip(text: str, length: int) -> str:

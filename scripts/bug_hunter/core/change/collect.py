@@ -75,7 +75,14 @@ def collect_change(
             chosen = last_commit(root, head)
             diff, read = _diff(root, chosen.commit, env, staged=staged)
     return Change(
-        diff, chosen.description, root, base=chosen.commit, head=head, distrust=distrust, read=read
+        diff,
+        chosen.description,
+        root,
+        base=chosen.commit,
+        head=head,
+        staged=staged,
+        distrust=distrust,
+        read=read,
     )
 
 

@@ -25,11 +25,12 @@ class Change:
         *,
         base: str | None = None,
         head: str | None = None,
+        staged: bool = False,
         distrust: bool = False,
         read: Callable[[str], bytes | None] | None = None,
     ) -> None:
         self.diff, self.description, self.root = diff, description, root
-        self.base, self.head, self.distrust = base, head, distrust
+        self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
         self.files = [ChangedFile(parts, read or self.read_checkout) for parts in _by_file(diff)]
 
     @cached_property
