@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from bug_hunter.core.redaction.lines import Hit, Line, Section, pattern
 from bug_hunter.core.redaction.names import Doubt, meaning_of
@@ -67,9 +67,9 @@ def find_columns(data: bytes, section: Section) -> Iterator[Hit]:
     """The columns of a CSV file whose heading names a secret."""
     if not section.path.endswith((".csv", ".tsv")):
         return
-    header = Line(data, section, section.start)
-    if header.is_trailer:
-        header = next(header.following(), header)
+    top = Line(data, section, section.start)
+    lines = chain([top], top.following())
+    header = next((line for line in lines if line.text.strip() and not line.is_trailer), top)
     doubts = _doubts(pattern(r"[,;\t]").split(header.text))
     for row in header.following() if doubts else ():
         cells = pattern(r'(?:"|(?!"))((?<=")[^"]*|[^,;\t]*)"?[,;\t]?').finditer(row.text)

@@ -102,7 +102,8 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
             verdict = verdicts[run] = may_be_token(run.decode().lstrip("+-"))
         if not verdict:
             continue
-        if run.strip(b"0123456789abcdef"):  # bare hexadecimal needs a name to be a secret
+        # Hexadecimal is a hash unless it has a prefix or a name.
+        if run.strip(b"0123456789abcdef") or chunk[start - 1 : start] == b".":
             yield start, find_tokens
         around = chunk[max(0, start - _NAME_REACH) : start] + chunk[end : end + _NAME_REACH]
         if _sensitive_words().find_matches_as_indexes(around.lower()):
