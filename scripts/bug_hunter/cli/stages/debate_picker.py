@@ -8,8 +8,8 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_input, add_output, fraction
-from bug_hunter.cli.stages.weighted_vote import add_weights, chosen_weights
+from bug_hunter.cli.arguments import add_input, add_output
+from bug_hunter.cli.stages.fusion_arguments import add_fraction, add_weights, chosen_weights
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.fusion.inputs import load_buckets
@@ -19,12 +19,8 @@ from bug_hunter.stages.debate_picker import HIGH, LOW, debate_picker
 def configure(parser: ArgumentParser) -> None:
     add_input(parser, "buckets")
     add_output(parser, "the candidates")
-    for flag, default, text in (
-        ("--low", LOW, "the least score that is borderline"),
-        ("--high", HIGH, "the least score that is accepted"),
-    ):
-        text += " (default: %(default)s)"
-        parser.add_argument(flag, type=fraction, default=default, metavar="0..1", help=text)
+    add_fraction(parser, "--low", LOW, "the least score that is borderline")
+    add_fraction(parser, "--high", HIGH, "the least score that is accepted")
     add_weights(parser)
 
 

@@ -6,7 +6,8 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_input, add_output, between, fraction
+from bug_hunter.cli.arguments import add_input, add_output, between
+from bug_hunter.cli.stages.fusion_arguments import add_fraction
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.fusion.inputs import load_findings
@@ -23,19 +24,14 @@ _WIDEST_WINDOW = 10**9
 def configure(parser: ArgumentParser) -> None:
     add_input(parser, "findings")
     add_output(parser, "the buckets")
-    parser.add_argument(
-        "--sim-threshold",
-        type=fraction,
-        default=SIM_THRESHOLD,
-        metavar="0..1",
-        help="similarity that merges findings of any type (default: %(default)s)",
+    add_fraction(
+        parser, "--sim-threshold", SIM_THRESHOLD, "similarity that merges findings of any type"
     )
-    parser.add_argument(
+    add_fraction(
+        parser,
         "--same-type-threshold",
-        type=fraction,
-        default=SAME_TYPE_THRESHOLD,
-        metavar="0..1",
-        help="similarity that merges two reviewers' findings of one type (default: %(default)s)",
+        SAME_TYPE_THRESHOLD,
+        "similarity that merges two reviewers' findings of one type",
     )
     parser.add_argument(
         "--line-window",
