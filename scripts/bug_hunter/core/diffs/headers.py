@@ -64,5 +64,6 @@ def _common_path(old: str, new: str) -> str | None:
 
 
 def _plain_path(old: str, new: str) -> str:
+    old, new = old.rstrip(), new.rstrip()
     name = _common_path(old, new) or _USUAL_PREFIX.sub("", old if new == _NO_FILE else new)
     return name.removeprefix("./")

@@ -67,6 +67,8 @@ class _Parser:
 
     def _next_header(self, position: int) -> re.Match[bytes] | None:
         header = _HEADER.search(self.data, position)
+        if header and b"\r@@ -" in header[0]:
+            raise self._error(header.start(), "its lines end in a bare carriage return")
         if header and header["stray"]:
             raise self._error(header.start(), "this hunk follows no file header")
         if header and header["combined"]:
