@@ -29,7 +29,8 @@ class Trial(NamedTuple):
     function: int
     line: int
     change: str  # negate, skip or bypass
-    effect: str  # passes, nearer, differs, breaks or none
+    effect: str  # passes, differs, breaks or none
+    aim: float  # 0 to 1: how much of the effect fell on the part of the result that was wrong
     test: str
     fixed: Sequence[int] = (0, 0)  # failing tests that then passed, of those tried
     held: Sequence[int] = (0, 0)  # passing tests that still passed, of those tried
@@ -40,10 +41,11 @@ class Witness:
     """A failing test that failed again under the tracer."""
 
     test: str
-    facts: Set[int]
+    facts: Sequence[int]  # in the order in which they first held
     late: Set[int]  # facts that first held after the test's earlier checks had passed
     apart: Set[int]  # rare facts that the most similar passing tests lack
     calls: Mapping[int, int]
+    callers: Mapping[int, int]  # the first caller of each function
     depths: Mapping[int, int]  # fewest calls between the test and each function
     memoised: Mapping[int, int | None]  # functions that a repeat did not enter, with their callers
     roles: Mapping[str, Set[int]]  # what functions did with the text that differs

@@ -14,6 +14,8 @@ from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, se
 from bug_hunter.memory.runs import TestRun
 
 PERTURB_VARIABLE = "BUG_HUNTER_PERTURB"
+SECONDS_VARIABLE = "BUG_HUNTER_TRACE_SECONDS"
+MAX_SECONDS = 86_400
 _STDERR = 2
 
 
@@ -29,7 +31,7 @@ def record(root: Path, command: Sequence[str], *, perturb: bool = True) -> TestR
     with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
         perturb = perturb and os.environ.get(PERTURB_VARIABLE) != "0"
         options = {"root": str(root.absolute()), "folder": folder, "key": key, "perturb": perturb}
-        status = _run(root, command, settings.inject(os.environ, options))
+        status = _run(root, command, settings.inject(os.environ, {**options, **_budget()}))
         files = sorted(Path(folder).glob(f"*{channel.SUFFIX}"))
         sessions = [list(channel.read(file, key)) for file in files]
     if not sessions:
@@ -40,6 +42,14 @@ def record(root: Path, command: Sequence[str], *, perturb: bool = True) -> TestR
             f" PYTEST_PLUGINS and {settings.VARIABLE}. For other test runners, use --junit FILE.",
         )
     return assemble(sessions, started, status)
+
+
+def _budget() -> dict[str, int]:
+    """The user's own limit for the second run, if any."""
+    text = os.environ.get(SECONDS_VARIABLE, "").strip()
+    if text and not (text.isdecimal() and float(text) <= MAX_SECONDS):
+        raise InputError(f"{SECONDS_VARIABLE} must be a whole number from 0 to {MAX_SECONDS}")
+    return {"seconds": int(text)} if text else {}
 
 
 def _run(root: Path, command: Sequence[str], environment: Mapping[str, str]) -> int:

@@ -68,7 +68,8 @@ def _traces(evidence: Event, later: Sequence[Event]) -> Traces:
 def _witness(event: Event) -> Witness:
     return Witness(
         test=event["id"],
-        facts=frozenset(event["facts"]),
+        facts=event["facts"],
+        callers=dict(event["callers"]),
         late=frozenset(event["late"]),
         apart=frozenset(event["apart"]),
         calls=dict(event["calls"]),

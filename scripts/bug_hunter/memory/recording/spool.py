@@ -1,8 +1,7 @@
 """Opting in, and the folder where ordinary pytest runs wait for the memory to take them in."""
 
-import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_inside, write_text
 from bug_hunter.core.state import state_dir, state_path
+from bug_hunter.graph.facts import digest
 from bug_hunter.memory.runs import Frame, TestResult, TestRun
 
 MARKER = "record"
@@ -29,16 +29,20 @@ def is_opted_in(root: Path) -> bool:
     return (state_path(root) / MARKER).is_file()
 
 
-def deposit(root: Path, run: TestRun) -> None:
+def deposit(root: Path, run: TestRun, loaded: Iterable[str]) -> None:
     """Leave a run for the memory, whole or not at all. Parallel runs share no file."""
-    document = _encode(replace(run, sources=_hashes(root, run)))
+    document = _encode(replace(run, sources=_hashes(root.resolve(), run, loaded)))
     name = f"{int(run.started * 1000):015}-{run.id}.json"
     write_text(state_dir(root) / "spool" / name, json.dumps(document, separators=(",", ":")))
 
 
+def waiting(root: Path) -> list[Path]:
+    return sorted((state_path(root) / "spool").glob("*.json"))
+
+
 def pending_runs(root: Path) -> Iterator[TestRun]:
     """The waiting runs, oldest first. Each is deleted when the caller asks for the next one."""
-    for file in sorted((state_path(root) / "spool").glob("*.json")):
+    for file in waiting(root):
         try:
             run = _decode(json.loads(file.read_bytes()))
         except FileNotFoundError:  # Another process took it in.
@@ -52,19 +56,10 @@ def pending_runs(root: Path) -> Iterator[TestRun]:
         file.unlink(missing_ok=True)
 
 
-def blob_hash(content: bytes) -> str:
-    """The name that git gives to this content."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
-
-
-def _hashes(root: Path, run: TestRun) -> dict[str, str]:
-    files = {
-        file
-        for result in run.results
-        for file in (result.file, *result.lines, *(frame.file for frame in result.frames))
-    }
-    contents = {file: read_inside(root.resolve(), file) for file in sorted(files)}
-    return {file: blob_hash(content) for file, content in contents.items() if content is not None}
+def _hashes(root: Path, run: TestRun, loaded: Iterable[str]) -> dict[str, str]:
+    named = {file for r in run.results for file in (r.file, *r.lines, *(f.file for f in r.frames))}
+    contents = {file: read_inside(root, file) for file in sorted(named.union(loaded))}
+    return {file: digest(content) for file, content in contents.items() if content is not None}
 
 
 def _encode(run: TestRun) -> dict[str, Any]:

@@ -72,7 +72,8 @@ class Scan:
         self._writer.close()
         debugging = config.getoption("usepdb", False) or config.getoption("trace", False)
         failed = any(result["outcome"] == "failed" for result in self.results)
-        if failed and self._status == pytest.ExitCode.TESTS_FAILED and not debugging:
+        wanted = self.settings.get("seconds") != 0 and not debugging
+        if failed and wanted and self._status == pytest.ExitCode.TESTS_FAILED:
             from .second_run import launch
 
             launch(self, config, suite_seconds=time.perf_counter() - self._started)

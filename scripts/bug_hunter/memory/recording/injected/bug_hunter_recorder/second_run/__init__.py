@@ -44,7 +44,7 @@ def launch(scan: Scan, config: Any, suite_seconds: float) -> None:
         "arguments": _arguments(config),
         "results": scan.results,
         "rootdir": str(config.rootdir),
-        "seconds": BUDGET * suite_seconds,
+        "seconds": scan.settings.get("seconds", BUDGET * suite_seconds),
     }
     environment = {
         k: v for k, v in scan.environment.items() if not k.startswith(_COVERAGE_VARIABLES)

@@ -106,20 +106,25 @@ class Contrast:
 
     def passes(self, fact: Fact) -> float:
         """How many passing tests share a fact, scaled up where it was no longer watched."""
-        index = fact[0]
+        index: int = fact[0]
         return self._hits[fact] * self._entered[index] / (self._watched[index] or 1)
 
-    def suspicion(self) -> dict[int, float]:
-        """Ochiai's measure for each function: the mean of its best fact's and of entering it."""
+    def likeliest(self) -> list[int]:
+        """The functions worth perturbing, by a rough form of the ranking that comes later."""
         entering = Counter(index for witness in self.witnesses for index in witness.calls)
+        memoised = {index for witness in self.witnesses for index in witness.memoised}
+        titles = set().union(*(witness.test.words for witness in self.witnesses))
         best: dict[int, float] = {}
         for fact, failing in self.failing.items():
-            score = failing / math.sqrt(failing + self.passes(fact))
-            best[fact[0]] = max(score, best.get(fact[0], 0.0))
-        return {
-            index: score + entering[index] / math.sqrt(entering[index] + self._entered[index])
-            for index, score in best.items()
-        }
+            ochiai = failing / math.sqrt(failing + self.passes(fact))
+            best[fact[0]] = max(ochiai, best.get(fact[0], 0.0))
+
+        def promise(index: int) -> float:
+            is_named = not titles.isdisjoint(self.functions.all[index].code.co_name.split("_"))
+            spread = (entering[index] + self._entered[index]) ** 0.25
+            return best[index] * entering[index] * (1 + is_named) / spread
+
+        return sorted(best.keys() - memoised, key=promise, reverse=True)
 
     def nearest(self, witness: Witness) -> list[Passing]:
         """The passing tests that did most nearly the same."""
@@ -170,6 +175,7 @@ class Contrast:
             "calls": list(witness.calls.items()),
             "depths": list(witness.depths.items()),
             "memoised": [[index, witness.callers.get(index)] for index in witness.memoised],
+            "callers": list(witness.callers.items()),
             "edges": list(witness.edges),
             "roles": {name: list(indexes) for name, indexes in witness.roles.items()},
             "difference": "\n".join(witness.windows),

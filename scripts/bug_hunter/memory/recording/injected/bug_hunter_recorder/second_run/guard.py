@@ -21,17 +21,17 @@ MAX_COPIED_BYTES = 4 << 20
 MAX_WRITTEN_BYTES = 64 << 20
 MAX_MEMORY = 4 << 30
 # These reach servers from native code, which no audit hook sees.
-NATIVE_CLIENTS = frozenset(
-    "psycopg2 psycopg MySQLdb _mysql_connector mariadb pyodbc pymssql cx_Oracle oracledb"
-    " grpc pycurl zmq confluent_kafka uvloop".split()
-)
+NATIVE_CLIENTS = {
+    *("psycopg2", "psycopg", "MySQLdb", "_mysql_connector", "mariadb", "pyodbc", "pymssql"),
+    *("cx_Oracle", "oracledb", "grpc", "pycurl", "zmq", "confluent_kafka", "uvloop"),
+}
 _NOT_COPIED = frozenset({"__pycache__", "node_modules", "site-packages"})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_FORBIDDEN = frozenset(
-    "socket.connect socket.bind socket.sendto socket.sendmsg socket.getaddrinfo"
-    " socket.gethostbyname subprocess.Popen os.system os.exec os.fork os.forkpty os.posix_spawn"
-    " os.spawn os.kill os.killpg webbrowser.open syslog.syslog".split()
-)
+_FORBIDDEN = {
+    *("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo"),
+    *("socket.gethostbyname", "subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty"),
+    *("os.posix_spawn", "os.spawn", "os.kill", "os.killpg", "webbrowser.open", "syslog.syslog"),
+}
 # For each event that changes files: where its paths are, each with its `dir_fd` if it has one.
 _CHANGES: dict[str, tuple[tuple[int, int | None], ...]] = {
     **dict.fromkeys(("os.remove", "os.rmdir"), ((0, 1),)),

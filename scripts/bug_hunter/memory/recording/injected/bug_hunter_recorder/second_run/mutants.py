@@ -37,10 +37,10 @@ def definitions(tree: ast.AST, owner: str = "") -> Iterator[tuple[Any, str]]:
 
 
 def compile_switched(
-    definition: Any, owner: str, original: CodeType, lines: set[int]
+    definition: Any, owner: str, original: CodeType, lines: set[int], first: int
 ) -> tuple[list[CodeType], list[Mutant]]:
-    """The new code of the function and of those in it, with switches on `lines`."""
-    switcher = _Switcher(lines)
+    """The new code of the function and of those in it, with switches on `lines` from `first` up."""
+    switcher = _Switcher(lines, first)
     definition.body = [switcher.visit(statement) for statement in definition.body]
     # A method needs its class around it, for `super()` and for private names.
     module: Any = ast.parse(f"class {owner}: pass" if owner else "pass")
@@ -58,13 +58,14 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 class _Switcher(ast.NodeTransformer):
-    def __init__(self, lines: set[int]) -> None:
+    def __init__(self, lines: set[int], first: int) -> None:
+        self._first = first
         self.mutants: list[Mutant] = []
         self._lines = lines
 
     def _is_on(self, node: Any, kind: str) -> ast.expr:
         self.mutants.append(Mutant(node.lineno, kind))
-        number = ast.Constant(len(self.mutants) - 1)
+        number = ast.Constant(self._first + len(self.mutants) - 1)
         return ast.Compare(ast.Name(SWITCH, ast.Load()), [ast.Eq()], [number])
 
     def _negatable(self, test: ast.expr) -> ast.expr:

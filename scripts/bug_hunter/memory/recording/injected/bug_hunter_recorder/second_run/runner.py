@@ -7,7 +7,8 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 import pytest
-from _pytest.runner import runtestprotocol
+from _pytest._io.saferepr import safeformat
+from _pytest.runner import CallInfo, runtestprotocol
 
 from .values import text_of
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from ..reporting import Wrapper
 
     Tracer = Callable[..., Any]
+
+MAX_SHOWN = 20_000
 
 
 class Attempt:
@@ -30,7 +33,17 @@ class Attempt:
         self.message = ""
         self.frames: list[list[Any]] = []
         self.operator = ""
-        self.sides: tuple[str, str] | None = None  # of the comparison that failed
+        # The two sides of the comparison that failed: their plain text, and how they print.
+        self.sides: list[str] = []
+        self.shown: list[str] = []
+
+    def compared(self, operator: str, *sides: object) -> None:
+        self.operator = operator
+        self.sides = [text_of(side) for side in sides]
+        self.shown = [
+            side[:MAX_SHOWN] if type(side) is str else safeformat(side)[:MAX_SHOWN]
+            for side in sides
+        ]
 
     @property
     def place(self) -> tuple[str, list[list[Any]]]:
@@ -82,7 +95,7 @@ class Runner:
         before_7 = not hasattr(pytest, "version_tuple")
         arguments = (last, successor) if before_7 else (successor,)
         # The first run has already reported any error of a teardown.
-        pytest.CallInfo.from_call(lambda: state.teardown_exact(*arguments), "teardown")
+        CallInfo.from_call(lambda: state.teardown_exact(*arguments), "teardown")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool:
@@ -114,10 +127,7 @@ class Runner:
         yield from self._traced()
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        if sys.gettrace() is self._tracer:
-            sys.settrace(None)  # The `__repr__` that pytest calls next is no part of the test.
-        self._attempt.operator = op
-        self._attempt.sides = text_of(left), text_of(right)
+        self._attempt.compared(op, left, right)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
@@ -130,13 +140,14 @@ class Runner:
             error = call.excinfo.value
             attempt.error, attempt.message = type(error).__name__, text_of(error)
             attempt.frames = self._project.frames(error)
-            attempt.sides = attempt.sides or _unittest_sides(error)
+            if not attempt.sides:
+                attempt.compared("==", *_unittest_sides(error))
 
 
-def _unittest_sides(error: BaseException) -> tuple[str, str] | None:
+def _unittest_sides(error: BaseException) -> list[object]:
     entry = error.__traceback__
     while entry is not None:
         frame, entry = entry.tb_frame, entry.tb_next
         if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
-            return text_of(frame.f_locals["first"]), text_of(frame.f_locals["second"])
-    return None
+            return [frame.f_locals["first"], frame.f_locals["second"]]
+    return []

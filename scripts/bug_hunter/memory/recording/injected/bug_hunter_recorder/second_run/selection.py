@@ -26,6 +26,10 @@ class Test(NamedTuple):
     def file(self) -> str:
         return self.id.partition("::")[0]
 
+    @property
+    def words(self) -> set[str]:
+        return set(re.findall("[a-z]{3,}", self.family.partition("::")[2].lower()))
+
 
 def failing(tests: list[Test]) -> list[Test]:
     """One from each file, then one from each function: unrelated faults all get a turn."""
@@ -38,16 +42,19 @@ def passing(tests: list[Test]) -> list[Test]:
     """Those most like a failing test, then a sample that grows evenly over the suite."""
     failed = [test for test in tests if test.outcome == "failed"]
     passed = [test for test in tests if test.outcome == "passed"]
-    families, words = {test.family for test in failed}, set().union(*map(_words, failed))
+    families, words = (
+        {test.family for test in failed},
+        set().union(*(test.words for test in failed)),
+    )
     files = {test.file for test in failed}
     in_family = _turns(passed, "family")
     siblings = [test for test in passed if test.family in families]
     siblings.sort(key=lambda test: in_family[test.id])
-    rarity = Counter(word for test in passed for word in _words(test) & words)
+    rarity = Counter(word for test in passed for word in test.words & words)
     neighbours = sorted(
         (test for test in passed if test.family not in families and not in_family[test.id]),
         key=lambda test: (
-            -sum(1 / rarity[w] for w in _words(test) & words) - 0.1 * (test.file in files)
+            -sum(1 / rarity[w] for w in test.words & words) - 0.1 * (test.file in files)
         ),
     )
     # Strides keep neighbours in order, so that they share their module's fixtures.
@@ -66,7 +73,3 @@ def _turns(tests: list[Test], kind: str) -> dict[str, int]:
         turns[test.id] = seen[getattr(test, kind)]
         seen[getattr(test, kind)] += 1
     return turns
-
-
-def _words(test: Test) -> set[str]:
-    return set(re.findall("[a-z]{3,}", test.family.partition("::")[2].lower()))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..reporting import Wrapper
 
 # Shares of the time that is left when each step starts.
-FAILING_SHARE, PASSING_SHARE = 0.3, 0.6
+FAILING_SHARE, PASSING_SHARE = 0.3, 0.55
 # Even the quickest suite gets this long after collection.
 MIN_SECONDS = 0.3
 _clock = time.perf_counter
@@ -44,7 +44,7 @@ def main(plan: dict[str, Any]) -> None:
 class SecondRun:
     def __init__(self, plan: dict[str, Any]) -> None:
         self._plan = plan
-        self._deadline = _clock() - time.process_time() + plan["seconds"]
+        self._deadline: float = _clock() - time.process_time() + plan["seconds"]
         self._project = Project(Path(plan["root"]))
         self._scratch = Path(plan["scratch"]).resolve()
         self._writer = Writer(Path(plan["folder"]), plan["key"])
@@ -91,10 +91,10 @@ class SecondRun:
             self._trace_passing(tests, contrast, self._share(share))
         self._writer.send(contrast.event())
         if witnesses and self._plan["perturb"] and hasattr(os, "fork"):
-            from .perturbation import Perturber
+            from .perturbation import perturb
 
-            perturber = Perturber(self._runner, contrast, self._project.root, self._scratch)
-            for event in perturber.run(self._deadline):
+            root = self._project.root
+            for event in perturb(self._runner, contrast, root, self._scratch, self._deadline):
                 self._writer.send(event)
 
     def _share(self, share: float) -> float:

@@ -67,13 +67,6 @@ def _trimmed(left: str, right: str) -> tuple[list[str], list[str]]:
     return a[start : len(a) - end][:MAX_TOKENS], b[start : len(b) - end][:MAX_TOKENS]
 
 
-def distance(left: str, right: str) -> int:
-    """How many tokens differ."""
-    a, b = _trimmed(left, right)
-    blocks = difflib.SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks()
-    return len(a) + len(b) - 2 * sum(block.size for block in blocks)
-
-
 def difference(left: str, right: str) -> tuple[list[str], list[str]]:
     """Short texts that only one side holds, and the text around each place that differs."""
     a, b = _trimmed(left, right)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 STEPS_BETWEEN_CLOCK_CHECKS = 4096
 MIN_CONSTANT = 3
 _CHECK = re.compile(r"\s*(assert\b|self\.assert|with .*(raises|warns|assert)\w*\()")
+# pytest calls these once an assertion has failed. The `__repr__` they run is no part of the test.
+_EXPLAINING = ("_saferepr", "_call_reprcompare")
 _clock = time.perf_counter
 
 
@@ -55,14 +57,16 @@ class Witness:
         self._functions = functions
         self._until = until
         self._steps = 0
+        self._has_failed = False
         self._open_check: tuple[int, int] | None = None
         self._active: dict[int, _Call] = {}
         self._finished: list[_Call] = []
-        self._errors: list[BaseException] = []
 
     def trace(self, frame: FrameType, _event: str, _arg: object) -> Tracer | None:
         function = self._functions.meet(frame.f_code)
-        if function is None or not self.complete:
+        if function is None and frame.f_code.co_name in _EXPLAINING:
+            self._has_failed |= "_pytest" in frame.f_code.co_filename
+        if function is None or self._has_failed or not self.complete:
             return None
         self.calls[function.index] += 1
         if self.calls[function.index] > MAX_STEPPED_CALLS:
@@ -99,10 +103,10 @@ class Witness:
         """A check has passed once its function reaches a later statement that is no deeper."""
         text = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
         indent = len(text) - len(text.lstrip())
-        if self._open_check and indent <= self._open_check[1] and text.strip()[:1] not in ")]}":
-            if frame.f_lineno != self._open_check[0]:
-                self.checks_passed += 1
-                self._open_check = None
+        line, depth = self._open_check or (frame.f_lineno, 0)
+        if frame.f_lineno != line and indent <= depth and text.strip()[:1] not in ")]}":
+            self.checks_passed += 1
+            self._open_check = None
         if self._open_check is None and _CHECK.match(text):
             self._open_check = (frame.f_lineno, indent)
 
