@@ -31,8 +31,12 @@ def explain(tally: Tally, outcome: Outcome, threshold: float) -> list[str]:
             f"{names} looked for such bugs in this file and did not report it, "
             f"which takes {tally.unopposed:g} down to {tally.score:g}"
         )
-    reasons.append(_OUTCOMES[outcome].format(score=tally.score, threshold=threshold))
+    reasons.append(conclusion(outcome, tally.score, threshold))
     return [f"{reason}." for reason in reasons]
+
+
+def conclusion(outcome: Outcome, score: float, threshold: float) -> str:
+    return _OUTCOMES[outcome].format(score=score, threshold=threshold)
 
 
 def _testimony(vote: Vote) -> str:

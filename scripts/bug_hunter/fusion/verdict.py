@@ -9,6 +9,7 @@ from bug_hunter.core.contracts import (
     Buckets,
     Finding,
     Outcome,
+    Severity,
     Verdict,
     VerdictItem,
     context_of,
@@ -25,6 +26,10 @@ DISPUTED: tuple[Outcome, ...] = ("borderline", "outvoted", "unlocated")
 
 def borderline_from(threshold: float) -> float:
     return round(max(threshold - BORDERLINE_MARGIN, 0.0), SCORE_DIGITS)
+
+
+def worst_severity(findings: list[Finding]) -> Severity:
+    return min([finding["severity"] for finding in findings], key=SEVERITIES.index)
 
 
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
@@ -49,7 +54,7 @@ def _item(bucket: Bucket, name: str, electorate: Electorate, threshold: float) -
         **bucket,
         "score": tally.score,
         "consensus_strength": round(tally.score * 10, 2),
-        "severity": min([finding["severity"] for finding in findings], key=SEVERITIES.index),
+        "severity": worst_severity(findings),
         "outcome": outcome,
         "disputed": outcome in DISPUTED,
         "fingerprint": name,
