@@ -79,15 +79,21 @@ def built_in_rules(language: str) -> str:
     return re.sub(r"(?m)^id: .*", rf"\g<0>@{language}\nlanguage: {language}", text)
 
 
-def _hit(source: Source, report: Mapping[str, Any]) -> Hit:
-    captures = report.get("metaVariables", {}).get("single", {})
-    # The message is in the metadata because ast-grep would paste whole captures into its own.
-    message = re.sub(
+def _message(report: Mapping[str, Any], captures: Mapping[str, Any]) -> str:
+    """Ours are in the metadata, because ast-grep pastes captures into its own at full length."""
+    if report["message"]:
+        return " ".join(report["message"].split())
+    return re.sub(
         r"\$([A-Z_]+)\b",
         lambda name: quote(captures[name[1]]["text"]) if name[1] in captures else name[0],
         report["metadata"]["message"],
     )
-    rule = rule_from(report["ruleId"].rpartition("@")[0], report["metadata"] | {"message": message})
+
+
+def _hit(source: Source, report: Mapping[str, Any]) -> Hit:
+    captures = report.get("metaVariables", {}).get("single", {})
+    fields = report["metadata"] | {"message": _message(report, captures)}
+    rule = rule_from(report["ruleId"].rpartition("@")[0], fields)
     fix = report.get("replacementOffsets")
     return Hit(
         rule,

@@ -124,14 +124,19 @@ def _introduced(
             yield file, hit
 
 
+def _kind(hit: Hit) -> str:
+    """A call that was doubtful and that the change made plainly dangerous is a new bug."""
+    return f"{hit.rule.id} {hit.evidence.name}"
+
+
 def _subject(hit: Hit) -> tuple[str, str]:
     """What tells two hits on one line apart. The later lines of a long match may be edited."""
-    return hit.rule.id, hit.code.partition("\n")[0]
+    return _kind(hit), hit.code.partition("\n")[0]
 
 
 def _identity(hit: Hit) -> tuple[str, str]:
     """The same for code that a formatter indented, wrapped or quoted anew."""
-    return hit.rule.id, re.sub(r"""[\s"',;()]|line \d+""", "", hit.code + hit.detail)
+    return _kind(hit), re.sub(r"""[\s"',;()]|line \d+""", "", hit.code + hit.detail)
 
 
 def _result(

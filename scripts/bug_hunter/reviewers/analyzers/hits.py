@@ -19,7 +19,11 @@ RULES_FOLDER = Path(__file__).with_name("rules")
 MAX_QUOTE = 90
 MAX_FIX_LINES = 20
 TEST_CODE_CONFIDENCE = 0.4
-_GO_PLUMBING = r"^&|^\w*[cC]tx$|^context\.|\.Context\(\)$"
+# Arguments that come before the data: a context, a connection, an option.
+_PLUMBING = (
+    r"^(\w*[cC]tx|(self\.|this\.)?(db|conn|connection|cursor)|context\.\w+\(\)|\w+\.Context\(\))$"
+    r"|^shell="
+)
 
 
 class Evidence(Enum):
@@ -96,13 +100,14 @@ class Hit:
             return self.source.node_at(*self.focus)
         listed = self.node.child_by_field_name("arguments")
         arguments = [a for a in listed.named_children if not a.is_extra] if listed else []
+        arguments = [a for a in arguments if not re.search(_PLUMBING, text_of(a))]
         if self.source.language == "go":
-            arguments = [a for a in arguments if not re.search(_GO_PLUMBING, text_of(a))]
+            arguments = [a for a in arguments if not text_of(a).startswith("&")]
         return arguments[0] if arguments else listed or self.node
 
     @property
     def is_in_test(self) -> bool:
-        return self.line >= self.source.first_test_line
+        return self.line in self.source.lines_of_tests
 
     @property
     def treatment(self) -> str:

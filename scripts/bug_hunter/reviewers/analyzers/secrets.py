@@ -7,7 +7,7 @@ from bug_hunter.core.change import Change, ChangedFile
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.diffs.patching import Patch
 from bug_hunter.core.redaction import Secret, find_secrets
-from bug_hunter.reviewers.analyzers.source import first_test_line, language_of
+from bug_hunter.reviewers.analyzers.source import language_of, lines_of_tests
 from bug_hunter.reviewers.request import ReviewRequest
 
 NAME = "secrets"
@@ -101,7 +101,7 @@ def _old_lines(file: ChangedFile) -> Iterator[bytes]:
 
 
 def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
-    if secret.line >= first_test_line(file.path, file.new_text or b""):
+    if secret.line in lines_of_tests(file.path, file.new_text or b""):
         return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
     line = file.added[secret.line]
     is_prose = re.search(_PROSE_PATH, file.path)

@@ -1,7 +1,7 @@
 """One version of one file, as the analyzers see it."""
 
-import math
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
@@ -36,6 +36,7 @@ _TEST_PATH = re.compile(
     r"|examples|playground)/"
     r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|spec|test-d)\.\w+$|[a-z]Tests?\.java$"
 )
+_RUST_TESTS = rb"(?ms)^#\[cfg\(test\)\]\s*mod \w+ \{.*?(^\}|\Z)"
 _TOOLING_PATH = re.compile(
     r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
 )
@@ -52,12 +53,12 @@ def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
 
 
-def first_test_line(path: str, content: bytes) -> float:
-    """Where test code begins. Rust keeps its tests in a module at the end of the file."""
+def lines_of_tests(path: str, content: bytes) -> range:
+    """All of a test file, or the module of tests inside a Rust file."""
     if is_test_path(path):
-        return 0
-    module = path.endswith(".rs") and re.search(rb"(?m)^#\[cfg\(test\)\]\s*mod \w+ \{", content)
-    return content.count(b"\n", 0, module.start()) + 1 if module else math.inf
+        return range(sys.maxsize)
+    module = re.search(_RUST_TESTS, content) if path.endswith(".rs") else None
+    return range(*(content.count(b"\n", 0, at) + 1 for at in module.span())) if module else range(0)
 
 
 def is_tooling_path(path: str) -> bool:
@@ -88,8 +89,8 @@ class Source:
         return [pair for pair in numbered if re.search("ruff:|flake8:|eslint-", pair[1])]
 
     @cached_property
-    def first_test_line(self) -> float:
-        return first_test_line(self.path, self.data)
+    def lines_of_tests(self) -> range:
+        return lines_of_tests(self.path, self.data)
 
     @cached_property
     def is_within_limits(self) -> bool:

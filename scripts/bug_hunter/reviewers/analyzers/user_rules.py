@@ -99,7 +99,7 @@ def _grades(document: Mapping[str, Any]) -> dict[str, Any]:
 
 def _prepared(document: dict[str, Any]) -> dict[str, Any]:
     metadata = _grades(document) | {
-        "message": str(document.get("message") or f"`{{code}}` breaks the rule {document['id']}."),
+        "message": f"`{{code}}` breaks the rule {document['id']}.",  # if it has none of its own
         "example": str((document.get("metadata") or {}).get("example", "")),
         "tests": "same",  # `files` and `ignores` say where a user's rule applies
     }

@@ -10,9 +10,14 @@ java-sql-injection:
 java-command-injection:
   invalid:
     - void f(String h) { Runtime.getRuntime().exec("ping " + h); }
-    - void f(String h) { String c = "ping " + h; new ProcessBuilder("sh", "-c", c).start(); }
     - void f(String h) { Runtime.getRuntime().exec(new String[] {"/bin/sh", "-c", "ping " + h}); }
-  valid: ['void f(String h) { new ProcessBuilder("ping", h); Runtime.getRuntime().exec(new String[] {"ping", h}); }']
+  valid: ['void f(String h) { String[] c = {"ping", h}; Runtime.getRuntime().exec(c); }']
+java-shell-script:
+  invalid: ['void f(String h) { String c = "ping " + h; new ProcessBuilder("sh", "-c", c).start(); }']
+  valid: ['void f(String h) { new ProcessBuilder("ping", h); }']
+java-unsafe-yaml:
+  invalid: ["void f(String s) { new Yaml().load(s); }"]
+  valid: ["void f(String s) { new Yaml(new SafeConstructor()).load(s); }"]
 java-unsafe-deserialisation:
   invalid: ["Object f(byte[] b) { return new ObjectInputStream(new ByteArrayInputStream(b)).readObject(); }"]
   valid: ["void f(InputStream in) { var s = new ObjectInputStream(in); s.setObjectInputFilter(only); }"]

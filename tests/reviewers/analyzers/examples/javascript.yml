@@ -4,6 +4,7 @@ js-sql-injection:
     - function f(db, n) { db.query(`SELECT * FROM t WHERE n = '${n}'`) }
     - const f = async (req) => { const { id } = req.params; const q = "DELETE FROM t WHERE id = " + id; await db.run(q) }
     - function f(db, { n }) { let q = "SELECT a FROM t"; if (n) q += " WHERE n = " + n; return db.prepare(q).all() }
+    - 'function f(n) { db.query({ text: "SELECT a FROM t WHERE n = " + n }) }'
     - function f(names) { names.forEach((n) => db.exec(`INSERT INTO t VALUES ('${n}')`)) }
   valid:
     - function f(db, n) { db.query("SELECT * FROM t WHERE n = $1", [n]) }
@@ -12,7 +13,7 @@ js-sql-injection:
     - function f(ids) { db.query(`SELECT a FROM t WHERE id IN (${ids.map(() => "?").join(",")})`, ids) }
     - TABLES.forEach((t) => db.exec(`DROP TABLE ${t}`))
     - function f(k) { if (!SORTS.includes(k)) return; db.all(`SELECT a FROM t ORDER BY ${k}`) }
-    - function f(id) { return http.get(`/users/${id}`) }
+    - function f(id) { return http.get(`${API}/users?q=select name from users where id=${id}`) }
 js-sql-fragment-injection:
   invalid: ["function f(n) { knex('t').whereRaw(`n = ${n}`) }"]
   valid: ["function f(n) { knex('t').whereRaw('n = ?', [n]) }"]

@@ -110,9 +110,15 @@ py-sql-injection:
     - "def f(c, sql):\n    c.execute(sql)"
     - "def f(c, n):\n    log(f'SELECT a FROM t WHERE n = {n}')"
     - "def f(c, n):\n    c.execute(sql.SQL('SELECT a FROM {}').format(sql.Identifier(n)))"
+py-sql-fragment-injection:
+  invalid: ["def f(n):\n    users.extra(where=['n = %s' % n])"]
+  valid: ["def f(n):\n    users.extra(where=['n = %s'], params=[n])"]
 py-command-injection:
-  invalid: ["def f(d):\n    subprocess.run(['sh', '-c', f'ls {d}'])", "async def f(d):\n    await asyncio.create_subprocess_shell('ls ' + d)"]
-  valid: ["def f(d):\n    subprocess.run(['ls', d])", "def f(d):\n    subprocess.run(['sh', '-c', 'ls \"$1\"', 'sh', d])"]
+  invalid: ["async def f(d):\n    await asyncio.create_subprocess_shell('ls ' + d)"]
+  valid: ["async def f(d):\n    await asyncio.create_subprocess_shell('ls ' + quote(d))"]
+py-shell-script:
+  invalid: ["def f(d):\n    subprocess.run(['sh', '-c', f'ls {d}'])", "def f(d):\n    c = ['bash', '-c']\n    c.append(d)\n    run(c)"]
+  valid: ["def f(d):\n    subprocess.run(['ls', d])", "def f(d):\n    subprocess.run(['sh', '-c', 'ls $1', 'sh', d])"]
 py-unsafe-deserialisation:
   invalid: ["def f(t):\n    yaml.unsafe_load(t)"]
   valid: ["def f(t):\n    yaml.safe_load(t)"]

@@ -10,6 +10,7 @@ rust-command-injection:
   invalid:
     - 'fn f(d: &str) { Command::new("sh").arg("-c").arg(format!("ls {}", d)).output(); }'
     - 'fn f(d: &str) { let c = format!("ls {d}"); Command::new("bash").args(["-c", &c]).status(); }'
+    - 'fn f(d: &str) { let mut c = Command::new("sh"); c.arg("-c"); c.arg(format!("ls {d}")); }'
   valid: ['fn f(d: &str) { Command::new("ls").arg(d); Command::new("sh").arg("-c").arg("ls"); }']
 rust-unsafe-deserialisation:
   invalid: ["fn f(b: &[u8]) { unsafe { rkyv::access_unchecked::<A>(b) }; }"]

@@ -16,6 +16,7 @@ from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 MAX_DEPTH = 100
 UNKNOWN = "\0"  # stands in the template for a value that is neither text nor input
+NEXT = "\x1f"  # between the items of a list; to patterns it is white space
 
 _TEXT = ("string_content", "string_fragment", "multiline_string_fragment", "escape_sequence")
 _PLACEHOLDER = r"%%|\{\{|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]|\{\w*(?:[:!][^{}]*)?\}"
@@ -51,6 +52,9 @@ class _Tracer:
     def _values(self, nodes: Iterable[Node | None]) -> Template:
         return [part for node in nodes for part in self.value(node)]
 
+    def _items(self, nodes: Iterable[Node | None]) -> Template:
+        return [part for node in nodes for part in (*self.value(node), NEXT)]
+
     def _value(self, node: Node) -> Template:
         kind = node.type
         if kind in _TEXT or kind.endswith("_literal_content"):
@@ -63,6 +67,8 @@ class _Tracer:
             return self._call(call)
         if kind in ("binary_operator", "binary_expression", "boolean_operator"):
             return self._operation(node)
+        if kind in grammar.SEQUENCES:
+            return self._items(child for child in node.named_children if not child.is_extra)
         parts = grammar.parts_of(node)
         return [UNKNOWN] if parts is None else self._values(parts)
 
@@ -101,6 +107,11 @@ class _Tracer:
             return self._macro(call) if name in vocabulary.FORMATTERS else [UNKNOWN]
         if name in vocabulary.FORMATTERS:
             return self._format_call(call)
+        if name in ("arg", "args") or re.fullmatch(r"[\w:]*Command::new\([^()]*\)", code):
+            return self._items([call.receiver, *call.arguments])
+        if name == "join":
+            parts = self._values([call.receiver, *call.arguments])
+            return [" " if part == NEXT else part for part in parts]
         if name in ("replace", "replaceall") and len(call.arguments) == 2:
             is_escape = re.search(r"""['"\\^]""", text_of(call.arguments[0])[1:-1])
             return [UNKNOWN] if is_escape else self._values([call.receiver, call.arguments[1]])

@@ -23,12 +23,13 @@ _ASSIGNMENTS = words("""assignment augmented_assignment named_expression variabl
     assignment_statement let_declaration let_condition compound_assignment_expr resource
     for_statement for_in_statement range_clause for_expression enhanced_for_statement as_pattern""")
 _BLOCKS = words("block statement_block statement_list module program source_file constructor_body")
+SEQUENCES = words("""list tuple array array_expression array_initializer literal_value
+    argument_list arguments""")
 _CONTAINERS = words("""string concatenated_string template_string template_substitution
-    string_literal raw_string_literal interpreted_string_literal parenthesized_expression list tuple
-    array array_expression array_initializer expression_list argument_list arguments await
-    await_expression
-    reference_expression unary_expression try_expression non_null_expression spread_element
-    list_splat dictionary dictionary_splat literal_value literal_element variadic_argument""")
+    string_literal raw_string_literal interpreted_string_literal parenthesized_expression await
+    await_expression expression_list reference_expression unary_expression try_expression dictionary
+    non_null_expression spread_element list_splat dictionary_splat literal_element
+    variadic_argument""")
 _NAMES = words("identifier shorthand_property_identifier_pattern shorthand_field_identifier")
 _NOT_NAMES = MEMBERS | words("modifiers decorator type type_annotation")
 

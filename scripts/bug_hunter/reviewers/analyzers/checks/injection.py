@@ -3,28 +3,35 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 
-from bug_hunter.reviewers.analyzers.checks.flow import UNKNOWN, Input, Template, trace
+from bug_hunter.reviewers.analyzers.checks.context import unless
+from bug_hunter.reviewers.analyzers.checks.flow import NEXT, UNKNOWN, Input, Template, trace
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
 from bug_hunter.reviewers.analyzers.source import Source, field, text_of
 
 _SQL = (
-    r"(?is)\b(select\b.{0,2000}?\bfrom|insert\s+(or\s+\w+\s+)?into|update\b.{0,200}?\bset"
+    r"(?is)\b(select\s.{0,2000}?\bfrom\s|insert\s+(or\s+\w+\s+)?into|update\s.{0,200}?\bset\s"
     r"|delete\s+from|(drop|create|alter|truncate)\s+(table|database|index|user|schema|view|role)"
-    r"|(replace|merge)\s+into|order\s+by|where\b.{0,200}?(=|\blike\b|\bin\b))"
+    r"|(replace|merge)\s+into|order\s+by|where\s.{0,200}?(=|\blike\b|\bin\b)"
+    r"|(and|or)\s+[\w.]+\s*(=|like\b))"
 )
+_ADDRESS = r"\0?(/\w|https?:)"
 _IN_QUOTES = r"""['"]%?$"""
 _AS_VALUE = (
     r"(?i)([=<>]|\b(like|limit|offset|order\s+by|between|where)|\b(in|values)\s*\([^)]*)\s*$"
 )
 _SHELL_MODULE = r"""\(?["'](?:node:)?(?:child_process|shelljs)["']"""
+_SHELL_AND_FLAG = r"(?i)\b((ba|z|da)?sh|cmd|powershell|pwsh)(\.exe)?\s*(-[el]?c|/c|-command)$"
 _CONTEXT = 200
 _PRECEDENCE = list(Evidence)
 
 
 def sql(hit: Hit) -> Hit | None:
     template = _template(hit) if _mentions_sql(hit.source) else []
-    return _sql_hit(hit, template) if re.search(_SQL, _text(template)) else _bare_request(hit)
+    text = _text(template)
+    is_sql = re.search(_SQL, text) and not re.match(_ADDRESS, text)
+    return _sql_hit(hit, template) if is_sql else _bare_request(hit)
 
 
 @lru_cache(maxsize=4)
@@ -36,7 +43,9 @@ def _mentions_sql(source: Source) -> bool:
 def sql_fragment(hit: Hit) -> Hit | None:
     """For functions that take a piece of a query, which need hold no keyword."""
     template = _template(hit)
-    return _sql_hit(hit, template) if _is_built(template) else _bare_request(hit)
+    found = _sql_hit(hit, template) if _is_built(template) else None
+    # Query builders are full of spliced aliases and column names.
+    return found and unless(found.evidence is not Evidence.CLEAR, found)
 
 
 def _bare_request(hit: Hit) -> Hit | None:
@@ -53,7 +62,9 @@ def _sql_hit(hit: Hit, template: Template) -> Hit | None:
         if isinstance(part, Input):
             graded.append((_sql_evidence(part, before), part))
         before = (before + _text([part]))[-_CONTEXT:]
-    return _strongest(hit, graded)
+    found = _strongest(hit, graded)
+    is_schema_change = "migrat" in hit.source.path.lower()
+    return found and unless(is_schema_change and found.evidence is Evidence.LIKELY, found)
 
 
 def _sql_evidence(source: Input, before: str) -> Evidence:
@@ -69,8 +80,32 @@ def _sql_evidence(source: Input, before: str) -> Evidence:
 
 
 def command(hit: Hit) -> Hit | None:
-    """A function that is handed a whole command is a wrapper; the fault would be its caller's."""
-    template = _template(hit)
+    return _command_hit(hit, _template(hit))
+
+
+def shell_script(hit: Hit) -> Hit | None:
+    """In a list of arguments, only the one after `sh -c` is code."""
+    template, before = _template(hit), ""
+    for index, part in enumerate(template):
+        before = (before + _text([part]))[-_CONTEXT:]
+        if re.search(_SHELL_AND_FLAG, before):
+            rest = dropwhile(lambda item: item == NEXT, template[index + 1 :])
+            return _command_hit(hit, list(takewhile(lambda item: item != NEXT, rest)))
+    return None
+
+
+def command_or_script(hit: Hit) -> Hit | None:
+    """For functions that take either a whole command line or a list of arguments."""
+    return shell_script(hit) if NEXT in _template(hit) else command(hit)
+
+
+def spawned(hit: Hit) -> Hit | None:
+    """With `shell: true`, Node.js joins all the arguments into one command line."""
+    return command(hit) if re.search(r"\bshell:\s*true", hit.code) else shell_script(hit)
+
+
+def _command_hit(hit: Hit, template: Template) -> Hit | None:
+    """A function that is handed a whole command is a wrapper; the fault may be its caller's."""
     if _is_built(template):
         return _by_kind(hit, template, parameter=Evidence.CLEAR, field=Evidence.LIKELY)
     return _by_kind(hit, template, parameter=Evidence.LIKELY, field=Evidence.POSSIBLE)
@@ -161,6 +196,9 @@ CHECKS = (
     sql,
     sql_fragment,
     command,
+    shell_script,
+    spawned,
+    command_or_script,
     node_command,
     code,
     markup,

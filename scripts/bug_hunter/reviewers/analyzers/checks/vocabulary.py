@@ -12,15 +12,16 @@ def words(text: str) -> frozenset[str]:
 # These four hold names in lower case and without underscores, which makes the languages agree.
 FORMATTERS = words("format formatted sprintf sprint fprintf fprint")
 # The receiver and the arguments end up in the result.
-COMBINERS = words("""join concat append str string stringbuilder stringbuffer valueof from text sql
-    dedent cleandoc decodeuricomponent unquote trimspace tolower toupper aslist of path paths""")
+COMBINERS = words("""concat append str string stringbuilder stringbuffer valueof from text sql
+    dedent cleandoc decodeuricomponent unquote trimspace tolower toupper aslist of path paths
+    abspath normpath realpath expanduser""")
 # The receiver ends up in the result.
 KEEPERS = words("""strip lstrip rstrip trim lower upper tolowercase touppercase tostring toowned
     asstr asref clone into decode encode get getordefault pop split items values unwrap expect
     unwrapor unwrapordefault""")
 CONVERSIONS = words("parse length len size count isdigit")
 
-APPENDERS = words("append extend add push push_str WriteString")
+APPENDERS = words("append extend add push push_str WriteString arg args")
 ITERATORS = words("forEach map flatMap filter for_each some every reduce")
 
 REQUEST = (
@@ -31,7 +32,7 @@ REQUEST = (
     r"|(?:r|req|request|c|ctx)\.(?:URL\.(?:Query|Path|RawQuery)|(?:Post)?FormValue|PathValue"
     r"|PostForm|Form|Header\.Get|Param|QueryParam|DefaultQuery|Body)\b|(?:c|ctx)\.Query\(\"\w+\"\)"
     r"|(?:mux\.Vars|chi\.URLParam)\(|(?:window\.|document\.)?location\.(?:hash|search)\b"
-    r"|\w+\.recv\(|\w*[sS]ocket\.getInputStream\(|(?:requests|httpx)\.(?:get|post)\("
+    r"|[\w.]+\.recv\(|self\.rfile\b|\w*[sS]ocket\.getInputStream\(|(?:requests|httpx)\.(?:get|post)\("
 )
 REQUEST_PARAMETER = (
     r"@(?:RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|QueryParam|PathParam)\b"
@@ -52,12 +53,12 @@ HARMLESS_TYPE = (
 MACRO_ARGUMENT = r"(?:\w+ *= *)?[&*]?(\w+)(?:\.\w+|\.(?:trim|as_str|display|clone|to_\w+)\(\))*"
 
 _VALIDATIONS = (
-    r"\b(?:if|elif|assert|and|or) +NAME +(?:not +)?in +(?!\S*(?i:cache|seen))"
+    r"\b(?:if|elif|assert|and|or) +NAME +(?:not +)?in +(?!\S*(?i:cache|seen|none|\"\"|''))"
     r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test|(?:full|is_)?match(?:es|er|string)?"
     r"|is_?(?:integer|finite)|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
     r"\((?:[^()\n]*, *)?&?NAME *[,)]"
     r"|\b(?:int|float|UUID|Atoi|ParseInt|Integer\.parseInt|Long\.parseLong)\(NAME[,)]"
-    r"|\bNAME\.(?:isdigit|isdecimal|isalnum|isalpha|isidentifier|matches|match|chars\(\)\.all)\("
+    r"|\bNAME\.(?:isdigit|isdecimal|isalnum|isalpha|isidentifier|starts[wW]ith|matches|match|chars\(\)\.all)\("
     r"|\bswitch *\(? *NAME\b|(?i:allow|valid|safe|known|whitelist)\w*\[NAME\]"
 )
 

@@ -27,15 +27,12 @@ rule:
   kind: call_expression
   all:
     - has: {field: function, regex: '^exec\.Command(Context)?$'}
-    - has:
-        field: arguments
-        regex: '"(/\S*/)?((ba|z|da)?sh|cmd(\.exe)?|powershell)"'
-        has: {pattern: $INPUT, follows: {regex: "^,$", follows: {regex: '^"(-l?c|/[cC]|-Command)"$'}}}
+    - has: {field: arguments, pattern: $INPUT}
 metadata:
   type: security
   severity: critical
   confidence: 0.92
-  check: command
+  check: shell_script
   message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
   example: exec.Command("git", "log", "--", path) // no shell
 ---

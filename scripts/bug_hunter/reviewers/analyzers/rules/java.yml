@@ -16,25 +16,45 @@ metadata:
 ---
 id: java-command-injection
 rule:
-  any:
-    - any: [kind: method_invocation, kind: object_creation_expression]
-      regex: ^new ProcessBuilder\(|\.(exec|command)\(
-      has:
-        field: arguments
-        regex: '"(/\S*/)?((ba|z|da)?sh|cmd(\.exe)?|powershell)"'
-        has: {stopBy: end, pattern: $INPUT, follows: {regex: "^,$", follows: {regex: '^"(-l?c|/[cC]|-Command)"$'}}}
-    - kind: method_invocation
-      all:
-        - has: {field: name, regex: ^exec$}
-        - has: {field: object, regex: '(?i)runtime(\(\))?$|^rt$'}
-        - has: {field: arguments, not: {regex: '^\(\s*new String\s*\['}}
+  kind: method_invocation
+  all:
+    - has: {field: name, regex: ^exec$}
+    - has: {field: object, regex: '(?i)runtime(\(\))?$|^rt$'}
 metadata:
   type: security
   severity: critical
   confidence: 0.92
-  check: command
+  check: command_or_script
   message: "Command injection: {detail} becomes part of the command line in `{code}`, so whoever controls it decides what is run."
   example: new ProcessBuilder("git", "log", "--", path).start();
+---
+id: java-shell-script
+rule:
+  any:
+    - {kind: object_creation_expression, has: {field: type, regex: ProcessBuilder$}}
+    - {kind: method_invocation, has: {field: name, regex: ^command$}}
+  has: {field: arguments, pattern: $INPUT}
+metadata:
+  type: security
+  severity: critical
+  confidence: 0.92
+  check: shell_script
+  message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
+  example: new ProcessBuilder("git", "log", "--", path).start();
+---
+id: java-unsafe-yaml
+rule:
+  kind: method_invocation
+  all:
+    - has: {field: name, regex: '^load(All)?$'}
+    - has: {field: object, regex: '^new Yaml\(\)$|^yaml$'}
+  inside: {kind: program, regex: new Yaml\(\), stopBy: end}
+metadata:
+  type: security
+  confidence: 0.65
+  check: serialised
+  message: "Unsafe deserialisation: before SnakeYAML 2, `{code}` builds whatever classes {detail} names, which can run code."
+  example: new Yaml(new SafeConstructor(new LoaderOptions())).load(text);
 ---
 id: java-unsafe-deserialisation
 rule:

@@ -5,10 +5,15 @@ id: js-sql-injection
 rule:
   kind: call_expression
   all:
-    - has: {field: arguments, kind: arguments}  # a tagged template binds its values
+    - has:
+        field: arguments
+        kind: arguments  # a tagged template binds its values
+        any:
+          - has: {kind: object, nthChild: 1, has: {kind: pair, regex: "^(text|sql|query):", pattern: $INPUT}}
+          - kind: arguments
     - has:
         field: function
-        regex: (^|\.)(query|execute|exec|run|all|get|each|prepare|raw|unsafe|any|one|many|none|oneOrNone|\$(query|execute)RawUnsafe)$
+        regex: (^|\.)(query|execute|(run|exec|execute)(Query|Sql)|exec|run|all|get|each|prepare|raw|unsafe|any|one|many|none|oneOrNone|\$(query|execute)RawUnsafe)$
 metadata:
   type: security
   severity: critical
@@ -18,7 +23,7 @@ metadata:
   example: db.query("SELECT * FROM users WHERE name = $1", [name])
 ---
 id: js-sql-fragment-injection
-rule: {kind: call_expression, has: {field: function, regex: '\.(where|orWhere|having|orderBy|join)Raw$'}}
+rule: {kind: call_expression, has: {field: function, regex: '\.((where|orWhere|having|orderBy|join)Raw|where|andWhere|orWhere)$'}}
 metadata:
   type: security
   severity: critical
@@ -43,20 +48,14 @@ metadata:
 id: js-shell-spawn
 rule:
   kind: call_expression
-  has: {field: function, regex: '(^|\.)(spawn|execFile|execa)(Sync)?$'}
-  any:
-    - regex: 'shell:\s*true'
-      has: {field: arguments, pattern: $INPUT}
-    - regex: ^[\w.]+\(\s*.(/\S*/)?(ba|z)?sh.,
-      has:
-        stopBy: end
-        pattern: $INPUT
-        follows: {regex: "^,$", follows: {regex: '^.-l?c.$'}}
+  all:
+    - has: {field: function, regex: '(^|\.)(spawn|execFile|execa)(Sync)?$'}
+    - has: {field: arguments, pattern: $INPUT}
 metadata:
   type: security
   severity: critical
   confidence: 0.9
-  check: command
+  check: spawned
   message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
   example: spawn("git", ["log", "--", path]) // no shell
 ---

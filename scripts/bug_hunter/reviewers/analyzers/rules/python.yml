@@ -5,7 +5,7 @@ rule:
   kind: call
   has:
     field: function
-    regex: (^|\.)(execute(many|script|_sql|_query)?|exec_driver_sql|raw|RawSQL|read_sql(_query)?|query|sql|fetch(row|val|_all|_one)?)$
+    regex: (^|\.)_?(execute(many|script)?|(run|exec|execute)_(sql|query)|exec_driver_sql|raw|RawSQL|read_sql(_query)?|query|sql|fetch(row|val|_all|_one)?)$
 metadata:
   type: security
   severity: critical
@@ -15,22 +15,46 @@ metadata:
   message: "SQL injection: {detail} is spliced into the query that `{code}` runs, so whoever controls it can read or change any data."
   example: cursor.execute("SELECT * FROM users WHERE name = ?", (name,))
 ---
+id: py-sql-fragment-injection
+rule:
+  kind: call
+  all:
+    - has: {field: function, regex: \.extra$}
+    - has: {field: arguments, has: {kind: keyword_argument, regex: ^where=, pattern: $INPUT}}
+metadata:
+  type: security
+  severity: critical
+  confidence: 0.9
+  check: sql_fragment
+  aliases: [S610]
+  message: "SQL injection: {detail} is spliced into raw SQL in `{code}`, so whoever controls it can rewrite the query."
+  example: users.extra(where=["name = %s"], params=[name])
+---
 id: py-command-injection
 rule:
   kind: call
-  any:
-    - has: {field: function, regex: (^|\.)create_subprocess_shell$|\.exec_command$}
-    - regex: ^(subprocess\.)?(run|call|check_call|check_output|Popen)\(\s*[\[(]\s*["'](/\S*/)?(ba|z)?sh["']
-      has:
-        stopBy: end
-        pattern: $INPUT
-        follows: {regex: "^,$", follows: {regex: '^.-l?c.$'}}
+  has: {field: function, regex: '(^|\.)create_subprocess_shell$|\.exec_command$'}
 metadata:
   type: security
   severity: critical
   confidence: 0.92
   check: command
-  aliases: [S601, S603]
+  aliases: [S601]
+  message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
+  example: subprocess.run(["ls", "--", folder], check=True)  # no shell
+---
+id: py-shell-script
+rule:
+  kind: call
+  all:
+    - has: {field: function, regex: '^(\w+\.)?(run|call|check_call|check_output|Popen|create_subprocess_exec)$'}
+    - has: {field: arguments, pattern: $INPUT, not: {regex: shell=True}}
+metadata:
+  type: security
+  severity: critical
+  confidence: 0.92
+  check: shell_script
+  aliases: [S603]
   message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
   example: subprocess.run(["ls", "--", folder], check=True)  # no shell
 ---

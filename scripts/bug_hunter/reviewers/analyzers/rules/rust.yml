@@ -17,19 +17,14 @@ metadata:
 id: rust-command-injection
 rule:
   kind: call_expression
-  regex: ^[\w:]*Command::new\("(/\S*/)?((ba|z|da)?sh|cmd(\.exe)?|powershell)"\)
-  any:
-    - all:
-        - has: {field: function, regex: '\.arg\("(-l?c|/[cC]|-Command)"\)\s*\.arg$'}
-        - has: {field: arguments, has: {nthChild: 1, pattern: $INPUT}}
-    - has:
-        field: arguments
-        has: {stopBy: end, pattern: $INPUT, follows: {regex: "^,$", follows: {regex: '^"(-l?c|/[cC]|-Command)"$'}}}
+  has: {field: function, regex: '\.args?$'}
+  not: {inside: {kind: field_expression, regex: '\.args?$'}}
+  pattern: $INPUT
 metadata:
   type: security
   severity: critical
   confidence: 0.92
-  check: command
+  check: shell_script
   message: "Command injection: {detail} reaches the shell in `{code}`, so whoever controls it can run any command."
   example: Command::new("git").args(["log", "--", path]) // no shell
 ---
