@@ -10,9 +10,10 @@ The empty reference means "unknown". An *entry* says what a name is: a letter, t
 """
 
 import hashlib
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 STEP = "|"
 IMPORT = "@"  # starts a first step that names a module
@@ -35,6 +36,13 @@ STARS = "*"  # the name of the namespace entry that lists a file's star imports
 ANY_NAME = "*"  # among the unsure names, it stands for all
 FILE_NODE = ""  # the name of the node that holds top-level code
 IMPORTS = "@"  # the key under which a file's imports are listed among its uses
+
+
+# What a function is called that may well expect a coroutine or a promise.
+TAKES_PENDING = re.compile(
+    r"(?i)wait|future|task|gather|run|resolve|promise|sync|defer|coro|spawn|schedule|timeout"
+    r"|^(append|add|push|set|expect|then|use|pipe)$"
+)
 
 
 class UnreadableSourceError(Exception):
@@ -74,7 +82,16 @@ class Arguments(NamedTuple):
     last_line: int = 0
 
 
-ResultUse = Literal["dropped", "tested", "consumed", "other"]
+ResultUse = Literal["consumed", "tested", "passed", "returned", "dropped", "other"]
+
+
+def use_of_variable(uses: Collection[ResultUse]) -> ResultUse:
+    """What becomes of a result that is kept in a variable with these uses."""
+    if "consumed" in uses:
+        return "consumed"
+    return (
+        "other" if "other" in uses else min(uses, key=get_args(ResultUse).index, default="dropped")
+    )
 
 
 class Site(NamedTuple):
@@ -83,8 +100,9 @@ class Site(NamedTuple):
     reference: str
     line: int
     arguments: Arguments | None = None  # set if the reference is called here
-    result: ResultUse = "other"  # "other" includes awaiting it and handing it on
+    result: ResultUse = "other"  # "other" includes awaiting it
     is_import: bool = False
+    is_for_types: bool = False  # only a type checker reads it
 
 
 # None for the graph. A review passes the references whose sites it wants, and gets signatures too.

@@ -44,6 +44,10 @@ class Layout(ABC):
         """The module that a name stands for without any import."""
         return None
 
+    def is_built(self, file: str) -> bool:
+        """False for a file that the compiler never reads."""
+        return True
+
     def shared_module(self, file: str) -> str | None:
         """The module whose other files may hold methods of this file's types."""
         return None

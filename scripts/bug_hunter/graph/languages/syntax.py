@@ -163,7 +163,8 @@ class TreeReader:
     def use_import(self, reference: str, node: Node) -> str:
         self.facts.uses[IMPORTS].add(reference)
         if reference in self.wanted:
-            self.facts.sites.append(Site(reference, line_of(node), is_import=True))
+            for_types = self.is_for_types(node)
+            self.facts.sites.append(Site(reference, line_of(node), None, "other", True, for_types))
         return reference
 
     def call(self, callee: str, node: Node, arguments: Node | None) -> str:
@@ -180,6 +181,9 @@ class TreeReader:
 
     def may_spread(self, arguments: list[Node]) -> bool:
         return any(each.type in self.spread_types for each in arguments)
+
+    def is_for_types(self, imported: Node) -> bool:
+        return False
 
     def result_use(self, call: Node) -> ResultUse:
         return "other"

@@ -54,7 +54,7 @@ def _finding(file: str, fault: Fault, sites: list[Site]) -> Finding:
         "file": file,
         "line": first.line,
         "type": "logic",
-        "severity": fault.severity,
+        "severity": "major" if any(site.is_for_types for site in sites) else fault.severity,
         "description": fault.description + also,
         "confidence": fault.rule.confidence,
         "agent": AGENT,

@@ -26,6 +26,8 @@ _CONSEQUENCES = {
     "dropped": "nothing waits for its work or sees its errors",
     "tested": "the condition tests the pending result, not its value",
     "consumed": "the pending result is used as if it were the value",
+    "passed": "the pending result is passed on in place of the value",
+    "returned": "the pending result is returned in place of the value",
 }
 
 
@@ -103,8 +105,9 @@ def _place(callee: Callee) -> str:
 
 
 def _signature_change(callee: Callee) -> str:
-    old = _written(callee.old[0]) if callee.old else "()"
-    new = _written(callee.new[0])
+    gone = [each for each in callee.old if shapes([each])[0] not in shapes([*callee.new])]
+    old = " or ".join(map(_written, gone or callee.old)) or "()"
+    new = " or ".join(map(_written, callee.new))
     return f"This change turns the parameters of {_place(callee)} from `{old}` into `{new}`"
 
 
@@ -170,7 +173,8 @@ def _reordered(callee: Callee, arguments: Arguments) -> Fault | None:
     count = min(_counts(callee, callee.new[0], arguments))
     for was, now in zip(old[: max(count, 0)], new, strict=False):
         moved_on = was in new and len(new) >= len(old)
-        if was != now and "_" not in (was, now) and (moved_on or (now in old and was not in new)):
+        is_same = was.lower() in now.lower() or "_" in (was, now)  # as `options`, `urlOrOptions`
+        if not is_same and (moved_on or (now in old and was not in new)):
             text = f"{_signature_change(callee)}, but this call is as it was: "
             return Fault(
                 REORDERED_PARAMETERS, f"{text}what it passes for `{was}` now goes to `{now}`."
@@ -185,7 +189,8 @@ def _unawaited(callee: Callee, site: Site, was_edited: bool) -> Fault | None:
         return None
     # A promise runs whether or not it is awaited, so dropping one can be meant.
     is_eager = callee.function.file.rpartition(".")[2] not in ("py", "rs")
-    if site.result == "dropped" and is_eager and (was_edited or callee.old[0].may_defer):
+    may_be_meant = site.result in ("passed", "returned") or (site.result == "dropped" and is_eager)
+    if may_be_meant and (was_edited or callee.old[0].may_defer):
         return None
     never_runs = site.result == "dropped" and not is_eager
     consequence = "it never runs" if never_runs else _CONSEQUENCES[site.result]

@@ -4,6 +4,7 @@ The cached references of the files that mention a changed name are followed firs
 with a suspect among them is parsed again, for the lines and the arguments.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,28 +12,31 @@ from pathlib import Path
 import orjson
 
 from bug_hunter.core.change import Change
-from bug_hunter.graph.facts import ALIAS, CALL, IMPORT, STEP, Site
+from bug_hunter.graph.facts import ALIAS, CALL, IMPORT, STEP, Facts, Site
 from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.project import load_records
 from bug_hunter.graph.reach import WORD, spread, words_for
 from bug_hunter.graph.records import Record, facts_of
 from bug_hunter.reviewers.graph.breakage import Breakage, Fault
 from bug_hunter.reviewers.graph.calls import Callee, call_fault, changed_callee
+from bug_hunter.reviewers.graph.checkout import load_checkout
 from bug_hunter.reviewers.graph.edits import Edit
 from bug_hunter.reviewers.graph.removals import removal
 from bug_hunter.reviewers.graph.versions import Versions
+
+_EXPECTS_ERROR = re.compile(rb"@ts-(expect-error|ignore)")
 
 
 def breakages(root: Path, change: Change, edits: list[Edit]) -> Iterator[Breakage]:
     risky = (edit for edit in edits if edit.leaves_old_path or any(edit.names_at_risk()))
     families = {known.family for edit in risky if (known := language_of(edit.old_path or ""))}
-    records = load_records(root) if families else {}
+    if not families:
+        return
+    checkout = load_checkout(root, staged=change.staged)
     for family in sorted(families):
-        versions = Versions(root, family, records, edits)
+        versions = Versions(checkout, family, edits)
         for file, references in _candidates(versions):
-            changed = change.by_path.get(file)
-            touched = changed.touched if changed else set()
-            yield from _Caller(versions, file, touched).breakages(references)
+            if file not in change.by_path or not change.by_path[file].skip_reason:
+                yield from _Caller(versions, file, change).breakages(references)
 
 
 def _candidates(versions: Versions) -> Iterator[tuple[str, list[str]]]:
@@ -62,8 +66,9 @@ def _references(record: Record) -> list[str]:
 class _Caller:
     """One file that may be broken."""
 
-    def __init__(self, versions: Versions, file: str, touched: set[int]) -> None:
-        self.versions, self.file, self.touched = versions, file, touched
+    def __init__(self, versions: Versions, file: str, change: Change) -> None:
+        self.versions, self.file, self.distrust = versions, file, change.distrust
+        self.touched = change.by_path[file].touched if file in change.by_path else set()
         self.missing: dict[str, Fault] = {}
         self.callees: dict[str, Callee] = {}
         self._leads_on: dict[str, bool] = {}
@@ -71,19 +76,38 @@ class _Caller:
     def breakages(self, references: list[str]) -> Iterator[Breakage]:
         for reference in references:
             self._follow(reference)
-        if not self.missing and not self.callees:
+        if not (self.missing or self.callees) or not self.versions.layout.is_built(self.file):
             return
         broken = {r: fault for r in references if (fault := self._first_fault(r))} | self.missing
         names = self.versions.after.resolver.names_of(self.file)
         imported = {n: entry[1:] for n, entry in names.items() if _is_alias_of(entry, broken)}
         wanted = {*broken, *self.callees, *imported}
-        sites = facts_of(self.file, self.versions.after.text(self.file), wanted).sites
+        text = self.versions.after.text(self.file)
+        facts, excused = facts_of(self.file, text, wanted), self._excused_lines(text)
+        sites = [site for site in facts.sites if not self._is_awaited_later(site, facts)]
         # If an import has no site, it is guarded, and the uses of its name are in order.
         unguarded = {site.reference for site in sites}
         faults = broken | {name: broken[r] for name, r in imported.items() if r in unguarded}
         for site in sites:
-            if fault := faults.get(site.reference) or self._call_fault(site):
+            fault = faults.get(site.reference) or self._call_fault(site)
+            if fault and site.line not in excused:
                 yield Breakage(self.file, site, fault)
+
+    def _is_awaited_later(self, site: Site, facts: Facts) -> bool:
+        """A function may return what is pending, if the change makes its callers await that."""
+        holders = (each.name for each in facts.symbols if each.start <= site.line <= each.end)
+        callee = self.callees.get(site.reference)
+        if site.result != "returned" or not callee or not callee.new[0].is_async:
+            return False
+        name = re.escape(max(holders, key=len, default="").rpartition(".")[2].encode())
+        awaited = re.compile(rb"await [\w.]*\b%s\(|\b%s\(.*\)\s*\.then" % (name, name))
+        return any(awaited.search(edit.new_text or b"") for edit in self.versions.edits)
+
+    def _excused_lines(self, text: bytes) -> set[int]:
+        """Lines that say that they are wrong on purpose, as a test of the error does."""
+        numbered = enumerate(text.splitlines(), 1)
+        marks = (number for number, line in numbered if _EXPECTS_ERROR.search(line))
+        return {n + 1 for n in marks if not (self.distrust and n in self.touched)}
 
     def _first_fault(self, reference: str) -> Fault | None:
         """The fault of an import such as `@gone|name`, which has no site for its first step."""

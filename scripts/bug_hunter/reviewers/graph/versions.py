@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 
 import orjson
 
@@ -10,8 +9,9 @@ from bug_hunter.core.files import read_inside
 from bug_hunter.graph.facts import CLASS, Facts, Signature, digest
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
 from bug_hunter.graph.project import in_family, resolver_for
-from bug_hunter.graph.records import Records, record_of
+from bug_hunter.graph.records import record_of
 from bug_hunter.graph.resolve import Value
+from bug_hunter.reviewers.graph.checkout import Checkout
 from bug_hunter.reviewers.graph.edits import Edit
 
 Overlay = dict[str, tuple[bytes, Facts]]
@@ -20,19 +20,17 @@ Overlay = dict[str, tuple[bytes, Facts]]
 class Version:
     """The checkout's records, with one side of the change laid over them."""
 
-    def __init__(self, root: Path, family: str, unchanged: Records, overlay: Overlay) -> None:
-        self.root, self.overlay = root, overlay
-        self.records = unchanged | {
+    def __init__(self, unchanged: Checkout, family: str, overlay: Overlay) -> None:
+        self.root, self.overlay = unchanged.root, overlay
+        self.records = unchanged.records | {
             path: record_of(facts, digest(text)) for path, (text, facts) in overlay.items()
         }
         self.files = {path: self.records[path] for path in in_family(self.records, family)}
-        texts = {path: text for path, (text, _) in overlay.items()}
-        self.resolver = resolver_for(root, family, self.records, texts)
+        self._texts = unchanged.texts | {path: text for path, (text, _) in overlay.items()}
+        self.resolver = resolver_for(self.root, family, self.records, self._texts)
 
     def text(self, path: str) -> bytes:
-        if path in self.overlay:
-            return self.overlay[path][0]
-        return read_inside(self.root, path) or b""
+        return self._texts[path] if path in self._texts else read_inside(self.root, path) or b""
 
     def facts(self, path: str) -> Facts:
         """The detailed facts of a changed file. Of any other, none."""
@@ -53,26 +51,24 @@ class Version:
 
     @cached_property
     def _subclasses(self) -> Subclasses:
-        return subclasses_of(
-            (
-                path,
-                parents_in(self.resolver, path)
-                if path in self.overlay
-                else orjson.loads(r.parents),
-            )
-            for path, r in self.files.items()
-        )
+        return subclasses_of((path, self._parents_in(path)) for path in self.files)
+
+    def _parents_in(self, path: str) -> dict[str, list[str]]:
+        if path in self._texts:
+            return parents_in(self.resolver, path)
+        return dict(orjson.loads(self.files[path].parents))
 
 
 class Versions:
-    def __init__(self, root: Path, family: str, records: Records, edits: list[Edit]) -> None:
+    def __init__(self, checkout: Checkout, family: str, edits: list[Edit]) -> None:
         self.edits = edits
         touched = {path for edit in edits for path in (edit.path, edit.old_path)}
-        unchanged = {path: record for path, record in records.items() if path not in touched}
+        records = {path: each for path, each in checkout.records.items() if path not in touched}
+        unchanged = checkout._replace(records=records)
         old = {e.old_path: (e.old_text or b"", e.old) for e in edits if e.old_path is not None}
         new = {e.path: (e.new_text, e.new) for e in edits if e.new_text is not None}
-        self.before = Version(root, family, unchanged, old)
-        self.after = Version(root, family, unchanged, new)
+        self.before = Version(unchanged, family, old)
+        self.after = Version(unchanged, family, new)
         self.layout = self.after.resolver.layout
         self.by_old_path = {edit.old_path: edit for edit in edits if edit.old_path}
         self._old_paths = {edit.path: edit.old_path for edit in edits if edit.old_path}

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from bug_hunter.graph.facts import ResultUse, Signature
+from bug_hunter.graph.facts import TAKES_PENDING, ResultUse, Signature, use_of_variable
 from bug_hunter.graph.languages.syntax import (
     children,
     descend,
@@ -66,7 +66,13 @@ def _is_relied_on(parameter: Node, body: Node | None) -> bool:
     """JavaScript has no required parameters, but some are used as if they were always there."""
     if parameter.type in ("object_pattern", "array_pattern"):
         return True
-    uses = {_value_use(each) for each in _uses(text(parameter), body)}
+    places = _uses(text(parameter), body)
+    if any(
+        each.parent and each.parent.type == "assignment_expression" and each.next_sibling
+        for each in places
+    ):
+        return False  # it is given another value, most often a default
+    uses = set(map(_value_use, places))
     return parameter.type == "identifier" and "consumed" in uses and "tested" not in uses
 
 
@@ -85,8 +91,7 @@ def result_use(call: Node) -> ResultUse:
     later = [each for each in _uses(text(target), block) if each != target]
     if any(map(_is_treated_as_promise, later)):
         return "other"
-    uses = set(map(_value_use, later))
-    return "consumed" if "consumed" in uses else "tested" if uses == {"tested"} else "other"
+    return use_of_variable(set(map(_value_use, later)))
 
 
 def _is_treated_as_promise(value: Node) -> bool:
@@ -114,7 +119,21 @@ def _value_use(value: Node) -> ResultUse:
     is_looped = parent.type == "for_in_statement" and not has_token(parent, "await")
     if is_operand or is_looped or parent.type in ("binary_expression", *_CONSUMERS):
         return "consumed"
-    return "other"
+    return _handed_on(parent)
+
+
+def _handed_on(parent: Node) -> ResultUse:
+    if parent.type == "arguments":
+        callee = text(field(parent.parent, "function") or field(parent.parent, "constructor"))
+        return "other" if any(map(TAKES_PENDING.search, callee.split("."))) else "passed"
+    function = parent if parent.type == "return_statement" else None
+    while function and not field(function, "parameters") and not field(function, "parameter"):
+        function = function.parent
+    is_named = function is not None and function.type in (
+        "function_declaration",
+        "method_definition",
+    )
+    return "returned" if function and is_named and not has_token(function, "async") else "other"
 
 
 def is_probed(member: Node) -> bool:

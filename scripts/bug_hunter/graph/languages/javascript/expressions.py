@@ -21,6 +21,7 @@ FUNCTION_DECLARATIONS = ("function_declaration", "generator_function_declaration
 CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 VARIABLES = ("lexical_declaration", "variable_declaration")
 _TRANSPARENT_TYPES = ("Promise", "Readonly", "Partial", "Required", "NonNullable")
+_NOTHING = ("null", "undefined")
 _TEST_CALLS = ("it", "test")
 _SUITE_CALLS = ("describe", "suite", "context")
 _LOADERS = ("require", "import")
@@ -40,6 +41,12 @@ class ExpressionReader(TreeReader):
     def signature_of(self, function: Node) -> Signature | None:
         return details.signature_of(function, self.path.removesuffix("x").endswith("ts"))
 
+    def is_for_types(self, imported: Node) -> bool:
+        node: Node | None = imported
+        while node and not has_token(node, "type"):
+            node = node.parent
+        return node is not None
+
     def result_use(self, call: Node) -> ResultUse:
         return details.result_use(call)
 
@@ -55,7 +62,9 @@ class ExpressionReader(TreeReader):
             for part in children(pattern):
                 key = field(part, "key") or field(part, "left") or part
                 member = extend(value, text(key)) if text(key).isidentifier() else ""
-                self.bind(field(part, "value") or part, self.use(member, key))
+                is_import = member.startswith(IMPORT) and STEP not in value
+                (self.use_import if is_import else self.use)(member, key)
+                self.bind(field(part, "value") or part, member)
         elif pattern.type in ("assignment_pattern", "object_assignment_pattern"):
             self.visit(field(pattern, "right"))
             self.bind(field(pattern, "left"), value)
@@ -95,9 +104,10 @@ class ExpressionReader(TreeReader):
     def _block(self, node: Node) -> None:
         with self.inner_scope():
             self.bind(field(node, "left") or field(node, "parameter"), "")
-            for statement in children(node):  # declarations can be used above their line
+            for outer in children(node):  # declarations can be used above their line
+                statement = field(outer, "declaration") or outer
                 for each in children(statement) if statement.type in VARIABLES else [statement]:
-                    if each.type.endswith(("_declarator", "_declaration")):
+                    if each.type.endswith(("_declarator", "_declaration", "_signature")):
                         self.scope[text(field(each, "name"))] = ""
             self.visit_all(node.named_children)
 
@@ -158,10 +168,14 @@ class ExpressionReader(TreeReader):
         "non_null_expression",
         "satisfies_expression",
         "type_annotation",
-        "union_type",
     )
     def _transparent(self, node: Node) -> str:
         return [*map(self.visit, children(node)), ""][0]
+
+    @handles("union_type")
+    def _union(self, node: Node) -> str:
+        options = [self.visit(each) for each in children(node) if text(each) not in _NOTHING]
+        return options[0] if len(options) == 1 else ""
 
     @handles("as_expression")
     def _cast(self, node: Node) -> str:
@@ -189,7 +203,8 @@ class ExpressionReader(TreeReader):
         arguments = field(node, "arguments")
         if function and function.type in ("identifier", "import") and text(function) in _LOADERS:
             module = module_in(first(arguments))
-            return module if not module or details.is_tried(node) else self.use_import(module, node)
+            is_optional = self.wanted and details.is_tried(node)
+            return "" if not module or is_optional else self.use_import(module, node)
         if self.uses is self.facts.uses[FILE_NODE] and self._is_test_block(node):
             return ""
         if arguments and arguments.type == "template_string":

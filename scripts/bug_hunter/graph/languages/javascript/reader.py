@@ -169,8 +169,6 @@ class _Reader(ExpressionReader):
             self.names[EXPORT + DEFAULT] = ALIAS + text(target)
         if target and target.type == "identifier" and value and _is_definition(value):
             self._define(text(target), value, declarator)
-            if self.detailed and field(declarator, "type"):  # the type says how it is called
-                self.facts.signatures.setdefault(text(target), []).append(None)
             return [text(target)]
         with self.inner_scope():
             self.visit(declarator)
@@ -200,6 +198,8 @@ class _Reader(ExpressionReader):
                 self.visit(value)
             returned = self.visit_function(value)
             self.declare(name, value, returned, PROPERTY if is_accessor else FUNCTION)
+            if self.detailed and field(span, "type"):  # the type says how it is called
+                self.facts.signatures[name].append(None)
             if name.endswith(f".{CONSTRUCTOR}"):
                 self._parameter_properties(name.removesuffix(CONSTRUCTOR), value)
 

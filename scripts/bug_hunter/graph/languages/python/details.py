@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from bug_hunter.graph.facts import ANY_NAME, Arguments, ResultUse, Signature, Site
+from bug_hunter.graph.facts import (
+    ANY_NAME,
+    TAKES_PENDING,
+    Arguments,
+    ResultUse,
+    Signature,
+    Site,
+    use_of_variable,
+)
 from bug_hunter.graph.languages.python.walker import FunctionNode, Walker, parameters
 
 _KEEP_SIGNATURE = {
@@ -19,7 +27,14 @@ _EXPECTED_ERRORS = {
     "NameError",
     "TypeError",
 }
-_FUTURE_ATTRIBUTES = {"close", "send", "throw", "__await__"}
+_COROUTINE_ATTRIBUTES = {"close", "send", "throw", "__await__", "__anext__", "aclose"}
+_AWAITABLE_TYPES = ("Awaitable", "Coroutine", "Future", "Deferred", "Task")
+_USES: dict[type, ResultUse] = {
+    **dict.fromkeys((ast.If, ast.While, ast.Assert, ast.UnaryOp), "tested"),
+    **dict.fromkeys((ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare, ast.For), "consumed"),
+    **dict.fromkeys((ast.FormattedValue, ast.AugAssign), "consumed"),
+    ast.Return: "returned",
+}
 
 
 def last_name(node: ast.AST) -> str:
@@ -36,7 +51,7 @@ def signature_of(node: FunctionNode, in_class: bool) -> Signature | None:
     decorators = decorator_names(node)
     if not _KEEP_SIGNATURE.issuperset(decorators):
         return None
-    arguments = node.args
+    arguments, returns = node.args, ast.unparse(node.returns) if node.returns else ""
     skipped = int(in_class and "staticmethod" not in decorators)
     positional = [each.arg for each in arguments.posonlyargs + arguments.args][skipped:]
     keyword_defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
@@ -51,6 +66,7 @@ def signature_of(node: FunctionNode, in_class: bool) -> Signature | None:
         keyword_only=tuple(each.arg for each in arguments.kwonlyargs),
         required_keywords=tuple(each.arg for each, default in keyword_defaults if not default),
         any_keyword=arguments.kwarg is not None,
+        may_defer=any(word in returns for word in _AWAITABLE_TYPES),
     )
 
 
@@ -91,7 +107,7 @@ class SiteWalker(Walker):
         self, imports: set[str], tree: ast.Module, wanted: Collection[str], sites: list[Site]
     ) -> None:
         super().__init__(imports)
-        self.wanted, self.sites = wanted, sites
+        self.tree, self.wanted, self.sites = tree, wanted, sites
         self.parents = {
             child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)
         }
@@ -124,13 +140,21 @@ class SiteWalker(Walker):
     def bind_name(self, name: str, value: str) -> None:
         super().bind_name(name, "" if name in self.rebound else value)
 
+    def instance_of(self, annotation: ast.expr | None) -> str:
+        written = ast.unparse(annotation) if annotation else ""
+        is_choice = "|" in written.replace("| None", "") or "Union[" in written
+        return "" if is_choice else super().instance_of(annotation)
+
     def stand_in(self, bases: list[str]) -> str:
         return ""
 
     def note_import(self, reference: str, alias: ast.alias) -> None:
         super().note_import(reference, alias)
-        if reference in self.wanted and not self._is_guarded(alias, alias.name):
-            self.sites.append(Site(reference, alias.lineno, is_import=True))
+        if self._is_guarded(alias, alias.name):
+            self.rebound.update(() if self.function is self.tree else [alias.asname or alias.name])
+        elif reference in self.wanted:
+            for_types = self._is_guarded(alias, "", {"TYPE_CHECKING"})
+            self.sites.append(Site(reference, alias.lineno, is_import=True, is_for_types=for_types))
 
     def _note(self, reference: str, node: ast.Name | ast.Attribute) -> None:
         if reference not in self.wanted or self._is_guarded(node, last_name(node)):
@@ -141,10 +165,10 @@ class SiteWalker(Walker):
         elif isinstance(node.ctx, ast.Load):
             self.sites.append(Site(reference, line))
 
-    def _is_guarded(self, node: ast.AST, name: str) -> bool:
+    def _is_guarded(self, node: ast.AST, name: str, signs: set[str] = _EXPECTED_ERRORS) -> bool:
         """Whether the code around expects that this may fail."""
         while parent := self.parents.get(node):
-            if any(_mentions(guard, name) for guard in _guards(parent, node)):
+            if any(_mentions(guard, name, signs) for guard in _guards(parent, node)):
                 return True
             node = parent
         return False
@@ -164,32 +188,27 @@ class SiteWalker(Walker):
             if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
         }
         awaited = any(
-            isinstance(node, ast.Await) or last_name(node) in ("isawaitable", "iscoroutine")
+            name in (getattr(inner, "id", "") for inner in ast.walk(node))
             for node in ast.walk(self.function)
-            if name in (getattr(inner, "id", "") for inner in ast.walk(node))
-            and isinstance(node, ast.Await | ast.Call)
+            if isinstance(node, ast.Await) or last_name(node) in ("isawaitable", "iscoroutine")
         )
-        if awaited or name in self.rebound:
-            return "other"
-        return "consumed" if "consumed" in uses else "tested" if uses == {"tested"} else "other"
+        return "other" if awaited or name in self.rebound else use_of_variable(uses)
 
-    def _value_use(self, value: ast.expr) -> ResultUse:
+    def _value_use(self, value: ast.expr | ast.keyword) -> ResultUse:
         match parent := self.parents[value]:
-            case ast.If() | ast.While() | ast.Assert() | ast.UnaryOp(op=ast.Not()):
-                return "tested"
             case ast.IfExp() if parent.test is value:
                 return "tested"
             case ast.BoolOp():
                 return "tested" if parent.values[-1] is not value else self._value_use(parent)
-            case ast.Attribute() if parent.attr not in _FUTURE_ATTRIBUTES:
+            case ast.keyword() | ast.Dict() | ast.IfExp():
+                return self._value_use(parent)
+            case ast.Attribute() if parent.attr in _COROUTINE_ATTRIBUTES:
+                return "other"
+            case ast.Call() if parent.func is not value:
+                return "other" if TAKES_PENDING.search(last_name(parent)) else "passed"
+            case ast.Assign(targets=[ast.Tuple()]) | ast.comprehension(is_async=0):
                 return "consumed"
-            case ast.Subscript() | ast.BinOp() | ast.Compare() | ast.For() | ast.FormattedValue():
-                return "consumed"
-            case ast.AugAssign() | ast.Assign(targets=[ast.Tuple()]):
-                return "consumed"
-            case ast.comprehension(is_async=0):
-                return "consumed"
-        return "other"
+        return _USES.get(type(parent), "other")
 
 
 def _bound_name(node: ast.AST) -> str | None:
@@ -220,10 +239,10 @@ def _guards(parent: ast.AST, child: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _mentions(guard: ast.expr, name: str) -> bool:
+def _mentions(guard: ast.expr, name: str, signs: set[str]) -> bool:
     """`except ImportError`, `with raises(TypeError)`, `hasattr(x, "name")`, `patch("x.name")`."""
     return any(
-        last_name(node) in _EXPECTED_ERRORS
+        last_name(node) in signs
         or (isinstance(node, ast.Constant) and str(node.value).rpartition(".")[2] == name)
         for node in ast.walk(guard)
     )

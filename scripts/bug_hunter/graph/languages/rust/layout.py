@@ -1,5 +1,6 @@
 """Rust's modules, found by Cargo's conventions."""
 
+import re
 import tomllib
 from functools import cached_property
 
@@ -35,6 +36,12 @@ class ProjectLayout(Layout):
 
     def global_module(self, name: str, origin: str) -> str | None:
         return self._crates.get(name)
+
+    def is_built(self, file: str) -> bool:
+        parent = self._parent(file)
+        name = file.removesuffix(".rs").removesuffix("/mod").rpartition("/")[2]
+        declaration = rb"\bmod\s+(r#)?%s\b|#\[path\b" % re.escape(name.encode())
+        return parent is None or re.search(declaration, self.read(parent)) is not None
 
     def _first(self, *candidates: str) -> str | None:
         return next((file for file in candidates if file in self.files), None)

@@ -77,7 +77,9 @@ class _Reader(ExpressionReader):
             self.names[name] = ALIAS + self.instance(field(item, "type"))
             self.visit(field(item, "value"))
         elif item.type == "type_item":
-            self.names[name] = ALIAS + self.visit(field(item, "type"))
+            with self.inner_scope():
+                self.bind_generics(item)
+                self.names[name] = ALIAS + self.visit(field(item, "type"))
         elif item.type == "macro_definition":
             self.names.setdefault(name, ALIAS)
         else:
