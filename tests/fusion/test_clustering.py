@@ -135,3 +135,12 @@ def test_the_pairs_compared_grow_in_step_with_the_findings():
 @given(st.text(min_size=1))
 def test_any_text_merges_with_itself(text):
     assert groups(finding(description=text), finding(description=text, agent="b")) == [[0, 1]]
+
+
+def test_rules_of_different_types_are_different_bugs_though_they_quote_one_line():
+    quoted = "`run_query(sql + name)`"
+    undefined = finding(agent="ruff", rule="F821", description=f"{quoted} is undefined")
+    injection = finding(
+        agent="ast-grep", rule="sql", type="security", description=f"{quoted} leaks"
+    )
+    assert groups(undefined, injection) == [[0], [1]]

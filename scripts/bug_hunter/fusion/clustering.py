@@ -183,6 +183,8 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
             continue
         if first.source == second.source:
             margins[i, j] = -inf if _surely_distinct(first, second) else LISTED_APART_MARGIN
+        elif first.type != second.type and all("rule" in g.findings[0] for g in (first, second)):
+            margins[i, j] = -inf  # rules know their type; their words agree by quoting one line
         elif gap <= limits.line_window:
             cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
             if cosine:
