@@ -17,9 +17,14 @@ from bug_hunter.core.terminal import say
 COMMANDS = {
     "review": "review a change and report the bugs in it",
     "prepare": "write the persona prompts for an agent's own subagents, and stop",
+    "decide": "accept or reject a finding, so that later reviews learn from it",
+    "apply": "apply a finding's checked fix",
+    "publish": "put a review on its pull request",
+    "metrics": "show how well the reviews have served",
     "scan": "record test failures and rank the code that may cause them",
     "status": "show what is remembered about this project",
     "history": "show the world line of a function",
+    "dashboard": "open a heat map of the code in the browser",
     "reset": "forget everything about this project",
     "approve": "allow the commands and endpoints that the project's config names",
 }

@@ -6,6 +6,7 @@ from bug_hunter.core.errors import InputError
 
 _MODULES = {
     "browser": ("playwright",),
+    "dashboard": ("plotly",),
     "hub": ("starlette", "uvicorn"),
     "mcp": ("mcp",),
     "sheets": ("google", "google.auth"),
