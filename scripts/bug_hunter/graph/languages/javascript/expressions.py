@@ -14,7 +14,15 @@ from bug_hunter.graph.facts import (
     extend,
 )
 from bug_hunter.graph.languages.javascript import details
-from bug_hunter.graph.languages.syntax import TreeReader, children, field, first, handles, text
+from bug_hunter.graph.languages.syntax import (
+    TreeReader,
+    children,
+    field,
+    first,
+    handles,
+    has_token,
+    text,
+)
 
 FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 FUNCTION_DECLARATIONS = ("function_declaration", "generator_function_declaration")
