@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from bug_hunter.agents.protocol import NOTHING, AgentError, Usage
+from bug_hunter.agents.protocol import NOTHING, AgentError, Meter, Usage
 from bug_hunter.core import processes
 
 
@@ -21,8 +21,8 @@ class Budget:
         self.calls = 0
         self._began = time.monotonic()
         self._settled = NOTHING
-        self._running: dict[Reservation, Usage] = {}
-        self._waiting: set[Reservation] = set()
+        self._held: dict[Meter, Usage] = {}
+        self._waiting: set[Meter] = set()
         self._changed = threading.Condition()
         self._cancelled = threading.Event()
 
@@ -53,45 +53,51 @@ class Budget:
         return f"{calls}, {spent.tokens:,} tokens, {money}, {spent.seconds:.0f} s"
 
     @contextmanager
-    def reserve(self, estimate: Usage) -> Iterator["Reservation"]:
-        """Hold `estimate` for one call, which is charged its `spent` when the block ends."""
-        reservation = Reservation(self)
+    def reserve(self, estimate: Usage) -> Iterator[Meter]:
+        """Hold `estimate` for one call, which is charged its meter's `spent` when it ends."""
+        meter = _Share(self, self._cancelled)
         try:
-            self.hold(reservation, estimate)
+            self.hold(meter, estimate)
             with self._changed:
                 self.calls += 1
-            yield reservation
+            yield meter
         finally:
             with self._changed:
-                self._running.pop(reservation, None)
-                self._settled += reservation.spent
+                self._held.pop(meter, None)
+                self._settled += meter.spent
                 self._changed.notify_all()
 
-    def hold(self, reservation: "Reservation", upcoming: Usage) -> None:
+    def hold(self, meter: Meter, upcoming: Usage) -> None:
         """Room for one more turn. Others' estimates may prove too high, so wait for them."""
         with self._changed:
-            self._running[reservation] = reservation.spent
-            self._waiting.add(reservation)
+            self._held[meter] = meter.spent
+            self._changed.notify_all()
+            self._waiting.add(meter)
             try:
-                while refusal := self._refusal(sum(self._running.values(), upcoming)):
-                    if self._stopped() or self._running.keys() <= self._waiting:
-                        raise AgentError(
-                            "failed" if self.cancelled else "over_budget",
-                            refusal,
-                            reservation.spent,
-                        )
+                while refusal := self._refusal(sum(self._held.values(), upcoming)):
+                    if self._stopped() or self._held.keys() <= self._waiting:
+                        raise self._error(refusal)
                     self._changed.wait(min(self.seconds_left, threading.TIMEOUT_MAX))
             finally:
-                self._waiting.discard(reservation)
-            self._running[reservation] += upcoming
+                self._waiting.discard(meter)
+            self._held[meter] += upcoming
 
-    def dollars_for(self, reservation: "Reservation") -> float | None:
+    def check(self, meter: Meter) -> None:
+        with self._changed:
+            self._held[meter] = max(self._held[meter], meter.spent, key=lambda use: use.tokens)
+            if refusal := self._refusal(sum((each.spent for each in self._held), NOTHING)):
+                raise self._error(refusal)
+
+    def dollars_for(self, meter: Meter) -> float | None:
         """What is neither spent nor held by another call."""
         if self.dollars is None:
             return None
         with self._changed:
-            others = (held for each, held in self._running.items() if each is not reservation)
+            others = (held for each, held in self._held.items() if each is not meter)
             return self.dollars - (sum(others, self._settled).dollars or 0.0)
+
+    def _error(self, refusal: str) -> AgentError:
+        return AgentError("failed" if self.cancelled else "over_budget", refusal)
 
     def _stopped(self) -> str:
         if self.cancelled:
@@ -113,10 +119,16 @@ class Budget:
         return ""
 
 
-class Reservation:
-    def __init__(self, budget: Budget) -> None:
-        self.budget, self.spent = budget, NOTHING
+class _Share(Meter):
+    def __init__(self, budget: Budget, cancelled: threading.Event) -> None:
+        super().__init__()
+        self._budget, self.cancelled = budget, cancelled
 
-    def proceed(self, spent: Usage, upcoming: Usage) -> None:
-        self.spent = spent
-        self.budget.hold(self, upcoming)
+    def dollars_left(self) -> float | None:
+        return self._budget.dollars_for(self)
+
+    def before_turn(self, upcoming: Usage) -> None:
+        self._budget.hold(self, upcoming)
+
+    def check(self) -> None:
+        self._budget.check(self)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from bug_hunter.agents.budget import Budget
 from bug_hunter.agents.protocol import (
+    EXPECTED_OUTPUT_TOKENS,
+    Adapter,
     AgentError,
-    Backend,
     Reply,
     Task,
-    ToolRules,
     Usage,
     estimate_tokens,
 )
@@ -17,7 +17,6 @@ from bug_hunter.agents.replies import read_reply
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.redaction import redact_text
 
-EXPECTED_OUTPUT_TOKENS = 1000
 _LONGEST_QUOTED_REPLY = 20_000
 _REPAIR = """{prompt}
 
@@ -34,17 +33,17 @@ Give the same answer again as one JSON object that follows the schema. Drop noth
 class Guarded:
     """A Backend whose replies hold data that passed the task's check."""
 
-    def __init__(self, backend: Backend, budget: Budget) -> None:
-        if budget.dollars is not None and backend.cost(0, 0) is None:
+    def __init__(self, adapter: Adapter, budget: Budget) -> None:
+        if budget.dollars is not None and adapter.cost(0, 0) is None:
             raise InputError(
-                f"a money cap is set, but the price of {backend.name} is not known",
+                f"a money cap is set, but the price of {adapter.name} is not known",
                 remedy="Give the back end a `price` (references/BACKENDS.md), or cap tokens.",
             )
-        self._backend, self.budget = backend, budget
-        self.name, self.identity, self.enforces = backend.name, backend.identity, backend.enforces
+        self._adapter, self.budget = adapter, budget
+        self.name, self.identity, self.enforces = adapter.name, adapter.identity, adapter.enforces
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._backend.cost(input_tokens, output_tokens)
+        return self._adapter.cost(input_tokens, output_tokens)
 
     def ask(self, task: Task) -> Reply:
         first = self._call(task)
@@ -65,21 +64,16 @@ class Guarded:
     def _call(self, task: Task) -> Reply:
         task = replace(task, system=_sendable(task.system), prompt=_sendable(task.prompt))
         tokens = estimate_tokens(task.system, task.prompt), EXPECTED_OUTPUT_TOKENS
-        with self.budget.reserve(Usage(*tokens, self.cost(*tokens))) as reservation:
+        with self.budget.reserve(Usage(*tokens, self.cost(*tokens))) as meter:
             began = time.monotonic()
-            limited = replace(
-                task,
-                timeout=min(task.timeout, self.budget.seconds_left),
-                max_dollars=self.budget.dollars_for(reservation),
-                proceed=reservation.proceed,
-            )
+            timeout = min(task.timeout, self.budget.seconds_left)
             try:
-                reply = self._backend.ask(limited)
+                answer = self._adapter.answer(replace(task, timeout=timeout, meter=meter))
             except AgentError as error:
-                reservation.spent = replace(error.usage, seconds=time.monotonic() - began)
-                raise self._explained(error, reservation.spent) from error
-            reservation.spent = replace(reply.usage, seconds=time.monotonic() - began)
-            return Reply(reply.data, reservation.spent)
+                meter.spent += Usage(seconds=time.monotonic() - began)
+                raise self._explained(error, meter.spent) from error
+            meter.spent += Usage(seconds=time.monotonic() - began)
+            return Reply(answer, meter.spent)
 
     def _explained(self, error: AgentError, spent: Usage) -> AgentError:
         """A back end cannot tell its own time-out or crash from one that the budget caused."""
@@ -103,4 +97,4 @@ def _repair(task: Task, reply: Reply, problems: list[str]) -> Task:
         answer=_sendable(str(reply.data))[-_LONGEST_QUOTED_REPLY:],
         problems="\n".join(f"- {problem}" for problem in problems),
     )
-    return replace(task, prompt=prompt, access="read", mcp_servers={}, rules=ToolRules())
+    return replace(task, prompt=prompt, access="read", mcp_servers={}, repairing=True)

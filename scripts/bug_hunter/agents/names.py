@@ -21,7 +21,7 @@ ADAPTERS = {
     "openai": "OpenAI",
     "command": "Command",
 }
-_NEED_APPROVAL = ("command", "base_url", "key_env", "pass_env")
+_NEED_APPROVAL = ("command", "base_url", "key_env", "pass_env", "sandbox")
 
 
 def open_backend(

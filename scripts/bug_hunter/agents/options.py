@@ -1,10 +1,15 @@
 """The settings of one back end."""
 
 import hashlib
+import os
+import shlex
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from bug_hunter.agents.protocol import Usage
+from bug_hunter.core.errors import InputError
 
 _MILLION = 1_000_000
 
@@ -20,8 +25,21 @@ class Options:
     key_env: str = ""
     pass_env: Sequence[str] = ()
     price: Mapping[str, float] | None = None
+    sandbox: bool = True
     max_turns: int | None = None
     max_output_tokens: int | None = None
+
+    def words(self, default: str = "") -> list[str]:
+        """It runs among untrusted files, so `./review.py` must mean the one where it was typed."""
+        line = self.command or default
+        try:
+            words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+        except ValueError as error:
+            raise InputError(f"cannot read the command of {self.name}: {error}") from error
+        if not words:
+            raise InputError(f"{self.name} names no program", remedy="Write `command:./my-model`.")
+        program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111 (it keeps a `./`)
+        return [_anchored(program or words[0], bool(program)), *map(_anchored, words[1:])]
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         if self.price is None:
@@ -32,6 +50,11 @@ class Options:
 
     def usage(self, input_tokens: int, output_tokens: int) -> Usage:
         return Usage(input_tokens, output_tokens, self.cost(input_tokens, output_tokens))
+
+
+def _anchored(word: str, may_be_file: bool = True) -> str:
+    is_file = may_be_file and os.path.isfile(word)  # noqa: PTH113 (a long word is no error)
+    return str(Path(word).absolute()) if is_file else word
 
 
 def identity(kind: str, *parts: object) -> str:

@@ -2,53 +2,142 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple
 
-from bug_hunter.agents.protocol import AgentError, Task, Usage
+import orjson
+
+from bug_hunter.agents.protocol import AgentError, Task
 from bug_hunter.core import processes
 
+_POLL_SECONDS = 0.1
+_MAX_OUTPUT_BYTES = 256 << 20
 # What bug-hunter's own integrations use, and the variables that lead back to the checkout.
 _OURS = re.compile(
     r"(?:GITHUB|GH|GITLAB|GL|CI|ACTIONS|JIRA|ATLASSIAN|GOOGLE|BUG_HUNTER|GIT|SSH)_|(?:OLD)?PWD$"
 )
 _SECRET = re.compile(
-    r"TOKEN|SECRET|PASSW|CREDENTIAL|PRIVATE|COOKIE|WEBHOOK|(?:^|_)(?:\w*KEY|PASS|PWD|PAT|DSN|AUTH)(?:_|$)"
+    r"TOKEN(?![A-Z])|SECRET|PASSW|CREDENTIAL|PRIVATE|COOKIE|WEBHOOK"
+    r"|KEY(?:_|$)|(?:^|_)(?:PASS|PWD|PAT|DSN|AUTH|JWT)(?:_|$)"
 )
+_NO_LOGIN = re.compile(r"\b401\b|unauthorized|not logged in|/login", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
+
+
+class Output(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def complaint(self) -> str:
+        said = self.stderr.strip() or self.stdout.strip() or "it printed nothing"
+        return f"exited with {self.status}: {said}"
 
 
 def environment(keep: Sequence[str]) -> dict[str, str]:
     """Ours without its credentials. `keep` has names, or prefixes that end in `_`."""
     prefixes = tuple(name for name in keep if name.endswith("_"))
-    return {
+    env = {
         name: value
         for name, value in os.environ.items()
-        if name in keep or name.startswith(prefixes) or not _is_private(name.upper(), value)
+        if name in keep or name.startswith(prefixes) or not is_private(name, value)
     }
+    # A relative entry would find programs among the reviewed files.
+    return env | {"PATH": os.pathsep.join(str(Path(p).absolute()) for p in os.get_exec_path())}
 
 
-def _is_private(name: str, value: str) -> bool:
+def is_private(name: str, value: str) -> bool:
+    name = name.upper()
     if name.endswith("_PROXY"):  # with or without a password, it is the way to the model
         return False
     return bool(_OURS.match(name) or _SECRET.search(name) or _PASSWORD_IN_URL.search(value))
 
 
+def require(program: str, remedy: str) -> None:
+    if not shutil.which(program):
+        raise AgentError("failed", f"cannot find the program `{program}`. {remedy}")
+
+
+def login_remedy(reason: str, command: str, variable: str) -> str:
+    return f" (run `{command}`, or set {variable})" if _NO_LOGIN.search(reason) else ""
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
+def events(lines: str | bytes) -> list[dict[str, Any]]:
+    """The JSON lines among a client's output, which may also hold a wrapper's chatter."""
+    found = []
+    for line in (lines.encode() if isinstance(lines, str) else lines).splitlines():
+        if line.startswith(b"{"):
+            with suppress(orjson.JSONDecodeError):
+                found.append(orjson.loads(line))
+    return found
+
+
 def run(
     name: str,
-    command: processes.Command,
+    command: Sequence[str],
     task: Task,
     *,
     env: Mapping[str, str],
     stdin: bytes,
-    estimate: Usage,
-) -> processes.Finished:
-    """A program that is stopped reports nothing, so it is charged the `estimate`."""
-    try:
-        done = processes.run(
-            command, cwd=task.files.folder, timeout=task.timeout, env=env, stdin=stdin
-        )
-    except OSError as error:
-        raise AgentError("failed", f"cannot start {name}: {error.strerror}") from error
-    if done.status is None:
-        raise AgentError("timeout", f"{name} gave no answer in {task.timeout:.0f} s", estimate)
-    return done
+    watch: Callable[[bytes], None] = lambda lines: None,
+) -> Output:
+    """`watch` sees whole lines of output while the program runs, and may raise to end it."""
+    cwd = task.files.folder
+    with scratch_folder() as scratch:
+        source, out, err = (scratch / part for part in ("in", "out", "err"))
+        source.write_bytes(stdin)
+        with (
+            source.open("rb") as i,
+            out.open("wb") as o,
+            err.open("wb") as e,
+            out.open("rb") as tail,
+        ):
+            try:
+                with processes.started(
+                    command, cwd=cwd, env=env, stdin=i, stdout=o, stderr=e
+                ) as child:
+                    status = _follow(name, child, task, tail, (out, err), watch)
+            except OSError as error:
+                raise AgentError("failed", f"cannot start {name}: {error.strerror}") from error
+        return Output(status, *(path.read_bytes().decode(errors="replace") for path in (out, err)))
+
+
+def _follow(
+    name: str,
+    child: "subprocess.Popen[bytes]",
+    task: Task,
+    tail: IO[bytes],
+    outputs: Sequence[Path],
+    watch: Callable[[bytes], None],
+) -> int:
+    deadline, unread = time.monotonic() + task.timeout, b""
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_POLL_SECONDS)
+        if sum(path.stat().st_size for path in outputs) > _MAX_OUTPUT_BYTES:
+            raise AgentError("unusable", f"{name} printed over {_MAX_OUTPUT_BYTES >> 20} MiB")
+        if child.returncode is not None:
+            return child.returncode
+        lines, _, unread = (unread + tail.read()).rpartition(b"\n")
+        watch(lines)
+        keep_waiting(name, task, deadline)
+
+
+def keep_waiting(name: str, task: Task, deadline: float) -> None:
+    if task.meter.cancelled.is_set():
+        raise AgentError("failed", "interrupted")
+    if time.monotonic() >= deadline:
+        raise AgentError("timeout", f"{name} gave no answer in {round(task.timeout, 1):g} s")

@@ -1,5 +1,6 @@
 """What every back end is asked, and what it answers."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ Status = Literal["failed", "timeout", "unusable", "over_budget"]
 Rule = Literal["mcp_servers", "limits", "result_limits", "requires"]
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
+EXPECTED_OUTPUT_TOKENS = 1000
 _BYTES_PER_TOKEN = 3  # code is denser than prose, and an estimate should err upwards
 _LONGEST_REASON = 600
 
@@ -44,6 +46,23 @@ NOTHING = Usage()
 
 def estimate_tokens(*texts: str) -> int:
     return sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_PER_TOKEN
+
+
+class Meter:
+    """How a running call keeps to its budget. This one has no limits."""
+
+    def __init__(self) -> None:
+        self.spent = NOTHING
+        self.cancelled = threading.Event()
+
+    def dollars_left(self) -> float | None:
+        return None
+
+    def before_turn(self, upcoming: Usage) -> None:
+        """Waits for room for one more request, or raises AgentError."""
+
+    def check(self) -> None:
+        """For a program that cannot be made to wait: raises AgentError if a cap is passed."""
 
 
 @dataclass(frozen=True)
@@ -78,9 +97,8 @@ class Task:
     hidden: Sequence[Path] = ()  # what even the commands of a write task may not read
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
     rules: ToolRules = field(default_factory=ToolRules)
-    # The guard sets these two. `proceed(spent, upcoming)` raises if the next turn is too much.
-    max_dollars: float | None = None
-    proceed: Callable[[Usage, Usage], None] = lambda spent, upcoming: None
+    repairing: bool = False  # set by the guard: the form of the answer now matters most
+    meter: Meter = field(default_factory=Meter)  # set by the guard
 
     @property
     def files(self) -> Workspace:
@@ -89,7 +107,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Reply:
-    data: Any  # an adapter may give the model's text; callers always get checked JSON
+    data: Any  # JSON that passed the task's check
     usage: Usage
 
 
@@ -104,7 +122,7 @@ class AgentError(IncompleteError):
         self.status, self.reason, self.usage = status, reason, usage
 
 
-class Backend(Protocol):
+class _Described(Protocol):
     @property
     def name(self) -> str:
         """For people, such as `openai:qwen3`."""
@@ -120,6 +138,15 @@ class Backend(Protocol):
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """Dollars to expect, or None if it can tell neither before nor after a call."""
 
+
+class Adapter(_Described, Protocol):
+    """One way to reach a model. The guard makes a Backend of it."""
+
+    def answer(self, task: Task) -> Any:
+        """The model's text or data, unchecked. Keeps `task.meter.spent` up to date."""
+
+
+class Backend(_Described, Protocol):
     def ask(self, task: Task) -> Reply:
         """Raises AgentError. It may be called from several threads at once."""
 

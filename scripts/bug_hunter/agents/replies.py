@@ -14,28 +14,28 @@ def read_reply(answer: Any, task: Task) -> tuple[Any, list[str]]:
     documents, broken = json_documents(answer) if isinstance(answer, str) else ([answer], [])
     if broken:  # an example that parsed must not pass for the answer that was cut off after it
         return None, broken if answer.strip() else ["the reply is empty"]
-    data = _tidied(documents[-1], task.schema)
-    problems = task.problems(data) if task.problems else _schema_problems(data, task.schema)
+    data = tidied(documents[-1], task.schema)
+    problems = task.problems(data) if task.problems else schema_problems(data, task.schema)
     return data, list(problems)[:_MOST_PROBLEMS]
 
 
-def _tidied(data: Any, schema: Mapping[str, Any]) -> Any:
+def tidied(data: Any, schema: Mapping[str, Any]) -> Any:
     """Undo what strict modes and habit add: null for a missing field, an enum's letter case."""
     if isinstance(data, dict):
         fields, required = schema.get("properties", {}), schema.get("required", ())
         return {
-            key: _tidied(value, fields.get(key, {}))
+            key: tidied(value, fields.get(key, {}))
             for key, value in data.items()
             if value is not None or key in required
         }
     if isinstance(data, list):
-        return [_tidied(item, schema.get("items", {})) for item in data]
+        return [tidied(item, schema.get("items", {})) for item in data]
     if isinstance(data, str) and data not in (choices := schema.get("enum", ())):
         return next((each for each in choices if str(each).lower() == data.lower()), data)
     return data
 
 
-def _schema_problems(data: Any, schema: Mapping[str, Any]) -> list[str]:
+def schema_problems(data: Any, schema: Mapping[str, Any]) -> list[str]:
     import jsonschema_rs
 
     return [

@@ -23,6 +23,11 @@ _STEERING = re.compile(
 _ESCAPING = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|[\0\\]|^[A-Za-z]:")
 
 
+def is_allowed(name: str) -> bool:
+    """A plain relative path that no client would load by itself."""
+    return not (_STEERING.search(name) or _ESCAPING.search(name))
+
+
 class Snapshot(Workspace):
     """Files are read and redacted when asked for. Only `folder` writes any."""
 
@@ -37,8 +42,7 @@ class Snapshot(Workspace):
         return dict.fromkeys(
             name
             for name in sorted(names)
-            if self._overlay.get(name, b"") is not None
-            and not (_STEERING.search(name) or _ESCAPING.search(name))
+            if self._overlay.get(name, b"") is not None and is_allowed(name)
         )
 
     def paths(self) -> list[str]:

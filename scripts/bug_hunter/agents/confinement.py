@@ -1,0 +1,39 @@
+"""What the commands of a write task may not read."""
+
+from pathlib import Path
+
+from bug_hunter.agents.protocol import Task
+from bug_hunter.core import git
+
+_IN_HOME = (
+    ".aws", ".azure", ".claude.json", ".claude/.credentials.json", ".codex/auth.json",
+    ".config/gcloud", ".config/gh", ".config/glab-cli", ".docker/config.json", ".git-credentials",
+    ".gnupg", ".kube", ".netrc", ".npmrc", ".pypirc", ".ssh",
+)  # fmt: skip
+# A worktree borrows these from the user's checkout to run its tests.
+_DEPENDENCY_FOLDERS = ("node_modules", "vendor", ".yarn", ".tox", ".nox", "__pycache__", "target")
+
+
+def hidden_paths(task: Task) -> list[Path]:
+    """Credentials in the home folder, and what git ignores in the user's own checkout."""
+    worktree = task.files.root
+    paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_ignored(worktree)]
+    found = {path.resolve() for path in paths if path.exists()}
+    needed = [worktree, *(image.resolve() for image in task.images)]
+    return sorted(path for path in found if not any(each.is_relative_to(path) for each in needed))
+
+
+def _ignored(worktree: Path) -> list[Path]:
+    common = git.ask(worktree, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    if common is None or Path(common).name != ".git":
+        return []
+    checkout = Path(common).parent
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = (checkout / name for name in git.paths(checkout, *listing))
+    return [path for path in ignored if not _is_dependency(path)]
+
+
+def _is_dependency(path: Path) -> bool:
+    is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
+    built = path.suffix in (".pyc", ".so", ".egg-info")
+    return path.name in _DEPENDENCY_FOLDERS or is_environment or built or path.is_symlink()

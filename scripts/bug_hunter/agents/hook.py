@@ -1,0 +1,122 @@
+"""The hook that Claude Code and Codex run around each tool call of a write task.
+
+It applies the tool rules and redacts results, since a worktree holds the real code.
+Calls may run at once, each with a process of its own, so the count is kept in a locked folder.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bug_hunter.agents import rules as tool_rules
+from bug_hunter.agents.protocol import ToolRules
+from bug_hunter.core.files import read_inside, write_text
+from bug_hunter.core.locks import locked
+from bug_hunter.core.redaction import MASK, redact_text
+
+EVENTS = ("PreToolUse", "PostToolUse")
+TIMEOUT_SECONDS = 60
+_BINARY_FIELDS = ("data", "base64", "blob")
+_LAUNCH = "import sys; sys.path[:] = sys.argv[3:]; import bug_hunter.agents.hook as h; h.main()"
+
+
+def install(folder: Path, rules: ToolRules, client: str) -> str:
+    """The shell command of the hook. It imports nothing from the folder that it runs in."""
+    write_text(folder / "rules.json", json.dumps(asdict(rules), default=dict))
+    paths = [entry for entry in sys.path if entry and Path(entry).is_absolute()]
+    words = [sys.executable, "-I", "-c", _LAUNCH, client, str(folder), *paths]
+    # Only status 2 blocks a call: a hook that crashes must not let it through.
+    return f"{subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)} || exit 2"
+
+
+def calls(folder: Path, stage: str) -> list[str]:
+    """The tools that were "asked" for, "started" or "done"."""
+    log = folder / stage
+    return log.read_text(encoding="utf-8").split() if log.exists() else []
+
+
+def main() -> None:
+    print(json.dumps(respond(sys.argv[1], Path(sys.argv[2]), json.load(sys.stdin.buffer))))
+
+
+def respond(client: str, folder: Path, event: dict[str, Any]) -> dict[str, Any]:
+    rules = ToolRules(**json.loads((folder / "rules.json").read_bytes()))
+    if event["tool_name"] == "StructuredOutput":
+        return {}
+    if event["hook_event_name"] == "PreToolUse":
+        return _before(folder, rules, event)
+    _note(folder, "done", event["tool_name"])
+    return _after(client, rules, event)
+
+
+def _before(folder: Path, rules: ToolRules, event: dict[str, Any]) -> dict[str, Any]:
+    tool = event["tool_name"]
+    with locked(folder / "lock"):
+        _note(folder, "asked", tool)
+        reason = tool_rules.refusal(rules, tool, calls(folder, "started"), calls(folder, "done"))
+        if not (reason := reason or _overwritten_secret(event)):
+            _note(folder, "started", tool)
+            return {}
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
+
+
+def _overwritten_secret(event: dict[str, Any]) -> str:
+    if event["tool_name"] != "Write" or MASK not in event["tool_input"].get("content", ""):
+        return ""
+    target = Path(event["cwd"], event["tool_input"].get("file_path", "")).resolve()
+    old = (read_inside(target.parent, target.name) or b"").decode(errors="replace")
+    return tool_rules.MASK_REFUSAL if redact_text(old, target.name) != old else ""
+
+
+def _after(client: str, rules: ToolRules, event: dict[str, Any]) -> dict[str, Any]:
+    result, given = event.get("tool_response"), event.get("tool_input")
+    path = str(given.get("file_path", "")) if isinstance(given, dict) else ""
+    shown = _each_text(result, lambda text: redact_text(text, path))
+    limit = tool_rules.setting(rules.result_limits, event["tool_name"])
+    too_long = limit is not None and len(_plain(shown)) > limit
+    if shown == result and not too_long:
+        return {}
+    text = tool_rules.clipped(_plain(shown), limit)
+    if client == "codex":  # it has no way to change a result, but shows the reason in its place
+        return {"decision": "block", "reason": text}
+    if too_long and event["tool_name"].startswith("mcp__"):
+        shown = text
+    elif too_long:  # a built-in tool's result must keep its shape
+        shown = _each_text(shown, lambda part: tool_rules.clipped(part, limit))
+    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": shown}}
+
+
+def _each_text(node: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(node, dict):
+        return {
+            key: value if _is_no_text(key, value) else _each_text(value, change)
+            for key, value in node.items()
+        }
+    if isinstance(node, list):
+        return [_each_text(item, change) for item in node]
+    return change(node) if isinstance(node, str) else node
+
+
+def _is_no_text(key: str, value: Any) -> bool:
+    return isinstance(value, str) and key in ("type", *_BINARY_FIELDS)
+
+
+def _plain(result: Any) -> str:
+    """A result as the model reads it."""
+    if isinstance(result, dict) and isinstance(result.get("content"), list):
+        result = result["content"]
+    if isinstance(result, list) and all(isinstance(block, dict) for block in result):
+        return "\n".join(block["text"] for block in result if "text" in block)
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+
+def _note(folder: Path, stage: str, tool: str) -> None:
+    with (folder / stage).open("a", encoding="utf-8") as log:
+        log.write(f"{tool}\n")
