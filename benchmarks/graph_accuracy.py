@@ -51,11 +51,10 @@ def report(graph: Graph, direct: Edges, every: Edges) -> None:
         calls = {edge for edge in own if not functions[edge[1]].is_test or not is_test}
         written = {edge for edge in real if not functions[edge[1]].is_test or is_test}
         named = {edge for edge in written if not edge[1].endswith("__") or "__init__" in edge[1]}
+        reached = {edge for edge in calls if edge[1] in ran}
         print(f"callers in {label}")
         print(f"  precision                           {share(every, calls)}")
-        print(
-            f"  precision, where the callee ran too {share(every, {e for e in calls if e[1] in ran})}"
-        )
+        print(f"  precision, where the callee ran too {share(every, reached)}")
         print(f"  recall                              {share(own, written)}")
         print(f"  recall, without operator methods    {share(own, named)}")
 

@@ -20,11 +20,14 @@ VERSIONS = {
         "class B:\n def m(self): ...",
         "from a import *\nclass B(A): ...\nthing = make()",
         "from a import A as B, make as thing",
+        None,
     ],
     "c.py": [
         "from b import *\ndef f(): B().n(); thing.m(); make()",
         "import a, b\nclass C(b.B):\n def m(self): ...\n def n(self): ...",
     ],
+    "e.py": ["from b import B as K\ndef get(): return K()", "import a\nK = a.A\ndef get(): ..."],
+    "f.py": ["import e\ndef h(): e.get().n()\ndef i(): e.K()"],
     "d.py": ["import a\ndef g(x: a.A): x.m(); a.make().n(); a.A()", None],
 }
 EDITS = [(path, text) for path, texts in VERSIONS.items() for text in texts]

@@ -2,8 +2,11 @@
 
 import codecs
 import re
+from collections import Counter
 
-from bug_hunter.graph.facts import FILE_NODE, Symbol, digest
+from bug_hunter.graph.facts import FILE_NODE, Symbol, UnreadableSourceError, digest
+
+MAX_DEFINITIONS_PER_LINE = 20  # lines cannot tell more apart, and each costs the whole line
 
 
 class Outline:
@@ -18,9 +21,13 @@ class Outline:
         ]
         self.outside = list(self.lines)
         self.found: list[Symbol] = []
+        self._starts: Counter[int] = Counter()
 
     def add(self, name: str, kind: str, start: int, end: int, is_test: bool = False) -> None:
         """Add a definition. Those that share a name, as overloads do, become one node later."""
+        self._starts[start] += 1
+        if self._starts[start] > MAX_DEFINITIONS_PER_LINE:
+            raise UnreadableSourceError(f"line {start}: minified")
         lines = self.lines[start - 1 : end] or [b""]
         self.outside[start - 1 : end] = [b""] * len(lines)
         indentation = lines[0][: len(lines[0]) - len(lines[0].lstrip())]

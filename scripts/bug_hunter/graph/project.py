@@ -70,13 +70,11 @@ def _link(root: Path, before: Records, records: Records, changed: set[str]) -> N
         files = {path: records[path] for path in in_family(records, family)}
         edited = in_family(changed, family)
         patterns = resolver.layout.manifests
-        if any(fnmatchcase(name, each) for name in manifests for each in patterns) or any(
-            path not in before or path not in records for path in edited
-        ):
+        if not before or any(fnmatchcase(name, each) for name in manifests for each in patterns):
             _link_files(resolver, files, files)
         elif edited:
-            old_names = {path: before[path].names for path in edited}
-            _link_files(resolver, files, affected_files(resolver.layout, files, old_names))
+            former = resolver_for(root, family, before)
+            _link_files(resolver, files, affected_files(former, resolver, files, edited))
 
 
 def _link_files(resolver: Resolver, files: Records, due: Collection[str]) -> None:

@@ -6,40 +6,86 @@ search through text, and a cold build need record no dependencies for it.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import orjson
 
-from bug_hunter.graph.facts import CLASS, STARS
-from bug_hunter.graph.layout import Layout
+from bug_hunter.graph.facts import CALL, CLASS, INSTANCE, NAMESPACE, PROPERTY, STARS
+from bug_hunter.graph.layout import Layout, folder_of
 from bug_hunter.graph.records import Records
+from bug_hunter.graph.resolve import Resolver, Value
 
 MAX_NAMES = 150  # searching for more takes longer than linking everything
 WORD = re.compile(r"[\w$#]+")
+_FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")  # imports do not name these
 
 
-def affected_files(layout: Layout, files: Records, old_names: Mapping[str, bytes]) -> list[str]:
-    """The edited files, whose former entries are given, and all that may have to be relinked."""
-    words: set[str] = set()
-    for path, old in old_names.items():
-        before, after = orjson.loads(old), orjson.loads(files[path].names)
+def affected_files(
+    old: Resolver, new: Resolver, files: Records, edited: Collection[str]
+) -> Collection[str]:
+    """The files that may have to be linked again. `edited` includes added and deleted ones."""
+
+    def differs(path: str, name: str) -> bool:
+        return _meaning(old, path, name) != _meaning(new, path, name)
+
+    moved = [path for path in edited if (path in old.layout.files) != (path in files)]
+    if moved and _changes_layout(moved, files):
+        return files
+    words = {word for path in moved for word in WORD.findall(_stem(path))}
+    for path in edited:
+        before, after = _names(old, path), _names(new, path)
         for name in {name for name, _ in before.items() ^ after.items()}:
-            words.update(words_for(layout, name, before), words_for(layout, name, after))
-    reached = spread(layout, files, words)
+            if differs(path, name):
+                words.update(*(words_for(new.layout, name, names) for names in (before, after)))
+    reached = spread(new.layout, files, words, differs)
     if reached is None:
-        return list(files)
-    return sorted({*old_names, *files_mentioning(files, reached)})
+        return files
+    return sorted({*filter(files.__contains__, edited), *_files_mentioning(files, reached)})
 
 
-def files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
-    needles = [word.encode() for word in words]
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _changes_layout(moved: Collection[str], files: Records) -> bool:
+    """Whether adding or deleting these files makes or unmakes a package."""
+    lasting = {folder_of(path) for path in files.keys() - moved}
+    return any(_stem(path) in _FOLDER_FILES or folder_of(path) not in lasting for path in moved)
+
+
+def _names(resolver: Resolver, path: str) -> Mapping[str, str]:
+    return resolver.names_of(path) if path in resolver.layout.files else {}
+
+
+def _meaning(resolver: Resolver, path: str, name: str) -> object:
+    """All that a reference can learn through an entry, but for members that it names itself."""
+    value = resolver.entry(path, name) if name in _names(resolver, path) else None
+    if value is None:
+        return None
+    result = resolver.result_of(value) if value.kind == PROPERTY else resolver.step(value, CALL)
+    return _outline(resolver, value), result and _outline(resolver, result)
+
+
+def _outline(resolver: Resolver, value: Value) -> object:
+    has_lineage = value.kind in (CLASS, INSTANCE, NAMESPACE)
+    return value, resolver.run_by_calling(value), has_lineage and resolver.lineage(value)
+
+
+def _files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
+    # The search is fast only if a pattern starts with the word, hence the look back over it.
+    escaped = [re.escape(word.encode()) for word in words]
+    patterns = [re.compile(rb"%s(?!\w)(?<!\w%s)" % (word, word)) for word in escaped]
     for path, record in files.items():
-        present = [needle for needle in needles if needle in record.uses]
-        if any(re.search(rb'["|]%s["|]' % re.escape(each), record.uses) for each in present):
+        if any(pattern.search(record.uses) for pattern in patterns):
             yield path
 
 
-def spread(layout: Layout, files: Records, words: set[str]) -> set[str] | None:
+def spread(
+    layout: Layout,
+    files: Records,
+    words: set[str],
+    matters: Callable[[str, str], bool] = lambda path, name: True,
+) -> set[str] | None:
     """Add the names that are defined by way of these. None if that comes to too many."""
     fresh = words
     while fresh:
@@ -47,11 +93,11 @@ def spread(layout: Layout, files: Records, words: set[str]) -> set[str] | None:
             return None
         found: set[str] = set()
         needles = [word.encode() for word in fresh]
-        for record in files.values():
+        for path, record in files.items():
             if any(needle in record.names for needle in needles):
                 names = orjson.loads(record.names)
                 for name, entry in names.items():
-                    if not fresh.isdisjoint(WORD.findall(entry, 1)):
+                    if not fresh.isdisjoint(WORD.findall(entry, 1)) and matters(path, name):
                         found.update(words_for(layout, name, names))
         fresh = found - words
         words = words | found

@@ -79,7 +79,7 @@ class Resolver:
     def _head(self, file: str, name: str) -> Value | None:
         if name.startswith(IMPORT):
             module = self.layout.locate(name[1:], file)
-        elif found := self._entry(file, name) or (
+        elif found := self.entry(file, name) or (
             self._starred(file, name) if self.layout.imports_stars else None
         ):
             return found
@@ -87,7 +87,7 @@ class Resolver:
             module = self.layout.global_module(name, file)
         return None if module is None else Value(MODULE, module)
 
-    def _entry(self, file: str, name: str) -> Value | None:
+    def entry(self, file: str, name: str) -> Value | None:
         entry = self.names_of(file).get(name)
         if entry is None:
             return None
@@ -141,7 +141,7 @@ class Resolver:
         if value.kind == OPAQUE:
             return None
         if value.kind == FUNCTION:  # in JavaScript, a constructor with a prototype
-            return self._entry(value.file, f"{value.name}.{name}")
+            return self.entry(value.file, f"{value.name}.{name}")
         lineage = self.lineage(value)[value.kind == SUPER :]
         found = (self.own_member(holder, name) for holder in lineage)
         return next(filter(None, found), None)
@@ -164,8 +164,8 @@ class Resolver:
         files = self.layout.files_of(module)
         if len(files) != 1:
             owner = self._owners(module).get(key)
-            return self._entry(owner, key) if owner else None
-        found = self._entry(files[0], key)
+            return self.entry(owner, key) if owner else None
+        found = self.entry(files[0], key)
         if found or not self.layout.exports_stars or name == self.layout.default_export:
             return found
         return self._starred(files[0], name)
@@ -188,7 +188,7 @@ class Resolver:
             return self.step(holder, name)
         key = f"{holder.name}.{name}"
         if key in self.names_of(holder.file):
-            return self._entry(holder.file, key)
+            return self.entry(holder.file, key)
         shared = self.layout.shared_module(holder.file)
         return None if shared is None else self._export(shared, key)
 
