@@ -104,9 +104,9 @@ def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
     if secret.line in lines_of_tests(file.path, file.new_text or b""):
         return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
     line = file.added[secret.line]
-    is_prose = re.search(_PROSE_PATH, file.path)
+    is_prose = bool(re.search(_PROSE_PATH, file.path))
     if secret.certainty != "format":
-        is_prose = is_prose or re.match(_COMMENT, line)
+        is_prose = is_prose or bool(re.match(_COMMENT, line))
         if re.search(_TRANSLATION_PATH, file.path) or len(line) > MAX_WRITTEN_LINE:
             return None
         if secret.kind in _OFTEN_PUBLIC or re.fullmatch(_LABEL, secret.value):

@@ -73,6 +73,7 @@ class Source:
         self.text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         self.data = self.text.encode()
         self.language = language_of(path, self.data)
+        self._found: dict[str, frozenset[str]] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -107,6 +108,12 @@ class Source:
         else:
             grammar = import_module(f"tree_sitter_{self.language}").language
         return Parser(Language(grammar())).parse(self.data).root_node
+
+    def find(self, pattern: str) -> frozenset[str]:
+        """What the pattern, or its one group, matches anywhere. Each is searched for once."""
+        if pattern not in self._found:
+            self._found[pattern] = frozenset(re.findall(pattern, self.text))
+        return self._found[pattern]
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, min(offset, max(len(self.data) - 1, 0)))

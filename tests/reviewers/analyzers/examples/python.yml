@@ -107,6 +107,7 @@ py-sql-injection:
     - "def f(c, k):\n    if k not in COLUMNS:\n        raise ValueError\n    c.execute(f'SELECT a FROM t ORDER BY {k}')"
     - "def f(c, k):\n    c.execute(f'SELECT a FROM t ORDER BY {COLUMNS[k]}')"
     - "def f(c, up):\n    c.execute('SELECT a FROM t ORDER BY a ' + ('ASC' if up else 'DESC'))"
+    - "def f(c, k):\n    if not re.fullmatch('(a|b)', k):\n        return\n    c.execute(f'SELECT a FROM t ORDER BY {k}')"
     - "def f(c, sql):\n    c.execute(sql)"
     - "def f(c, n):\n    log(f'SELECT a FROM t WHERE n = {n}')"
     - "def f(c, n):\n    c.execute(sql.SQL('SELECT a FROM {}').format(sql.Identifier(n)))"

@@ -43,7 +43,7 @@ def about_secrets(hit: Hit) -> Hit | None:
 
 
 def about_passwords(hit: Hit) -> Hit | None:
-    is_digest_auth = re.search(r"(?i)realm|pwned", hit.source.text)  # protocols that demand it
+    is_digest_auth = hit.source.find(r"(?i)realm|pwned")  # protocols that demand it
     return unless(is_digest_auth, hit) if re.search(r"(?i)passw(or)?d", _purpose(hit)) else None
 
 
@@ -64,7 +64,7 @@ def serves_others(hit: Hit) -> Hit:
         or re.search(
             r"(?i)(^|[/._-])(cli|bin|build|config|commands?|plugins?)[/._-]", hit.source.path
         )
-        or re.search(r"\A#!|process\.(argv|exit|cwd)", hit.source.text)
+        or hit.source.find(r"\A#!|process\.(?:argv|exit|cwd)")
         or (function and text_of(field(function, "name")) == "main")
     )
     return unless(is_program, hit)

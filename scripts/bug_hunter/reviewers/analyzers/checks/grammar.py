@@ -99,7 +99,7 @@ def bound_names(pattern: Node) -> Iterator[Node]:
 
 def scopes_around(node: Node) -> list[Node]:
     """The functions around a node, innermost first, and then the file."""
-    *inner, root = ancestors(node)
+    *inner, root = list(ancestors(node)) or [node]
     return [*(scope for scope in inner if scope.type in FUNCTIONS), root]
 
 

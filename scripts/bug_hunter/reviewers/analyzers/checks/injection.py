@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
 from itertools import dropwhile, takewhile
 
 from bug_hunter.reviewers.analyzers.checks.context import unless
@@ -11,10 +10,10 @@ from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
 from bug_hunter.reviewers.analyzers.source import Source, field, text_of
 
 _SQL = (
-    r"(?is)\b(select\s.{0,2000}?\bfrom\s|insert\s+(or\s+\w+\s+)?into|update\s.{0,200}?\bset\s"
-    r"|delete\s+from|(drop|create|alter|truncate)\s+(table|database|index|user|schema|view|role)"
-    r"|(replace|merge)\s+into|order\s+by|where\s.{0,200}?(=|\blike\b|\bin\b)"
-    r"|(and|or)\s+[\w.]+\s*(=|like\b))"
+    r"(?is)\b(select\s.{0,2000}?\bfrom\s|insert\s+(?:or\s+\w+\s+)?into|update\s.{0,200}?\bset\s"
+    r"|delete\s+from|(?:drop|create|alter|truncate)\s+(?:table|database|index|user|schema|view)"
+    r"|(?:replace|merge)\s+into|order\s+by|where\s.{0,200}?(?:=|\blike\b|\bin\b)"
+    r"|(?:and|or)\s+[\w.]+\s*(?:=|like\b))"
 )
 _ADDRESS = r"\0?(/\w|https?:)"
 _IN_QUOTES = r"""['"]%?$"""
@@ -28,16 +27,11 @@ _PRECEDENCE = list(Evidence)
 
 
 def sql(hit: Hit) -> Hit | None:
-    template = _template(hit) if _mentions_sql(hit.source) else []
+    # The rules match names as common as `get`, so most files are spared the tracing.
+    template = _template(hit) if hit.source.find(_SQL) else []
     text = _text(template)
     is_sql = re.search(_SQL, text) and not re.match(_ADDRESS, text)
     return _sql_hit(hit, template) if is_sql else _bare_request(hit)
-
-
-@lru_cache(maxsize=4)
-def _mentions_sql(source: Source) -> bool:
-    """The rules match names as common as `get`, so most files are spared the tracing."""
-    return re.search(_SQL, source.text) is not None
 
 
 def sql_fragment(hit: Hit) -> Hit | None:
@@ -119,7 +113,6 @@ def node_command(hit: Hit) -> Hit | None:
     return command(hit) if is_shell else None
 
 
-@lru_cache(maxsize=4)
 def _shell_names(source: Source) -> set[str]:
     """What this file calls the module, and `exec` itself."""
     bindings = (
@@ -127,7 +120,7 @@ def _shell_names(source: Source) -> set[str]:
         r"\bexec(?:Sync)?(?:\s+as|:)\s+(\w+)",
         r"\b(\w+)\s*=\s*[\w.]*(?:promisify|require)\(.*\bexec(?:Sync)?\b",
     )
-    found = (name for binding in bindings for name in re.findall(rf"\b{binding}", source.text))
+    found = (name for binding in bindings for name in source.find(rf"\b{binding}"))
     return {"exec", "execSync", *found}
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from tree_sitter import Node
@@ -17,6 +18,7 @@ from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source, field, text_of
 
 MAX_SEARCHED_NAMES = 50
+MAX_COMPARED_NAMES = 300
 
 _HOISTING_SCOPES = FUNCTIONS | words("internal_module class_static_block")
 _SCOPES = _HOISTING_SCOPES | words(
@@ -35,7 +37,7 @@ _GLOBAL_FAMILIES = (
     r"__\w+|(HTML|SVG|CSS|DOM|IDB|RTC|WebGL|GPU|XML|Media|Audio|Performance|Speech|USB|XR)[A-Z2]\w*"
     r"|[A-Z]\w+(Event|Observer|Stream|Controller|Worker)|(Big)?(Int|Uint|Float)\d+\w*Array"
 )
-_MODULE = r"(?m)^\s*(import\b[^(]|export\s)|\brequire\(|\bexports\b"
+_MODULE = r"(?m)^\s*(?:import\b[^(]|export\s)|\brequire\(|\bexports\b"
 
 
 def misused_names(source: Source, root: Path | None) -> list[Hit]:
@@ -139,11 +141,12 @@ def _known_globals() -> frozenset[str]:
 
 def _is_global(name: str, source: Source) -> bool:
     """Whether the name looks like the platform's, or the file itself treats it as a global."""
-    evidence = (
-        r"(typeof |(window|globalThis|global|self)\.|/\* *globals? [^*]*\b|using "
-        rf"|declare global[\s\S]*\b){re.escape(name)}(?![\w$])"
+    listed = source.find(r"/\* *globals? [^*]*|declare global[\s\S]*")
+    return (
+        re.fullmatch(_GLOBAL_FAMILIES, name) is not None
+        or name in source.find(r"\b(?:typeof |using |(?:window|globalThis|global|self)\.)([\w$]+)")
+        or any(name in re.findall(r"[\w$]+", text) for text in listed)
     )
-    return bool(re.fullmatch(_GLOBAL_FAMILIES, name) or re.search(evidence, source.text))
 
 
 @cache
@@ -172,13 +175,15 @@ def _graded(hit: Hit, scopes: _Scopes) -> Hit:
     name, source = hit.code, hit.source
     if name in scopes.declared:
         return replace(hit, detail=" The declaration of that name is in another block.")
-    similar = get_close_matches(name, list(scopes.declared), n=1, cutoff=0.8)
+    similar = get_close_matches(
+        name, list(islice(scopes.declared, MAX_COMPARED_NAMES)), n=1, cutoff=0.8
+    )
     hit = replace(hit, detail=f" Is `{similar[0]}` meant?" if similar else "")
-    is_module = re.search(_MODULE, source.text) or source.path.endswith((".mjs", ".cjs"))
+    is_module = source.find(_MODULE) or source.path.endswith((".mjs", ".cjs"))
     is_page_script = not is_module and (
         hit.is_in_test
         or re.search(r"(^|/)(static|public|assets)/", source.path)
-        or re.search(r"\b(window|document|jQuery)\b|\$\(", source.text)
+        or source.find(r"\b(?:window|document|jQuery)\b|\$\(")
     )
     is_auto_import = re.match(r"(use|define)[A-Z]", name) and "react" not in source.text
     is_typo = similar and similar[0].lower() != name.lower()

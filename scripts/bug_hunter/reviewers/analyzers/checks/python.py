@@ -11,9 +11,7 @@ from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 _RESIZERS = "append|extend|insert|add|update|setdefault|pop|popitem|remove|discard|clear"
-_DYNAMIC_NAMES = (
-    r"globals\(\)\s*(\[|\.update)|\b(exec|setattr)\(.*(globals\(\)|modules\[)|^def __getattr__"
-)
+_DYNAMIC_NAMES = r"globals\(\)\s*(?:\[|\.update)|\b(?:exec|setattr)\(.*(?:globals\(\)|modules\[)|^def __getattr__"
 _KEEPS_CALLBACKS = (
     r"append|add\w*|insert|setdefault|setattr|register\w*|connect|submit|Thread|Timer|Button"
     r"|call_\w+|create_task|ensure_future|run_in_executor|on_commit|bind|subscribe"
@@ -25,7 +23,7 @@ def runtime_name(hit: Hit) -> Hit | None:
     kinds = {node.type for node in ancestors(hit.node)}
     if hit.rule.id == "F821":
         is_quoted = "string" in kinds and "interpolation" not in kinds
-        is_lazy = "type" in kinds and "import annotations" in hit.source.text
+        is_lazy = "type" in kinds and hit.source.find("import annotations")
         if is_quoted or is_lazy or hit.source.path.endswith(".pyi"):
             return None
     is_injected = hit.code in (
@@ -35,7 +33,7 @@ def runtime_name(hit: Hit) -> Hit | None:
         "unicode",
         "reveal_type",
     )
-    return unless(is_injected or re.search(_DYNAMIC_NAMES, hit.source.text, re.MULTILINE), hit)
+    return unless(is_injected or hit.source.find(f"(?m){_DYNAMIC_NAMES}"), hit)
 
 
 def redefined_function(hit: Hit) -> Hit | None:
@@ -172,12 +170,10 @@ def coroutine(hit: Hit) -> Hit | None:
     owner, _, name = hit.code.partition("(")[0].rpartition(".")
     if owner == "asyncio":
         return hit if name in ("sleep", "wait_for", "wait", "to_thread") else None
-    text = hit.source.text
-    if f"async def {name}(" not in text or re.search(rf"(?<!async )def {name}\(", text):
-        return None
+    indent = " +" if owner else ""
     # A decorator may turn the function into anything.
-    definition = re.search(rf"(?m)^(.*)\n( *)async def {name}\(", f"\n{text}")
-    if not definition or bool(definition[2]) != bool(owner) or "@" in definition[1]:
+    doubtful = hit.source.find(r"(?m)^ *(?:@.*\n *async )?def (\w+)")
+    if name in doubtful or name not in hit.source.find(rf"(?m)^{indent}async def (\w+)"):
         return None
     return not_expected_to_fail(hit)
 

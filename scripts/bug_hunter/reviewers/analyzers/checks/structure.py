@@ -45,22 +45,17 @@ def duplicate_label(hit: Hit) -> Hit | None:
 def async_function(hit: Hit) -> Hit | None:
     owner, _, name = re.split(r"[(<]", hit.code)[0].strip().rpartition(".")
     if owner:
-        declared, plain = rf"\basync {name}\(", rf"(?m)^\s*(\w+ )?(?<!async ){name}\(.*\{{$"
+        declared, plain = r"\basync (\w+)\(", r"(?m)^ *(?:\w+ )?(?<!async )(\w+)\(.*\{$"
     else:
-        declared = rf"\basync function {name}\(|\b(const|let) {name} = async\b"
-        plain = rf"(?<!async )function {name}\(|\b{name} = (?!async)"
-    text = hit.source.text
-    return (
-        hit
-        if "async" in text and re.search(declared, text) and not re.search(plain, text)
-        else None
-    )
+        declared = r"\b(?:async function|(?:const|let)(?= \w+ = async\b)) (\w+)"
+        plain = r"(?:(?<!async )function |\b(?=\w+ = (?!async)))(\w+)"
+    return hit if name in hit.source.find(declared) and name not in hit.source.find(plain) else None
 
 
 def missing_import(hit: Hit) -> Hit | None:
     """Any other mention of the name may be an import or a variable."""
     name = text_of(hit.input)
-    if re.search(rf'["/]{name}(/v\d+)?"', hit.source.text):
+    if name in hit.source.find(r'["/](\w+)(?:/v\d+)?"'):
         return None
     imports = "".join(
         text_of(n) for n in hit.source.root.children if n.type == "import_declaration"

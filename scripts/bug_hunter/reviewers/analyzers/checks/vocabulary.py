@@ -1,6 +1,8 @@
 """What well-known functions, types and idioms do to a value that came from outside."""
 
 import re
+from functools import lru_cache
+from math import inf
 
 from tree_sitter import Node
 
@@ -52,21 +54,29 @@ HARMLESS_TYPE = (
 )
 MACRO_ARGUMENT = r"(?:\w+ *= *)?[&*]?(\w+)(?:\.\w+|\.(?:trim|as_str|display|clone|to_\w+)\(\))*"
 
-_VALIDATIONS = (
-    r"\b(?:if|elif|assert|and|or) +NAME +(?:not +)?in +(?!\S*(?i:cache|seen|none|\"\"|''))"
-    r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test|(?:full|is_)?match(?:es|er|string)?"
-    r"|is_?(?:integer|finite)|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
-    r"\((?:[^()\n]*, *)?&?NAME *[,)]"
-    r"|\b(?:int|float|UUID|Atoi|ParseInt|Integer\.parseInt|Long\.parseLong)\(NAME[,)]"
-    r"|\bNAME\.(?:isdigit|isdecimal|isalnum|isalpha|isidentifier|starts[wW]ith|matches|match|chars\(\)\.all)\("
-    r"|\bswitch *\(? *NAME\b|(?i:allow|valid|safe|known|whitelist)\w*\[NAME\]"
+_TESTED_NAME = (
+    r"\b(?:if|elif|assert|and|or) +(\w+) +(?:not +)?in +(?!\S*(?i:cache|seen|none|\"\"|''))"
+    r"|\b(?:int|float|UUID|Atoi|ParseInt|Integer\.parseInt|Long\.parseLong)\((\w+)[,)]"
+    r"|\b(\w+)\.(?:is(?:digit|decimal|alnum|alpha|identifier)|starts[wW]ith|match(?:es)?"
+    r"|chars\(\)\.all)\("
+    r"|\bswitch *\(? *(\w+)|(?i:allow|valid|safe|known|whitelist)\w*\[(\w+)\]"
+    r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test"
+    r"|(?:full|is_)?match(?:es|er|string)?|is_?(?:integer|finite)"
+    r"|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
+    r"""\((?=((?:"[^"\n]*"|'[^'\n]*'|[^()\n"'])*)\))"""
 )
 
 
 def is_validated(name: str, scope: Node, use: Node) -> bool:
     """Whether the function tests `name` against a list or a pattern before it gets to `use`."""
-    if scope.parent is None:
-        return False
-    before = (scope.text or b"")[: use.start_byte - scope.start_byte].decode(errors="replace")
-    # One fixed pattern over marked text is much cheaper than a pattern for each name.
-    return re.search(_VALIDATIONS, re.sub(rf"\b{re.escape(name)}\b", "NAME", before)) is not None
+    return scope.parent is not None and _tested_names(scope).get(name, inf) < use.start_byte
+
+
+@lru_cache(maxsize=16)
+def _tested_names(function: Node) -> dict[str, int]:
+    """Where each name is first tested."""
+    tested: dict[str, int] = {}
+    for match in re.finditer(_TESTED_NAME.encode(), function.text or b""):
+        for argument in b"".join(match.groups(b"")).decode(errors="replace").split(","):
+            tested.setdefault(argument.strip(" &"), function.start_byte + match.start())
+    return tested
