@@ -87,6 +87,14 @@ CASES = {
         "tests/test_a.py::test_a",
         ["conftest.py::store", DB + "Base.save"],
     ),
+    "python decorators": (
+        {
+            "d.py": "def wrap(f):\n def w(*a): f(*a)\n return w\ndef note(f): return f",
+            "a.py": "import d\n@d.wrap\ndef g(): ...\n@d.note\ndef h(): ...\ndef f(): g(); h()",
+        },
+        "a.py::f",
+        ["a.py::g", "a.py::h", "d.py::wrap"],
+    ),
     "python cycle": (
         {"a.py": "from b import *\ndef f(): g(); h()", "b.py": "from a import *\ndef g(): ..."},
         "a.py::f",

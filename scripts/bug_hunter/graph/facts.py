@@ -33,6 +33,7 @@ BASE_SEPARATOR = ";"
 UNKNOWN_BASE = "?"
 STARS = "*"  # the name of the namespace entry that lists a file's star imports
 
+WRAPPER = "<wrapper>"  # a member of a function: the decorator whose code runs when it is called
 ANY_NAME = "*"  # among the unsure names, it stands for all
 FILE_NODE = ""  # the name of the node that holds top-level code
 IMPORTS = "@"  # the key under which a file's imports are listed among its uses

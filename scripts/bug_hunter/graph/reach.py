@@ -107,8 +107,9 @@ def spread(
 def words_for(layout: Layout, name: str, names: Mapping[str, str]) -> Iterator[str]:
     """The words by which references can depend on an entry."""
     holder, _, word = name.removeprefix(layout.export_prefix).rpartition(".")
-    yield STARS if word == layout.default_export else word
-    if word in layout.constructors or word == layout.call_method:  # run without being named
+    if not word.startswith("<"):
+        yield STARS if word == layout.default_export else word
+    if word in (*layout.constructors, layout.call_method) or word.startswith("<"):  # run unnamed
         yield holder.rpartition(".")[2]
     if names.get(name, CLASS)[0] == CLASS:  # with other bases, its methods override others
         members = (each.rpartition(".") for each in names if each.startswith(name))

@@ -20,6 +20,7 @@ from bug_hunter.graph.facts import (
     SUPER,
     UNWRAP,
     WRAP,
+    WRAPPER,
 )
 from bug_hunter.graph.layout import Layout
 from bug_hunter.graph.memo import Memo
@@ -123,7 +124,8 @@ class Resolver:
 
     def run_by_calling(self, value: Value) -> list[Value]:
         if value.kind == FUNCTION:
-            return [value]
+            wrapper = self.entry(value.file, f"{value.name}.{WRAPPER}")
+            return [value, wrapper] if wrapper and wrapper.kind == FUNCTION else [value]
         if value.kind in (CLASS, SUPER):
             found = (self.step(value, name) for name in self.layout.constructors)
             return [each for each in found if each and each.kind == FUNCTION]

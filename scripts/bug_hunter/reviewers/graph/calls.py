@@ -66,7 +66,7 @@ def changed_callee(versions: Versions, file: str, reference: str) -> Callee | No
 
 
 def _function_of(version: Version, value: Value) -> Value | None:
-    if value.kind == CLASS and version.signatures(value):  # a dataclass
+    if value.kind == FUNCTION or (value.kind == CLASS and version.signatures(value)):  # a dataclass
         return value
     run = version.resolver.run_by_calling(value)
     explicit = [each for each in run if not each.name.endswith(".__post_init__")]

@@ -22,6 +22,7 @@ from bug_hunter.graph.facts import (
     STEP,
     SUBCLASS,
     UNKNOWN_BASE,
+    WRAPPER,
     Facts,
     UnreadableSourceError,
     Wanted,
@@ -47,6 +48,7 @@ _SETS_NAMES = re.compile(rb"global|locals\(|vars\(|setattr|__dict__|__slots__|sy
 _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol")  # they bring no members that matter
 _PROPERTIES = {"property", "cached_property", "classproperty", "setter", "getter", "deleter"}
 _CLASS_RECEIVERS = {"__new__", "__init_subclass__", "__class_getitem__"}
+_WRAPS = "<wraps>"  # a member of a decorator that wraps: the decorator itself
 _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.ExceptHandler, ast.With, ast.For, ast.While)
 
 
@@ -133,6 +135,7 @@ class _Reader:
         name, names = prefix + node.name, self.facts.names
         decorators = decorator_names(node)
         self._enter(FILE_NODE, prefix).visit_header(node)
+        self._note_wrapping(node, name)
         walker = self._enter(name, prefix)
         known = self._known_parameters(node, prefix, decorators)
         walker.uses.update(value for value in known.values() if value.endswith(CALL))
@@ -147,6 +150,17 @@ class _Reader:
         self.outline.add(name, "method" if prefix else "function", start, node.end_lineno or start)
         if self.detailed:
             self.facts.signatures.setdefault(name, []).append(signature_of(node, bool(prefix)))
+
+    def _note_wrapping(self, node: FunctionNode, name: str) -> None:
+        """Calling a decorated function also runs its decorator, if that is one that wraps."""
+        if _makes_wrapper(node):
+            self.facts.names[f"{name}.{_WRAPS}"] = ALIAS + reference_to(name)
+        for decorator in node.decorator_list:
+            if last_name(decorator) not in _BUILTINS:
+                named = decorator.func if isinstance(decorator, ast.Call) else decorator
+                wrapper = extend(Walker.follow(self.walker, named), _WRAPS)
+                self.facts.names[f"{name}.{WRAPPER}"] = ALIAS + wrapper
+                break
 
     def _known_parameters(
         self, node: FunctionNode, prefix: str, decorators: list[str]
@@ -168,6 +182,15 @@ class _Reader:
     def _fixture(self, name: str, asker: str) -> str:
         is_local = name != asker and self.facts.names.get(name, ALIAS)[0] == FUNCTION
         return extend(name if is_local else extend(IMPORT + FIXTURES, name), CALL)
+
+
+def _makes_wrapper(node: FunctionNode) -> bool:
+    """Whether it defines a function that takes `*args`, as one that stands in for another does."""
+    return any(
+        inner.args.vararg is not None or _makes_wrapper(inner)
+        for inner in node.body
+        if isinstance(inner, FunctionNode)
+    )
 
 
 def _flattened(body: list[ast.stmt]) -> Iterator[ast.AST]:
