@@ -11,7 +11,10 @@ from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 _RESIZERS = "append|extend|insert|add|update|setdefault|pop|popitem|remove|discard|clear"
-_DYNAMIC_NAMES = r"globals\(\)\s*(?:\[|\.update)|\b(?:exec|setattr)\(.*(?:globals\(\)|modules\[)|^def __getattr__"
+_DYNAMIC_NAMES = (
+    r"(?m)globals\(\)\s*(?:\[|\.update)|^def __getattr__"
+    r"|\b(?:exec|setattr)\(.*(?:globals\(\)|modules\[)"
+)
 _KEEPS_CALLBACKS = (
     r"append|add\w*|insert|setdefault|setattr|register\w*|connect|submit|Thread|Timer|Button"
     r"|call_\w+|create_task|ensure_future|run_in_executor|on_commit|bind|subscribe"
@@ -33,7 +36,7 @@ def runtime_name(hit: Hit) -> Hit | None:
         "unicode",
         "reveal_type",
     )
-    return unless(is_injected or hit.source.find(f"(?m){_DYNAMIC_NAMES}"), hit)
+    return unless(is_injected or hit.source.find(_DYNAMIC_NAMES), hit)
 
 
 def redefined_function(hit: Hit) -> Hit | None:

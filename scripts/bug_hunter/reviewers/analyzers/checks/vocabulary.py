@@ -62,7 +62,7 @@ _TESTED_NAME = (
     r"|\bswitch *\(? *(\w+)|(?i:allow|valid|safe|known|whitelist)\w*\[(\w+)\]"
     r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test"
     r"|(?:full|is_)?match(?:es|er|string)?|is_?(?:integer|finite)"
-    r"|\w*(?:valid|allowed|ensure|verify|safe)\w*))"
+    r"|\w*(?<!un)(?<!in)(?:valid|allowed|ensure|verify|safe)\w*))"
     r"""\((?=((?:"[^"\n]*"|'[^'\n]*'|[^()\n"'])*)\))"""
 )
 
@@ -77,6 +77,7 @@ def _tested_names(function: Node) -> dict[str, int]:
     """Where each name is first tested."""
     tested: dict[str, int] = {}
     for match in re.finditer(_TESTED_NAME.encode(), function.text or b""):
+        end = function.start_byte + match.end(match.lastindex or 0)
         for argument in b"".join(match.groups(b"")).decode(errors="replace").split(","):
-            tested.setdefault(argument.strip(" &"), function.start_byte + match.start())
+            tested.setdefault(argument.strip(" &"), end)
     return tested

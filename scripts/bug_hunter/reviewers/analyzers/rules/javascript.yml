@@ -36,7 +36,8 @@ id: js-command-injection
 rule:
   kind: call_expression
   has: {field: function, regex: '^[\w$]+$|\.exec(Sync)?$'}
-  inside: {kind: program, regex: child_process|shelljs, stopBy: end}
+  # Negated twice, so that ast-grep does not print the whole file with each match.
+  not: {not: {inside: {kind: program, regex: child_process|shelljs, stopBy: end}}}
 metadata:
   type: security
   severity: critical

@@ -117,7 +117,8 @@ rule:
   kind: call
   inside: {kind: expression_statement}
   has: {field: function, regex: '^((self|asyncio)\.)?\w+$'}
-  all: [inside: {kind: module, regex: async def, stopBy: end}]
+  # Negated twice, so that ast-grep does not print the whole file with each match.
+  not: {not: {inside: {kind: module, regex: async def, stopBy: end}}}
 metadata:
   type: concurrency
   confidence: 0.88
