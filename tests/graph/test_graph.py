@@ -59,10 +59,11 @@ def test_body_hash_follows_the_code_alone(repo):
         ("bad.py", "x = " + "1 + " * 20_000 + "1", "nested too deeply"),
         ("bad.js", "x = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
         ("bad.js", "function f(){};" * 50, "minified"),
+        ("tsconfig.json", "{,,", "not valid JSON"),
         ("bad.go", "package a\nfunc f( {", "line 2: syntax error"),
         ("bad.py", "#" * (MAX_PARSED_BYTES + 1), "over the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_is_reported_and_the_rest_go_on(repo, name, source, reason):
     repo.write({name: source, "good.py": "def f(): ..."})

@@ -7,6 +7,7 @@ import orjson
 
 from bug_hunter.graph.facts import FILE_NODE, Facts, Symbol, UnreadableSourceError, Wanted, digest
 from bug_hunter.graph.languages import is_test_path, language_of, read_facts
+from bug_hunter.graph.languages.javascript.manifests import problem_in
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
 _BINARY_PROBE_BYTES = 8000  # git's own test for a binary file looks as far
@@ -49,7 +50,7 @@ def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
     if language_of(path) is None:
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
-        return Facts() if is_binary else _unparsed(path, source, "")
+        return Facts() if is_binary else _unparsed(path, source, problem_in(path, source))
     if len(source) > MAX_PARSED_BYTES:
         return _unparsed(path, source, f"over the limit of {MAX_PARSED_BYTES >> 20} MiB")
     try:

@@ -303,6 +303,12 @@ SOUND = {
         },
         lib("\n"),
     ),
+    "moved into a class": ({"a.py": "A = 1\nB = A\n"}, {"a.py": "class C:\n A = 1\n B = A\n"}),
+    "made a type alias": (PY, lib("type total = int\n")),
+    "made a type parameter": (
+        {"a.py": "T = TypeVar('T')\ndef f(): cast(T, 1)"},
+        {"a.py": "def f[T](): cast(T, 1)"},
+    ),
     "js surplus argument": (JS, {"lib.js": "export function total() { return 1 }"}),
     "js to ts": (JS, {"lib.js": None, "lib.ts": JS_TOTAL}),
     "js then": (

@@ -30,6 +30,7 @@ from bug_hunter.graph.languages import is_test_path
 from bug_hunter.graph.outline import Outline
 
 _COMMENT = re.compile(rb"""^((?:[^/'"`]++|/(?!/)|"[^"]*+"|'[^']*+'|`[^`]*+`)*+)//.*""")
+_LONE_CR = re.compile(rb"\r(?!\n)")  # tree-sitter does not take it for the end of a line
 _Handler = TypeVar("_Handler", bound=Callable[..., str | None])
 
 
@@ -89,11 +90,15 @@ class TreeReader:
     """Walks in source order, so a local name holds what it was last declared with."""
 
     _handlers: ClassVar[dict[str, Callable[[Any, Node], str | None]]] = {}
+    transparent_types: ClassVar[tuple[str, ...]] = ()  # they have the value of their first part
+    block_types: ClassVar[tuple[str, ...]] = ()  # what is declared in them ends with them
     spread_types: ClassVar[tuple[str, ...]] = ()  # arguments that stand for any number of them
 
     def __init_subclass__(cls) -> None:
         methods = vars(cls).values()
         own = {kind: each for each in methods for kind in getattr(each, "node_types", ())}
+        own |= dict.fromkeys(cls.transparent_types, cls._first_part)
+        own |= dict.fromkeys(cls.block_types, cls._scoped_parts)
         cls._handlers = cls._handlers | own
 
     def __init__(
@@ -101,7 +106,7 @@ class TreeReader:
     ) -> None:
         self.path, self.source = path, source
         self.detailed, self.wanted = wanted is not None, wanted or ()
-        self.root = Parser(_language(grammar)).parse(source).root_node
+        self.root = Parser(_language(grammar)).parse(_LONE_CR.sub(b"\n", source)).root_node
         self.outline = Outline(source, b"//", _COMMENT, is_test_path(path))
         self.facts = Facts(uses={IMPORTS: set(), FILE_NODE: set()})
         self.names = self.facts.names
@@ -145,6 +150,14 @@ class TreeReader:
     def visit_all(self, nodes: Iterable[Node | None]) -> None:
         for node in nodes:
             self.visit(node)
+
+    def _first_part(self, node: Node) -> str:
+        values = [self.visit(part) for part in children(node)]
+        return values[0] if values else ""
+
+    def _scoped_parts(self, node: Node) -> None:
+        with self.inner_scope():
+            self.visit_all(node.named_children)
 
     @contextmanager
     def inner_scope(self) -> Iterator[None]:

@@ -135,7 +135,7 @@ def _is_closed(versions: Versions, module: Value, name: str, seen: set[str]) -> 
     after, layout = versions.after, versions.layout
     for file in layout.files_of(module.file):
         names = after.resolver.names_of(file)
-        if after.records[file].problem and (not names or name.encode() in after.text(file)):
+        if after.may_hide(file, name):
             return False
         if layout.fallback_method in names or _is_unsure(versions, file, name):
             return False
@@ -171,18 +171,26 @@ def _lost_member(versions: Versions, holder: Value, name: str) -> Fault | None:
     if edit is None or not old.name.endswith(f".{name}") or _is_unsure(versions, old.file, name):
         return None
     lineage = after.resolver.lineage(holder)
-    if any(each.kind == MODULE or after.records[each.file].problem for each in lineage):
+    if any(each.kind == MODULE or after.may_hide(each.file, name) for each in lineage):
         return None
     if layout.fallback_method and after.resolver.step(holder, layout.fallback_method):
         return None
     has_foreign_base = any(None in after.resolver.bases(c.file, c.name) for c in lineage)
     if has_foreign_base and layout.foreign_bases_add_members and not edit.renamed_to(old.name):
         return None  # it may have overridden a library's method
-    if any(after.provided_below(holder, name)) or (
-        layout.open_classes and _new_home(versions, name)
-    ):
-        return None
-    return _symbol_fault(versions, old, name)
+    return (
+        None
+        if _is_provided_elsewhere(versions, holder, name)
+        else _symbol_fault(versions, old, name)
+    )
+
+
+def _is_provided_elsewhere(versions: Versions, holder: Value, name: str) -> bool:
+    """A mixin may count on its subclasses for a method, and an `impl` may be in any file."""
+    if versions.layout.open_classes and _new_home(versions, name):
+        return True
+    is_settled = holder.exact and not versions.layout.open_classes
+    return not is_settled and any(versions.after.provided_below(holder, name))
 
 
 def _new_home(versions: Versions, name: str) -> str | None:

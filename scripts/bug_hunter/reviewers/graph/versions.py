@@ -1,5 +1,6 @@
 """The project before the change and after it, for one family of languages."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -31,6 +32,13 @@ class Version:
 
     def text(self, path: str) -> bytes:
         return self._texts[path] if path in self._texts else read_inside(self.root, path) or b""
+
+    def may_hide(self, path: str, name: str) -> bool:
+        """Whether the part of a file that did not parse could define a name."""
+        if not self.records[path].problem:
+            return False
+        is_mentioned = re.search(rb"\b%s\b" % re.escape(name.encode()), self.text(path))
+        return bool(is_mentioned) or not self.resolver.names_of(path)
 
     def facts(self, path: str) -> Facts:
         """The detailed facts of a changed file. Of any other, none."""

@@ -42,6 +42,19 @@ def _names(declaration: Node) -> list[str]:
 
 
 class _Reader(TreeReader):
+    transparent_types = (
+        "pointer_type",
+        "parenthesized_expression",
+        "unary_expression",
+        "generic_type",
+    )
+    block_types = (
+        "block",
+        "if_statement",
+        "for_statement",
+        "expression_case",
+        "communication_case",
+    )
     spread_types = ("variadic_argument",)
 
     def read_top_level(self) -> None:
@@ -125,11 +138,6 @@ class _Reader(TreeReader):
         with self.inner_scope():
             self._body(node)
 
-    @handles("block", "if_statement", "for_statement", "expression_case", "communication_case")
-    def _block(self, node: Node) -> None:
-        with self.inner_scope():
-            self.visit_all(node.named_children)
-
     @handles("type_switch_statement")
     def _type_switch(self, node: Node) -> None:
         with self.inner_scope():
@@ -153,10 +161,6 @@ class _Reader(TreeReader):
         if text(function) == "new":
             return extend(self.visit(first(arguments)), INSTANCE)
         return self.call(self.visit(function), node, arguments)
-
-    @handles("pointer_type", "parenthesized_expression", "unary_expression", "generic_type")
-    def _transparent(self, node: Node) -> str:
-        return [*map(self.visit, children(node)), ""][0]
 
     @handles("composite_literal", "type_assertion_expression")
     def _typed_value(self, node: Node) -> str:

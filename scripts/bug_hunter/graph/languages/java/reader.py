@@ -61,6 +61,9 @@ def _is_type_name(name: str) -> bool:
 
 
 class _Reader(TreeReader):
+    transparent_types = ("generic_type", "parenthesized_expression")
+    block_types = ("block", "for_statement", "catch_clause", "try_with_resources_statement")
+
     def read_top_level(self) -> None:
         package = first(first(self.root, "package_declaration"), "scoped_identifier", "identifier")
         self.stars.append(IMPORT + OWN_PACKAGE + text(package))
@@ -172,11 +175,6 @@ class _Reader(TreeReader):
                 self.scope[text(name)] = ""
             self._body(node)
 
-    @handles("block", "for_statement", "catch_clause", "try_with_resources_statement")
-    def _block(self, node: Node) -> None:
-        with self.inner_scope():
-            self.visit_all(node.named_children)
-
     @handles("type_parameter")
     def _type_parameter(self, node: Node) -> None:
         self.scope[text(first(node, "type_identifier"))] = ""
@@ -214,10 +212,6 @@ class _Reader(TreeReader):
     @handles("this", "super")
     def _this(self, node: Node) -> str:
         return extend(self.owner, INSTANCE if node.type == "this" else SUPER)
-
-    @handles("generic_type", "parenthesized_expression")
-    def _transparent(self, node: Node) -> str:
-        return [*map(self.visit, children(node)), ""][0]
 
     @handles("cast_expression")
     def _cast(self, node: Node) -> str:

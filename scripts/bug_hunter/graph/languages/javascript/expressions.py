@@ -42,6 +42,13 @@ def module_in(literal: Node | None) -> str:
 
 
 class ExpressionReader(TreeReader):
+    transparent_types = (
+        "parenthesized_expression",
+        "await_expression",
+        "non_null_expression",
+        "satisfies_expression",
+        "type_annotation",
+    )
     spread_types = ("spread_element",)
     returned = ""
     suites: tuple[str, ...] = ()  # the titles of the `describe` blocks that the code is in
@@ -169,16 +176,6 @@ class ExpressionReader(TreeReader):
         reference = extend(self.visit(holder), text(member))
         is_probe = reference in self.wanted and details.is_probed(node)
         return reference if is_probe else self.use(reference, member)
-
-    @handles(
-        "parenthesized_expression",
-        "await_expression",
-        "non_null_expression",
-        "satisfies_expression",
-        "type_annotation",
-    )
-    def _transparent(self, node: Node) -> str:
-        return [*map(self.visit, children(node)), ""][0]
 
     @handles("union_type")
     def _union(self, node: Node) -> str:

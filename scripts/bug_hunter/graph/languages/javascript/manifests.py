@@ -1,4 +1,4 @@
-"""Reading tsconfig.json and package.json. What is malformed in them is taken as absent."""
+"""Reading tsconfig.json and package.json. A field of the wrong type is taken as absent."""
 
 import codecs
 import re
@@ -7,17 +7,32 @@ from typing import Any
 
 import orjson
 
+_MANIFEST = re.compile(r"(^|/)(package|[jt]sconfig[^/]*)\.json$")
 _STRING = rb'("(?:[^"\\\n]|\\.)*+")'
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[\]}])")
 
 
-def parse(content: bytes) -> dict[str, Any]:
+def _load(content: bytes) -> object:
     """JSON that may have comments and trailing commas."""
     plain = _TRAILING_COMMA.sub(rb"\1", _COMMENT.sub(rb"\1", content.removeprefix(codecs.BOM_UTF8)))
+    return orjson.loads(plain.strip() or b"{}")
+
+
+def problem_in(path: str, content: bytes) -> str:
+    """Why a file cannot steer imports as it is meant to, if it is such a file."""
     try:
-        return table(orjson.loads(plain))
-    except orjson.JSONDecodeError:
+        if _MANIFEST.search(path):
+            _load(content)
+    except orjson.JSONDecodeError as error:
+        return f"not valid JSON, so imports do not follow it: {error.msg}"
+    return ""
+
+
+def parse(content: bytes) -> dict[str, Any]:
+    try:
+        return table(_load(content))
+    except orjson.JSONDecodeError:  # `problem_in` reports it
         return {}
 
 

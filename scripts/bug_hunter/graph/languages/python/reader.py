@@ -83,14 +83,25 @@ class _Reader:
         unbound = _BUILTINS.difference(facts.names)
         for name, uses in facts.uses.items():
             facts.uses[name] = {use for use in uses if use.partition(STEP)[0] not in unbound}
-        if self.detailed and _SETS_NAMES.search(self.source):
-            facts.unsure = dynamic_names(self.tree)
+        if self.detailed:
+            facts.unsure.update(self._unsure_names())
         facts.symbols = self.outline.symbols()
         return facts
+
+    def _unsure_names(self) -> Iterator[str]:
+        if _SETS_NAMES.search(self.source):
+            yield from dynamic_names(self.tree)
+        # In the body of a class, a bare name may be one of its members.
+        members = {name.rpartition(".")[2] for name in self.facts.names if "." in name}
+        yield from members.intersection(
+            use.partition(STEP)[0] for use in self.facts.uses[FILE_NODE]
+        )
 
     def _block(self, body: list[ast.stmt], prefix: str) -> None:
         """The top level, or the body of the class whose members start with `prefix`."""
         for node in _flattened(body):
+            if self.detailed:
+                self.facts.unsure.update(each.name for each in getattr(node, "type_params", ()))
             if isinstance(node, FunctionNode):
                 self._function(node, prefix)
             elif isinstance(node, ast.ClassDef):

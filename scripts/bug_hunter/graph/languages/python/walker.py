@@ -186,6 +186,9 @@ class Walker:
         value = self.visit(node.value) if node.value else ""
         self.bind(node.target, self.instance_of(node.annotation) or value)
 
+    def _type_alias(self, node: Any) -> None:
+        self.bind(node.name, "")
+
     def _named(self, node: ast.NamedExpr) -> str:
         value = self.visit(node.value)
         self.bind(node.target, value)
@@ -288,3 +291,5 @@ _HANDLERS: dict[type, Callable[[Walker, Any], str | None]] = {
     **dict.fromkeys((ast.Return, ast.Yield), Walker._return),
     **dict.fromkeys((ast.BoolOp, ast.IfExp), Walker._either),
 }
+if hasattr(ast, "TypeAlias"):  # from Python 3.12
+    _HANDLERS[ast.TypeAlias] = Walker._type_alias

@@ -52,6 +52,15 @@ def _segments(path: Node | None) -> list[str]:
 
 
 class ExpressionReader(TreeReader):
+    transparent_types = (
+        "generic_type",
+        "generic_function",
+        "generic_type_with_turbofish",
+        "parenthesized_expression",
+        "await_expression",
+        "dynamic_type",
+        "abstract_type",
+    )
     modules: tuple[str, ...] = ()  # the inline modules that the code is in
     file_modules: frozenset[str] = frozenset()  # declared here with `mod name;`
 
@@ -162,18 +171,6 @@ class ExpressionReader(TreeReader):
     @handles("self")
     def _self(self, node: Node) -> str:
         return extend(self.owner, INSTANCE)
-
-    @handles(
-        "generic_type",
-        "generic_function",
-        "generic_type_with_turbofish",
-        "parenthesized_expression",
-        "await_expression",
-        "dynamic_type",
-        "abstract_type",
-    )
-    def _transparent(self, node: Node) -> str:
-        return [*map(self.visit, children(node)), ""][0]
 
     @handles("reference_expression")
     def _borrow(self, node: Node) -> str:
