@@ -22,6 +22,10 @@ class Fact(NamedTuple):
     detail: int | str
     passes: float  # traced passing tests in which it held
 
+    @property
+    def is_step(self) -> bool:
+        return isinstance(self.subject, int)
+
 
 class Trial(NamedTuple):
     """One small change to a function, and what it did to a failing test."""

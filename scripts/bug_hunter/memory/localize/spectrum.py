@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bug_hunter.graph import Graph, Node
+from bug_hunter.memory.runs import Frame
 from bug_hunter.memory.traces import Fact, Traces, Trial, Witness
 
 
@@ -23,6 +24,9 @@ class Candidate:
     passes: float = 0
     facts: dict[int, float] = field(default_factory=dict)  # with Ochiai's measure of each
     trials: list[Trial] = field(default_factory=list)
+
+    def holds(self, frame: Frame) -> bool:
+        return frame.file == self.node.file and self.node.start <= frame.line <= self.node.end
 
 
 class Spectrum:
@@ -68,7 +72,7 @@ class Spectrum:
         return counts
 
     def candidates(self, group: Sequence[Witness]) -> list[Candidate]:
-        """What the group ran. Test code counts only if it ran nothing else."""
+        """What the group ran, other than test code."""
         found: dict[Node, Candidate] = {}
         for witness in group:
             for node, functions in self._by_node(self.ran(witness)).items():
@@ -88,6 +92,15 @@ class Spectrum:
             if trial.test in tests and trial.function in by_function:
                 by_function[trial.function].trials.append(trial)
         return [candidate for candidate in found.values() if not candidate.node.is_test]
+
+    def best_step(self, candidate: Candidate) -> int | None:
+        steps = (number for number in candidate.facts if self.facts[number].is_step)
+        return max(steps, key=candidate.facts.__getitem__, default=None)
+
+    def explained_by(self, candidate: Candidate) -> list[Witness]:
+        """The failing tests that took its most suspect step. Others may have another cause."""
+        step = self.best_step(candidate)
+        return [each for each in candidate.witnesses if step in each.facts] or candidate.witnesses
 
     def _by_node(self, functions: Iterable[int]) -> dict[Node, set[int]]:
         by_node = defaultdict(set)

@@ -20,3 +20,4 @@ class Lead(NamedTuple):
     line: int
     tests: Sequence[str]
     reasons: Sequence[str]
+    is_guess: bool = False  # nothing shows that the failing tests ran it

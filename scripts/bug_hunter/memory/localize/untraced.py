@@ -3,20 +3,21 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from bug_hunter.graph import Graph, Node
 from bug_hunter.memory.localize.spectrum import ochiai
 from bug_hunter.memory.localize.suspect import Lead
-from bug_hunter.memory.localize.words import Texts, node_of_test, word_signals
+from bug_hunter.memory.localize.words import Texts, node_of_test, shared_words
 from bug_hunter.memory.runs import TestResult
 
 DECAY = 0.5
 MAX_DISTANCE = 4
-# Words are compared for this many of the nodes under most pressure, and this many failures.
-MAX_COMPARED, MAX_QUERIES = 200, 30
-PRESSURE_WEIGHT, WORD_WEIGHT = 2.0, 1.0
 # The innermost frame of a traceback outweighs anything that a test merely reaches.
 INNERMOST = 2.0
+# Words are compared for this many of the nodes under most pressure, and this many failures.
+MAX_COMPARED, MAX_QUERIES = 200, 30
+PRESSURE_WEIGHT, RELIEF_WEIGHT, WORD_WEIGHT = 1.0, 1.5, 3.0
 
 
 class Reach:
@@ -28,9 +29,49 @@ class Reach:
         self._results = results
         self._from_node: dict[str, dict[str, float]] = {}
         self._at: dict[tuple[str, int], str] = {}
-        self._passes: Counter[str] | None = None
 
-    def _of(self, result: TestResult) -> dict[str, float]:
+    def leads(self, failures: Sequence[TestResult]) -> list[Lead]:
+        """The possible causes of some failures, best first."""
+        pressure: dict[str, float] = defaultdict(float)
+        tests: dict[str, list[str]] = defaultdict(list)
+        for failure in failures:
+            for identifier, weight in self._pressed_by(failure).items():
+                pressure[identifier] += weight
+                tests[identifier].append(failure.id)
+        weights = {
+            key: PRESSURE_WEIGHT * math.log(pressure[key])
+            + RELIEF_WEIGHT * math.log(ochiai(len(through), self._passes[key], len(failures)))
+            for key, through in tests.items()
+        }
+        nodes = self._causes(sorted(weights, key=lambda key: (-weights[key], key)), failures)
+        words = shared_words(nodes, failures[:MAX_QUERIES], self._texts)
+        lines = {self._node_id(f[:2]): f.line for failure in failures for f in failure.frames}
+        traced = any(failure.lines for failure in failures)
+        leads = (
+            Lead(
+                node.id,
+                weights[node.id] + WORD_WEIGHT * words[node.id],
+                lines.get(node.id, node.start),
+                tests[node.id],
+                [self._reason(node, node.id in lines, traced)],
+                is_guess=node.id not in lines,
+            )
+            for node in nodes
+        )
+        return sorted(leads, key=lambda lead: -lead.weight)
+
+    def _pressed_by(self, failure: TestResult) -> dict[str, float]:
+        reached = self._reached_by(failure)
+        if all(node.is_test for node in map(self._graph.node, reached) if node):
+            reached = {**self._dependencies(failure.file), **reached}  # It may use a subprocess.
+        stack = filter(None, (self._node_id(frame[:2]) for frame in reversed(failure.frames)))
+        in_stack = {
+            node: max(INNERMOST * DECAY**height, reached.get(node, DECAY))
+            for height, node in enumerate(dict.fromkeys(stack))
+        }
+        return {**reached, **in_stack}
+
+    def _reached_by(self, result: TestResult) -> dict[str, float]:
         if result.lines:
             places = ((file, line) for file, lines in result.lines.items() for line in lines)
             return dict.fromkeys(filter(None, map(self._node_id, places)), 1.0)
@@ -47,64 +88,36 @@ class Reach:
         if start not in self._from_node:
             reached, frontier = {start: 1.0}, {start}
             for distance in range(1, MAX_DISTANCE + 1):
-                frontier = {c for node in frontier for c in self._graph.callees(node)} - set(
-                    reached
-                )
+                frontier = {c for n in frontier for c in self._graph.callees(n)} - reached.keys()
                 reached.update(dict.fromkeys(sorted(frontier), DECAY**distance))
             self._from_node[start] = reached
         return self._from_node[start]
 
-    def _of_failure(self, failure: TestResult) -> dict[str, float]:
-        reached = dict(self._of(failure))
-        stack = [self._node_id((frame.file, frame.line)) for frame in failure.frames]
-        for height, node in enumerate(filter(None, reversed(stack))):
-            reached[node] = max(reached.get(node, 0.0), INNERMOST * DECAY**height, DECAY)
-        return reached
-
-    def passes(self) -> Counter[str]:
+    @cached_property
+    def _passes(self) -> Counter[str]:
         """How many passing tests ran each node or, untraced, are taken to have run it."""
-        if self._passes is None:
-            passed = (result for result in self._results if result.outcome == "passed")
-            self._passes = Counter(node for result in passed for node in self._of(result))
-        return self._passes
-
-    def leads(self, failures: Sequence[TestResult]) -> list[Lead]:
-        pressure: dict[str, float] = defaultdict(float)
-        tests: dict[str, list[str]] = defaultdict(list)
-        for failure in failures:
-            for identifier, weight in self._of_failure(failure).items():
-                pressure[identifier] += weight
-                tests[identifier].append(failure.id)
-        for identifier, through in tests.items():
-            relief = ochiai(len(through), self.passes()[identifier], len(failures))
-            pressure[identifier] *= math.sqrt(relief) / math.sqrt(len(through) * len(failures))
-        nodes = self._causes(sorted(pressure, key=lambda key: -pressure[key]), failures)
-        words = word_signals(nodes, failures[:MAX_QUERIES], self._texts).values()
-        lines = {self._node_id(f[:2]): f.line for failure in failures for f in failure.frames}
-        return [
-            Lead(
-                node.id,
-                PRESSURE_WEIGHT * math.log(pressure[node.id])
-                + WORD_WEIGHT * sum(signal[node.id] for signal in words),
-                lines.get(node.id, node.start),
-                tests[node.id],
-                [self._reason(node, node.id in lines, any(f.lines for f in failures))],
-            )
-            for node in nodes
-        ]
+        passed = (result for result in self._results if result.outcome == "passed")
+        return Counter(node for result in passed for node in self._reached_by(result))
 
     def _causes(self, identifiers: list[str], failures: Sequence[TestResult]) -> list[Node]:
-        """Test code is a cause only when nothing else can be."""
-        nodes = [node for node in map(self._graph.node, identifiers) if node]
-        ends = {self._node_id(f.frames[-1][:2]) if f.frames else "" for f in failures}
-        broken = [node for node in nodes if node.id in ends and node.kind == "file"]
-        if len(broken) == len(ends) and all("::" not in failure.id for failure in failures):
-            return broken  # A file that cannot be imported is its own cause.
-        return ([node for node in nodes if not node.is_test] or nodes)[:MAX_COMPARED]
+        """Test code is a cause only if it could not be imported, or nothing else can be."""
+        broken = {self._node_id(f.frames[-1][:2]) for f in failures if _is_broken_file(f)}
+        nodes = list(filter(None, map(self._graph.node, identifiers)))
+        return (
+            [node for node in nodes if node.id in broken]
+            or [node for node in nodes if not node.is_test]
+            or nodes
+        )[:MAX_COMPARED]
 
     def _reason(self, node: Node, in_traceback: bool, traced: bool) -> str:
         if in_traceback:
-            return "It is in the traceback of a failure."
+            return "it is in the traceback of a failure"
         if traced:
-            return f"Failing tests ran it, and {self.passes()[node.id]} passing tests did."
-        return "Failing tests depend on it, by the call graph. They were not traced."
+            return f"failing tests ran it, and {self._passes[node.id]} passing tests did"
+        return "failing tests depend on it, by the call graph; they were not traced"
+
+
+def _is_broken_file(failure: TestResult) -> bool:
+    """A name that cannot be imported is left out: the other module has more likely lost it."""
+    on_import = bool(failure.frames) and failure.frames[-1].function == "<module>"
+    return on_import and "cannot import name" not in failure.message

@@ -84,22 +84,13 @@ def likeness(
     return {key: score / best for key, score in scores.items()}
 
 
-def word_signals(
+def shared_words(
     nodes: Sequence[Node], failures: Sequence[TestResult], texts: Texts
-) -> dict[str, dict[str, float]]:
-    """Each way of comparing words, with its value for each node."""
-    names = {node.id: words_of(node.name) for node in nodes}
-    places = {node.id: words_of(node.id) for node in nodes}
-    bodies = {node.id: texts.words(node) for node in nodes}
+) -> dict[str, float]:
+    """0 to 1 for each node: its name against the tests' names, and its body against all they say."""
     titles = [words_of(failure.id.partition("[")[0]) for failure in failures]
     sources = [words_of(texts.of_test(failure)) for failure in failures]
     messages = [words_of(failure.message) for failure in failures]
-    return {
-        "title_name": likeness(titles, names),
-        "title_place": likeness(titles, places),
-        "title_body": likeness(titles, bodies),
-        "source_name": likeness(sources, names),
-        "source_body": likeness(sources, bodies),
-        "message_body": likeness(messages, bodies),
-        "all_body": likeness(titles + sources + messages, bodies),
-    }
+    by_name = likeness(titles, {node.id: words_of(node.id) for node in nodes})
+    by_body = likeness(titles + sources + messages, {node.id: texts.words(node) for node in nodes})
+    return {node.id: (by_name[node.id] + by_body[node.id]) / 2 for node in nodes}

@@ -5,17 +5,17 @@ from __future__ import annotations
 import heapq
 import math
 import time
-from collections import Counter, defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
 
-from .functions import ENTRY, EXIT, MAX_STEPPED_CALLS, MAX_VALUED_CALLS, RAISES, RETURNS
-from .values import shape_of
+from .functions import MAX_STEPPED_CALLS, MAX_VALUED_CALLS
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from types import FrameType
 
     from ..channel import Event
-    from .functions import Fact, Function, Functions
+    from .functions import Fact, Functions
     from .runner import Tracer
     from .selection import Test
     from .witness import Witness
@@ -32,6 +32,25 @@ class Passing(NamedTuple):
     facts: set[Fact]
 
 
+def _is_step(fact: Fact) -> bool:
+    return type(fact[1]) is int
+
+
+class _Watch:
+    """The functions that still have a rare fact of one kind, and so are worth the tracing."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self.tests: Counter[int] = Counter()  # in which each function was watched
+        self.rare: dict[int, set[Fact]] = {}
+        for fact in facts:
+            self.rare.setdefault(fact[0], set()).add(fact)
+
+    def drop(self, fact: Fact) -> None:
+        self.rare[fact[0]].remove(fact)
+        if not self.rare[fact[0]]:
+            del self.rare[fact[0]]
+
+
 class Contrast:
     def __init__(self, functions: Functions, witnesses: list[Witness]) -> None:
         self.functions = functions
@@ -40,74 +59,58 @@ class Contrast:
         self.failing = Counter(fact for witness in witnesses for fact in witness.facts)
         self._hits: Counter[Fact] = Counter()
         self._entered: Counter[int] = Counter()
-        self._watched: Counter[int] = Counter()
-        self._rare: dict[int, set[Fact]] = defaultdict(set)
-        for fact in self.failing:
-            self._rare[fact[0]].add(fact)
+        self._steps = _Watch(fact for fact in self.failing if _is_step(fact))
+        self._values = _Watch(fact for fact in self.failing if not _is_step(fact))
         self._calls: dict[int, int] = {}
         self._seen: set[Fact] = set()
-        self._unseen: dict[int, set[Fact]] = {}
 
     def begin(self, until: float) -> Tracer:
         """A tracer for one passing test. This is the second run's hot path."""
-        by_id, meet, rare = self.functions.by_id, self.functions.meet, self._rare
-        calls = self._calls = {}
-        self._seen = set()
+        self._calls, self._seen = calls, seen = {}, set()
+        functions, by_id = self.functions, self.functions.by_id
+        steps, values = self._steps.rare, self._values.rare
 
         def trace(frame: FrameType, _event: str, _arg: object) -> Tracer | None:
             try:
                 function = by_id[id(frame.f_code)]
             except KeyError:
-                function = meet(frame.f_code)
+                function = functions.meet(frame.f_code)
             if function is None:
                 return None
-            count = calls[function.index] = calls.get(function.index, 0) + 1
-            if count > MAX_STEPPED_CALLS or function.index not in rare or _clock() > until:
+            index = function.index
+            count = calls[index] = calls.get(index, 0) + 1
+            valued = count <= MAX_VALUED_CALLS and index in values
+            stepped = count <= MAX_STEPPED_CALLS and index in steps
+            if not (valued or stepped) or _clock() > until:
                 return None
-            return self._follow(function, frame, count <= MAX_VALUED_CALLS)
+            if valued:
+                seen.update(function.argument_facts(frame))
+            frame.f_trace_lines = stepped
+            return functions.stepper(index, seen.add, valued)
 
         return trace
-
-    def _follow(self, function: Function, frame: FrameType, valued: bool) -> Tracer:
-        index, note, previous, raising = function.index, self._seen.add, ENTRY, False
-        if valued:
-            self._seen.update(function.argument_facts(frame))
-
-        def step(frame: FrameType, event: str, arg: Any) -> Tracer:
-            nonlocal previous, raising
-            if event == "line":
-                note((index, previous, frame.f_lineno))
-                previous, raising = frame.f_lineno, False
-            elif event == "exception":
-                raising = True
-                if arg[2] is None or arg[2].tb_next is None:
-                    note((index, RAISES, arg[0].__name__))
-            elif event == "return":
-                note((index, previous, EXIT))
-                if valued and not raising:
-                    note((index, RETURNS, shape_of(arg)))
-            return step
-
-        return step
 
     def end(self, test: Test, passed: bool) -> None:
         if not passed:
             return
-        entered, shared = frozenset(self._calls), self._seen & self.failing.keys()
+        entered = frozenset(self._calls)
+        shared = {f for f in self._seen & self.failing.keys() if f[0] in self._watch(f).rare}
         self.passing.append(Passing(test, entered, shared))
         self._entered.update(entered)
-        self._watched.update(entered & self._rare.keys())
         self._hits.update(shared)
+        for watch in (self._steps, self._values):
+            watch.tests.update(entered & watch.rare.keys())
         for fact in shared:
             if self._hits[fact] == ENOUGH:
-                self._rare[fact[0]].discard(fact)
-                if not self._rare[fact[0]]:
-                    del self._rare[fact[0]]
+                self._watch(fact).drop(fact)
+
+    def _watch(self, fact: Fact) -> _Watch:
+        return self._steps if _is_step(fact) else self._values
 
     def passes(self, fact: Fact) -> float:
         """How many passing tests share a fact, scaled up where it was no longer watched."""
         index: int = fact[0]
-        return self._hits[fact] * self._entered[index] / (self._watched[index] or 1)
+        return self._hits[fact] * self._entered[index] / (self._watch(fact).tests[index] or 1)
 
     def likeliest(self) -> list[int]:
         """The functions worth perturbing, by a rough form of the ranking that comes later."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # Addresses and the numbered names of temporary folders differ from one run to the next.
 _INCIDENTAL = re.compile(r"0x[0-9A-Fa-f]+|id='\d+'|[/\\]bug-hunter-[^\s'\"]*")
+_CHECKS = ("AssertionError", "Failed")
 
 
 def effect(before: Attempt, after: Attempt) -> tuple[str, float]:
@@ -19,7 +20,8 @@ def effect(before: Attempt, after: Attempt) -> tuple[str, float]:
         return "passes", 1.0
     if (after.error, after.frames[:1]) != (before.error, before.frames[:1]):
         # Reaching a later line of the test means that the check which failed has passed.
-        return ("differs", 1.0) if after.frames[:1] > before.frames[:1] else ("breaks", 0.0)
+        is_later = before.error in _CHECKS and after.frames[:1] > before.frames[:1]
+        return ("differs", 1.0) if is_later and after.error in _CHECKS else ("breaks", 0.0)
     old, new = _outward(before), _outward(after)
     if old == new:
         return "none", 0.0

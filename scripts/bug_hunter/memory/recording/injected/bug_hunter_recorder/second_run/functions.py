@@ -11,8 +11,12 @@ from ..project import Project, inner_line
 from .values import shape_of
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
 
+    from .runner import Tracer
+
+    Ending = Callable[[FrameType, object], None]
     # A step from line to line, (function, 12, 14), or a value, (function, "strict", "True").
     Fact = tuple[int, Any, Any]
 
@@ -20,6 +24,7 @@ ENTRY = EXIT = 0
 RETURNS, RAISES = "<returns>", "<raises>"
 # In one test, a function's steps are followed for this many calls and its values for fewer.
 MAX_STEPPED_CALLS, MAX_VALUED_CALLS = 400, 40
+_CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
 
 
@@ -56,6 +61,35 @@ class Functions:
         self.by_id: dict[int, Function | None] = {}
         self._kept: list[CodeType] = []
         self.facts_met: set[Fact] = set()
+
+    def stepper(
+        self, index: int, note: Callable[[Fact], object], valued: bool, end: Ending | None = None
+    ) -> Tracer:
+        """A trace function for one call, which notes its steps and how it ends."""
+        previous, raising = ENTRY, False
+
+        def step(frame: FrameType, event: str, arg: Any) -> Tracer:
+            nonlocal previous, raising
+            if event == "line":
+                # An error on its way out says nothing about the functions that it passes.
+                if not raising:
+                    note((index, previous, frame.f_lineno))
+                previous, raising = frame.f_lineno, False
+            elif event == "exception" and arg[0] not in _CONTROL_FLOW:
+                raising = True
+                deeper = arg[2] and arg[2].tb_next
+                if not deeper or self.meet(deeper.tb_frame.f_code) is None:
+                    note((index, RAISES, arg[0].__name__))
+            elif event == "return":
+                if not raising:
+                    note((index, previous, EXIT))
+                    if valued:
+                        note((index, RETURNS, shape_of(arg)))
+                if end is not None:
+                    end(frame, arg)
+            return step
+
+        return step
 
     def meet(self, code: CodeType) -> Function | None:
         """None for code that is not a function of the project."""

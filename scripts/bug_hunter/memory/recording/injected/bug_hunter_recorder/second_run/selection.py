@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+import statistics
 from collections import Counter
 from typing import Any, NamedTuple
 
 MAX_FAILING = 40
 # How many cases of a failing test's own function, and tests of its file, come before all others.
 SIBLINGS, NEIGHBOURS = 25, 40
+# Other tests that take this many times the median come last.
+SLOW_FACTOR = 3
 
 
 class Test(NamedTuple):
@@ -57,9 +60,11 @@ def passing(tests: list[Test]) -> list[Test]:
             -sum(1 / rarity[w] for w in test.words & words) - 0.1 * (test.file in files)
         ),
     )
+    slow = SLOW_FACTOR * statistics.median([test.seconds for test in passed] or [0])
     # Strides keep neighbours in order, so that they share their module's fixtures.
     rest = sorted(
-        enumerate(passed), key=lambda pair: (in_family[pair[1].id].bit_length(), pair[0] % 4)
+        enumerate(passed),
+        key=lambda pair: (pair[1].seconds > slow, in_family[pair[1].id].bit_length(), pair[0] % 4),
     )
     ordered = [*siblings[:SIBLINGS], *neighbours[:NEIGHBOURS], *(test for _, test in rest)]
     return list({test.id: test for test in ordered}.values())

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import linecache
 import re
+import sys
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .functions import ENTRY, EXIT, MAX_STEPPED_CALLS, MAX_VALUED_CALLS, RAISES, RETURNS
+from .functions import MAX_STEPPED_CALLS, MAX_VALUED_CALLS
 from .runner import Attempt
-from .values import difference, shape_of, text_of
+from .values import difference, text_of
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -111,46 +112,26 @@ class Witness:
             self._open_check = (frame.f_lineno, indent)
 
     def _follow(self, call: _Call, frame: FrameType) -> Tracer:
-        function, note, previous = call.function, self.facts.setdefault, ENTRY
-        index, valued, raising = (
-            function.index,
-            self.calls[function.index] <= MAX_VALUED_CALLS,
-            False,
-        )
+        function = call.function
+        valued = self.calls[function.index] <= MAX_VALUED_CALLS
         if valued:
             for fact in function.argument_facts(frame):
-                note(fact, self.checks_passed)
+                self._note(fact)
             values = frame.f_locals
             call.arguments = "\0".join(text_of(values.get(n), 2) for n in function.parameters)
 
-        def step(frame: FrameType, event: str, arg: Any) -> Tracer | None:
-            nonlocal previous, raising
-            if event == "line":
-                note((index, previous, frame.f_lineno), self.checks_passed)
-                previous, raising = frame.f_lineno, False
-                if self._out_of_time():
-                    frame.f_trace = None
-                    return None
-            elif event == "exception":
-                raising = True
-                if arg[2] is None or arg[2].tb_next is None:
-                    note((index, RAISES, arg[0].__name__), self.checks_passed)
-                    call.result = text_of(arg[1])
-            elif event == "return":
-                note((index, previous, EXIT), self.checks_passed)
-                if valued and not raising:
-                    note((index, RETURNS, shape_of(arg)), self.checks_passed)
-                    call.result = text_of(arg, 2)
-                self._finished.append(self._active.pop(id(frame), call))
-            return step
+        def end(frame: FrameType, result: object) -> None:
+            call.result = text_of(result, 2) if valued else ""
+            self._finished.append(self._active.pop(id(frame), call))
 
-        return step
+        return self._functions.stepper(function.index, self._note, valued, end)
 
-    def _out_of_time(self) -> bool:
+    def _note(self, fact: Fact) -> None:
+        self.facts.setdefault(fact, self.checks_passed)
         self._steps += 1
         if not self._steps % STEPS_BETWEEN_CLOCK_CHECKS and _clock() > self._until:
             self.complete = False
-        return not self.complete
+            sys.settrace(None)
 
     def conclude(self, attempt: Attempt) -> None:
         self.attempt = attempt

@@ -1,0 +1,69 @@
+"""Saying why a function is suspect, and where in it. No value from the tests is repeated."""
+
+from collections.abc import Iterator
+
+from bug_hunter.memory.localize.signals import Group, Signals, worth
+from bug_hunter.memory.localize.spectrum import Candidate
+from bug_hunter.memory.traces import Trial
+
+# A signal is given as a reason from this strength.
+NOTABLE = 0.5
+_CHANGES = {
+    "negate": "negating a condition on",
+    "skip": "skipping",
+    "bypass": "bypassing a call on",
+}
+
+
+def _best_trial(candidate: Candidate) -> Trial | None:
+    return max((t for t in candidate.trials if worth(t) >= NOTABLE), key=worth, default=None)
+
+
+def _innermost_line(group: Group, candidate: Candidate) -> int | None:
+    ends = (failure.frames[-1] for failure in group.failures if failure.frames)
+    return next((frame.line for frame in ends if candidate.holds(frame)), None)
+
+
+def suspect_line(group: Group, candidate: Candidate) -> int:
+    """Where it raised; or the change that mended it; or the step most peculiar to the failures."""
+    if line := _innermost_line(group, candidate):
+        return line
+    if trial := _best_trial(candidate):
+        return trial.line
+    step = group.spectrum.best_step(candidate)
+    lines = () if step is None else group.spectrum.facts[step][1:3][::-1]
+    return next((int(line) for line in lines if line), candidate.node.start)
+
+
+def reasons(group: Group, candidate: Candidate, signals: Signals) -> list[str]:
+    return list(_reasons(group, candidate, signals))
+
+
+def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[str]:
+    if trial := _best_trial(candidate):
+        (fixed, tried), (held, checked) = trial.fixed, trial.held
+        kept = f", and {held} of {checked} passing tests still passed" if checked else ""
+        change = f"{_CHANGES[trial.change]} line {trial.line}"
+        yield f"{change} made {fixed} of {tried} failing tests pass{kept}"
+    elif swaying := sum(trial.effect in ("passes", "differs") for trial in candidate.trials):
+        yield f"{swaying} of {len(candidate.trials)} small changes to it changed the wrong result"
+    if line := _innermost_line(group, candidate):
+        yield f"the error was raised on line {line}"
+    if signals.omission >= NOTABLE:
+        yield group.omission(candidate)[1]
+    yield _spectrum_reason(group, candidate)
+    if signals.words >= NOTABLE:
+        yield "it shares uncommon words with the failing tests"
+
+
+def _spectrum_reason(group: Group, candidate: Candidate) -> str:
+    spectrum, failing, passes = group.spectrum, len(candidate.witnesses), candidate.passes
+    what, step = "it ran", spectrum.best_step(candidate)
+    if step is not None and spectrum.facts[step].passes < passes:
+        _, start, end, passes = spectrum.facts[step]
+        what = f"it went from line {start} to {end}" if end else f"it returned on line {start}"
+        failing = group.counts[step]
+    return (
+        f"{what} in {failing} of {len(group.witnesses)} failing tests and"
+        f" {round(passes)} of {spectrum.traces.passing} passing tests that were traced"
+    )

@@ -1,0 +1,142 @@
+"""The measurements that tell a cause from the other functions that failing tests ran."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from bug_hunter.memory.localize.spectrum import Candidate, Spectrum, ochiai
+from bug_hunter.memory.localize.words import Texts, shared_words
+from bug_hunter.memory.runs import TestResult
+from bug_hunter.memory.traces import Trial, Witness
+
+_KEYWORD = re.compile(r"(\w+)=(?!=)")
+_NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
+_SETS_ATTRIBUTE = re.compile(r"\bself\.\w+(?::.*)? = ")
+# A method that sets this many attributes is taken for the one that should set them all.
+_INITIALISER_SETS = 3
+
+
+class Signals(NamedTuple):
+    spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
+    cover: float  # the failing tests ran it, best of all every one
+    apart: float  # it did something that the most similar passing tests did not
+    mends: float  # a small change to it makes failing tests pass and leaves passing ones alone
+    sway: float  # the share of small changes to it that change the wrong result
+    words: float  # it shares uncommon words with the failing tests
+    omission: float  # it ignores an argument that they pass, or should set a missing attribute
+    repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
+    depth: float  # log of its distance from the test: entry points mostly hand work on
+
+
+# Log odds for each signal, as fitted by benchmarks/localize_fit.py.
+WEIGHTS = Signals(
+    spectrum=1.7,
+    cover=3.2,
+    apart=1.2,
+    mends=2.3,
+    sway=1.8,
+    words=1.9,
+    omission=3.5,
+    repeats=-0.6,
+    depth=0.3,
+)
+
+
+def weigh(signals: Signals) -> float:
+    return math.fsum(weight * value for weight, value in zip(WEIGHTS, signals, strict=True))
+
+
+def worth(trial: Trial) -> float:
+    """How like a fix a change is. With no passing test to try, it is taken to break none."""
+    if trial.effect != "passes":
+        return 0.0
+    return trial.fixed[0] / trial.fixed[1] * (trial.held[0] + 1) / (trial.held[1] + 1)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Failures that are taken to have one cause."""
+
+    spectrum: Spectrum
+    witnesses: Sequence[Witness]
+    failures: Sequence[TestResult]
+    texts: Texts
+
+    @cached_property
+    def counts(self) -> Counter[int]:
+        return self.spectrum.counts(self.witnesses)
+
+    @cached_property
+    def _keywords(self) -> list[set[str]]:
+        return [set(_KEYWORD.findall(self.texts.of_test(failure))) for failure in self.failures]
+
+    def omission(self, candidate: Candidate) -> tuple[float, str]:
+        """The strongest sign that the function leaves something out, and how to say it."""
+        return max(self._ignored_argument(candidate), self._unset_attribute(candidate))
+
+    def _ignored_argument(self, candidate: Candidate) -> tuple[float, str]:
+        functions, facts = self.spectrum.traces.functions, self.spectrum.facts
+        usual, count = _entry(self, candidate), len(self.failures)
+        signs = [(0.0, "")]
+        for name in {name for f in candidate.functions for name in functions[f].ignored}:
+            scores = (score for n, score in candidate.facts.items() if facts[n].subject == name)
+            peculiar = max((score for score in scores if score > usual), default=0.0)
+            named = sum(name in keywords for keywords in self._keywords) / count
+            signs.append(((peculiar + named) / 2, f"failing tests set `{name}`, which it ignores"))
+        return max(signs)
+
+    def _unset_attribute(self, candidate: Candidate) -> tuple[float, str]:
+        missing = [
+            match[2]
+            for failure in self.failures
+            if (match := _NO_ATTRIBUTE.search(failure.message))
+            and candidate.node.name.startswith(f"{match[1]}.")
+            and not any(map(candidate.holds, failure.frames))
+        ]
+        if not missing:
+            return 0.0, ""
+        sets = len(_SETS_ATTRIBUTE.findall(self.texts.of(candidate.node)))
+        strength = len(missing) / len(self.failures) * min(1, sets / _INITIALISER_SETS)
+        return strength, f"it sets the object's attributes, and `{missing[0]}` is missing"
+
+
+def measure(group: Group, candidates: Sequence[Candidate]) -> list[Signals]:
+    words = shared_words([each.node for each in candidates], group.failures, group.texts)
+    return [_measure(group, each, words[each.node.id]) for each in candidates]
+
+
+def _measure(group: Group, candidate: Candidate, words: float) -> Signals:
+    witnesses, functions, count = candidate.witnesses, candidate.functions, len(group.witnesses)
+    best_step = group.spectrum.best_step(candidate)
+    step = 0.0 if best_step is None else candidate.facts[best_step]
+    late = sum(_best(candidate, witness.late) for witness in witnesses) / count
+    swaying = sum(trial.effect in ("passes", "differs") for trial in candidate.trials)
+    return Signals(
+        spectrum=math.log(0.01 + (step + late + _entry(group, candidate)) / 3),
+        cover=(len(witnesses) / count + (len(witnesses) == count)) / 2,
+        apart=sum(_best(candidate, witness.apart) for witness in witnesses) / count,
+        mends=max(map(worth, candidate.trials), default=0.0),
+        sway=swaying / (len(candidate.trials) + 1),
+        words=words,
+        omission=group.omission(candidate)[0],
+        repeats=math.log1p(min(max(w.calls.get(f, 1) for f in functions) for w in witnesses)),
+        depth=math.log(max(1, min(_depth(witness, functions) for witness in witnesses))),
+    )
+
+
+def _entry(group: Group, candidate: Candidate) -> float:
+    return ochiai(len(candidate.witnesses), candidate.passes, len(group.witnesses))
+
+
+def _best(candidate: Candidate, among: Set[int]) -> float:
+    return max((score for number, score in candidate.facts.items() if number in among), default=0.0)
+
+
+def _depth(witness: Witness, functions: Set[int]) -> int:
+    """A function with no traced caller, such as a thread's, counts as deep as any."""
+    known = [witness.depths[function] for function in functions if function in witness.depths]
+    return min(known) if known else max(witness.depths.values(), default=1)
