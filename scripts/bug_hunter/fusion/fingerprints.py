@@ -5,10 +5,20 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from bug_hunter.core.contracts import Bucket, Finding, Snippet
+from bug_hunter.fusion.similarity import compatibility, cosine
 from bug_hunter.fusion.wording import read
 
 DIGEST_BYTES = 8
 TELLING_LENGTH = 8  # a shorter line, such as `}` or `try:`, is known by its neighbours
+# Between two wordings of one bug on one line. Less will do if both name the same kind of bug.
+_LEAST_COSINE, _LEAST_COSINE_OF_ONE_KIND = 0.25, 0.1
+
+
+def same_bug(description: str, other: str) -> bool:
+    """Whether two descriptions of one place, from different reviews, tell of the same bug."""
+    first, second = read(description), read(other)
+    least = _LEAST_COSINE_OF_ONE_KIND if first.kinds & second.kinds else _LEAST_COSINE
+    return cosine(first.terms, second.terms) * compatibility(first, second) >= least
 
 
 def fingerprints(buckets: Sequence[Bucket]) -> list[str]:

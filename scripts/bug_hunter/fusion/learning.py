@@ -1,6 +1,6 @@
 """Adding decisions to the history on disk, and writing the weights that follow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -20,19 +20,26 @@ class Learned(NamedTuple):
 
 
 def learn(
-    decisions: Sequence[Decision], history_path: Path, weights_path: Path, *, once: bool = False
+    decisions: Sequence[Decision],
+    history_path: Path,
+    weights_path: Path,
+    *,
+    once: bool = False,
+    prepare: Callable[[Sequence[Decision]], Sequence[Decision]] = list,
 ) -> Learned:
     """Count the decisions and write both files. Runs at the same time take turns.
 
     With `once`, a list that was given before adds nothing. That is for importing files; a
     person who changes their mind twice gives the same list twice, and means it.
+    `prepare` sees what is about to be counted. If it raises, nothing is.
     """
     history_path = history_path.resolve()  # one lock and one file, by whichever link
     if history_path == weights_path.resolve():
         raise InputError(f"{weights_path} cannot hold both the history and the weights")
     with locked(history_path.with_name(f".{history_path.name}.lock")):
-        history = _load_history(history_path)
-        for decision in history.not_yet_imported(decisions) if once else decisions:
+        history = load_history(history_path)
+        rows = prepare(history.not_yet_imported(decisions) if once else decisions)
+        for decision in rows if once else _under_first_review(rows, history):
             history.add(decision)
         learned = Learned(history.resolution_rate, history.weights())
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -42,7 +49,23 @@ def learn(
     return learned
 
 
-def _load_history(path: Path) -> History:
+def _under_first_review(decisions: Sequence[Decision], history: History) -> Iterator[Decision]:
+    """A finding that lives through ten pushes is in ten reviews, and still counts once."""
+    reviews = {
+        (row["agent"], row["fingerprint"]): row["review_id"]
+        for row in history.data["decisions"]
+        if "fingerprint" in row and "review_id" in row
+    }
+    for decision in decisions:
+        row = decision.copy()
+        first = reviews.get((row["agent"], row.get("fingerprint")))
+        if first and first != row.get("review_id"):
+            row["review_id"] = first
+            row.pop("bucket_id", None)  # in that review, the number was another finding's
+        yield row
+
+
+def load_history(path: Path) -> History:
     try:
         return History(artifacts.load(path, "review_history") if path.exists() else {})
     except InputError as error:

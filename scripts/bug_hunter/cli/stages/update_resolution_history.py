@@ -1,7 +1,7 @@
 """Add decisions to the history, and write the weights that the next review will use.
 
 A decision is {"agent": NAME, "status": "accepted" or "rejected"}. Importing the same decisions
-again adds nothing.
+again adds nothing. One that names a finding also goes on the world line of its code.
 
 example:
   update_resolution_history.py decisions.json
@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bug_hunter.cli.arguments import add_input
+from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH, load_decisions
 from bug_hunter.fusion.weights import DEFAULT_WEIGHTS_PATH
@@ -35,6 +36,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="the learned weights (default: %(default)s)",
     )
+    add_last_review(parser)
 
 
 def run(args: Namespace) -> ExitCode:
@@ -44,5 +46,6 @@ def run(args: Namespace) -> ExitCode:
     ):
         raise InputError(f"{args.input} is the input, and would be overwritten")
     decisions = load_decisions(args.input)
-    print(json.dumps(update_resolution_history(decisions, args.output, args.weights_output)))
+    ledger = ledger_of(args)._replace(history=args.output, weights=args.weights_output)
+    print(json.dumps(update_resolution_history(decisions, ledger)))
     return ExitCode.OK

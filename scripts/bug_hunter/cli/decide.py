@@ -1,0 +1,45 @@
+"""Accept or reject findings of the last review. The next review learns from it.
+
+A rejected finding stays dismissed until its code changes. Deciding again replaces the decision.
+
+examples:
+  bug-hunter decide BUG-003 reject --reason "the caller holds the lock"
+  bug-hunter decide BUG-001 BUG-004 accept
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.core.errors import ExitCode
+from bug_hunter.core.terminal import say
+from bug_hunter.fusion.weights import rule_key
+from bug_hunter.learning.decisions import Status, decide, is_remembered
+from bug_hunter.learning.ledger import item_named
+
+_STATUSES: dict[str, Status] = {"accept": "accepted", "reject": "rejected"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("findings", nargs="+", metavar="FINDING", help="such as BUG-003")
+    parser.add_argument("decision", type=str.lower, choices=_STATUSES)
+    parser.add_argument("--reason", default="", help="why; later reports show it")
+    add_last_review(parser)
+
+
+def run(args: Namespace) -> ExitCode:
+    ledger, status = ledger_of(args), _STATUSES[args.decision]
+    verdict = ledger.verdict()
+    items = [item_named(verdict, name) for name in args.findings]
+    weights = decide(ledger, verdict, items, status, args.reason).weights
+    for item in items:
+        names = {
+            rule_key(each["agent"], each["rule"]) if "rule" in each else each["agent"]
+            for each in item["findings"]
+        }
+        learned = ", ".join(f"{name} {weights[name]:g}" for name in sorted(names & weights.keys()))
+        say(f"{item['bucket_id']} ({item['file']}:{item['line']}) {status}. Weights: {learned}.")
+    if not all(is_remembered(ledger.root, item) for item in items):
+        say(
+            "Only the weights learned. For a dismissal to hold, review with --repo and decide again."
+        )
+    return ExitCode.OK

@@ -1,0 +1,1 @@
+"""What people answer to findings, and what later reviews make of it."""

@@ -1,0 +1,141 @@
+"""The one way in for decisions: to the weights of reviewers and rules, and to the world lines."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from bug_hunter.core.contracts import Verdict, VerdictItem
+from bug_hunter.fusion.history import Decision
+from bug_hunter.fusion.learning import Learned, learn
+from bug_hunter.learning.ledger import Ledger, link_weights
+from bug_hunter.learning.sightings import Sighting, sighting_of
+from bug_hunter.memory.events import Event
+from bug_hunter.memory.reviews import remember_decisions
+from bug_hunter.memory.store import Store, open_store, store_path
+
+Status = Literal["accepted", "rejected"]
+RESOLVED = "Its code was changed, and the finding went away."
+
+
+class Ruling(TypedDict):
+    """A decision on a finding, and so on each reviewer that reported it."""
+
+    finding: Sighting
+    status: Status
+    reason: str
+    timestamp: str
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+def ruling(finding: Sighting, status: Status, reason: str, timestamp: str = "") -> Ruling:
+    return {"finding": finding, "status": status, "reason": reason, "timestamp": timestamp or now()}
+
+
+def decide(
+    ledger: Ledger, verdict: Verdict, items: Sequence[VerdictItem], status: Status, reason: str
+) -> Learned:
+    review_id = verdict.get("review_id", "")
+    rows: list[Decision] = [
+        {**row, "bucket_id": item["bucket_id"]}
+        for item in items
+        for row in _rows(ruling(sighting_of(item, review_id), status, reason))
+    ]
+    return record(ledger, rows)
+
+
+def record_rulings(ledger: Ledger, rulings: Sequence[Ruling]) -> None:
+    if rulings:
+        record(ledger, [row for each in rulings for row in _rows(each)])
+
+
+def record(ledger: Ledger, decisions: Sequence[Decision], *, imported: bool = False) -> Learned:
+    """The memory comes first: if it cannot be written, the same call can be made again."""
+    root = ledger.root if ledger.root and store_path(ledger.root).exists() else None
+    count = partial(learn, decisions, ledger.history, ledger.weights, once=imported)
+    if root is None:
+        return count()
+    learned = count(
+        prepare=partial(_remember_imported, root, ledger)
+        if imported
+        else partial(_remember_own, root)
+    )
+    link_weights(ledger.weights, root)
+    return learned
+
+
+def last_words(store: Store) -> dict[str, Event]:
+    """The standing decision on each finding, by fingerprint."""
+    return {event.data["fingerprint"]: event for event in reversed(store.every("decision"))}
+
+
+def is_remembered(root: Path | None, item: VerdictItem) -> bool:
+    if root is None:
+        return False
+    with open_store(root) as store:
+        return store.latest("finding", item["fingerprint"]) is not None
+
+
+def _rows(decided: Ruling) -> Iterator[Decision]:
+    finding = decided["finding"]
+    for agent, rule in sorted(finding["voters"].items()):
+        row: Decision = {
+            "agent": agent,
+            "status": decided["status"],
+            "reason": decided["reason"],
+            "timestamp": decided["timestamp"],
+            "review_id": finding["review_id"],
+            "fingerprint": finding["fingerprint"],
+        }
+        yield {**row, "rule": rule} if rule else row
+
+
+def _remember_own(root: Path, rows: Sequence[Decision]) -> Sequence[Decision]:
+    with open_store(root) as store:
+        standing = last_words(store)
+        per_finding = {row["fingerprint"]: row for row in rows}
+        news = [
+            row for name, row in per_finding.items() if _is_news(row, standing.get(name), store)
+        ]
+    remember_decisions(root, news)
+    return rows
+
+
+def _is_news(row: Decision, standing: Event | None, store: Store) -> bool:
+    """Saying the same again counts only once the code has changed, and the first has lapsed."""
+    latest = store.latest("finding", row["fingerprint"])
+    if standing is None or latest is None:
+        return True
+    said = standing.data["status"], standing.data["reason"], standing.data["finding"]["body"]
+    return said != (row["status"], row["reason"], latest.data["body"])
+
+
+def _remember_imported(root: Path, ledger: Ledger, rows: Sequence[Decision]) -> Sequence[Decision]:
+    """An undated BUG-001 is that of the review beside the history, not of any other."""
+    review_id = ledger.verdict().get("review_id") if ledger.verdict_path.exists() else None
+    named: list[Decision] = [
+        {"review_id": review_id, **row} if review_id and "timestamp" not in row else row
+        for row in rows
+    ]
+    remember_decisions(root, named)
+    with open_store(root) as store:
+        rules = [_rule_of(row, store) for row in named]
+    return [{"rule": rule, **row} if rule else row for row, rule in zip(rows, rules, strict=True)]
+
+
+def _rule_of(row: Decision, store: Store) -> str | None:
+    """A row written by hand names the reviewer. The review knows which of its rules spoke."""
+    review = store.latest("review", row["review_id"]) if "review_id" in row else None
+    numbered = review.data["buckets"] if review else {}
+    fingerprint = row.get("fingerprint") or numbered.get(row.get("bucket_id", "").upper(), "")
+    voters: dict[str, str] = store.document(voters_key(fingerprint)) or {}
+    return voters.get(row["agent"])
+
+
+def voters_key(fingerprint: str) -> str:
+    """Under which the memory keeps who reported a finding, and by which rule."""
+    return f"voters:{fingerprint}"

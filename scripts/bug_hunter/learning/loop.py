@@ -1,0 +1,106 @@
+"""The end of a review: people's word is applied to it, and what it shows is learned."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bug_hunter.core.change import Change
+from bug_hunter.core.contracts import Verdict, VerdictItem, ranked
+from bug_hunter.core.errors import BugHunterError
+from bug_hunter.learning import ignores
+from bug_hunter.learning.answers import kept_answers
+from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, record_rulings, ruling
+from bug_hunter.learning.ledger import ledger_at, link_review
+from bug_hunter.learning.sightings import is_unedited, match, sighting_of
+from bug_hunter.learning.tracking import follow
+from bug_hunter.memory.reranking import noting
+
+_BY_COMMENT = f"`{ignores.NAME}` in the code"
+
+
+def close_loop(
+    verdict: Verdict, voted: Verdict, change: Change, folder: Path, *, remembered: bool
+) -> Verdict:
+    """`voted` is the verdict before the memory was applied; `remembered`, whether it was."""
+    settling = _Settling(verdict, voted)
+    settling.apply_ignores(change)
+    if not (remembered and change.root):
+        return settling.verdict
+    try:
+        link_review(folder, change.root)
+        settling.apply_answers(kept_answers(change.root))
+        fixed = follow(settling.verdict, change, change.root)
+        record_rulings(ledger_at(folder, change.root), [*settling.rulings, *fixed])
+    except BugHunterError as error:  # the review stands, though nothing is learned from it
+        return noting(settling.verdict, error)
+    return settling.verdict
+
+
+class _Settling:
+    def __init__(self, verdict: Verdict, voted: Verdict) -> None:
+        self._verdict, self._review_id = verdict, verdict.get("review_id", "")
+        self._notes = list(verdict.get("notes", ()))
+        self._voted = {item["bucket_id"]: item for item in voted["accepted"] + voted["rejected"]}
+        self._items = list(map(self._reopened, verdict["accepted"] + verdict["rejected"]))
+        self.rulings: list[Ruling] = []
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict: Verdict = {
+            **self._verdict,
+            "accepted": ranked(item for item in self._items if item["outcome"] == "accepted"),
+            "rejected": ranked(item for item in self._items if item["outcome"] != "accepted"),
+        }
+        return {**verdict, "notes": self._notes} if self._notes else verdict
+
+    def _reopened(self, item: VerdictItem) -> VerdictItem:
+        """A comment holds while it stands there and is trusted, not because it once did."""
+        if item["outcome"] == "dismissed" and _BY_COMMENT in item["score_reasons"][-1]:
+            return self._as_voted(item)
+        return item
+
+    def _as_voted(self, item: VerdictItem) -> VerdictItem:
+        voted = self._voted[item["bucket_id"]]
+        return {
+            **item,
+            "outcome": voted["outcome"],
+            "disputed": voted["disputed"],
+            "score_reasons": voted["score_reasons"],
+        }
+
+    def apply_ignores(self, change: Change) -> None:
+        comments = ignores.Ignores(change)
+        for index, item in enumerate(self._items):
+            if item["outcome"] in ("dismissed", "style") or not (ignore := comments.on(item)):
+                continue
+            refused = ignore.is_new and change.distrust
+            if ignore.is_new:
+                effect = "does not count in CI against" if refused else "silences"
+                self._notes.append(
+                    f"This change adds a `{ignores.NAME}`, or code under one, at "
+                    f"{item['file']}:{ignore.line}. It {effect} {item['bucket_id']}. "
+                    f"Its reason: {ignore.reason}"
+                )
+            if not refused:
+                reason = f"{_BY_COMMENT}: {ignore.reason}"
+                self._items[index] = _ruled(item, "rejected", reason)
+                self.rulings.append(ruling(sighting_of(item, self._review_id), "rejected", reason))
+
+    def apply_answers(self, answers: Sequence[Ruling]) -> None:
+        if not answers:
+            return
+        current = [sighting_of(item, self._review_id) for item in self._items]
+        for old, index in match([answer["finding"] for answer in answers], current).items():
+            answer, item = answers[old], self._items[index]
+            if answer["reason"] != RESOLVED and is_unedited(answer["finding"], current[index]):
+                self._items[index] = _ruled(item, answer["status"], answer["reason"])
+        self.rulings += answers  # a memory that was lost knows their findings only now
+
+
+def _ruled(item: VerdictItem, status: Status, reason: str) -> VerdictItem:
+    if status == "rejected" and item["outcome"] != "dismissed":
+        reasons = [*item["score_reasons"], f"Dismissed by {reason}"]
+        return {**item, "outcome": "dismissed", "disputed": False, "score_reasons": reasons}
+    if status == "accepted" and (item["disputed"] or item["outcome"] == "refuted"):
+        reasons = [*item["score_reasons"], f"Accepted by {reason}"]
+        return {**item, "outcome": "accepted", "disputed": False, "score_reasons": reasons}
+    return item
