@@ -56,6 +56,7 @@ def test_the_stages_alone_give_what_the_pipeline_gives(buggy, tmp_path):
         ["validate_findings", *repo, "--diff-file", "1"],
         ["semantic_bucket"],
         ["weighted_vote"],
+        ["run_debate", *repo],
         ["curvature_score", *repo],
         ["world_line", *repo],
         ["render_report"],
@@ -67,7 +68,7 @@ def test_the_stages_alone_give_what_the_pipeline_gives(buggy, tmp_path):
         tmp_path / "artifacts/shuffled_passes.json"
     ).read_bytes()
     assert (
-        read_json(tmp_path / "8")["accepted"]
+        read_json(tmp_path / "9")["accepted"]
         == read_json(tmp_path / "artifacts/verdict.json")["accepted"]
     )
 

@@ -6,6 +6,7 @@ Exit status: 0 passed, 2 bad input, 3 the gate failed, 4 the review is incomplet
 examples:
   bug-hunter review                          the current change of this repository
   bug-hunter review --base v1.2 --ci-mode    fail on a critical finding since v1.2
+  bug-hunter review --reviewer claude        three model personas too, and a debate
   bug-hunter review --raw-findings a.json --raw-findings semgrep.sarif
 """
 
@@ -16,20 +17,25 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bug_hunter.cli.arguments import fraction
-from bug_hunter.cli.review_arguments import add_passes, add_range, add_reviewers
-from bug_hunter.core.contracts import SEVERITIES
+from bug_hunter.cli.model_arguments import add_division, add_model_limits, model_options
+from bug_hunter.cli.review_arguments import (
+    add_gate,
+    add_out_dir,
+    add_passes,
+    add_reviewers,
+    add_subject,
+    subject_of,
+)
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.gate import judge
-from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import Terminal
 from bug_hunter.pipeline import ReviewOptions, review
 from bug_hunter.reports.terminal import render_terminal
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_range(parser)
+    add_subject(parser)
     add = parser.add_argument
-    add("--diff-file", type=Path, metavar="FILE", help="review this diff (- for stdin)")
     add_reviewers(parser)
     add(
         "--raw-findings",
@@ -39,29 +45,26 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="findings, SARIF or rdjson; repeatable. No other reviewer runs unless named",
     )
-    add("--out-dir", type=Path, default=Path("artifacts"), metavar="DIR", help="default: artifacts")
+    add_out_dir(parser)
     add_passes(parser)
     add("--threshold", type=fraction, metavar="SCORE", help="score to accept at (default: 0.6)")
     add("--weights", type=Path, metavar="FILE", help="reviewers' weights (default: those learned)")
     add("--strict-validation", action="store_true", help="exit 2 on any unreadable finding")
+    add_gate(parser)
     add(
-        "--fail-on-severity",
-        type=str.lower,
-        choices=["none", *SEVERITIES],
-        help="exit 3 on an accepted finding this severe",
+        "--debate",
+        metavar="NAME",
+        help="the back end that debates doubtful findings, or none (default: the first reviewer's)",
     )
-    add(
-        "--ci-mode",
-        action="store_true",
-        help="be strict, fail on critical, and take config that the change touches from the base",
-    )
+    add_division(parser)
+    add_model_limits(parser)
 
 
 def run(args: Namespace) -> ExitCode:
     gc.disable()  # a short process that builds many small objects and no cycles worth finding
     done = review(
         ReviewOptions(
-            Subject(args.repo, args.base, args.staged, args.diff_file),
+            subject_of(args),
             out_dir=args.out_dir,
             raw_findings=args.raw_findings,
             reviewers=args.reviewer,
@@ -71,14 +74,20 @@ def run(args: Namespace) -> ExitCode:
             strict=args.strict_validation,
             fail_on_severity=args.fail_on_severity,
             ci_mode=args.ci_mode,
+            trust_config=args.trust_config,
+            models=model_options(args),
         )
     )
     gate = judge(done.verdict)
     sys.stderr.write(render_terminal(done.verdict, Terminal(sys.stderr), done.artifacts["report"]))
+    if args.ci_mode:
+        from bug_hunter.integrations.github_actions import announce
+
+        announce(done.verdict)
     summary = {
         "out_dir": str(args.out_dir),
         "artifacts": {name: str(path) for name, path in done.artifacts.items()},
         "gate": {"fail_on_severity": gate.fail_on_severity, "failed": bool(gate.blocking)},
     }
     print(json.dumps(summary | ({"incomplete": gate.incomplete} if gate.incomplete else {})))
-    return gate.exit_code
+    return ExitCode.INTERRUPTED if done.interrupted else gate.exit_code

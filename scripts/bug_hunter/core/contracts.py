@@ -50,6 +50,7 @@ class Finding(TypedDict):
     end_line: NotRequired[int]
     rule: NotRequired[str]
     fix_replaces_lines: NotRequired[bool]  # fix_code stands in for line..end_line as it is
+    proven: NotRequired[bool]  # the tests reviewer saw a test fail for it; never debated
     quote: NotRequired[str]  # the line, as a model quoted it
     fix_check: NotRequired[FixCheck]  # set by the debate stage on each finding with a fix
     # Set by validation:
@@ -122,6 +123,17 @@ class Debate(TypedDict):
     sceptic: NotRequired[str]
 
 
+class Ruling(TypedDict):
+    claims: list[str]  # a digest of each finding that was debated
+    debate: Debate
+
+
+class ShardMark(TypedDict):
+    number: int
+    total: int
+    plan: str  # the same in all shards of one review
+
+
 class RunContext(TypedDict, total=False):
     """What each stage hands on unchanged, so that the last artifact tells the whole run."""
 
@@ -130,10 +142,12 @@ class RunContext(TypedDict, total=False):
     reviewers: list[ReviewerRecord]
     set_aside: list[SetAside]
     spent: Spent
+    debates: list[Ruling]  # held earlier; the debate stage applies and removes them
 
 
 class Findings(RunContext):
     findings: list[Finding]
+    shard: NotRequired[ShardMark]
 
 
 class Bucket(TypedDict):

@@ -1,8 +1,15 @@
 """Whether a review passes."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from bug_hunter.core.contracts import SEVERITIES, ReviewerRecord, RunContext, Verdict, VerdictItem
+from bug_hunter.core.contracts import (
+    SEVERITIES,
+    ReviewerRecord,
+    RunContext,
+    Severity,
+    Verdict,
+    VerdictItem,
+)
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.terminal import plural
 
@@ -20,12 +27,38 @@ class Gate(NamedTuple):
 
 
 def judge(verdict: Verdict) -> Gate:
-    incomplete = unfinished_reviewers(verdict)
+    incomplete = unfinished_reviewers(verdict) + failed_debates(verdict)
     if (level := verdict.get("fail_on_severity")) is None:
         return Gate("none", [], incomplete)
-    gated = SEVERITIES[: SEVERITIES.index(level) + 1]
-    blocking = [item for item in verdict["accepted"] if item["severity"] in gated]
-    return Gate(level, blocking, incomplete + _doubts(verdict))
+    return Gate(level, blocking(verdict), incomplete + _doubts(verdict))
+
+
+def gate_level(chosen: str | None, configured: str, *, ci_mode: bool) -> str:
+    level = chosen or configured
+    return "critical" if level == "none" and ci_mode else level
+
+
+def set_gate(verdict: Verdict, level: str) -> None:
+    if level == "none":
+        verdict.pop("fail_on_severity", None)
+    else:
+        verdict["fail_on_severity"] = cast(Severity, level)
+
+
+def blocking(verdict: Verdict) -> list[VerdictItem]:
+    level = verdict.get("fail_on_severity")
+    gated = SEVERITIES[: SEVERITIES.index(level) + 1] if level else ()
+    return [item for item in verdict["accepted"] if item["severity"] in gated]
+
+
+def failed_debates(verdict: Verdict) -> list[str]:
+    """One line for each cause, unless the user has dismissed the finding since."""
+    buckets: dict[str, list[str]] = {}
+    for item in (*verdict["accepted"], *verdict["rejected"]):
+        debate = item.get("debate")
+        if debate and debate["ruling"] == "failed" and item["outcome"] != "dismissed":
+            buckets.setdefault(debate["reason"], []).append(item["bucket_id"])
+    return [f"the debate on {', '.join(ids)} failed: {reason}" for reason, ids in buckets.items()]
 
 
 def has_finished(reviewer: ReviewerRecord) -> bool:

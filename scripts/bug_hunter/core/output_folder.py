@@ -20,8 +20,10 @@ ARTIFACTS = {
     "voted": "verdict.voted.json",
     "curved": "verdict.curvature.json",
     "verdict": "verdict.json",
+    "debated": "verdict.debated.json",
     "report": "bug_hunter_report.md",
 }
+MANIFEST = Path("prepared/manifest.json")  # with the prompts and replies beside it
 _LOCK = ".review.lock"
 _OWN_NAMES = (".gitignore", _LOCK, *ARTIFACTS.values())
 

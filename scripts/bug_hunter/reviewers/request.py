@@ -1,12 +1,18 @@
 """What a reviewer is given. A reviewer is a module with `review(request) -> Findings`."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bug_hunter.core.change import Change
 from bug_hunter.core.config import Config
+from bug_hunter.core.passes import Pass
 
 
 @dataclass(frozen=True)
 class ReviewRequest:
     change: Change
     config: Config
+    passes: Sequence[Pass] = ()  # of the redacted diff
+    secrets: Collection[str] = ()  # what redaction took out of it
+    trust_config: bool = False  # use its commands and endpoints without an approval
+    is_in_project: bool = True  # False: a diff file, read in a folder that nobody named

@@ -1,6 +1,7 @@
 """From a file or a reply to findings that follow the contract, and what had to be set aside."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -9,17 +10,28 @@ import orjson
 
 from bug_hunter.core import schemas
 from bug_hunter.core.artifacts import check_version
-from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, SetAside
+from bug_hunter.core.contracts import (
+    Finding,
+    Findings,
+    ReviewerRecord,
+    Ruling,
+    RunContext,
+    SetAside,
+    ShardMark,
+)
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.core.findings.extract import json_documents
+from bug_hunter.core.findings.merging import add_spent, claims_of, merged_records, missing_shards
 from bug_hunter.core.findings.normalise import normalise_finding, normalise_reviewer
+from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.personas import LOGIC
 from bug_hunter.core.redaction import redact_text
 
 MAX_FINDINGS = 200_000
 MAX_NESTING = 32
 _EXCERPT_LENGTH = 400
+_CONTEXT_KEYS = ("change", "reviewers", "set_aside", "spent", "shard", "debates")
 
 
 class RawFindings(NamedTuple):
@@ -50,11 +62,13 @@ class _Reader:
         self.findings: list[Finding] = []
         self.reviewers: list[ReviewerRecord] = []
         self.set_aside: list[SetAside] = []
-        self.carried: dict[str, Any] = {}
+        self.shards: list[ShardMark] = []
+        self.debates: list[Ruling] = []
+        self.carried: RunContext = {}
 
     def result(self) -> Findings:
-        distinct = {orjson.dumps(record): record for record in self.reviewers}
-        extras = {"reviewers": list(distinct.values()), "set_aside": self.set_aside}
+        reviewers = merged_records([*self.reviewers, *missing_shards(self.shards)])
+        extras = {"reviewers": reviewers, "set_aside": self.set_aside, "debates": self.debates}
         present = {key: value for key, value in extras.items() if value}
         return cast(Findings, {**self.carried, **present, "findings": self.findings})
 
@@ -77,13 +91,21 @@ class _Reader:
             raise InputError(
                 f"{source} takes this review past the limit of {MAX_FINDINGS:,} findings"
             )
-        self._take_context(source, envelope)
+        rulings, first = self._take_context(source, envelope), len(self.findings)
         for number, raw in enumerate(envelope["findings"], 1):
             finding = normalise_finding(raw) if isinstance(raw, dict) else raw
             if problems := self._problems(finding, envelope):
                 self._set_aside(f"{source}, finding {number}", problems, raw)
             else:
+                finding.pop("fix_check", None)  # only the check itself may say so
                 self.findings.append(cast(Finding, finding))
+        if rulings:
+            self._take_rulings(rulings, self.findings[first:])
+
+    def _take_rulings(self, rulings: list[Ruling], findings: list[Finding]) -> None:
+        """A source may bring rulings on its own findings, and on nobody else's."""
+        own = Counter(claims_of(findings))
+        self.debates += [each for each in rulings if not Counter(each["claims"]) - own]
 
     def _problems(self, finding: Any, envelope: dict[str, Any]) -> list[str]:
         if not isinstance(finding, dict):
@@ -95,10 +117,9 @@ class _Reader:
         missing = [] if "agent" in finding else ["'agent' is required in strict mode"]
         return schemas.problems(finding, "finding") + missing
 
-    def _take_context(self, source: str, envelope: dict[str, Any]) -> None:
-        context = {
-            key: envelope[key] for key in ("change", "reviewers", "set_aside") if envelope.get(key)
-        }
+    def _take_context(self, source: str, envelope: dict[str, Any]) -> list[Ruling]:
+        """Its rulings are handed back, since they depend on its findings."""
+        context = {key: envelope[key] for key in _CONTEXT_KEYS if envelope.get(key)}
         if isinstance(records := context.get("reviewers"), list):
             context["reviewers"] = [
                 normalise_reviewer(r) if isinstance(r, dict) else r for r in records
@@ -106,10 +127,16 @@ class _Reader:
         unwritable = _unwritable(context)
         if problems := [unwritable] if unwritable else schemas.problems(context, "run_context"):
             self.give_up(source, redact_text("; ".join(problems)))
-            return
-        self.reviewers += context.pop("reviewers", [])
-        self.set_aside += context.pop("set_aside", [])
-        self.carried |= context
+            return []
+        self.reviewers += context.get("reviewers", [])
+        self.set_aside += context.get("set_aside", [])
+        self.shards += [context["shard"]] if "shard" in context else []
+        add_spent(self.carried, context.get("spent"))
+        if "change" in context:
+            self.carried["change"] = context["change"]
+        rulings: list[Ruling] = context.get("debates", [])
+        scrub([ruling["debate"] for ruling in rulings])
+        return rulings
 
     def _set_aside(self, source: str, problems: list[str], raw: object) -> None:
         text = "…" if _depth_exceeded(raw) else json.dumps(raw, ensure_ascii=False)

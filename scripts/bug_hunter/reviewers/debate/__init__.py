@@ -1,0 +1,1 @@
+"""Settling doubtful findings, and checking suggested fixes. See references/MODELS.md."""

@@ -1,0 +1,85 @@
+"""Which findings are debated, and what a ruling does to them."""
+
+from collections.abc import Mapping
+
+from bug_hunter.core.contracts import Candidates, Debate, Ruling, Verdict, VerdictItem, ranked
+from bug_hunter.core.findings.merging import claims_of
+from bug_hunter.core.gate import blocking
+from bug_hunter.fusion.panel import analyzers_of
+
+_SETTLED = ("accepted", "style", "dismissed", "refuted")
+_TOLD = {
+    "confirmed": "Confirmed in debate",
+    "refuted": "Refuted in debate",
+    "undecided": "The debate changed nothing",
+    "failed": "The debate failed",
+}
+
+
+def due_for_debate(verdict: Verdict, candidates: Candidates | None) -> list[VerdictItem]:
+    """Those that decide the gate come first, in case the budget runs out.
+
+    An analyzer's accepted finding is not debated: no model gets to take it out of the gate.
+    """
+    analyzers = analyzers_of(verdict.get("reviewers", []))
+    picked = {each["bucket_id"] for each in candidates["candidates"]} if candidates else None
+    gating = [
+        item
+        for item in blocking(verdict)
+        if analyzers.isdisjoint(finding["agent"] for finding in item["findings"])
+    ]
+    doubtful = [
+        item
+        for item in verdict["rejected"]
+        if (item["disputed"] if picked is None else item["bucket_id"] in picked)
+        and item["outcome"] not in _SETTLED
+    ]
+    return [
+        item
+        for item in (*gating, *ranked(doubtful))
+        if not (is_over(item.get("debate")) or any(f.get("proven") for f in item["findings"]))
+    ]
+
+
+def is_over(debate: Debate | None) -> bool:
+    return debate is not None and debate["ruling"] != "failed"
+
+
+def carried_debates(verdict: Verdict, items: list[VerdictItem]) -> dict[str, Debate]:
+    """By bucket: the debates that came with exactly its findings, from a shard or a replay."""
+    carried = {tuple(sorted(each["claims"])): each["debate"] for each in verdict.get("debates", [])}
+    keyed = ((item["bucket_id"], tuple(claims_of(item["findings"]))) for item in items if carried)
+    return {bucket: carried[claims] for bucket, claims in keyed if claims in carried}
+
+
+def rulings_in(verdict: Verdict) -> list[Ruling]:
+    return [
+        {"claims": claims_of(item["findings"]), "debate": item["debate"]}
+        for item in (*verdict["accepted"], *verdict["rejected"])
+        if "debate" in item
+    ]
+
+
+def with_debates(verdict: Verdict, debates: Mapping[str, Debate]) -> Verdict:
+    result = verdict.copy()
+    result.pop("debates", None)
+    if debates:
+        items = ranked(
+            _ruled(item, debates[item["bucket_id"]]) if item["bucket_id"] in debates else item
+            for item in (*verdict["accepted"], *verdict["rejected"])
+        )
+        result["accepted"] = [item for item in items if item["outcome"] == "accepted"]
+        result["rejected"] = [item for item in items if item["outcome"] != "accepted"]
+    return result
+
+
+def _ruled(item: VerdictItem, debate: Debate) -> VerdictItem:
+    places = ", ".join(f"{each['file']}:{each['line']}" for each in debate["evidence"])
+    told = f"{_TOLD[debate['ruling']]}: {debate['reason']}" + (f" ({places})" if places else "")
+    reasons = [each for each in item["score_reasons"] if not each.startswith(_TOLD["failed"])]
+    ruled: VerdictItem = {**item, "debate": debate, "score_reasons": [*reasons, told]}
+    if debate["ruling"] == "confirmed":
+        ruled["outcome"], ruled["disputed"] = "accepted", False
+    elif debate["ruling"] == "refuted":
+        ruled["outcome"], ruled["disputed"] = "refuted", False
+    return ruled

@@ -1,0 +1,47 @@
+"""Answers of models, kept under a digest of what was asked."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bug_hunter import __version__
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import write_bytes
+from bug_hunter.core.state import cache_dir
+from bug_hunter.reviewers.models.splitting import digest
+
+_KEPT_UNUSED_SECONDS = 30 * 86_400
+
+
+class Cache:
+    """A review must not fail for its cache: what cannot be read or written is asked again."""
+
+    def __init__(self, root: Path | None, *, readable: bool) -> None:
+        self._folder: Path | None = None
+        self._readable = readable
+        with suppress(InputError, OSError):
+            self._folder = root and cache_dir(root) / "models"
+
+    def get(self, key: object) -> Any:
+        if self._folder and self._readable:
+            with suppress(OSError, orjson.JSONDecodeError):
+                path = self._folder / digest(__version__, key)
+                value = orjson.loads(path.read_bytes())
+                path.touch()
+                return value
+        return None
+
+    def put(self, key: object, value: object) -> None:
+        if self._folder:
+            with suppress(InputError, orjson.JSONEncodeError):
+                write_bytes(self._folder / digest(__version__, key), orjson.dumps(value))
+
+    def prune(self) -> None:
+        oldest = time.time() - _KEPT_UNUSED_SECONDS
+        with suppress(OSError):
+            for path in self._folder.iterdir() if self._folder else ():
+                if path.stat().st_mtime < oldest:
+                    path.unlink()

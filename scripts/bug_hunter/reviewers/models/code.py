@@ -1,0 +1,66 @@
+"""The project as a model may see it: after the change, redacted, without ignored files."""
+
+from functools import cached_property
+from pathlib import Path
+
+from bug_hunter.agents import Snapshot
+from bug_hunter.agents.snapshots import Overlay
+from bug_hunter.core.change import Change
+from bug_hunter.core.findings.paths import PathResolver
+from bug_hunter.core.redaction import redact_text
+from bug_hunter.graph import Graph, load_graph
+
+Lines = dict[int, str]
+
+
+def overlay_of(change: Change) -> Overlay:
+    """The checkout may hold the old side of a diff, or edits that are not staged."""
+    moved = {file.old_path: None for file in change.files if file.status == "renamed"}
+    return moved | {file.path: file.new_text for file in change.files}
+
+
+class Code:
+    def __init__(self, change: Change, root: Path | None, files: Snapshot) -> None:
+        self.change, self.root, self.files = change, root, files
+        self._lines: dict[str, Lines] = {}
+
+    def lines(self, path: str) -> Lines:
+        """Empty for a file that does not exist, or that a model must not see."""
+        if path not in self._lines:
+            if file := self.change.by_path.get(path):
+                self._lines[path] = redacted_lines(file.known_lines, path)
+            else:
+                text = self.files.text(path) or ""
+                self._lines[path] = dict(enumerate(_split(text), 1)) if text else {}
+        return self._lines[path]
+
+    def resolve(self, written: str) -> str:
+        """A model with tools may name a file by its place in the snapshot."""
+        return self._resolver.resolve(written)
+
+    @cached_property
+    def _resolver(self) -> PathResolver:
+        return PathResolver(self.root or Path.cwd(), self.change.by_path)
+
+    @cached_property
+    def graph(self) -> Graph | None:
+        return load_graph(self.root) if self.root else None
+
+    def is_mapped(self, path: str) -> bool:
+        """Whether the graph's line numbers, which are the checkout's, hold for this file."""
+        file = self.change.by_path.get(path)
+        if file is None:
+            return True
+        return file.new_text is not None and file.new_text == self.change.read_checkout(path)
+
+
+def redacted_lines(numbered: dict[int, bytes], path: str) -> Lines:
+    """All at once: a few lines alone may not show that they are a key."""
+    text = b"".join(line.rstrip(b"\r\n") + b"\n" for line in numbered.values())
+    redacted = redact_text(text.decode(errors="replace"), path)
+    return dict(zip(numbered, _split(redacted), strict=False))
+
+
+def _split(text: str) -> list[str]:
+    """Only a line feed ends a line, as for git."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")

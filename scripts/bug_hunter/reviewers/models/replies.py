@@ -1,0 +1,135 @@
+"""From a persona's reply to findings: only what it may say, at the lines that it quoted."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+from bug_hunter.core import schemas
+from bug_hunter.core.change import ChangedFile
+from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES, Finding
+from bug_hunter.core.findings.normalise import normalise_finding
+from bug_hunter.reviewers.debate.fixes import indented_like
+from bug_hunter.reviewers.models.code import Code
+from bug_hunter.reviewers.models.quotes import Found, find_alike, find_quote
+
+_TEXT = {"type": "string"}
+# All that a reply may set. Its order has a model describe a bug before it grades it.
+_FIELDS: dict[str, Any] = {
+    "file": _TEXT,
+    "line": {"type": "integer"},
+    "quote": _TEXT,
+    "description": _TEXT,
+    "type": {"type": "string", "enum": list(FINDING_TYPES)},
+    "severity": {"type": "string", "enum": list(SEVERITIES)},
+    "confidence": {"type": "number"},
+    "fix_code": _TEXT,
+}
+MOST_FINDINGS = 200
+_FENCED = re.compile(r"\s*```[\w+#-]*\n(.*?)\n?```\s*", re.DOTALL)
+
+
+def object_of(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+REPLY_SCHEMA = object_of({"findings": {"type": "array", "items": object_of(_FIELDS)}})
+
+
+class Claims(NamedTuple):
+    usable: list[dict[str, Any]]
+    problems: list[str]
+
+
+def claims_in(reply: Any) -> Claims:
+    listed = reply
+    if isinstance(reply, dict):
+        listed = next((value for key, value in reply.items() if key.lower() == "findings"), None)
+    if not isinstance(listed, list):
+        return Claims([], ['it has no "findings" list'])
+    claims = Claims([], [])
+    if len(listed) > MOST_FINDINGS:
+        claims.problems.append(f"it has more than {MOST_FINDINGS} findings")
+    for number, raw in enumerate(listed[:MOST_FINDINGS], 1):
+        claim = _allowed(raw) if isinstance(raw, dict) else raw
+        if problems := schemas.problems(claim, "finding"):
+            claims.problems.extend(f"finding {number}: {problem}" for problem in problems)
+        else:
+            claims.usable.append(claim)
+    return claims
+
+
+def _allowed(raw: dict[str, Any]) -> dict[str, Any]:
+    tidy = normalise_finding({key: value for key, value in raw.items() if key != "style"})
+    kept = {key: tidy[key] for key in (*_FIELDS, "style") if tidy.get(key) not in (None, "")}
+    if kept.get("quote") and not kept.get("line"):
+        kept["line"] = 1  # a removed line has no number; the quote will place it
+    # JSON escapes can spell half a character, which no artifact could hold.
+    return {
+        k: v.encode(errors="replace").decode() if type(v) is str else v for k, v in kept.items()
+    }
+
+
+def findings_from(
+    claims: Sequence[dict[str, Any]], agent: str, pass_id: int, files: Sequence[str], code: Code
+) -> list[Finding]:
+    """`files` are those that the persona was asked about."""
+    findings = [cast(Finding, {**claim, "agent": agent, "pass_id": pass_id}) for claim in claims]
+    for finding in findings:
+        finding["file"] = code.resolve(finding["file"])
+        if fenced := _FENCED.fullmatch(finding.get("fix_code", "")):
+            finding["fix_code"] = fenced[1]
+        if "quote" in finding:
+            _place(finding, files, code)
+    return findings
+
+
+def _place(finding: Finding, files: Sequence[str], code: Code) -> None:
+    path, quote, stated = finding["file"], finding["quote"], finding["line"]
+    file = code.change.by_path.get(path)
+    found = find_quote(code.lines(path), quote, stated, file.touched if file else ())
+    is_at_hand = found and (not file or stated in found.lines or file.touched & set(found.lines))
+    if file and not is_at_hand and (gap := _removed_at(file, quote, stated)):
+        finding["line"] = gap
+    elif found:
+        _move(finding, found, code)
+    elif alike := find_alike(code.lines(path), quote, stated):
+        finding["line"] = alike
+    elif place := _only_place(quote, files, code):
+        finding["file"] = place[0]
+        _move(finding, place[1], code)
+
+
+def _removed_at(file: ChangedFile, quote: str, near: int) -> int | None:
+    """The line of the new file that stands where the quoted line was removed."""
+    removed: dict[int, str] = {}
+    successor: dict[int, int] = {}
+    for hunk in file.parts[-1].hunks:
+        following = hunk.new_start
+        for old, new, text in hunk.lines():
+            if new:
+                following = new + 1
+            elif old:
+                removed[old], successor[old] = text.decode(errors="replace"), following
+    found = find_quote(removed, quote, near)
+    return found and min(successor[found.lines[0]], max(file.known_lines, default=1))
+
+
+def _only_place(quote: str, files: Sequence[str], code: Code) -> tuple[str, Found] | None:
+    """The model named the wrong one of the files before it."""
+    touched = {path: file.touched for path in files if (file := code.change.by_path.get(path))}
+    places = [
+        (path, found)
+        for path, lines in touched.items()
+        if (found := find_quote(code.lines(path), quote, 0, lines)) and found.lines[0] in lines
+    ]
+    return places[0] if len(places) == 1 else None
+
+
+def _move(finding: Finding, found: Found, code: Code) -> None:
+    finding["line"] = found.lines[0]
+    if len(found.lines) > 1:
+        finding["end_line"] = found.lines[-1]
+    if found.whole and (fix := finding.get("fix_code", "")).strip():
+        first = code.lines(finding["file"])[found.lines[0]]
+        finding["fix_code"] = fix if finding["quote"][0].isspace() else indented_like(first, fix)
+        finding["end_line"], finding["fix_replaces_lines"] = found.lines[-1], True

@@ -1,0 +1,146 @@
+"""Asking each persona's back end about the files that it has not seen as they are."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+from bug_hunter.agents import AgentError, Backend, Task
+from bug_hunter.core import schemas
+from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord
+from bug_hunter.core.findings.scrubbing import scrub
+from bug_hunter.reviewers.models.panel import (
+    Persona,
+    backends_for,
+    personas_of,
+    record_of,
+    split_assignment,
+)
+from bug_hunter.reviewers.models.plan import Question
+from bug_hunter.reviewers.models.quotes import find_quote
+from bug_hunter.reviewers.models.replies import REPLY_SCHEMA, claims_in, findings_from
+from bug_hunter.reviewers.models.session import Session
+
+
+@dataclass
+class Seat:
+    """One persona on one back end: a reviewer with one vote."""
+
+    persona: Persona
+    backend: Backend
+    agent: str
+    system: str
+    findings: dict[str, list[Finding]] = field(default_factory=dict)  # by the file asked about
+    failures: dict[str, AgentError] = field(default_factory=dict)
+
+
+class _Answer(NamedTuple):
+    claims: list[dict[str, Any]]
+    error: AgentError | None
+
+
+def _seats(typed: Sequence[str], session: Session) -> list[Seat]:
+    """Every back end is opened here, so a bad name or a missing approval costs no call."""
+    personas = personas_of(session.settings, session.request.change)
+    specs, named = backends_for(personas, typed), {split_assignment(each)[1] for each in typed}
+    seats = []
+    for persona in personas:
+        own = [session.backend(spec, from_config=spec not in named) for spec in specs[persona.key]]
+        for backend in own:
+            agent = f"{persona.name} ({backend.name})" if len(own) > 1 else persona.name
+            seats.append(Seat(persona, backend, agent, session.plan.system(persona)))
+    return seats
+
+
+def review(typed: Sequence[str], session: Session) -> Findings:
+    """`typed` holds the back ends as the user named them."""
+    seats = _seats(typed, session)
+    groups = [list(filter(session.is_ours, group)) for group in session.plan.groups]
+    queues = [
+        [(seat, question) for group in groups for question in _due(seat, turn, group, session)]
+        for turn, seat in enumerate(seats)
+    ]
+    # In turns, so that a budget which runs out leaves some files read by the whole panel.
+    jobs = list(filter(None, chain.from_iterable(zip_longest(*queues))))
+    answers = session.in_parallel(lambda job: _ask(job[0], job[1], session), jobs)
+    for (seat, question), answer in zip(jobs, answers, strict=True):
+        _take(seat, question, answer, session)
+    for seat, queue in zip(seats, queues, strict=True):
+        for path in {path for _, each in queue for path in each.files} - seat.failures.keys():
+            session.cache.put(_key(seat, path, session), seat.findings[path])
+    findings = [each for seat in seats for found in seat.findings.values() for each in found]
+    findings.sort(key=lambda f: (f["file"], f["line"], f["agent"], f["pass_id"], f["description"]))
+    return {"findings": findings, "reviewers": [each for s in seats for each in _records(s)]}
+
+
+def _due(seat: Seat, turn: int, group: list[str], session: Session) -> Iterator[Question]:
+    unseen = []
+    for path in filter(seat.persona.reads, group):
+        kept = session.cache.get(key := _key(seat, path, session))
+        if isinstance(kept, list) and not schemas.problems(kept, "findings"):
+            session.reused.append(key)
+            seat.findings[path] = [each for each in kept if _still_stands(each, path, session)]
+        else:
+            seat.findings[path] = []
+            unseen.append(path)
+    return session.plan.questions(seat.persona, turn, unseen)
+
+
+def _key(seat: Seat, path: str, session: Session) -> object:
+    who = (seat.backend.identity, seat.agent, seat.system, seat.persona.passes)
+    return who, session.plan.content_of(path)
+
+
+def _still_stands(finding: Finding, path: str, session: Session) -> bool:
+    """A finding about another file, such as a caller, follows its line and goes with it."""
+    if finding["file"] == path or "quote" not in finding:
+        return True
+    found = find_quote(session.code.lines(finding["file"]), finding["quote"], finding["line"])
+    if found and "end_line" in finding:
+        finding["end_line"] = found.lines[-1]
+    finding["line"] = found.lines[0] if found else finding["line"]
+    return found is not None
+
+
+def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
+    best: list[dict[str, Any]] = []
+
+    def problems(reply: Any) -> list[str]:
+        claims = claims_in(reply)
+        if len(claims.usable) > len(best):
+            best[:] = claims.usable
+        return claims.problems
+
+    files, label = session.code.files, seat.persona.key
+    task = Task(seat.system, question.prompt, REPLY_SCHEMA, files, label=label, problems=problems)
+    contents = list(map(session.plan.content_of, question.files))
+    try:
+        return _Answer(claims_in(session.ask(seat.backend, task, contents)).usable, None)
+    except AgentError as error:  # what could be read of a bad reply is still worth having
+        scrub(best, session.request.secrets)
+        return _Answer(best, error)
+
+
+def _take(seat: Seat, question: Question, answer: _Answer, session: Session) -> None:
+    files = question.files
+    for finding in findings_from(answer.claims, seat.agent, question.pass_id, files, session.code):
+        seat.findings[finding["file"] if finding["file"] in files else files[0]].append(finding)
+    if answer.error:
+        seat.failures = dict.fromkeys(files, answer.error) | seat.failures
+
+
+def _records(seat: Seat) -> Iterator[ReviewerRecord]:
+    """One for the files that were read, and one for each way in which others were not."""
+
+    def record(files: list[str]) -> ReviewerRecord:
+        return {**record_of(seat.agent, seat.persona.remit, files), "backend": seat.backend.name}
+
+    read = [path for path in seat.findings if path not in seat.failures]
+    if read or not seat.failures:
+        yield record(read)
+    unread = defaultdict(list)
+    for path, error in sorted(seat.failures.items()):
+        unread[error.status].append(path)
+    for status, paths in unread.items():
+        yield {**record(paths), "status": status, "detail": seat.failures[paths[0]].reason}

@@ -1,0 +1,130 @@
+"""What the model calls of one run share: the snapshot, the back ends, the budget and the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, TypeVar
+
+from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend, snapshot
+from bug_hunter.core.approval import require_approval
+from bug_hunter.core.contracts import Spent
+from bug_hunter.core.findings.scrubbing import scrub
+from bug_hunter.reviewers.models.cache import Cache
+from bug_hunter.reviewers.models.code import Code, overlay_of
+from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
+from bug_hunter.reviewers.models.panel import split_assignment
+from bug_hunter.reviewers.models.plan import Plan
+from bug_hunter.reviewers.models.prompts import Prompter
+from bug_hunter.reviewers.request import ReviewRequest
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Session:
+    def __init__(
+        self, request: ReviewRequest, options: ModelOptions, reviewers: Sequence[str], code: Code
+    ) -> None:
+        self.request, self.options, self.code = request, options, code
+        self.settings = settings = request.config.models
+        self.prompter = Prompter(code, settings, request.secrets)
+        self.budget = Budget(
+            options.max_tokens or settings.get("max_tokens"),
+            options.max_cost or settings.get("max_cost"),
+            options.max_seconds or settings.get("max_seconds"),
+        )
+        self.reused: list[object] = []  # a list, because threads add to it
+        self._backends: dict[str, Backend] = {}
+        self.debater = self._debater(reviewers)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.request.passes, self.prompter)
+
+    @cached_property
+    def cache(self) -> Cache:
+        cache = Cache(self.code.root, readable=self.options.use_cache)
+        cache.prune()
+        return cache
+
+    def is_ours(self, path: str) -> bool:
+        """Whether this shard answers for a file. The first does for those outside the change."""
+        shard = self.options.shard
+        return shard is None or self._owners.get(path, 1) == shard.number
+
+    @cached_property
+    def _owners(self) -> dict[str, int]:
+        return self.plan.owners(self.options.shard.total) if self.options.shard else {}
+
+    def backend(self, spec: str, *, from_config: bool = False) -> Backend:
+        backends = self.settings.get("backends", {})
+        if from_config:
+            self._require_approval(f"chooses the back end `{spec}`")
+        # Even a model's name or its price is the user's to choose.
+        if (name := spec.partition(":")[0].strip().lower()) in map(str.lower, backends):
+            self._require_approval(needs_approval(spec, backends) or f"sets up the {name} back end")
+        if spec not in self._backends:
+            self._backends[spec] = open_backend(spec, backends, self.budget)
+        return self._backends[spec]
+
+    def _require_approval(self, use: str) -> None:
+        change, trusted = self.request.change, self.request.trust_config
+        if change.root:  # or else there is no config
+            require_approval(change.root, self.request.config.source, use, trusted=trusted)
+
+    def _debater(self, reviewers: Sequence[str]) -> Backend | None:
+        """None unless the user chose a model, to debate or to review."""
+        typed, configured = self.options.debate, self.settings.get("debate")
+        spec = typed or (configured or split_assignment(reviewers[0])[1] if reviewers else None)
+        if not spec or spec.lower() == NO_DEBATE:
+            return None
+        return self.backend(spec, from_config=not typed and bool(configured))
+
+    def ask(self, backend: Backend, task: Task, depends_on: object = None) -> Any:
+        """The reply's data, redacted. Raises AgentError."""
+        key = (backend.identity, task.system, task.prompt, depends_on)
+        kept = self.cache.get(key)
+        if kept is not None and not (task.problems and task.problems(kept)):
+            self.reused.append(key)
+            return kept
+        data = [backend.ask(task).data]
+        scrub(data, self.request.secrets)
+        self.cache.put(key, data[0])
+        return data[0]
+
+    def in_parallel(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        """On Ctrl-C each unfinished call fails, so every job still gives its result."""
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            futures = [pool.submit(work, job) for job in jobs]
+            try:
+                wait(futures)
+            except KeyboardInterrupt:
+                self.budget.cancel()
+        return [future.result() for future in futures]
+
+    def spent(self) -> Spent | None:
+        """None if no back end was chosen."""
+        if not self._backends:
+            return None
+        usage = self.budget.spent
+        return {
+            "calls": self.budget.calls,
+            "cached": len(self.reused),
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "cost": usage.dollars and round(usage.dollars, 6),
+            "seconds": round(usage.seconds, 2),
+        }
+
+
+@contextmanager
+def open_session(
+    request: ReviewRequest, options: ModelOptions, reviewers: Sequence[str] = ()
+) -> Iterator[Session]:
+    """`reviewers` are the back ends that the user named with --reviewer."""
+    change = request.change
+    # A diff file may be reviewed from any folder, and that folder is none of a model's business.
+    root = change.root if request.is_in_project else None
+    with snapshot(root, overlay_of(change)) as files:
+        yield Session(request, options, reviewers, Code(change, root, files))
