@@ -2,9 +2,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bug_hunter.stages.render_report import render_report
-from bug_hunter.stages.semantic_bucket import semantic_bucket
-from bug_hunter.stages.weighted_vote import weighted_vote
+from bug_hunter.reports.markdown import render_within
+from bug_hunter.reports.view import ReportView
+from report_support import CRASHED, many, report
 from support import finding
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -27,11 +27,6 @@ MARKUP = [
     "&lt;",
     "~~",
 ]
-
-
-def report(*findings, format_name="markdown"):
-    verdict = weighted_vote(semantic_bucket({"findings": list(findings)}))
-    return render_report(verdict, None, format_name)
 
 
 def structure(text):
@@ -73,7 +68,13 @@ def test_sections_and_a_fix_that_keeps_its_lines():
     assert "Rename x" not in text
 
 
-def test_escape_sequences_do_not_reach_the_terminal():
-    text = report(finding(description="\x1b[2Jgone", file="\x1b]0;a\x07"), format_name="terminal")
-    assert "gone" in text
-    assert "\x1b" not in text
+def test_a_shortened_report_keeps_its_outcome_and_counts_what_it_leaves_out():
+    view = ReportView(many(300) | {"fail_on_severity": "major", "reviewers": [CRASHED]})
+    text = render_within(view, 5000)
+    shown = text.count("\n### ")
+    assert len(text.encode()) <= 5000
+    assert shown
+    assert f"… and {300 - shown} more in the full report." in text
+    assert "Gate failed: 300 findings" in text
+    assert "semgrep: crashed" in text
+    assert render_within(view, 10) == ""

@@ -1,5 +1,6 @@
 """The report at a terminal: compact, with the code in context."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,8 @@ from textwrap import dedent
 
 from bug_hunter.core.contracts import Severity, Verdict
 from bug_hunter.core.terminal import Style, Terminal, plural
-from bug_hunter.reports.view import Entry, ReportView, ReviewerRow, clip, some_of
+from bug_hunter.reports.phrases import clip, some_of
+from bug_hunter.reports.view import Entry, ReportView, ReviewerRow
 
 _COLOURS: dict[Severity, Style] = {"critical": "red", "major": "yellow", "minor": "cyan"}
 _MOST_SHOWN = 20
@@ -16,6 +18,8 @@ _CONTEXT_LINES = 2
 _MOST_FIX_LINES = 12
 _LONGEST_DESCRIPTION = 600
 _INDENT = "  "
+# CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
+_INSIDE_RUNNER_COMMAND = re.compile(r"(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))", re.M | re.I)
 
 
 def render(view: ReportView) -> str:
@@ -38,26 +42,36 @@ class _Screen:
             [self.wrap(view.scope, "bold")],
             *map(self._finding, view.accepted[:_MOST_SHOWN]),
             self._more(len(view.accepted)),
-            self._disputed(),
+            *map(self._disputed, view.disputed[:_MOST_SHOWN]),
+            self._more(len(view.disputed)),
+            self._overturned(),
             self._set_aside(),
             [self.wrap(line, "dim") for line in (*self._impact(), *self._coverage())],
             self._outcome(),
         ]
-        return "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
+        text = "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
+        return _INSIDE_RUNNER_COMMAND.sub(r"\1 ", text)
 
     def _finding(self, entry: Entry) -> Iterator[str]:
         label = self.paint(f"{entry.severity} {entry.type}", _COLOURS[entry.severity], "bold")
         yield from self._statement(entry, label)
         yield from self._code(entry)
-        if fix := entry.fix:
-            lines = dedent(fix["fix_code"].expandtabs(4)).strip("\r\n").splitlines()
-            shown = lines[:_MOST_FIX_LINES] + ["…"] * (len(lines) > _MOST_FIX_LINES)
-            label = "safe form:" if entry.fix_is_example else "fix:"
-            for line in shown:
-                yield self.paint(f"{_INDENT}{label} {clip(line, _LONGEST_DESCRIPTION)}", "green")
-                label = " " * len(label)
+        yield from self._fix(entry)
+        if entry.debate:
+            yield self.wrap(clip(entry.debate_line, _LONGEST_DESCRIPTION), indent=_INDENT)
         facts = [f"score {entry.score:.2f}", some_of(entry.reporters, _MOST_NAMES)]
         yield self.wrap(" · ".join(facts + entry.item["rank_reasons"]), "dim", indent=_INDENT)
+
+    def _fix(self, entry: Entry) -> Iterator[str]:
+        if (fix := entry.fix) is None:
+            return
+        lines = dedent(fix["fix_code"].expandtabs(4)).strip("\r\n").splitlines()
+        label = f"{entry.fix_label.lower()}:"
+        for line in lines[:_MOST_FIX_LINES] + ["…"] * (len(lines) > _MOST_FIX_LINES):
+            yield self.paint(f"{_INDENT}{label} {clip(line, _LONGEST_DESCRIPTION)}", "green")
+            label = "│".rjust(len(label))
+        if entry.fix_note and not entry.edit:
+            yield self.wrap(clip(entry.fix_note, _LONGEST_DESCRIPTION), "dim", indent=_INDENT)
 
     def _statement(self, entry: Entry, label: str) -> Iterator[str]:
         place = self.paint(_one_line(entry.place), "blue")
@@ -84,11 +98,15 @@ class _Screen:
         if count > _MOST_SHOWN:
             yield self.paint(f"… and {count - _MOST_SHOWN:,} more in the report", "dim")
 
-    def _disputed(self) -> Iterator[str]:
-        for entry in self.view.disputed[:_MOST_SHOWN]:
-            yield from self._statement(entry, self.paint(f"disputed {entry.severity}", "yellow"))
-            yield self.wrap(entry.why, "dim", indent=_INDENT)
-        yield from self._more(len(self.view.disputed))
+    def _disputed(self, entry: Entry) -> Iterator[str]:
+        yield from self._statement(entry, self.paint(f"disputed {entry.severity}", "yellow"))
+        yield self.wrap(clip(entry.why, _LONGEST_DESCRIPTION), "dim", indent=_INDENT)
+
+    def _overturned(self) -> Iterator[str]:
+        for outcome, how in (("refuted", "Refuted by a debate"), ("dismissed", "Dismissed before")):
+            entries = [each for each in self.view.rejected if each.item["outcome"] == outcome]
+            if names := [f"{each.id} ({each.place})" for each in entries]:
+                yield self.wrap(f"{how}: {some_of(names, _MOST_NAMES)}.", "dim")
 
     def _set_aside(self) -> Iterator[str]:
         for each in self.view.set_aside[:_MOST_SHOWN]:
@@ -107,27 +125,28 @@ class _Screen:
 
     def _coverage(self) -> Iterator[str]:
         view = self.view
-        if working := [_reviewer(row) for row in view.reviewers if row.files != 0]:
+        if working := [_reviewer(row) for row in view.reviewers if row.files != ()]:
             yield f"Reviewers: {some_of(working, _MOST_SHOWN)}."
-        if view.change and (skipped := view.change["skipped"]):
-            names = [f"{each['file']} ({each['reason']})" for each in skipped]
-            yield f"Skipped: {some_of(names, _MOST_NAMES)}."
+        if view.skipped:
+            yield f"Skipped: {some_of(view.skipped, _MOST_NAMES)}."
         if view.unreviewed:
             yield f"Not read for bugs: {some_of(view.unreviewed, _MOST_NAMES)}."
-        yield from filter(None, [view.no_model_note, *view.notes])
+        yield from filter(None, [view.spent_line, *view.remarks])
 
     def _outcome(self) -> Iterator[str]:
         view, gate = self.view, self.view.gate
         yield self.wrap(view.headline, "bold")
         if view.gate_line:
-            colour: Style = "red" if gate.blocking else "yellow" if gate.incomplete else "green"
-            yield self.wrap(view.gate_line, colour, "bold")
+            yield self.wrap(view.gate_line, "red" if gate.blocking else "green", "bold")
+        if gate.incomplete:
+            yield self.wrap("This review is incomplete:", "yellow", "bold")
         for reason in gate.incomplete[:_MOST_SHOWN]:
             yield self.wrap(f"- {reason}", "yellow", indent=_INDENT)
+        yield from self._more(len(gate.incomplete))
 
 
 def _reviewer(row: ReviewerRow) -> str:
-    detail = row.status if row.status != "ok" else row.files and plural(row.files, "file")
+    detail = row.status if row.status != "ok" else row.files and plural(len(row.files), "file")
     return f"{row.name} ({detail})" if detail else row.name
 
 

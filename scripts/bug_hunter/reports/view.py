@@ -1,79 +1,15 @@
-"""A verdict as every report tells it: sections, sentences and code in context."""
+"""A verdict as every report tells it: its sections and sentences."""
 
 from collections import Counter
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from bug_hunter.core.contracts import SEVERITIES, Candidates, Finding, Verdict, VerdictItem, ranked
+from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, ranked
 from bug_hunter.core.gate import has_finished, judge
-from bug_hunter.core.personas import owner_of
 from bug_hunter.core.terminal import plural
+from bug_hunter.reports.entry import Entry
 
-LONGEST_DESCRIPTION = 2000
-
-
-class CodeLine(NamedTuple):
-    number: int
-    text: str
-    is_marked: bool
-
-
-class Entry:
-    """One bucket of the verdict."""
-
-    def __init__(self, item: VerdictItem) -> None:
-        self.item, self.findings = item, item["findings"]
-        self.id, self.severity, self.type = (
-            item["bucket_id"],
-            item["severity"],
-            item["primary_type"],
-        )
-        self.file, self.line, self.score = item["file"], item["line"], item["score"]
-        self.place = f"{self.file}:{self.line}"
-        self.lead = self.findings[0]
-        self.description = clip(self.lead["description"], LONGEST_DESCRIPTION)
-
-    @property
-    def owner(self) -> str:
-        return owner_of(self.type).name
-
-    @property
-    def reporters(self) -> list[str]:
-        named = (f["agent"] + (f" ({f['rule']})" if f.get("rule") else "") for f in self.findings)
-        return list(dict.fromkeys(named))
-
-    @property
-    def fix(self) -> Finding | None:
-        """The finding whose fix is shown: one that can be applied as it is, if there is one."""
-        fixes = [finding for finding in self.findings if finding.get("fix_code", "").strip()]
-        return max(fixes, key=lambda f: f.get("fix_replaces_lines", False), default=None)
-
-    @property
-    def fix_is_example(self) -> bool:
-        """A rule that cannot rewrite this very code shows the safe form on other code."""
-        return bool(self.fix and "rule" in self.fix and not self.fix.get("fix_replaces_lines"))
-
-    @property
-    def other_wordings(self) -> list[Finding]:
-        distinct = {finding["description"]: finding for finding in self.findings[1:]}
-        return [f for text, f in distinct.items() if text != self.lead["description"]]
-
-    @property
-    def code(self) -> list[CodeLine]:
-        shown = next((finding for finding in self.findings if "snippet" in finding), None)
-        if shown is None:
-            return []
-        marked = range(shown["line"], max(shown["line"], shown.get("end_line", 0)) + 1)
-        numbered = enumerate(shown["snippet"]["lines"], shown["snippet"]["start"])
-        return [CodeLine(number, text, number in marked) for number, text in numbered]
-
-    @property
-    def why_ranked(self) -> str:
-        return sentences(self.item["rank_reasons"])
-
-    @property
-    def why(self) -> str:
-        return sentences(self.item["score_reasons"])
+__all__ = ["Entry", "ReportView", "ReviewerRow"]
 
 
 class ReportView:
@@ -132,13 +68,48 @@ class ReportView:
         if self.gate.blocking:
             count = plural(len(self.gate.blocking), "finding")
             return f"Gate failed: {count} of severity {level} or worse."
-        if self.gate.incomplete:
-            return "This review is incomplete:"
-        return None if level == "none" else f"Gate passed: nothing of severity {level} or worse."
+        if self.gate.incomplete or level == "none":
+            return None
+        return f"Gate passed: nothing of severity {level} or worse."
+
+    @property
+    def status(self) -> Literal["failed", "incomplete", "passed", "ungated"]:
+        if self.gate.blocking or self.gate.incomplete:
+            return "failed" if self.gate.blocking else "incomplete"
+        return "ungated" if self.gate.fail_on_severity == "none" else "passed"
+
+    @property
+    def spent_line(self) -> str | None:
+        if (spent := self.verdict.get("spent")) is None:
+            return None
+        cached = f" and {spent['cached']:,} from the cache" if spent["cached"] else ""
+        tokens = f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out"
+        cost = "cost unknown" if spent["cost"] is None else _dollars(spent["cost"])
+        calls = plural(spent["calls"], "call")
+        return f"Models: {calls}{cached}, {tokens}, {cost}, {spent['seconds']:.0f} s."
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader should know before trusting the findings, or their absence."""
+        return list(filter(None, [self.no_model_note, *self.notes]))
 
     @cached_property
     def reviewers(self) -> list["ReviewerRow"]:
         return reviewer_rows(self.verdict)
+
+    @property
+    def readers(self) -> dict[tuple[str, ...], list[str]]:
+        """Each set of files that was read, with those who read it."""
+        readers: dict[tuple[str, ...], list[str]] = {}
+        for row in self.reviewers:
+            if row.files and row.status == "ok":
+                readers.setdefault(row.files, []).append(row.name)
+        return readers
+
+    @property
+    def skipped(self) -> list[str]:
+        skipped = self.change["skipped"] if self.change else []
+        return [f"{each['file']} ({each['reason']})" for each in skipped]
 
     @property
     def no_model_note(self) -> str | None:
@@ -165,9 +136,10 @@ class ReportView:
 class ReviewerRow(NamedTuple):
     name: str
     kind: str
-    files: int | None
+    files: tuple[str, ...] | None
     findings: int
     status: str
+    backend: str
 
 
 def reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
@@ -179,21 +151,13 @@ def reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
     for name in dict.fromkeys([*(each["name"] for each in records), *sorted(reported)]):
         own = [each for each in records if each["name"] == name]
         lists = [each["files"] for each in own if "files" in each]
-        files = len(set().union(*lists)) if lists else None
+        files = tuple(sorted(set().union(*lists))) if lists else None
         kind = next((each["kind"] for each in own if "kind" in each), "")
         status = next((each["status"] for each in own if not has_finished(each)), "ok")
-        rows.append(ReviewerRow(name, kind, files, reported[name], status))
+        backend = ", ".join(dict.fromkeys(each["backend"] for each in own if "backend" in each))
+        rows.append(ReviewerRow(name, kind, files, reported[name], status, backend))
     return rows
 
 
-def sentences(parts: list[str]) -> str:
-    return " ".join(part if part.endswith(".") else f"{part}." for part in parts)
-
-
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
-def some_of(names: list[str], most: int, total: int | None = None) -> str:
-    more = (len(names) if total is None else total) - len(names[:most])
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+def _dollars(cost: float) -> str:
+    return "under $0.01" if 0 < cost < 0.01 else f"${cost:,.2f}"

@@ -6,7 +6,7 @@ from bug_hunter.core.contracts import Candidates, Verdict
 from bug_hunter.reports.view import ReportView
 
 # Each is a module of `reports` with `render(view: ReportView) -> str`.
-FORMATS = ("markdown", "terminal")
+FORMATS = ("markdown", "terminal", "html", "sarif", "gitlab", "rdjson", "github")
 
 
 def render_report(

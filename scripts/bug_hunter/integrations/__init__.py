@@ -1,0 +1,1 @@
+"""Forges, CI systems, agent hooks, the MCP server and the hub."""

@@ -1,0 +1,96 @@
+"""Findings as other programs are told of them. Each format only renames these fields."""
+
+from hashlib import blake2b
+from typing import Literal, NamedTuple
+
+import orjson
+
+from bug_hunter.core.contracts import FindingType, Severity
+from bug_hunter.core.terminal import printable
+from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Edit, Entry
+from bug_hunter.reports.phrases import clip, sentences, some_of
+from bug_hunter.reports.view import ReportView
+
+TOOL = "bug-hunter"
+Level = Literal["error", "warning", "note"]
+_LEVELS: dict[Severity, Level] = {"critical": "error", "major": "warning", "minor": "note"}
+_LONGEST_FIX = 1000
+_MOST_REPORTERS = 4
+
+
+class Diagnostic(NamedTuple):
+    id: str
+    rule: str
+    type: FindingType
+    severity: Severity
+    level: Level
+    path: str
+    line: int
+    end_line: int
+    summary: str  # one line
+    message: str  # the summary, the fix and who says so
+    score: float
+    fingerprint: str
+    edit: Edit | None
+
+
+class Failure(NamedTuple):
+    """An incomplete review, for formats that can only say so as one more finding."""
+
+    rule: str
+    path: str
+    message: str
+    fingerprint: str
+
+
+def diagnostics(view: ReportView) -> list[Diagnostic]:
+    """The accepted findings, the most important first. What fails the gate is an error."""
+    blocking = {item["bucket_id"] for item in view.gate.blocking}
+    return [_diagnostic(entry, blocks=entry.id in blocking) for entry in view.accepted]
+
+
+def _diagnostic(entry: Entry, *, blocks: bool) -> Diagnostic:
+    edit = entry.edit
+    summary = printable(" ".join(entry.description.split()))
+    return Diagnostic(
+        id=entry.id,
+        rule=entry.rule,
+        type=entry.type,
+        severity=entry.severity,
+        level="error" if blocks else _LEVELS[entry.severity],
+        path=entry.file.removeprefix("./"),
+        # A forge puts a suggestion in place of the lines that its comment is on.
+        line=edit.line if edit else entry.line,
+        end_line=edit.end_line if edit else entry.end_line,
+        summary=summary,
+        message=printable("\n\n".join(filter(None, [summary, *_support(entry)]))),
+        score=entry.score,
+        fingerprint=entry.item["fingerprint"],
+        edit=edit,
+    )
+
+
+def _support(entry: Entry) -> list[str]:
+    fix = entry.fix
+    code = clip(fix["fix_code"].strip("\r\n"), _LONGEST_FIX) if fix else ""
+    reporters = some_of(entry.reporters, _MOST_REPORTERS)
+    return [
+        code and f"{entry.fix_label}:\n{code}",
+        entry.debate_line,
+        f"Reported by {reporters}; score {entry.score:.2f}.",
+    ]
+
+
+def failure(view: ReportView) -> Failure | None:
+    if not view.gate.incomplete:
+        return None
+    reasons = " ".join(sentences(view.gate.incomplete).split())
+    message = printable(clip(f"This review is incomplete. {reasons}", LONGEST_DESCRIPTION))
+    path = view.change["files"][0] if view.change and view.change["files"] else "."
+    # GitLab hides what the target branch has too, so the same failure there must not match.
+    basis = f"{view.verdict.get('review_id')}\0{message}".encode()
+    return Failure("review-incomplete", path, message, blake2b(basis, digest_size=8).hexdigest())
+
+
+def as_json(document: object) -> str:
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()

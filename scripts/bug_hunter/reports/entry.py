@@ -1,0 +1,159 @@
+"""One bucket of a verdict, as every report tells it."""
+
+from typing import NamedTuple
+
+from bug_hunter.core.contracts import Debate, Finding, VerdictItem
+from bug_hunter.core.personas import owner_of
+from bug_hunter.reports.phrases import clip, sentences
+
+LONGEST_DESCRIPTION = 2000
+_REDACTED = "[REDACTED]"
+_RULINGS = {
+    "confirmed": "A debate confirmed it",
+    "refuted": "A debate refuted it",
+    "undecided": "A debate did not settle it",
+    "failed": "The debate on it failed",
+}
+
+
+class CodeLine(NamedTuple):
+    number: int
+    text: str
+    is_marked: bool
+
+
+class Edit(NamedTuple):
+    """`text` takes the place of whole lines. It does not end in a line break."""
+
+    line: int
+    end_line: int
+    text: str
+
+
+class Entry:
+    def __init__(self, item: VerdictItem) -> None:
+        self.item, self.findings = item, item["findings"]
+        self.id, self.severity = item["bucket_id"], item["severity"]
+        self.type, self.score = item["primary_type"], item["score"]
+        self.file, self.line = item["file"], int(item["line"])
+        self.place = f"{self.file}:{self.line}"
+        self.lead = self.findings[0]
+        self.description = clip(self.lead["description"], LONGEST_DESCRIPTION)
+        self.debate: Debate | None = item.get("debate")
+
+    @property
+    def end_line(self) -> int:
+        return max(self.line, int(self.lead.get("end_line", 0)))
+
+    @property
+    def owner(self) -> str:
+        return owner_of(self.type).name
+
+    @property
+    def rule(self) -> str:
+        """An analyzer's rule, or else the type of bug: a name that the next run gives too."""
+        rules = (f"{f['agent']}/{f['rule']}" for f in self.findings if f.get("rule"))
+        return min(rules, default=self.type)
+
+    @property
+    def reporters(self) -> list[str]:
+        named = (f["agent"] + (f" ({f['rule']})" if f.get("rule") else "") for f in self.findings)
+        return list(dict.fromkeys(named))
+
+    @property
+    def fix(self) -> Finding | None:
+        """The finding whose fix is shown: the one nearest to being applicable as it is."""
+        fixes = [finding for finding in self.findings if finding.get("fix_code", "").strip()]
+        return max(fixes, key=_readiness) if len(fixes) > 1 else fixes[0] if fixes else None
+
+    @property
+    def fix_is_example(self) -> bool:
+        return (fix := self.fix) is not None and _is_example(fix)
+
+    @property
+    def fix_label(self) -> str:
+        if (fix := self.fix) is not None and _is_example(fix):
+            return "Example fix"
+        return "Checked fix" if fix is not None and _is_exact(fix) else "Suggested fix"
+
+    @property
+    def fix_note(self) -> str:
+        """What the check of the fix found, if there was one."""
+        check = fix.get("fix_check") if (fix := self.fix) else None
+        if check is None or self.fix_is_example:
+            return ""
+        if check["status"] == "verified":
+            return "It applies, parses and brings no new analyzer finding. No test was run."
+        return sentences([f"Not verified: {check['reason']}"])
+
+    @property
+    def edit(self) -> Edit | None:
+        """The fix, if a program may apply it as it is."""
+        if (fix := self.fix) is None or not _is_exact(fix):
+            return None
+        lines = _lines_of(fix)
+        return Edit(lines[0], lines[-1], fix["fix_code"].removesuffix("\n").removesuffix("\r"))
+
+    @property
+    def other_wordings(self) -> list[Finding]:
+        distinct = {finding["description"]: finding for finding in self.findings[1:]}
+        return [f for text, f in distinct.items() if text != self.lead["description"]]
+
+    @property
+    def code(self) -> list[CodeLine]:
+        """The lines around the finding, without blank ones at either end."""
+        shown = next((finding for finding in self.findings if "snippet" in finding), None)
+        if shown is None:
+            return []
+        marked = _lines_of(shown)
+        numbered = enumerate(shown["snippet"]["lines"], int(shown["snippet"]["start"]))
+        lines = [CodeLine(number, text, number in marked) for number, text in numbered]
+        kept = [index for index, line in enumerate(lines) if line.is_marked or line.text.strip()]
+        return lines[kept[0] : kept[-1] + 1] if kept else []
+
+    @property
+    def debate_line(self) -> str:
+        if (debate := self.debate) is None:
+            return ""
+        ruling = sentences([f"{_RULINGS[debate['ruling']]}: {debate['reason']}"])
+        cited = ", ".join(f"{each['file']}:{each['line']}" for each in debate["evidence"])
+        return clip(ruling, LONGEST_DESCRIPTION) + (f" See {cited}." if cited else "")
+
+    @property
+    def score_reasons(self) -> list[str]:
+        """Without the one that repeats the debate, which is told apart."""
+        reasons = self.item["score_reasons"]
+        if self.debate and (told := self.debate["reason"].rstrip(".")):
+            return [reason for reason in reasons if told not in reason]
+        return reasons
+
+    @property
+    def why_ranked(self) -> str:
+        return sentences([part[:1].upper() + part[1:] for part in self.item["rank_reasons"]])
+
+    @property
+    def why(self) -> str:
+        return sentences(self.score_reasons + ([self.debate_line] if self.debate else []))
+
+
+def _lines_of(finding: Finding) -> range:
+    line = int(finding["line"])  # JSON Schema takes 12.0 for an integer
+    return range(line, max(line, int(finding.get("end_line", 0))) + 1)
+
+
+def _is_example(fix: Finding) -> bool:
+    """A rule that cannot rewrite this very code shows the safe form on other code."""
+    return "rule" in fix and not fix.get("fix_replaces_lines")
+
+
+def _is_exact(fix: Finding) -> bool:
+    return (
+        fix.get("fix_replaces_lines", False)
+        and "fix_check" in fix
+        and fix["fix_check"]["status"] == "verified"
+        and _REDACTED not in fix["fix_code"]  # it would overwrite the value that was hidden
+    )
+
+
+def _readiness(fix: Finding) -> tuple[bool, ...]:
+    return _is_exact(fix), fix.get("fix_replaces_lines", False), not _is_example(fix)

@@ -1,0 +1,52 @@
+"""The report as one web page. Its script draws the findings, so that thousands stay quick."""
+
+from bug_hunter.core.contracts import Finding
+from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Entry
+from bug_hunter.reports.page import asset, render_page
+from bug_hunter.reports.phrases import clip
+from bug_hunter.reports.view import ReportView
+
+
+def render(view: ReportView) -> str:
+    sections = {"accepted": view.accepted, "disputed": view.disputed, "rejected": view.rejected}
+    data = {
+        "threshold": view.verdict["threshold"],
+        "findings": [_card(each, name) for name, entries in sections.items() for each in entries],
+        "blocking": [item["bucket_id"] for item in view.gate.blocking],
+    }
+    return render_page("report", [asset("report_card.js"), asset("report.js")], data, view=view)
+
+
+def _card(entry: Entry, section: str) -> dict[str, object]:
+    item, fix = entry.item, entry.fix
+    parts = item.get("rank_parts", {}).values()
+    shares = {reason: share for part in parts for reason, share in part.items()}
+    return {
+        "id": entry.id,
+        "section": section,
+        "outcome": item["outcome"],
+        "severity": entry.severity,
+        "type": entry.type,
+        "types": item["types"] if item["type_conflict"] else [entry.type],
+        "place": entry.place,
+        "description": entry.description,
+        "score": entry.score,
+        "code": [tuple(line) for line in entry.code],
+        "fix": fix and {"label": entry.fix_label, "code": fix["fix_code"], "note": entry.fix_note},
+        "evidence": [_testimony(finding) for finding in entry.findings],
+        "scoreReasons": entry.score_reasons,
+        "rankReasons": [(reason, shares.get(reason)) for reason in item["rank_reasons"]],
+        "debate": entry.debate and {**entry.debate, "line": entry.debate_line},
+    }
+
+
+def _testimony(finding: Finding) -> dict[str, object]:
+    return {
+        "reviewer": finding["agent"],
+        "rule": finding.get("rule"),
+        "pass": finding.get("pass_id"),
+        "claim": f"{finding['severity']} {finding['type']}, line {finding['line']}",
+        "confidence": finding["confidence"],
+        "description": clip(finding["description"], LONGEST_DESCRIPTION),
+        "fix": finding.get("fix_code"),
+    }

@@ -1,0 +1,126 @@
+"use strict";
+// One finding: its code, its fix and, once opened, the grounds for its score and rank.
+
+const BLOCKING = new Set(DATA.blocking);
+const MOST_TESTIMONIES = 100;
+const OUTCOMES = {
+  borderline: "Borderline",
+  outvoted: "Outvoted",
+  unlocated: "Place not found",
+  below_threshold: "Under the threshold",
+  dismissed: "Dismissed",
+  refuted: "Refuted",
+};
+const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:^|\s)(?:#|\/\/) .*)/;
+const LONGEST_TINTED = 400;
+
+function card(finding) {
+  const outcome = finding.outcome !== "accepted" && (OUTCOMES[finding.outcome] ?? finding.outcome);
+  const reason = finding.debate?.line ?? (outcome && finding.scoreReasons.at(-1));
+  return el(
+    `article.card.panel.${finding.severity}.${finding.section}`,
+    { tabIndex: -1 },
+    el(
+      "header",
+      el("span.severity", capital(`${finding.severity} ${finding.types.join(" or ")}`)),
+      el("h3.mono", finding.place),
+      BLOCKING.has(finding.id) && el("span.tag.blocks", "Fails the gate"),
+      outcome && el("span.tag", capital(outcome)),
+      el("a.id.mono", { href: `#${encodeURIComponent(finding.id)}` }, finding.id),
+    ),
+    el("p", prose(finding.description)),
+    reason && el("p.soft", prose(reason)),
+    finding.code.length && listing(finding.code),
+    finding.fix && fixOf(finding.fix),
+    groundsOnDemand(finding),
+  );
+}
+
+function listing(lines) {
+  const rows = lines.map(([lineNumber, text, isMarked]) => {
+    const row = el(isMarked ? "div.marked" : "div", tinted(text));
+    row.dataset.number = lineNumber;
+    return row;
+  });
+  return el("div.listing", rows);
+}
+
+function tinted(text) {
+  if (text.length > LONGEST_TINTED) return text;
+  const tint = (part) => el(/^["']/.test(part) ? "span.quoted" : "span.remark", part);
+  return text.split(STRING_OR_COMMENT).map((part, index) => (index % 2 ? tint(part) : part));
+}
+
+const unnumbered = (code) => listing(code.trimEnd().split(/\r?\n/).map((text) => ["", text]));
+
+function fixOf({ label, code, note }) {
+  return el("div.fix", el("p.soft", el("span.label", label), note), unnumbered(code));
+}
+
+function groundsOnDemand(finding) {
+  const bar = meter(finding.score);
+  bar.style.setProperty("--threshold", DATA.threshold);
+  bar.title = `The mark is the threshold, ${DATA.threshold}`;
+  const summary = el(
+    "summary",
+    el("b", `Score ${finding.score.toFixed(2)}`),
+    bar,
+    el("span.who", finding.reviewers.join(", ")),
+    el("span.opener", "Evidence"),
+  );
+  const details = el("details", summary);
+  details.addEventListener("toggle", () => details.append(grounds(finding)), { once: true });
+  return details;
+}
+
+function grounds(finding) {
+  const row = (title, ...content) => [el("dt.label", title), el("dd", content)];
+  const list = (items) => el("ul.plain", items.map((item) => el("li", item)));
+  const more = finding.evidence.length - MOST_TESTIMONIES;
+  return el(
+    "dl.grounds",
+    row(
+      "Reviewers",
+      finding.evidence.slice(0, MOST_TESTIMONIES).map((each) => testimony(each, finding.fix)),
+      more > 0 && el("p.soft", `… and ${number(more)} more in the verdict.`),
+    ),
+    finding.debate && row("Debate", debateOf(finding.debate)),
+    row("Score", list(finding.scoreReasons.map(prose))),
+    row("Rank", list(rankOf(finding))),
+  );
+}
+
+function testimony(each, shownFix) {
+  const pass = each.pass && `pass ${each.pass}`;
+  const facts = [each.rule, each.claim, `confidence ${each.confidence}`, pass].filter(Boolean);
+  return el(
+    "div",
+    el("p", el("b", each.reviewer), el("span.soft", facts.join(" · "))),
+    el("p", prose(each.description)),
+    each.fix?.trim() && each.fix !== shownFix?.code && unnumbered(each.fix),
+  );
+}
+
+function debateOf({ advocate, sceptic, reason, ruling, backend, evidence }) {
+  const speech = (who, text) => text && el("p", el("b", who), prose(text));
+  return [
+    speech("Advocate", advocate),
+    speech("Sceptic", sceptic),
+    speech(`Judge (${backend}): ${ruling}`, reason),
+    evidence.map(({ file, line, quote }) =>
+      el("div", el("p.soft.mono", file), listing([[line, quote]])),
+    ),
+  ];
+}
+
+function rankOf({ rank, section, rankReasons }) {
+  const signed = (share) => `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`;
+  const basis = rankReasons.length ? "then by score plus the following." : "then by score.";
+  return [
+    `Number ${number(rank)} of the ${section}: by severity, ${basis}`,
+    ...rankReasons.map(([reason, share]) => [
+      share && el("b.mono", signed(share)),
+      prose(capital(reason)),
+    ]),
+  ];
+}

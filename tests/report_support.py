@@ -1,0 +1,67 @@
+"""Verdicts to render, and a browser to look at the result."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from bug_hunter.stages.render_report import render_report
+from bug_hunter.stages.semantic_bucket import semantic_bucket
+from bug_hunter.stages.weighted_vote import weighted_vote
+from support import finding
+
+VERIFIED = {"status": "verified", "reason": "it applies and parses"}
+CRASHED = {"name": "semgrep", "kind": "analyzer", "status": "crashed", "detail": "out of memory"}
+
+
+def verdict_of(*findings, **context):
+    return weighted_vote(semantic_bucket({"findings": list(findings)})) | context
+
+
+def report(*findings, format_name="markdown", **context):
+    return render_report(verdict_of(*findings, **context), None, format_name)
+
+
+def many(count, **fields):
+    """A verdict with this many accepted findings."""
+    verdict = verdict_of(finding(**fields))
+    item = verdict["accepted"][0]
+    verdict["accepted"] = [
+        item | {"bucket_id": f"BUG-{n:03}", "fingerprint": f"{n:x}", "line": n}
+        for n in range(1, count + 1)
+    ]
+    return verdict
+
+
+def debated(verdict, ruling, reason):
+    """The verdict after a debate on its first finding."""
+    item = verdict["accepted"][0]
+    evidence = [{"file": "guard.py", "line": 7, "quote": "if not rows: return"}]
+    item["debate"] = {"ruling": ruling, "reason": reason, "evidence": evidence, "backend": "claude"}
+    if ruling == "refuted":
+        verdict["rejected"].append(verdict["accepted"].pop(0) | {"outcome": "refuted"})
+    return verdict
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.fail("Chromium is not on PATH", pytrace=False)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def opened(browser, path, **options):
+    """The page, which must ask for nothing else and log no error."""
+    page, trouble = browser.new_page(**options), []
+    page.set_default_timeout(15_000)
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
+    page.on("request", lambda each: each.url.startswith(path.as_uri()) or trouble.append(each.url))
+    page.goto(path.as_uri())
+    yield page
+    page.close()
+    assert trouble == []

@@ -1,0 +1,103 @@
+import pytest
+
+from bug_hunter.stages.render_report import render_report
+from report_support import CRASHED, chromium, debated, many, opened, report, verdict_of
+from support import finding
+
+MARKUP = '</script><!--<script><img src=x onerror="document.title=1">'
+FINDINGS = [
+    finding(
+        severity="critical", snippet={"start": 1, "lines": ["for o in orders[:-1]:", "x" * 240]}
+    ),
+    finding(line=50, type="security", agent="semgrep", description="The `token` is logged"),
+    finding(line=90, confidence=0.2, description="Hardly a leak"),
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(verdict, **options):
+        (path := tmp_path / "report.html").write_text(render_report(verdict, None, "html"), "utf-8")
+        return opened(browser, path, **options)
+
+    return show
+
+
+def marked_up():
+    fields = dict.fromkeys(["description", "file", "fix_code", "agent", "rule"], MARKUP)
+    reviewers = [{"name": MARKUP, "status": MARKUP}, {"name": "a", "files": [MARKUP]}]
+    everywhere = finding(**fields, snippet={"start": 1, "lines": [MARKUP]})
+    return debated(verdict_of(everywhere, reviewers=reviewers, notes=[MARKUP]), "confirmed", MARKUP)
+
+
+def shown(page):
+    return page.locator(".card h3").all_inner_texts()
+
+
+def test_markup_in_findings_adds_no_element_to_the_file():
+    text = render_report(marked_up(), None, "html")
+    assert "<img" not in text
+    assert text.count("</script>") == report(format_name="html").count("</script>")
+    assert "default-src 'none'" in text
+
+
+@pytest.mark.clients
+def test_text_stays_text(show):
+    with show(marked_up()) as page:
+        page.click(".card summary")
+        assert MARKUP in page.inner_text(".grounds")
+        assert shown(page) == [f"{MARKUP}:1"]
+        assert page.locator("img").count() == 0
+
+
+@pytest.mark.clients
+def test_filters_search_and_links(show):
+    with show(verdict_of(*FINDINGS)) as page:
+        assert shown(page) == ["app.py:1", "app.py:50"]
+        assert page.inner_text(".marked") == "for o in orders[:-1]:"
+        page.get_by_label("Critical").uncheck()
+        assert shown(page) == ["app.py:50"]
+        page.get_by_label("Rejected").check()
+        page.fill("#search", "LEAK hardly")
+        assert shown(page) == ["app.py:90"]
+        page.select_option("#reviewer", "semgrep")
+        assert "No finding matches" in page.inner_text("#cards")
+        page.goto(f"{page.url}#BUG-001")
+        assert page.inner_text(".card:focus h3") == "app.py:1"
+
+
+@pytest.mark.clients
+def test_the_keyboard_reaches_the_evidence(show):
+    with show(verdict_of(*FINDINGS)) as page:
+        for key in ["/", *"token", "Enter", "j", "k", "e"]:
+            page.keyboard.press(key)
+        grounds = page.inner_text(".card:focus .grounds")
+        assert "semgrep reports it as major with confidence 0.9" in grounds
+        assert "Number 2 of the accepted" in grounds
+
+
+@pytest.mark.clients
+def test_thousands_of_findings_are_drawn_a_page_at_a_time(show):
+    with show(many(10_000)) as page:
+        assert len(shown(page)) == 50
+        page.click("#more")
+        assert page.inner_text(".card:focus h3") == "app.py:51"
+        page.fill("#search", "BUG-9999")
+        assert shown(page) == ["app.py:9999"]
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_a_narrow_screen_in_either_scheme(show, scheme, is_dark):
+    verdict = verdict_of(*FINDINGS, finding(file="long" * 60), reviewers=[CRASHED])
+    with show(verdict, color_scheme=scheme, viewport={"width": 340, "height": 700}) as page:
+        assert page.inner_text("h1") == "This review is incomplete."
+        assert page.evaluate("document.documentElement.scrollWidth") == 340
+        red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
+        assert (red < 128) == is_dark
