@@ -1,8 +1,9 @@
 """Comments that silence a finding. They are read here, so that CI can tell whose they are."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from bug_hunter.core.markers import marker_lines
 from bug_hunter.reviewers.analyzers.hits import Hit, Rule
 
 _NAMES = r"(?:[:\[ ] *(?P<names>[\w@/-]+(?:(?: *, *| +(?=[A-Z]+\d))[\w@/-]+)*))?"
@@ -19,17 +20,9 @@ _SECURITY_REVIEWED = r"(?:#|//).*\b(nosec|nosemgrep|NOSONAR|nolint:[\w,]*gosec)\
 def is_suppressed(hit: Hit, trusts: Callable[[int], bool]) -> bool:
     """`trusts` tells whether a line of the file may take part in silencing a finding."""
     lines = hit.source.lines
-    return _is_switched_off(hit, trusts) or (
-        trusts(hit.line)
-        and any(trusts(line) and _silences(lines[line - 1], hit.rule) for line in _near(hit))
-    )
-
-
-def _near(hit: Hit) -> Iterator[int]:
-    yield from (hit.line, hit.last_line)
-    above = hit.source.lines[hit.line - 2].lstrip() if hit.line > 1 else ""
-    if above.startswith(("#", "//", "/*", "{/*")):
-        yield hit.line - 1
+    above = lines[hit.line - 2] if hit.line > 1 else ""
+    near = marker_lines(hit.line, hit.last_line, above, trusts)
+    return _is_switched_off(hit, trusts) or any(_silences(lines[n - 1], hit.rule) for n in near)
 
 
 def _silences(line: str, rule: Rule) -> bool:
