@@ -3,11 +3,12 @@ VENV ?= .venv
 REPO ?= .
 OUT ?= artifacts
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+CLIENTS := $(VENV)/clients
 
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export REPO OUT BASE REVIEWER PEER
 
-.PHONY: help review demo setup test test-clients lint bench eval clean
+.PHONY: help review demo setup test test-clients clients lint bench eval clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -24,8 +25,12 @@ setup: $(VENV)/.runtime ## Install into .venv; the other targets do this for you
 test: $(VENV)/.dev ## Run the tests
 	$(BIN)/python -m pytest -q -n auto -m "not clients"
 
-test-clients: $(VENV)/.dev ## Run the slower tests that drive real outside programs
-	$(BIN)/python -m pytest -q -m clients
+test-clients: $(VENV)/.dev clients ## Run the slower tests that drive real outside programs
+	PATH="$(abspath $(CLIENTS))/bin:$(abspath $(CLIENTS))/node_modules/.bin:$$PATH" \
+		$(BIN)/python -m pytest -q -m clients
+
+clients: $(VENV)/.dev ## Install those programs into .venv/clients
+	tests/install_clients.sh $(BIN)/python $(CLIENTS)
 
 lint: $(VENV)/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

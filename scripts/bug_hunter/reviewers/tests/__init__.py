@@ -1,0 +1,148 @@
+"""The `tests` reviewer: a test that passes on the base and fails with the change is proof.
+
+It runs the reviewed code, so it runs only when named.
+"""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bug_hunter.core.approval import require_approval
+from bug_hunter.core.change import Change
+from bug_hunter.core.contracts import Finding, Findings
+from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.terminal import plural
+from bug_hunter.graph import load_graph
+from bug_hunter.memory.runs import TestResult
+from bug_hunter.memory.scratch_pytest import project_pytest
+from bug_hunter.reviewers.request import ReviewRequest
+from bug_hunter.reviewers.tests.affected import affected_test_files
+from bug_hunter.reviewers.tests.edits import Edit, edits_of
+from bug_hunter.reviewers.tests.trial import Trials
+
+NAME = "tests"
+MOST_CAUSES = 8  # each costs a few runs of one test file
+_PROVEN, _UNCOMPARED = 1.0, 0.9
+_TESTS_NAMED = 3
+_MESSAGE_LENGTH = 300
+
+
+def review(request: ReviewRequest) -> Findings:
+    change = request.change
+    if change.root is None or not (change.root / ".git").exists():
+        raise IncompleteError("the tests reviewer needs a git repository: pass --repo")
+    findings: list[Finding] = []
+    if edits := edits_of(change):
+        graph = load_graph(change.root)
+        trials = Trials(change, change.root, _command(request, change.root), graph, edits)
+        findings = list(_regressions(trials, affected_test_files(change, graph)))
+    files = sorted({edit.file.path for edit in edits if edit.file.path.endswith(".py")})
+    return {
+        "findings": findings,
+        "reviewers": [
+            {"name": NAME, "kind": "analyzer", "remit": ["logic"], "files": files, "status": "ok"}
+        ],
+    }
+
+
+def _command(request: ReviewRequest, root: Path) -> list[str]:
+    if (configured := request.config.test_command) is None:
+        return project_pytest(root)
+    use = f"runs `{configured}`"
+    require_approval(root, request.config.source, use, trusted=request.trust_config)
+    program, *words = shlex.split(configured)
+    # The copy has no virtual environment, so a relative path means the original's.
+    return [str(root / program) if "/" in program else program, *words]
+
+
+def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]:
+    results = trials.run(test_files)
+    if not results:
+        raise IncompleteError("pytest found no tests to run")
+    failing = [result for result in results.values() if result.outcome == "failed"]
+    failing = trials.still_failing(failing)  # a flake proves nothing
+    before = trials.run_files_of(failing, undone=trials.edits) if failing else {}
+    broken = [test for test in failing if _passes(test, before)]
+    for number in range(MOST_CAUSES + 1):
+        if broken:
+            cause, cured = (
+                _narrow(trials, broken) if number < MOST_CAUSES else (trials.edits, broken)
+            )
+            yield _proven(cause, cured)
+            broken = [test for test in broken if test not in cured]
+    if results.keys() == {
+        test.id for test in failing if test.id in before and not _passes(test, before)
+    }:
+        raise IncompleteError(f"every test fails on the base too: {_first_line(failing[0])}")
+    for test in failing:
+        if test.id not in before and not _passes(test, before):
+            yield _new_and_failing(test, trials.change)
+
+
+def _passes(test: TestResult, results: dict[str, TestResult]) -> bool:
+    if test.id in results:
+        return results[test.id].outcome == "passed"
+    # A file that could not be collected stands for its tests.
+    return test.id == test.file and any(each.file == test.file for each in results.values())
+
+
+def _narrow(trials: Trials, broken: list[TestResult]) -> tuple[Sequence[Edit], list[TestResult]]:
+    """The fewest edits, by halving, whose undoing cures the first test; and all that it cures."""
+    cause, cured = trials.edits, broken
+    while len(cause) > 1:
+        for half in (cause[: len(cause) // 2], cause[len(cause) // 2 :]):
+            if _passes(broken[0], trials.attempt(broken[:1], undone=half)):
+                cause = half
+                break
+        else:
+            break
+    if cause != trials.edits and len(broken) > 1:
+        results = trials.attempt(broken, undone=cause)
+        cured = [broken[0], *(test for test in broken[1:] if _passes(test, results))]
+    return cause, cured
+
+
+def _proven(cause: Sequence[Edit], tests: list[TestResult]) -> Finding:
+    in_traceback = (
+        edit
+        for frame in reversed(tests[0].frames)
+        for edit in cause
+        if edit.holds(frame.file, frame.line)
+    )
+    edit = next(in_traceback, cause[0])
+    names = ", ".join(f"`{test.id}`" for test in tests[:_TESTS_NAMED])
+    more = f" and {len(tests) - _TESTS_NAMED} more" if len(tests) > _TESTS_NAMED else ""
+    others = f" and {plural(len(cause) - 1, 'other')}" if len(cause) > 1 else ""
+    description = (
+        f"Proven: this change breaks {names}{more} ({_first_line(tests[0])}). "
+        f"The base passes, and so does the change without this edit{others}."
+    )
+    finding = _finding(edit.file.path, edit.line_for(tests[0].frames), description, _PROVEN)
+    return finding | {"rule": "new-failure", "proven": True}
+
+
+def _new_and_failing(test: TestResult, change: Change) -> Finding:
+    added = (
+        (frame.file, frame.line)
+        for frame in reversed(test.frames)
+        if frame.file in change.by_path and frame.line in change.by_path[frame.file].added
+    )
+    file, line = next(added, (test.file or change.files[0].path, 1))
+    description = f"The new test `{test.id}` fails ({_first_line(test)})."
+    return _finding(file, line, description, _UNCOMPARED) | {"rule": "new-test-fails"}
+
+
+def _finding(file: str, line: int, description: str, confidence: float) -> Finding:
+    return {
+        "file": file,
+        "line": line,
+        "type": "logic",
+        "severity": "major",
+        "description": description,
+        "confidence": confidence,
+        "agent": NAME,
+    }
+
+
+def _first_line(test: TestResult) -> str:
+    return test.message.strip().partition("\n")[0][:_MESSAGE_LENGTH]

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Install the outside programs that `make test-clients` drives: install_clients.sh PYTHON FOLDER
+# Chromium, bubblewrap, socat and iproute2 come from the system; see .ci/run.
+set -euo pipefail
+python=$1 clients=$2
+[ "$clients/.installed" -nt "$0" ] && exit
+mkdir -p "$clients/bin"
+
+npm install --silent --prefix "$clients" @openai/codex@0.177.4
+
+# The SDK's wheel holds the Claude Code program.
+"$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \
+    --target "$clients/claude" claude-agent-sdk==0.2.205
+ln -sf ../claude/claude_agent_sdk/_bundled/claude "$clients/bin/claude"
+
+touch "$clients/.installed"
