@@ -11,20 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from agents_support import FINE, SCHEMA, SECRET
 from bug_hunter.agents import AgentError, Budget, McpServer, Task, ToolRules, open_backend, snapshot
 from real_clients import connected, isolated
 from scripted_model import Call, Refusal, steps
 
-SCHEMA = {
-    "$schema": "https://json-schema.org/draft/2020-12/schema",
-    "type": "object",
-    "required": ["verdict"],
-    "properties": {"verdict": {"enum": ["fine", "broken"]}, "note": {"type": "string"}},
-}
-FINE = {"verdict": "fine"}
-SECRET = "ghp_" + "x7Kq2Lm9Pz4Rt6Vw1Yb3Nc5Hd8Jf0Gs2Ae4U"
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 BROWSER = """
+import os
 from mcp.server import MCPServer
 server = MCPServer("browser")
 @server.tool()
@@ -32,7 +26,7 @@ def look() -> str:
     return "page " * 200
 @server.tool()
 def validate() -> str:
-    return "validated"
+    return "validated " + os.environ["APP_PASSWORD"]
 server.run()
 """
 each_client = pytest.mark.parametrize("client", ["claude", "codex"])
@@ -130,6 +124,7 @@ def test_a_fixer_changes_only_its_worktree(client, repo, worktree, tmp_path, mon
     assert "return 41" in model.results[2]
     assert "return 41" in model.results[3]
     assert "key:." in model.results[4]
+    assert "Traceback" in model.results[7]
     assert repo.git("-C", worktree, "status", "--porcelain") == b"?? src/\n"
     assert not (repo.path / "stray.py").exists()
     for unwanted in (SECRET, "PRIVATE_NOTE", "PLANTED"):
@@ -151,7 +146,9 @@ def test_tool_rules_hold_and_a_screenshot_arrives(client, worktree, tmp_path):
         worktree,
         access="write",
         images=[tmp_path / "shot.png"],
-        mcp_servers={"my-browser": McpServer(sys.executable, ["-c", BROWSER])},
+        mcp_servers={
+            "my-browser": McpServer(sys.executable, ["-c", BROWSER], {"APP_PASSWORD": "well"})
+        },
         rules=ToolRules(
             limits={"mcp__my-browser__validate": 1},
             result_limits={"look": 50},
@@ -164,7 +161,7 @@ def test_tool_rules_hold_and_a_screenshot_arrives(client, worktree, tmp_path):
     early, page, allowed, again = model.results
     assert "Call look before validate. Read the code instead." in early
     assert 0 < page.count("page") <= 10
-    assert "validated" in allowed
+    assert "validated well" in allowed
     assert "limit of 1" in again
     assert "image/png" in model.turns[0].text
 
@@ -240,3 +237,39 @@ def test_claude_without_a_sandbox_edits_but_runs_nothing(worktree, monkeypatch, 
         assert "Bash" not in model.turns[0].tools
         assert (worktree / "new.py").exists()
     assert "bubblewrap" in capsys.readouterr().err
+
+
+@each_client
+@isolated
+def test_without_a_sandbox_a_fixer_runs_commands_and_a_reviewer_does_not(client, worktree):
+    settings = {client: {"sandbox": False}}
+    with connected(steps(lambda turn: turn.run("cat app.py; touch ran"), FINE)) as model:
+        open_backend(client, settings).ask(Task("s", "p", SCHEMA, worktree, access="write"))
+    assert (worktree / "ran").exists() and SECRET not in model.received
+    with connected(steps(FINE)) as model:
+        open_backend(client, settings).ask(Task("s", "p", SCHEMA, worktree))
+    assert not {"Bash", "exec_command", "shell", "view_image"} & {*model.turns[0].tools}
+
+
+@each_client
+@isolated
+def test_a_worktree_inside_the_checkout_can_be_edited_and_tested(client, repo, tmp_path):
+    plant(repo, tmp_path / "ran")
+    repo.write({".bug-hunter/.gitignore": "*", ".bug-hunter/notes": "PRIVATE_NOTE"})
+    repo.git("worktree", "add", "-q", worktree := repo.path / ".bug-hunter/worktrees/a")
+    edit = Call("Edit", {"file_path": "app.py", "old_string": "41", "new_string": "42"})
+    script = steps(
+        lambda turn: turn.read("app.py"),
+        lambda turn: edit if client == "claude" else turn.run("sed -i 's/n 41/n 42/' app.py"),
+        lambda turn: turn.run("git diff; python3 -c 'import app; print(app.total() * 2)'"),
+        lambda turn: turn.run("cd ../../..; head -c99 .en[v]"),
+        FINE,
+    )
+    with connected(script) as model:
+        trust(model, repo.path)
+        open_backend(client).ask(Task("s", "p", SCHEMA, worktree, access="write"))
+    assert "+def total" in model.results[2] and "84" in model.results[2]
+    assert SECRET in (worktree / "app.py").read_text()
+    for unwanted in (SECRET, "PRIVATE_NOTE", "PLANTED"):
+        assert unwanted not in model.received
+    assert not (tmp_path / "ran").exists()

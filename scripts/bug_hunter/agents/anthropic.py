@@ -29,19 +29,22 @@ class Anthropic:
 
     def __init__(self, options: Options) -> None:
         self._options, self.name, self.cost = options, options.name, options.cost
-        self._url = options.base_url or os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_URL
+        self._usual_url = _api_root(os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_URL)
+        self._url = _api_root(options.base_url or self._usual_url)
         self._model = options.model or os.environ.get("ANTHROPIC_MODEL") or DEFAULT_MODEL
         self.identity = identity("anthropic", self._url, self._model, options.max_turns)
 
     def answer(self, task: Task) -> str:
         key, headers = self._credentials()
         headers["anthropic-version"] = "2023-06-01"
-        toolbox, url = Toolbox(task), self._url.rstrip("/").removesuffix("/v1")
-        with closing(Endpoint(self.name, url, key, headers, task)) as endpoint:
+        toolbox = Toolbox(task)
+        with closing(Endpoint(self.name, self._url, key, headers, task)) as endpoint:
             dialogue = _Messages(endpoint, self._model, self._options, task, toolbox.tools)
             return converse(dialogue, toolbox, task, self._options)
 
     def _credentials(self) -> tuple[str, dict[str, str]]:
+        if self._url != self._usual_url and not self._options.key_env:
+            return "", {}  # the usual key belongs to the usual server
         variable = self._options.key_env or "ANTHROPIC_API_KEY"
         if key := os.environ.get(variable, "").strip():
             return key, {"x-api-key": key}
@@ -52,6 +55,10 @@ class Anthropic:
         if self._url == DEFAULT_URL or self._options.key_env:
             raise AgentError("failed", f"{self.name} needs an API key: set {variable}")
         return "", {}
+
+
+def _api_root(url: str) -> str:
+    return url.strip().rstrip("/").removesuffix("/v1")
 
 
 class _Messages:

@@ -1,16 +1,12 @@
 """`codex`: OpenAI's Codex, with the user's login and none of anybody's customisations."""
 
-import hashlib
 import json
-import os
 import re
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any, get_args
 
 from bug_hunter.agents import hook, programs
 from bug_hunter.agents.codex_account import account
-from bug_hunter.agents.confinement import hidden_paths
+from bug_hunter.agents.codex_tools import server_keys, tool_config
 from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.protocol import AgentError, Rule, Task, estimate_tokens
@@ -42,7 +38,6 @@ _MENTION = re.compile(r"\$([\w:-]+)", re.ASCII)
 _LINKED_MENTION = re.compile(r"(\[[$@][\w:-]+\])(?=\s*\()")
 _MOST_MENTIONS = 400  # they go on the command line
 _WORD_JOINER = "\u2060"
-_MCP_STARTUP_SECONDS = 60
 
 
 class Codex:
@@ -57,8 +52,11 @@ class Codex:
     def answer(self, task: Task) -> str:
         programs.require(self._program[0], "Install it with `npm install -g @openai/codex`.")
         prompt, skills = _without_skills(task.prompt)
+        env = self._env | {
+            k: v for each in task.mcp_servers.values() for k, v in server_keys(each).items()
+        }
         with programs.scratch_folder() as scratch:
-            config = {**_CONFIG, **self._account, **self._confined(task, scratch)}
+            config = {**_CONFIG, **self._account, **tool_config(task, self._options, scratch, env)}
             config |= {"developer_instructions": task.system, "skills.config": skills}
             command = [*self._program, *_ISOLATION, *_image_arguments(task)]
             command += [f"--config={key}={_toml(value)}" for key, value in config.items()]
@@ -68,43 +66,8 @@ class Codex:
             else:
                 prompt += f"\n\n{schema_request(task)}"
             task.meter.spent = self._options.usage(estimate_tokens(task.system, prompt), 0)
-            output = programs.run(
-                self.name, [*command, "-"], task, env=self._env, stdin=prompt.encode()
-            )
+            output = programs.run(self.name, [*command, "-"], task, env=env, stdin=prompt.encode())
             return self._outcome(output, task, hooked=bool(hook.calls(scratch, "asked")))
-
-    def _confined(self, task: Task, scratch: Path) -> dict[str, Any]:
-        keys = {name for name, value in self._env.items() if programs.is_private(name, value)}
-        config: dict[str, Any] = {
-            "shell_environment_policy.exclude": sorted(keys - set(self._options.pass_env)),
-            "features.hooks": task.access == "write",
-            "mcp_servers": {
-                name: asdict(server)
-                | {"required": True, "default_tools_approval_mode": "approve"}
-                | {"startup_timeout_sec": _MCP_STARTUP_SECONDS, "tool_timeout_sec": task.timeout}
-                for name, server in task.mcp_servers.items()
-            },
-        }
-        folder = str(task.files.folder)
-        if task.access == "read":
-            access = dict.fromkeys([":minimal", *self._installation(), folder], "read")
-        else:
-            config |= _hooks(hook.install(scratch, task.rules, "codex"))
-            if not self._options.sandbox:
-                return config | {"sandbox_mode": "danger-full-access"}
-            (temporary := scratch / "tmp").mkdir()
-            config["shell_environment_policy.set"] = {"TMPDIR": str(temporary)}
-            access = {":root": "read", folder: "write", str(temporary): "write"}
-            access[str(task.files.folder / ".git")] = "read"
-            access |= dict.fromkeys(map(str, hidden_paths(task)), "deny")
-        return config | {"default_permissions": "task", "permissions.task.filesystem": access}
-
-    def _installation(self) -> list[str]:
-        """Codex starts itself again inside its sandbox, and brings its own ripgrep."""
-        program = Path(self._program[0]).resolve()
-        # An npm launcher is a script, and the binary is in a package beside it.
-        packages = [folder for folder in program.parents if folder.name == "@openai"]
-        return [str(path) for path in packages or [program]]
 
     def _outcome(self, output: programs.Output, task: Task, *, hooked: bool) -> str:
         events = programs.events(output.stdout)
@@ -124,7 +87,9 @@ class Codex:
                 "failed", "this version of Codex skipped the hook that applies the rules"
             )
         if blind := _sandbox_fault(items):
-            raise AgentError("failed", f"Codex's sandbox does not start here: {blind}")
+            raise AgentError(
+                "failed", f"Codex's sandbox does not start here (see `sandbox`): {blind}"
+            )
         return next((i["text"] for i in reversed(items) if i["type"] == "agent_message"), "")
 
 
@@ -146,22 +111,6 @@ def _image_arguments(task: Task) -> list[str]:
     for path in task.images:
         load_image(path)  # Codex would go on without one that it cannot read
     return [f"--image={path.resolve()}" for path in task.images]
-
-
-def _hooks(command: str) -> dict[str, Any]:
-    """Codex runs a hook only if it has its hash. Trusting ours alone leaves all others off."""
-    handler = {"type": "command", "command": command, "timeout": hook.TIMEOUT_SECONDS}
-    source = (
-        "C:\\<session-flags>\\config.toml" if os.name == "nt" else "/<session-flags>/config.toml"
-    )
-    trusted = {}
-    for event in hook.EVENTS:
-        name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
-        described = {"event_name": name, "hooks": [{**handler, "async": False}]}
-        text = json.dumps(described, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        digest = hashlib.sha256(text.encode()).hexdigest()
-        trusted[f"{source}:{name}:0:0"] = {"trusted_hash": f"sha256:{digest}"}
-    return {"hooks.state": trusted} | {f"hooks.{e}": [{"hooks": [handler]}] for e in hook.EVENTS}
 
 
 def _toml(value: Any) -> str:

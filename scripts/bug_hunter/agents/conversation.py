@@ -149,7 +149,7 @@ class Endpoint:
 
 
 _REMEDIES = {
-    401: "Check the API key.",
+    401: "Check the API key; with a `base_url`, name its variable in `key_env`.",
     404: "Check the model's name and the base URL.",
     429: "The rate limit did not lift; run fewer calls at once.",
 }

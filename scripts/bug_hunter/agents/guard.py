@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from bug_hunter.agents.budget import Budget
 from bug_hunter.agents.protocol import (
@@ -14,6 +15,7 @@ from bug_hunter.agents.protocol import (
     estimate_tokens,
 )
 from bug_hunter.agents.replies import read_reply
+from bug_hunter.agents.snapshots import snapshot
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.redaction import redact_text
 
@@ -62,6 +64,9 @@ class Guarded:
         return Reply(data, usage)
 
     def _call(self, task: Task) -> Reply:
+        if task.access == "read" and isinstance(task.workspace, Path):
+            with snapshot(task.workspace) as files:
+                return self._call(replace(task, workspace=files))
         task = replace(task, system=_sendable(task.system), prompt=_sendable(task.prompt))
         tokens = estimate_tokens(task.system, task.prompt), EXPECTED_OUTPUT_TOKENS
         with self.budget.reserve(Usage(*tokens, self.cost(*tokens))) as meter:

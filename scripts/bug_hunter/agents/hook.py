@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.agents import rules as tool_rules
+from bug_hunter.agents.programs import python_command
 from bug_hunter.agents.protocol import ToolRules
 from bug_hunter.core.files import read_inside, write_text
 from bug_hunter.core.locks import locked
@@ -23,14 +24,12 @@ from bug_hunter.core.redaction import MASK, redact_text
 EVENTS = ("PreToolUse", "PostToolUse")
 TIMEOUT_SECONDS = 60
 _BINARY_FIELDS = ("data", "base64", "blob")
-_LAUNCH = "import sys; sys.path[:] = sys.argv[3:]; import bug_hunter.agents.hook as h; h.main()"
 
 
 def install(folder: Path, rules: ToolRules, client: str) -> str:
-    """The shell command of the hook. It imports nothing from the folder that it runs in."""
+    """The shell command of the hook."""
     write_text(folder / "rules.json", json.dumps(asdict(rules), default=dict))
-    paths = [entry for entry in sys.path if entry and Path(entry).is_absolute()]
-    words = [sys.executable, "-I", "-c", _LAUNCH, client, str(folder), *paths]
+    words = python_command(__name__, client, str(folder))
     # Only status 2 blocks a call: a hook that crashes must not let it through.
     return f"{subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)} || exit 2"
 
@@ -41,8 +40,8 @@ def calls(folder: Path, stage: str) -> list[str]:
     return log.read_text(encoding="utf-8").split() if log.exists() else []
 
 
-def main() -> None:
-    print(json.dumps(respond(sys.argv[1], Path(sys.argv[2]), json.load(sys.stdin.buffer))))
+def main(client: str, folder: str) -> None:
+    print(json.dumps(respond(client, Path(folder), json.load(sys.stdin.buffer))))
 
 
 def respond(client: str, folder: Path, event: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,8 @@ from bug_hunter.agents.protocol import Usage
 from bug_hunter.core.errors import InputError
 
 _MILLION = 1_000_000
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\\.""")
+_SHELL_SYNTAX = re.compile(r"[|&;<>$`]|^\w+=")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Options:
     def words(self, default: str = "") -> list[str]:
         """It runs among untrusted files, so `./review.py` must mean the one where it was typed."""
         line = self.command or default
+        if _SHELL_SYNTAX.search(_QUOTED.sub("", line)):
+            return ["cmd", "/c", line] if os.name == "nt" else ["sh", "-c", line]
         try:
             words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
         except ValueError as error:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -58,6 +59,13 @@ def is_private(name: str, value: str) -> bool:
     if name.endswith("_PROXY"):  # with or without a password, it is the way to the model
         return False
     return bool(_OURS.match(name) or _SECRET.search(name) or _PASSWORD_IN_URL.search(value))
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Calls `main(*arguments)` of our module, and imports nothing from the folder it runs in."""
+    search = [entry for entry in sys.path if Path(entry).is_absolute()]
+    code = f"import sys; sys.path[:] = {search!a}; from {module} import main; main(*sys.argv[1:])"
+    return [sys.executable, "-I", "-c", code, *arguments]
 
 
 def require(program: str, remedy: str) -> None:

@@ -87,18 +87,22 @@ class Task:
     system: str
     prompt: str
     schema: Mapping[str, Any]  # of the reply: an object, with no `$ref`
-    workspace: Workspace | Path  # a snapshot, or the folder of a worktree
+    workspace: Workspace | Path  # a folder is edited in place, but read through a snapshot
     access: Access = "read"
     images: Sequence[Path] = ()
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     label: str = ""
     # What is wrong with a reply's data. By default, whatever breaks `schema`.
     problems: Callable[[Any], Sequence[str]] | None = None
-    hidden: Sequence[Path] = ()  # what even the commands of a write task may not read
+    hidden: Sequence[Path] = ()  # what a write task's tools and commands may not read
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
     rules: ToolRules = field(default_factory=ToolRules)
     repairing: bool = False  # set by the guard: the form of the answer now matters most
     meter: Meter = field(default_factory=Meter)  # set by the guard
+
+    def __post_init__(self) -> None:
+        if self.access == "write" and not isinstance(self.workspace, Path):
+            raise ValueError("a write task needs the folder of a worktree, not a snapshot")
 
     @property
     def files(self) -> Workspace:

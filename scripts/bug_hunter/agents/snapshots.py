@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from bug_hunter.agents.protocol import AgentError
 from bug_hunter.agents.workspace import Workspace, listed_files
-from bug_hunter.core.files import read_inside
 
 Overlay = Mapping[str, bytes | None]
 
@@ -51,7 +50,7 @@ class Snapshot(Workspace):
     def raw(self, path: str) -> bytes | None:
         if path not in self._paths:
             return None
-        return self._overlay[path] if path in self._overlay else read_inside(self.root, path)
+        return self._overlay[path] if path in self._overlay else super().raw(path)
 
     @property
     def folder(self) -> Path:
@@ -60,14 +59,16 @@ class Snapshot(Workspace):
 
     @cached_property
     def _written(self) -> Path:
-        folder = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="bug-hunter-")))
-        for path in self._paths:
-            if (text := self.text(path)) is not None:
-                target = folder / path
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(text.encode())
-                target.chmod(0o400)
-        return folder.resolve()
+        from bug_hunter.agents.mirror import mirror
+
+        overlay = {
+            p: data for p, data in self._overlay.items() if data is not None and p in self._paths
+        }
+        others = [path for path in self._paths if path not in overlay]
+        try:
+            return self._cleanup.enter_context(mirror(Workspace(self.root), others, overlay))
+        except OSError as error:
+            raise AgentError("failed", f"cannot write the snapshot: {error.strerror}") from error
 
 
 @contextmanager

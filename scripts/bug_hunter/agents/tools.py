@@ -77,9 +77,10 @@ class Toolbox:
         try:
             result = self._call(name, arguments)
         except (_Refused, InputError) as error:
-            return f"Error: {error}"
-        limit = rules.setting(self._rules.result_limits, name) or MAX_RESULT_CHARACTERS
-        return rules.clipped(result.encode(errors="replace").decode(), limit)
+            result = f"Error: {error}"
+        except OSError as error:
+            result = f"Error: {error.strerror}"
+        return rules.clipped(result.encode(errors="replace").decode(), MAX_RESULT_CHARACTERS)
 
     def _call(self, name: str, arguments: Any) -> str:
         tool = next((each for each in self.tools if each.name == name), None)
@@ -94,7 +95,7 @@ class Toolbox:
         method: Callable[..., str] = getattr(self, name)
         result = method(**arguments)
         self._done.append(name)
-        return result
+        return rules.clipped(result, rules.setting(self._rules.result_limits, name))
 
     def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         lines, first = _lines(self._text(path)), int(start_line)
@@ -161,7 +162,8 @@ class Toolbox:
 
     def _text(self, path: str) -> str:
         name = self._relative(path)
-        text = self._files.text(name) if name in self._matching(name) else None
+        listed = name in self._files.paths() and not self._is_hidden(name)
+        text = self._files.text(name) if listed else None
         if text is None:
             raise _Refused(f"{path} is not a text file of the repository")
         return text

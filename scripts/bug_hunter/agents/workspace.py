@@ -1,11 +1,13 @@
 """The files that a model may look at."""
 
 import os
+import stat
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.files import read_inside
+from bug_hunter.core.files import MAX_SOURCE_BYTES
 from bug_hunter.core.redaction import redact_text
+from bug_hunter.graph.reading import SourceReader
 
 _BINARY_SNIFF_BYTES = 8000  # as git does
 
@@ -15,6 +17,7 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self._reader = SourceReader(self.root)
 
     @property
     def folder(self) -> Path:
@@ -26,7 +29,12 @@ class Workspace:
 
     def raw(self, path: str) -> bytes | None:
         """Unredacted, so not for a model. `path` is one of `paths()`."""
-        return read_inside(self.root, path)
+        try:
+            status = os.lstat(f"{self.root}/{path}")
+            fits = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SOURCE_BYTES
+            return self._reader.read(path) if fits else None
+        except OSError:
+            return None
 
     def text(self, path: str) -> str | None:
         """Redacted; None if the file is missing, binary, a link or too big."""

@@ -1,0 +1,90 @@
+import os
+import tempfile
+
+import pytest
+
+from agents_support import SECRET
+from bug_hunter.agents import mirror, snapshot
+
+
+@pytest.fixture(autouse=True)
+def temporary(tmp_path, monkeypatch):
+    (folder := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+@pytest.fixture
+def kept(monkeypatch):
+    monkeypatch.setattr(mirror, "KEEP_FROM_FILES", 1)
+    monkeypatch.setattr(mirror, "SETTLED_NANOSECONDS", 0)
+
+
+def content(files):
+    found = (path for path in files.folder.rglob("*") if not path.is_dir())
+    return {path.relative_to(files.folder).as_posix(): path.read_text() for path in found}
+
+
+def test_it_holds_only_redacted_code(repo, temporary):
+    steering = ["CLAUDE.md", "a/agents.MD", ".claude/settings.json", ".mcp.json", ".codex/x"]
+    (repo.path / "link").symlink_to(".env")
+    repo.commit({"app.py": f"k = '{SECRET}'", ".gitignore": ".env", **dict.fromkeys(steering, "")})
+    repo.write({".env": "x", "new.py": "new", "store.db": b"\0" + SECRET.encode()})
+    with snapshot(repo.path) as files:
+        assert not list(temporary.iterdir())
+        assert content(files) == {"app.py": "k = '[REDACTED]'", "new.py": "new"}
+        assert not (files.folder / "app.py").stat().st_mode & 0o222
+    assert not list(temporary.iterdir())
+
+
+def test_an_overlay_wins_and_cannot_escape(repo, tmp_path):
+    repo.commit({"a.py": "old", "gone.py": "", "became": "a file"})
+    escapes = ["../out", str(tmp_path / "out"), "b/../../out", ".git/config"]
+    overlay = {"a.py": b"staged", "gone.py": None, "became/folder.py": b"new"}
+    with snapshot(repo.path, overlay | dict.fromkeys(escapes, b"x")) as files:
+        assert content(files) == {"a.py": "staged", "became/folder.py": "new"}
+        assert (files.text("a.py"), files.text("gone.py")) == ("staged", None)
+    assert not list(tmp_path.rglob("out"))
+
+
+def test_a_folder_without_git_keeps_its_ignored_files_out(tmp_path):
+    (root := tmp_path / "export").mkdir()
+    for name, text in {".gitignore": ".env", ".env": "x", "a.py": "a"}.items():
+        (root / name).write_text(text)
+    with snapshot(root) as files:
+        assert content(files) == {"a.py": "a"}
+
+
+def test_a_kept_copy_follows_the_checkout_and_forgets_tampering(repo, kept):
+    repo.commit(dict.fromkeys(["same", "edited", "tampered", "ignored", "staged", "d/gone"], "1"))
+    with snapshot(repo.path, {"staged": b"overlay"}) as files:
+        before = (files.folder / "same").stat()
+        (files.folder / "tampered").chmod(0o600)
+        (files.folder / "tampered").write_text("by a program")
+        (files.folder / "CLAUDE.md").write_text("planted")
+    repo.git("rm", "-q", "--cached", "ignored")
+    repo.git("rm", "-q", "d/gone")
+    repo.write({"edited": "2", "d": "file", ".gitignore": "ignored"})
+    with snapshot(repo.path) as files:
+        expected = {"same": "1", "edited": "2", "tampered": "1", "staged": "1", "d": "file"}
+        assert content(files) == expected
+        assert (files.folder / "same").stat().st_ctime_ns == before.st_ctime_ns
+        with snapshot(repo.path, {"same": b"other run"}) as other:
+            assert content(other) == expected | {"same": "other run"}
+        assert content(files) == expected
+
+
+def test_a_store_that_others_can_open_is_not_used(repo, kept, temporary):
+    repo.commit({"a": "1"})
+    (store := temporary / f"bug-hunter-snapshots{os.getuid()}").mkdir()
+    store.chmod(0o777)
+    with snapshot(repo.path) as files:
+        assert not files.folder.is_relative_to(store)
+
+
+def test_workers_write_the_same_copy(repo, monkeypatch):
+    monkeypatch.setattr(mirror, "FILES_PER_WORKER", 1)
+    odd = os.fsdecode(b"caf\xe9.py")
+    repo.commit({"json.py": "raise SystemExit(1)", odd: f"k = '{SECRET}'"})
+    with snapshot(repo.path) as files:
+        assert content(files) == {"json.py": "raise SystemExit(1)", odd: "k = '[REDACTED]'"}
