@@ -25,6 +25,8 @@ COMMANDS = {
     "status": "show what is remembered about this project",
     "history": "show the world line of a function",
     "dashboard": "open a heat map of the code in the browser",
+    "begin": "set this repository up for Claude Code, Cursor or Codex",
+    "mcp": "serve review, scan and history to an agent",
     "reset": "forget everything about this project",
     "approve": "allow the commands and endpoints that the project's config names",
 }

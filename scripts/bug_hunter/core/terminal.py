@@ -11,6 +11,8 @@ Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 # Escape sequences and direction overrides in users' text would rewrite the screen.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
+_RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
 _WIDEST, _NARROWEST = 110, 40
 _PATIENCE_SECONDS = 1.0
 _LOG_INTERVAL_SECONDS = 30.0
@@ -18,6 +20,11 @@ _LOG_INTERVAL_SECONDS = 30.0
 
 def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def inert(text: str) -> str:
+    """Text that a CI runner will not take for a command."""
+    return re.sub(_RUNNER_COMMAND, r"\1 ", text) if "::" in text or "##" in text else text
 
 
 class Terminal:
@@ -28,7 +35,9 @@ class Terminal:
             stream.isatty() and os.environ.get("TERM") != "dumb"
         )
         self.colour = wanted and not os.environ.get("NO_COLOR")
-        self.width = max(_NARROWEST, min(_WIDEST, _columns(stream)))
+        self.width = max(_NARROWEST, min(# CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
+_RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
+_WIDEST, _columns(stream)))
 
     def paint(self, text: str, *styles: Style) -> str:
         """Make text safe to print, and style it if the stream takes colour."""
@@ -54,7 +63,7 @@ def _columns(stream: TextIO) -> int:
 
 def say(message: str) -> None:
     """Tell the person; standard output is for programs."""
-    print(printable(message), file=sys.stderr, flush=True)
+    print(inert(printable(message)), file=sys.stderr, flush=True)
 
 
 def plural(count: int, noun: str) -> str:
