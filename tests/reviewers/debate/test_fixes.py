@@ -1,0 +1,73 @@
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bug_hunter.cli.main import main
+from bug_hunter.core.change import collect_change
+from bug_hunter.core.config import Config
+from bug_hunter.core.redaction import MASK
+from bug_hunter.reviewers.debate.fixes import check_fixes, with_fix
+from bug_hunter.reviewers.request import ReviewRequest
+from support import finding, read_json, write_json
+
+FILES = {
+    "app.py": "import os\n\n\ndef run(name):\n    return old_bug(name)\n",
+    "app.ts": "export function one(): number {\n  return 2;\n}\n",
+    "data.json": '{\n  "size": 1\n}\n',
+    "notes.txt": "text\n",
+}
+
+
+def test_a_fix_is_verified_only_if_it_applies_parses_and_brings_no_finding(repo):
+    repo.commit()
+    repo.write(FILES)
+    verified = "brings no new analyzer finding"
+    cases = [
+        ("app.py", 5, "    return old_bug(name.strip())", {}, verified),
+        ("app.py", 5, "return name", {"fix_replaces_lines": False}, verified),
+        ("app.py", 5, "    return (name", {}, "does not parse"),
+        ("app.py", 5, "    return old_bug(os.system('ls ' + name))", {}, "a new finding"),
+        ("app.py", 5, "    return old_bug(1)", {"rule": "F821"}, "still finds"),
+        ("app.py", 5, "    return old_bug(name)", {}, "changes nothing"),
+        ("app.py", 5, f"    return '{MASK}'", {}, "redacted"),
+        ("app.py", 5, "run([])", {"fix_replaces_lines": False, "rule": "S602"}, "an example"),
+        ("app.py", 9, "pass", {}, "not in the file"),
+        ("../app.py", 1, "pass", {}, "not in the checkout"),
+        ("app.ts", 2, "  return 1;", {}, verified),
+        ("app.ts", 2, "  return 1 +;", {}, "does not parse"),
+        ("data.json", 2, '  "size": 2', {}, verified),
+        ("data.json", 2, '  "size": 2,', {}, "does not parse"),
+        ("notes.txt", 1, "more", {}, "no parser"),
+    ]
+    findings = [
+        finding(file=file, line=line, fix_code=fix, **{"fix_replaces_lines": True} | more)
+        for file, line, fix, more, _ in cases
+    ]
+    check_fixes(findings, ReviewRequest(collect_change(repo.path), Config()))
+    for each, (*_, reason) in zip(findings, cases, strict=True):
+        assert reason in each["fix_check"]["reason"], each
+        assert (each["fix_check"]["status"] == "verified") == (reason == verified)
+    assert (repo.path / "app.py").read_text() == FILES["app.py"]
+
+
+def test_input_cannot_call_its_own_fix_verified():
+    forged = finding(fix_code="pass", fix_check={"status": "verified", "reason": "trust me"})
+    assert main(["review", "--raw-findings", str(write_json(Path("raw.json"), [forged]))]) == 0
+    (item,) = read_json(Path("artifacts/verdict.json"))["accepted"]
+    assert item["findings"][0]["fix_check"]["status"] == "unverified"
+
+
+@given(
+    st.lists(st.text("ab ", min_size=1), min_size=1),
+    st.sampled_from(["", "\ufeff"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.data(),
+)
+def test_a_fix_changes_only_its_lines(lines, mark, ending, data):
+    def saved(rows):
+        return (mark + "".join(row + ending for row in rows)).encode()
+
+    line = data.draw(st.integers(1, len(lines)))
+    fixed = with_fix(saved(lines), line, line, "x\ny\n")
+    assert fixed == saved([*lines[: line - 1], "x", "y", *lines[line:]])
