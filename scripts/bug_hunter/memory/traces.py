@@ -26,34 +26,34 @@ class Fact(NamedTuple):
     def is_step(self) -> bool:
         return isinstance(self.subject, int)
 
+    @property
+    def is_error(self) -> bool:
+        return self.subject == "<raises>"
+
 
 class Trial(NamedTuple):
     """One small change to a function, and what it did to a failing test."""
 
     function: int
     line: int
-    change: str  # negate, skip or bypass
+    change: str  # negate, shift, skip or bypass
     effect: str  # passes, differs, breaks or none
-    aim: float  # 0 to 1: how much of the effect fell on the part of the result that was wrong
     test: str
     fixed: Sequence[int] = (0, 0)  # failing tests that then passed, of those tried
     held: Sequence[int] = (0, 0)  # passing tests that still passed, of those tried
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Witness:
     """A failing test that failed again under the tracer."""
 
     test: str
-    facts: Sequence[int]  # in the order in which they first held
+    facts: Set[int]
     late: Set[int]  # facts that first held after the test's earlier checks had passed
-    apart: Set[int]  # rare facts that the most similar passing tests lack
     calls: Mapping[int, int]
     callers: Mapping[int, int]  # the first caller of each function
     depths: Mapping[int, int]  # fewest calls between the test and each function
     memoised: Mapping[int, int | None]  # functions that a repeat did not enter, with their callers
-    roles: Mapping[str, Set[int]]  # what functions did with the text that differs
-    difference: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,7 @@ from hypothesis import strategies as st
 
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
 from bug_hunter.memory.recording.injected.bug_hunter_recorder.project import Project
-from bug_hunter.memory.recording.injected.bug_hunter_recorder.second_run import (
-    effects,
-    mutants,
-    values,
-)
+from bug_hunter.memory.recording.injected.bug_hunter_recorder.second_run import functions, mutants
 
 
 def test_the_recorder_needs_only_python_3_8_and_pytest():
@@ -70,23 +66,8 @@ def test_values_are_read_without_running_their_code():
 
         __iter__ = __len__ = __repr__ = __bool__ = __getattribute__ = fail
 
-    value = Hostile(["a", {"b": 10**5000}])
-    assert (values.shape_of(value), values.text_of(value)) == ("Hostile", "a, b")
-
-
-@given(st.text("ab <>", max_size=30), st.text("ab <>", max_size=30))
-def test_a_mark_is_on_exactly_one_side(left, right):
-    marks, _ = values.difference(left, right)
-    assert all((mark in left) != (mark in right) for mark in marks)
-
-
-def test_a_change_is_well_aimed_if_it_falls_on_the_wrong_part():
-    expected, actual = "<h1>Title</h1><a href='x%20y'>", "<h1>Title</h1><a href='x y'>"
-    mends, near, far = (
-        effects.aim([actual, expected], [changed, expected])
-        for changed in (expected, actual.replace("x y", "x+y"), actual.replace("Title", ""))
-    )
-    assert mends == 1 > near > far == 0
+    shapes = [functions.shape_of(value) for value in (Hostile(), [], -3, None)]
+    assert shapes == ["Hostile", "empty list", "negative int", "None"]
 
 
 def test_each_switch_makes_one_change_to_a_method():

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from bug_hunter.graph import Graph
 from bug_hunter.memory.localize.suspect import Lead, Suspect
-from bug_hunter.memory.localize.traced import traced_groups
+from bug_hunter.memory.localize.traced import MAX_GROUPS, traced_groups
 from bug_hunter.memory.localize.untraced import Reach
 from bug_hunter.memory.localize.words import Texts
 from bug_hunter.memory.runs import TestResult, TestRun
 
-MAX_GROUPS = 20
 MAX_SUSPECTS = 200
 # The leading suspects of the groups score from FIRST down to LEADING. All others stay below.
 FIRST, LEADING = 0.95, 0.9
@@ -22,7 +21,7 @@ _STEP = 1e-6
 def localize(run: TestRun, graph: Graph) -> list[Suspect]:
     """The likeliest causes of the run's failures, best first. No two have the same score."""
     texts = Texts(graph)
-    groups = traced_groups(run, graph, texts)[:MAX_GROUPS]
+    groups = traced_groups(run, graph, texts)
     tops = [FIRST - (FIRST - LEADING) * place / MAX_GROUPS for place in range(MAX_GROUPS)]
     weights = [1.0] * len(groups)
     explained = {test for group in groups for lead in group for test in lead.tests}

@@ -1,5 +1,6 @@
 """Saying why a function is suspect, and where in it. No value from the tests is repeated."""
 
+import math
 from collections.abc import Iterator
 
 from bug_hunter.memory.localize.signals import Group, Signals, worth
@@ -10,6 +11,7 @@ from bug_hunter.memory.traces import Trial
 NOTABLE = 0.5
 _CHANGES = {
     "negate": "negating a condition on",
+    "shift": "moving a boundary by one on",
     "skip": "skipping",
     "bypass": "bypassing a call on",
 }
@@ -36,7 +38,7 @@ def suspect_line(group: Group, candidate: Candidate) -> int:
 
 
 def reasons(group: Group, candidate: Candidate, signals: Signals) -> list[str]:
-    return list(_reasons(group, candidate, signals))
+    return [f"{why[0].upper()}{why[1:]}." for why in _reasons(group, candidate, signals)]
 
 
 def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[str]:
@@ -52,7 +54,7 @@ def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[s
     if signals.omission >= NOTABLE:
         yield group.omission(candidate)[1]
     yield _spectrum_reason(group, candidate)
-    if signals.words >= NOTABLE:
+    if signals.words >= math.log(NOTABLE):
         yield "it shares uncommon words with the failing tests"
 
 

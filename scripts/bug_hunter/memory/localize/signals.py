@@ -23,26 +23,26 @@ _INITIALISER_SETS = 3
 class Signals(NamedTuple):
     spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
     cover: float  # the failing tests ran it, best of all every one
-    apart: float  # it did something that the most similar passing tests did not
     mends: float  # a small change to it makes failing tests pass and leaves passing ones alone
     sway: float  # the share of small changes to it that change the wrong result
-    words: float  # it shares uncommon words with the failing tests
+    words: float  # log of the uncommon words that it shares with the failing tests
     omission: float  # it ignores an argument that they pass, or should set a missing attribute
     repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
-    depth: float  # log of its distance from the test: entry points mostly hand work on
+    hands_on: float  # how suspect the steps of its callees are: it may only pass the input on
+    depth: float  # log of its distance from the test
 
 
 # Log odds for each signal, as fitted by benchmarks/localize_fit.py.
 WEIGHTS = Signals(
-    spectrum=1.7,
-    cover=3.2,
-    apart=1.2,
-    mends=2.3,
+    spectrum=2.1,
+    cover=3.5,
+    mends=2.1,
     sway=1.8,
-    words=1.9,
-    omission=3.5,
-    repeats=-0.6,
-    depth=0.3,
+    words=1.3,
+    omission=3.3,
+    repeats=-0.5,
+    hands_on=-0.7,
+    depth=0.2,
 )
 
 
@@ -106,26 +106,42 @@ class Group:
 
 def measure(group: Group, candidates: Sequence[Candidate]) -> list[Signals]:
     words = shared_words([each.node for each in candidates], group.failures, group.texts)
-    return [_measure(group, each, words[each.node.id]) for each in candidates]
+    callees = _suspicion_of_callees(group, candidates)
+    return [_measure(group, c, words[c.node.id], callees[c.node.id]) for c in candidates]
 
 
-def _measure(group: Group, candidate: Candidate, words: float) -> Signals:
+def _measure(group: Group, candidate: Candidate, words: float, hands_on: float) -> Signals:
     witnesses, functions, count = candidate.witnesses, candidate.functions, len(group.witnesses)
-    best_step = group.spectrum.best_step(candidate)
-    step = 0.0 if best_step is None else candidate.facts[best_step]
     late = sum(_best(candidate, witness.late) for witness in witnesses) / count
     swaying = sum(trial.effect in ("passes", "differs") for trial in candidate.trials)
     return Signals(
-        spectrum=math.log(0.01 + (step + late + _entry(group, candidate)) / 3),
+        spectrum=math.log(0.01 + (_step(group, candidate) + late + _entry(group, candidate)) / 3),
         cover=(len(witnesses) / count + (len(witnesses) == count)) / 2,
-        apart=sum(_best(candidate, witness.apart) for witness in witnesses) / count,
         mends=max(map(worth, candidate.trials), default=0.0),
         sway=swaying / (len(candidate.trials) + 1),
-        words=words,
+        words=math.log(0.1 + words),
         omission=group.omission(candidate)[0],
         repeats=math.log1p(min(max(w.calls.get(f, 1) for f in functions) for w in witnesses)),
+        hands_on=hands_on,
         depth=math.log(max(1, min(_depth(witness, functions) for witness in witnesses))),
     )
+
+
+def _suspicion_of_callees(group: Group, candidates: Sequence[Candidate]) -> dict[str, float]:
+    """For each node, the best step of a function that it calls, against the best of all."""
+    steps = {each.node.id: _step(group, each) for each in candidates}
+    nodes = {function: each.node.id for each in candidates for function in each.functions}
+    best, found = max(steps.values(), default=0.0) or 1.0, dict.fromkeys(steps, 0.0)
+    for callee, caller in (call for each in group.witnesses for call in each.callers.items()):
+        if callee in nodes and caller in nodes and nodes[callee] != nodes[caller]:
+            found[nodes[caller]] = max(found[nodes[caller]], steps[nodes[callee]] / best)
+    return found
+
+
+def _step(group: Group, candidate: Candidate) -> float:
+    """Ochiai's measure of its most suspect step. Raising an error counts as one."""
+    facts = group.spectrum.facts
+    return _best(candidate, {n for n in candidate.facts if facts[n].is_step or facts[n].is_error})
 
 
 def _entry(group: Group, candidate: Candidate) -> float:

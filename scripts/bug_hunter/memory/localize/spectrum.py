@@ -33,7 +33,9 @@ class Spectrum:
     def __init__(self, traces: Traces, graph: Graph) -> None:
         self.traces = traces
         self.nodes = [graph.node_at(function.file, function.line) for function in traces.functions]
-        self._inherited = self._memoised_passes()
+        users = self._memoised_users()
+        # A memoised function serves every test that reaches its caller.
+        self._inherited = {f: traces.functions[user].passes for f, user in users.items()}
         self.facts: list[Fact] = [
             fact._replace(passes=max(fact.passes, self._inherited[fact.function]))
             if fact.function in self._inherited
@@ -41,7 +43,7 @@ class Spectrum:
             for fact in traces.facts
         ]
         self._users = {
-            witness.test: {f for f, user in self._memoised_users().items() if user in witness.calls}
+            witness.test: {f for f, user in users.items() if user in witness.calls}
             for witness in traces.witnesses
         }
 
@@ -56,12 +58,11 @@ class Spectrum:
                     users[function] = caller
         return users
 
-    def _memoised_passes(self) -> dict[int, int]:
-        """A memoised function serves every test that reaches its caller."""
-        return {f: self.traces.functions[user].passes for f, user in self._memoised_users().items()}
-
     def ran(self, witness: Witness) -> set[int]:
         return {*witness.calls, *self._users[witness.test]}
+
+    def ran_project_code(self, witness: Witness) -> bool:
+        return not all(node.is_test for node in self._by_node(witness.calls))
 
     def counts(self, group: Sequence[Witness]) -> Counter[int]:
         """In how many of the group's tests each fact held."""
@@ -96,11 +97,6 @@ class Spectrum:
     def best_step(self, candidate: Candidate) -> int | None:
         steps = (number for number in candidate.facts if self.facts[number].is_step)
         return max(steps, key=candidate.facts.__getitem__, default=None)
-
-    def explained_by(self, candidate: Candidate) -> list[Witness]:
-        """The failing tests that took its most suspect step. Others may have another cause."""
-        step = self.best_step(candidate)
-        return [each for each in candidate.witnesses if step in each.facts] or candidate.witnesses
 
     def _by_node(self, functions: Iterable[int]) -> dict[Node, set[int]]:
         by_node = defaultdict(set)

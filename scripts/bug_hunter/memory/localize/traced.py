@@ -6,38 +6,79 @@ from collections.abc import Iterator, Sequence
 from bug_hunter.graph import Graph
 from bug_hunter.memory.localize.reasons import reasons, suspect_line
 from bug_hunter.memory.localize.signals import Group, measure, weigh
-from bug_hunter.memory.localize.spectrum import Candidate, Spectrum
+from bug_hunter.memory.localize.spectrum import Spectrum
 from bug_hunter.memory.localize.suspect import Lead
 from bug_hunter.memory.localize.words import Texts
 from bug_hunter.memory.runs import TestResult, TestRun
 from bug_hunter.memory.traces import Witness
 
+# A lead explains a test if, ranked for that test alone, it is within these log odds of the best.
+CLOSE_ENOUGH = 2.5
+MAX_GROUPS = 20
+
 
 def traced_groups(run: TestRun, graph: Graph, texts: Texts) -> list[list[Lead]]:
-    """Ranked leads for all the failures, then for those that the first lead leaves unexplained."""
+    """The failures in groups that each seem to have one cause, with the leads of each."""
     if run.traces is None:
         return []
-    spectrum, failures = Spectrum(run.traces, graph), {each.id: each for each in run.failures}
-    witnesses = [witness for witness in run.traces.witnesses if witness.test in failures]
-    stand_ins = _stand_ins(witnesses, failures)
-    groups = []
-    while witnesses:
-        group = Group(spectrum, witnesses, [failures[each.test] for each in witnesses], texts)
-        ranked = sorted(_leads(group, stand_ins), key=lambda p: (-p[0].weight, p[0].node_id))
-        if not ranked:
-            break
-        groups.append([lead for lead, _ in ranked])
-        explained = {witness.test for witness in spectrum.explained_by(ranked[0][1])}
-        witnesses = [witness for witness in witnesses if witness.test not in explained]
+    ranker, groups = _Ranker(run, Spectrum(run.traces, graph), texts), list[list[Lead]]()
+    left = ranker.witnesses
+    while left and len(groups) < MAX_GROUPS:
+        leads = ranker.rank(left)
+        explained = ranker.explained_by(leads[0], left)
+        if not explained:  # It leads only because unrelated failures all pass through it.
+            clearest = max(left, key=lambda each: ranker.alone(each)[0].weight)
+            explained = ranker.explained_by(ranker.alone(clearest)[0], left) or [clearest]
+            leads = ranker.rank(explained)
+        groups.append(leads)
+        left = [each for each in left if each not in explained]
     return groups
 
 
-def _leads(group: Group, stand_ins: dict[str, list[str]]) -> Iterator[tuple[Lead, Candidate]]:
-    candidates = group.spectrum.candidates(group.witnesses)
-    for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
-        tests = [test for witness in candidate.witnesses for test in stand_ins[witness.test]]
-        line, why = suspect_line(group, candidate), reasons(group, candidate, signals)
-        yield Lead(candidate.node.id, weigh(signals), line, tests, why), candidate
+class _Ranker:
+    def __init__(self, run: TestRun, spectrum: Spectrum, texts: Texts) -> None:
+        self._spectrum = spectrum
+        self._texts = texts
+        self._failures = {failure.id: failure for failure in run.failures}
+        self.witnesses = [
+            witness
+            for witness in spectrum.traces.witnesses
+            if witness.test in self._failures and spectrum.ran_project_code(witness)
+        ]
+        self._stand_ins = _stand_ins(self.witnesses, self._failures)
+        self._ranked: dict[tuple[str, ...], list[Lead]] = {}
+
+    def rank(self, witnesses: Sequence[Witness]) -> list[Lead]:
+        tests = tuple(witness.test for witness in witnesses)
+        if tests not in self._ranked:
+            failures = [self._failures[test] for test in tests]
+            leads = self._leads(Group(self._spectrum, witnesses, failures, self._texts))
+            self._ranked[tests] = sorted(leads, key=lambda lead: (-lead.weight, lead.node_id))
+        return self._ranked[tests]
+
+    def alone(self, witness: Witness) -> list[Lead]:
+        """The leads of one test function, with all its parameters."""
+        return self.rank([each for each in self.witnesses if _family(each) == _family(witness)])
+
+    def explained_by(self, lead: Lead, witnesses: Sequence[Witness]) -> list[Witness]:
+        def is_close(own: list[Lead]) -> bool:
+            least = own[0].weight - CLOSE_ENOUGH
+            return any(each.node_id == lead.node_id and each.weight >= least for each in own)
+
+        return [
+            each for each in witnesses if each.test in lead.tests and is_close(self.alone(each))
+        ]
+
+    def _leads(self, group: Group) -> Iterator[Lead]:
+        candidates = self._spectrum.candidates(group.witnesses)
+        for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
+            tests = [test for each in candidate.witnesses for test in self._stand_ins[each.test]]
+            line, why = suspect_line(group, candidate), reasons(group, candidate, signals)
+            yield Lead(candidate.node.id, weigh(signals), line, tests, why)
+
+
+def _family(witness: Witness) -> str:
+    return witness.test.partition("[")[0]
 
 
 def _stand_ins(

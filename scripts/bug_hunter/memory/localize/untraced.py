@@ -111,10 +111,10 @@ class Reach:
 
     def _reason(self, node: Node, in_traceback: bool, traced: bool) -> str:
         if in_traceback:
-            return "it is in the traceback of a failure"
+            return "It is in the traceback of a failure."
         if traced:
-            return f"failing tests ran it, and {self._passes[node.id]} passing tests did"
-        return "failing tests depend on it, by the call graph; they were not traced"
+            return f"Failing tests ran it, and {self._passes[node.id]} passing tests did."
+        return "Failing tests depend on it, by the call graph. No trace shows that they ran it."
 
 
 def _is_broken_file(failure: TestResult) -> bool:

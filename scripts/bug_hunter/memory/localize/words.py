@@ -1,5 +1,6 @@
 """How much a failing test and a function talk of the same things."""
 
+import keyword
 import math
 import re
 from collections import Counter
@@ -14,10 +15,11 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
 _ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
 _DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
-_EMPTY_WORDS = frozenset(
-    "a an and as assert assertion class cls def else error false for from if in is it none not of"
-    " or py pytest return self src test tests the to true with".split()
-)
+_EMPTY_WORDS = {
+    *(word.lower() for word in keyword.kwlist),
+    *("an", "assertion", "cls", "error", "it", "of", "py", "pytest", "self", "src"),
+    *("test", "tests", "the", "to"),
+}
 
 
 @lru_cache(maxsize=1 << 14)
@@ -26,6 +28,7 @@ def _stem(word: str) -> str:
     return "" if word in _EMPTY_WORDS or len(word) < 2 else _ENDING.sub("", word)
 
 
+@lru_cache(maxsize=1 << 12)
 def words_of(text: str) -> frozenset[str]:
     """Stems, and also each `compound_name` whole: sharing one says more than sharing its parts."""
     stems = map(_stem, set(_WORD.findall(text)))
@@ -87,7 +90,7 @@ def likeness(
 def shared_words(
     nodes: Sequence[Node], failures: Sequence[TestResult], texts: Texts
 ) -> dict[str, float]:
-    """0 to 1 for each node: its name against the tests' names, and its body against all they say."""
+    """0 to 1 for each node: its name against the tests' names, its body against all they say."""
     titles = [words_of(failure.id.partition("[")[0]) for failure in failures]
     sources = [words_of(texts.of_test(failure)) for failure in failures]
     messages = [words_of(failure.message) for failure in failures]

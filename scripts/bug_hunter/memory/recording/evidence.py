@@ -68,13 +68,10 @@ def _traces(evidence: Event, later: Sequence[Event]) -> Traces:
 def _witness(event: Event) -> Witness:
     return Witness(
         test=event["id"],
-        facts=event["facts"],
+        facts=frozenset(event["facts"]),
         callers=dict(event["callers"]),
         late=frozenset(event["late"]),
-        apart=frozenset(event["apart"]),
         calls=dict(event["calls"]),
         depths=dict(event["depths"]),
         memoised=dict(event["memoised"]),
-        roles={name: frozenset(indexes) for name, indexes in event["roles"].items()},
-        difference=event["difference"],
     )

@@ -22,14 +22,12 @@ if TYPE_CHECKING:
 
 # Once this many passing tests share every fact of a function, only its calls are counted.
 ENOUGH = 12
-NEAREST = 3
 _clock = time.perf_counter
 
 
 class Passing(NamedTuple):
     test: Test
     entered: frozenset[int]
-    facts: set[Fact]
 
 
 def _is_step(fact: Fact) -> bool:
@@ -66,7 +64,8 @@ class Contrast:
 
     def begin(self, until: float) -> Tracer:
         """A tracer for one passing test. This is the second run's hot path."""
-        self._calls, self._seen = calls, seen = {}, set()
+        self._calls, self._seen = {}, set()
+        calls, seen = self._calls, self._seen
         functions, by_id = self.functions, self.functions.by_id
         steps, values = self._steps.rare, self._values.rare
 
@@ -95,7 +94,7 @@ class Contrast:
             return
         entered = frozenset(self._calls)
         shared = {f for f in self._seen & self.failing.keys() if f[0] in self._watch(f).rare}
-        self.passing.append(Passing(test, entered, shared))
+        self.passing.append(Passing(test, entered))
         self._entered.update(entered)
         self._hits.update(shared)
         for watch in (self._steps, self._values):
@@ -124,25 +123,19 @@ class Contrast:
 
         def promise(index: int) -> float:
             is_named = not titles.isdisjoint(self.functions.all[index].code.co_name.split("_"))
-            spread = (entering[index] + self._entered[index]) ** 0.25
+            spread: float = (entering[index] + self._entered[index]) ** 0.25
             return best[index] * entering[index] * (1 + is_named) / spread
 
         return sorted(best.keys() - memoised, key=promise, reverse=True)
 
-    def nearest(self, witness: Witness) -> list[Passing]:
-        """The passing tests that did most nearly the same."""
-        ran = {index for index in witness.calls if not self.functions.all[index].is_test}
-
-        def likeness(other: Passing) -> float:
-            shared = sum(self._hits[f] < ENOUGH for f in other.facts if f in witness.facts)
-            return (len(ran & other.entered) + shared) / (len(ran | other.entered) or 1)
-
+    def nearest(self, witness: Witness, functions: set[int], count: int) -> list[Test]:
+        """The passing tests through `functions` that did most nearly the same as a failing one."""
+        ran = set(witness.calls)
+        through = (other for other in self.passing if not functions.isdisjoint(other.entered))
         close = heapq.nlargest(
-            10 * NEAREST,
-            self.passing,
-            key=lambda p: len(ran & p.entered) / (len(ran | p.entered) or 1),
+            count, through, key=lambda p: len(ran & p.entered) / len(ran | p.entered)
         )
-        return heapq.nlargest(NEAREST, close, key=likeness)
+        return [other.test for other in close]
 
     def event(self) -> Event:
         numbers = {fact: number for number, fact in enumerate(self.failing)}
@@ -164,22 +157,14 @@ class Contrast:
         }
 
     def _describe(self, witness: Witness, numbers: dict[Fact, int]) -> Event:
-        nearest = self.nearest(witness)
-        shared = set().union(*(other.facts for other in nearest))
         last_check = max(witness.facts.values(), default=0)
         return {
             "id": witness.test.id,
             "facts": [numbers[fact] for fact in witness.facts],
             "late": [numbers[f] for f, check in witness.facts.items() if check == last_check],
-            "apart": [
-                numbers[f] for f in witness.facts if f not in shared and self._hits[f] < ENOUGH
-            ],
-            "nearest": [other.test.id for other in nearest],
             "calls": list(witness.calls.items()),
             "depths": list(witness.depths.items()),
             "memoised": [[index, witness.callers.get(index)] for index in witness.memoised],
             "callers": list(witness.callers.items()),
             "edges": list(witness.edges),
-            "roles": {name: list(indexes) for name, indexes in witness.roles.items()},
-            "difference": "\n".join(witness.windows),
         }

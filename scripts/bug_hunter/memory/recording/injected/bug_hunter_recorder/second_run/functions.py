@@ -8,7 +8,6 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..project import Project, inner_line
-from .values import shape_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
     from .runner import Tracer
 
-    Ending = Callable[[FrameType, object], None]
     # A step from line to line, (function, 12, 14), or a value, (function, "strict", "True").
     Fact = tuple[int, Any, Any]
 
@@ -24,8 +22,21 @@ ENTRY = EXIT = 0
 RETURNS, RAISES = "<returns>", "<raises>"
 # In one test, a function's steps are followed for this many calls and its values for fewer.
 MAX_STEPPED_CALLS, MAX_VALUED_CALLS = 400, 40
+_SIZED = {id(kind) for kind in (str, bytes, list, tuple, dict, set, frozenset)}
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
+
+
+def shape_of(value: Any) -> str:
+    """A coarse class of values that tests may well share. None of the value's own code runs."""
+    kind = type(value)
+    if value is None or kind is bool:
+        return repr(value)
+    if kind is int or kind is float:
+        return f"{'zero' if not value else 'negative' if value < 0 else 'positive'} {kind.__name__}"
+    if id(kind) in _SIZED and not value:
+        return f"empty {kind.__name__}"
+    return "class" if issubclass(kind, type) else kind.__name__
 
 
 class Function:
@@ -62,9 +73,7 @@ class Functions:
         self._kept: list[CodeType] = []
         self.facts_met: set[Fact] = set()
 
-    def stepper(
-        self, index: int, note: Callable[[Fact], object], valued: bool, end: Ending | None = None
-    ) -> Tracer:
+    def stepper(self, index: int, note: Callable[[Fact], object], valued: bool) -> Tracer:
         """A trace function for one call, which notes its steps and how it ends."""
         previous, raising = ENTRY, False
 
@@ -80,13 +89,10 @@ class Functions:
                 deeper = arg[2] and arg[2].tb_next
                 if not deeper or self.meet(deeper.tb_frame.f_code) is None:
                     note((index, RAISES, arg[0].__name__))
-            elif event == "return":
-                if not raising:
-                    note((index, previous, EXIT))
-                    if valued:
-                        note((index, RETURNS, shape_of(arg)))
-                if end is not None:
-                    end(frame, arg)
+            elif event == "return" and not raising:
+                note((index, previous, EXIT))
+                if valued:
+                    note((index, RETURNS, shape_of(arg)))
             return step
 
         return step

@@ -16,11 +16,12 @@ SWITCH = "_bug_hunter_switch"
 OFF = -1
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.Return, ast.Raise, ast.Continue, ast.Break)
+_SHIFTED: dict[type, type] = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 
 
 class Mutant(NamedTuple):
     line: int
-    kind: str  # negate a condition, skip a statement, or bypass a call
+    kind: str  # negate a condition, shift a boundary, skip a statement, or bypass a call
 
 
 def select(number: int) -> None:
@@ -84,17 +85,25 @@ class _Switcher(ast.NodeTransformer):
             return node
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         runs = getattr(node, "lineno", 0) in self._lines and not is_docstring
-        subject = _subject(node) if runs and isinstance(node, ast.Call) else None
+        kind, other = _alternative(node) if runs else ("", None)
         self.generic_visit(node)
         if isinstance(node, (ast.If, ast.IfExp, ast.While)):
             node.test = self._negatable(node.test)
         elif isinstance(node, ast.comprehension):
             node.ifs = [self._negatable(test) for test in node.ifs]
-        elif subject is not None and isinstance(node, ast.Call):
-            return ast.copy_location(ast.IfExp(self._is_on(node, "bypass"), subject, node), node)
+        elif other is not None and isinstance(node, ast.expr):
+            return ast.copy_location(ast.IfExp(self._is_on(node, kind), other, node), node)
         elif runs and isinstance(node, _SKIPPABLE):
             return ast.copy_location(ast.If(self._is_on(node, "skip"), [ast.Pass()], [node]), node)
         return node
+
+
+def _alternative(node: ast.AST) -> tuple[str, ast.expr | None]:
+    if isinstance(node, ast.Compare) and type(node.ops[-1]) in _SHIFTED:
+        shifted = copy.deepcopy(node)
+        shifted.ops[-1] = _SHIFTED[type(node.ops[-1])]()
+        return "shift", shifted
+    return "bypass", _subject(node) if isinstance(node, ast.Call) else None
 
 
 def _subject(call: ast.Call) -> ast.expr | None:

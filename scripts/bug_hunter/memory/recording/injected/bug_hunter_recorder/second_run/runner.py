@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import threading
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from _pytest._io.saferepr import safeformat
 from _pytest.runner import CallInfo, runtestprotocol
-
-from .values import text_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -21,6 +20,9 @@ if TYPE_CHECKING:
     Tracer = Callable[..., Any]
 
 MAX_SHOWN = 20_000
+_CHECKS = {"AssertionError", "Failed"}
+# Addresses and the numbered names of temporary folders differ from one run to the next.
+_INCIDENTAL = re.compile(r"0x[0-9A-Fa-f]+|id='\d+'|[/\\]bug-hunter-[^\s'\"]*")
 
 
 class Attempt:
@@ -30,24 +32,26 @@ class Attempt:
         self.failed = False
         self.passed = False
         self.error = ""
-        self.message = ""
-        self.frames: list[list[Any]] = []
-        self.operator = ""
-        # The two sides of the comparison that failed: their plain text, and how they print.
-        self.sides: list[str] = []
-        self.shown: list[str] = []
-
-    def compared(self, operator: str, *sides: object) -> None:
-        self.operator = operator
-        self.sides = [text_of(side) for side in sides]
-        self.shown = [
-            side[:MAX_SHOWN] if type(side) is str else safeformat(side)[:MAX_SHOWN]
-            for side in sides
-        ]
+        self.frame: list[Any] = []  # the outermost of the project's: the line of the test
+        self.shown = ""  # the values that were compared, or else the message
 
     @property
-    def place(self) -> tuple[str, list[list[Any]]]:
-        return self.error, self.frames
+    def place(self) -> tuple[str, list[Any]]:
+        return self.error, self.frame
+
+    def show(self, *values: object) -> None:
+        texts = (value if type(value) is str else safeformat(value) for value in values)
+        self.shown = _INCIDENTAL.sub("", "\0".join(text[:MAX_SHOWN] for text in texts))
+
+    def against(self, before: Attempt) -> str:
+        """What a change did to a failure: passes, differs, breaks (in another way) or none."""
+        if self.passed:
+            return "passes"
+        if self.place == before.place:
+            return "none" if self.shown == before.shown else "differs"
+        # Reaching a later check means that the one which failed has passed.
+        is_later = {self.error, before.error} <= _CHECKS and self.frame > before.frame
+        return "differs" if is_later else "breaks"
 
 
 class _Successor:
@@ -126,8 +130,8 @@ class Runner:
     def pytest_runtest_call(self) -> Wrapper:
         yield from self._traced()
 
-    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        self._attempt.compared(op, left, right)
+    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
+        self._attempt.show(left, right)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
@@ -138,16 +142,7 @@ class Runner:
         attempt.failed = True
         if call.excinfo is not None:
             error = call.excinfo.value
-            attempt.error, attempt.message = type(error).__name__, text_of(error)
-            attempt.frames = self._project.frames(error)
-            if not attempt.sides:
-                attempt.compared("==", *_unittest_sides(error))
-
-
-def _unittest_sides(error: BaseException) -> list[object]:
-    entry = error.__traceback__
-    while entry is not None:
-        frame, entry = entry.tb_frame, entry.tb_next
-        if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
-            return [frame.f_locals["first"], frame.f_locals["second"]]
-    return []
+            attempt.error = type(error).__name__
+            attempt.frame = next(iter(self._project.frames(error)), [])
+            if not attempt.shown:
+                attempt.show(error.args)

@@ -12,7 +12,6 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import mutants
-from .effects import effect
 
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterator
@@ -90,18 +89,18 @@ class Trials:
         through = [w for w in self._contrast.witnesses if not target.members.isdisjoint(w.calls)]
         witness, *others = sorted(through, key=lambda w: sum(w.calls.values()))
         before = self._baseline(witness)
-        if (before.error, before.frames[:1]) != (witness.attempt.error, witness.attempt.frames[:1]):
+        if before.place != witness.attempt.place:
             return True  # The test needs something that the guard refuses.
         trials = []
         for number, change in self._install(target, witness)[:MAX_MUTANTS]:
-            name, aim = effect(before, self._attempt(witness.test, number))
-            trial = {"line": change.line, "change": change.kind, "effect": name, "aim": aim}
+            name = self._attempt(witness.test, number).against(before)
+            trial: Event = {"line": change.line, "change": change.kind, "effect": name}
             if name == "passes":
                 trial.update(self._side_effects(target, number, witness, others))
             trials.append({**trial, "test": witness.test.id})
             if _clock() > until:
                 break
-        is_clean = effect(before, self._attempt(witness.test, mutants.OFF))[0] == "none"
+        is_clean = self._attempt(witness.test, mutants.OFF).against(before) == "none"
         if is_clean:
             yield {"kind": "perturbed", "function": target.function.index, "trials": trials}
         return is_clean
@@ -132,10 +131,9 @@ class Trials:
     def _side_effects(
         self, target: _Target, number: int, witness: Witness, others: list[Witness]
     ) -> Event:
-        nearest = [*self._contrast.nearest(witness), *self._contrast.passing]
-        through = {p.test.id: p.test for p in nearest if not target.members.isdisjoint(p.entered)}
+        nearest = self._contrast.nearest(witness, target.members, OTHER_PASSING)
         failing = [self._attempt(w.test, number).passed for w in others[:OTHER_FAILING]]
-        passing = [self._attempt(t, number).passed for t in list(through.values())[:OTHER_PASSING]]
+        passing = [self._attempt(t, number).passed for t in nearest]
         return {"fixed": [1 + sum(failing), 1 + len(failing)], "held": [sum(passing), len(passing)]}
 
     def _attempt(self, test: Test, number: int, patience: int = 1) -> Attempt:

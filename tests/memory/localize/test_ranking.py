@@ -1,0 +1,144 @@
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bug_hunter.graph import load_graph
+from bug_hunter.memory.localize import localize
+from bug_hunter.memory.recording import record
+from bug_hunter.memory.runs import Frame, TestResult, TestRun
+from support import Repo
+
+SHOP = """\
+from functools import lru_cache
+
+def clean(text):
+    return text.strip()
+
+def discount(quantity):
+    if quantity > 10:
+        return 2
+    return 0
+
+def price(item, quantity):
+    clean(item)
+    return 5 * quantity - discount(quantity)
+
+class Label:
+    def __init__(self, text, shout=False):
+        self.text = clean(text)
+
+def label(text, shout=False):
+    return Label(text, shout).text
+
+@lru_cache
+def rates():
+    return {"eu": 19}
+
+def tax(region):
+    return rates()[clean(region)]
+"""
+TESTS = """\
+import pytest
+from shop import *
+
+@pytest.mark.parametrize("quantity, expected", [(1, 5), (9, 45), (10, 48), (11, 53)])
+def test_order(quantity, expected):
+    assert price("a", quantity) == expected
+
+def test_plain():
+    assert label(" a") == "a"
+
+def test_loud():
+    assert label("a", shout=True) == "A"
+
+def test_rates():
+    assert tax("eu") == 20
+
+def test_rates_again():
+    assert tax("eu") > 19
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("shop"))
+    repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
+    return load_graph(repo.path)
+
+
+@pytest.fixture(scope="module")
+def suspects(shop):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        patch.setenv("BUG_HUNTER_TRACE_SECONDS", "60")
+        run = record(shop.root, [sys.executable, "-m", "pytest"])
+    return {suspect.node_id.partition("::")[2]: suspect for suspect in localize(run, shop)}
+
+
+def test_each_unrelated_fault_gets_a_leading_suspect(suspects):
+    leading = {name for name, suspect in suspects.items() if suspect.score >= 0.9}
+    assert leading - {"rates", "tax"} == {"discount", "Label.__init__"}
+    assert len(leading) == 3
+    assert suspects["rates"].score > suspects["clean"].score
+    assert not any(name.startswith("test") for name in suspects)
+
+
+def test_a_change_that_mends_the_test_names_the_line(suspects):
+    assert suspects["discount"].line == 7
+    assert suspects["discount"].tests == ["test_shop.py::test_order[10-48]"]
+    assert "line 7 made 1 of 1 failing tests pass" in suspects["discount"].reasons[0]
+
+
+def test_an_ignored_argument_is_a_reason(suspects):
+    assert any("`shout`, which it ignores" in why for why in suspects["Label.__init__"].reasons)
+
+
+def test_a_memoised_function_belongs_to_every_test_that_uses_it(suspects):
+    assert len(suspects["rates"].tests) == 2
+
+
+def failed(name, *frames, message=""):
+    return TestResult(f"test_shop.py::{name}", "failed", message, frames, "test_shop.py")
+
+
+def ranked(graph, *results):
+    return localize(TestRun("run", 0, results), graph)
+
+
+def test_without_a_trace_the_innermost_frame_leads(shop):
+    frames = [Frame("test_shop.py", 6, ""), Frame("shop.py", 13, ""), Frame("shop.py", 8, "")]
+    first = ranked(shop, failed("test_order[1]", *frames))[0]
+    assert (first.node_id, first.line) == ("shop.py::discount", 8)
+
+
+def test_passing_tests_relieve_what_they_ran(shop):
+    def ran(name, outcome, *lines):
+        return TestResult(name, outcome, file="test_shop.py", lines={"shop.py": set(lines)})
+
+    order = ranked(
+        shop, ran("a", "failed", 4, 7, 12), ran("b", "passed", 4, 12), ran("c", "passed", 4)
+    )
+    assert [s.node_id for s in order] == ["shop.py::discount", "shop.py::price", "shop.py::clean"]
+
+
+def test_a_test_file_that_cannot_be_imported_is_its_own_cause(shop):
+    frame = Frame("test_shop.py", 1, "<module>")
+    result = TestResult("test_shop.py", "failed", "SyntaxError", [frame], "test_shop.py")
+    assert [suspect.node_id for suspect in ranked(shop, result)] == ["test_shop.py"]
+
+
+FRAMES = st.builds(Frame, st.sampled_from(["shop.py", "gone.py"]), st.integers(0, 40), st.just("f"))
+FAILURES = st.dictionaries(
+    st.sampled_from(["test_plain", "test_loud", "test_rates", "gone"]), st.lists(FRAMES, max_size=3)
+)
+
+
+@given(FAILURES)
+def test_scores_fall_strictly_and_each_node_comes_once(shop, failures):
+    order = ranked(shop, *(failed(name, *frames) for name, frames in failures.items()))
+    scores = [suspect.score for suspect in order]
+    assert scores == sorted(set(scores), reverse=True)
+    assert all(0 < score < 1 for score in scores)
+    assert len({suspect.node_id for suspect in order}) == len(order) >= bool(failures)
