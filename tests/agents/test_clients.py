@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -118,7 +119,7 @@ def test_a_fixer_changes_only_its_worktree(client, repo, worktree, tmp_path, mon
     )
     with connected(script) as model:
         trust(model, repo.path, worktree)
-        task = Task("Fix.", "Fix it, $planted.", SCHEMA, worktree, access="write")
+        task = Task("Fix.", "Fix @app.py with $planted.", SCHEMA, worktree, access="write")
         assert open_backend(client).ask(task).data == FINE
     assert "42" in model.results[1]
     assert "return 41" in model.results[2]
@@ -273,3 +274,25 @@ def test_a_worktree_inside_the_checkout_can_be_edited_and_tested(client, repo, t
     for unwanted in (SECRET, "PRIVATE_NOTE", "PLANTED"):
         assert unwanted not in model.received
     assert not (tmp_path / "ran").exists()
+
+
+@each_client
+@isolated
+def test_a_fixer_cannot_commit_and_leaves_nothing_behind_when_stopped(client, repo, worktree):
+    budget, marker = Budget(), str(worktree / "hanging")
+    hang = f"python3 -c 'import sys,time; open(sys.argv[1], \"w\"); time.sleep(99)' {marker}"
+    script = steps(lambda turn: turn.run("git branch stray"), lambda turn: turn.run(hang))
+    with connected(script), ThreadPoolExecutor(1) as pool:
+        task = Task("s", "p", SCHEMA, worktree, access="write", timeout=30)
+        call = pool.submit(open_backend(client, budget=budget).ask, task)
+        while not (call.done() or Path(marker).exists()):
+            time.sleep(0.05)
+        budget.cancel()
+        assert call.exception().reason == "interrupted"
+    assert repo.git("-C", worktree, "status", "--porcelain") == b"?? hanging\n"
+    assert b"stray" not in repo.git("branch")
+    for _ in range(100):
+        if subprocess.run(["pgrep", "-f", marker], check=False).returncode:
+            return
+        time.sleep(0.05)
+    pytest.fail("the command is still running")

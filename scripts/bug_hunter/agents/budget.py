@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from bug_hunter.agents.protocol import NOTHING, AgentError, Meter, Usage
-from bug_hunter.core import processes
 
 
 class Budget:
@@ -44,13 +43,6 @@ class Budget:
         self._cancelled.set()
         with self._changed:
             self._changed.notify_all()
-        processes.stop_all()
-
-    def summary(self) -> str:
-        spent = self.spent
-        money = "price unknown" if spent.dollars is None else f"${spent.dollars:.2f}"
-        calls = f"{self.calls} model call{'' if self.calls == 1 else 's'}"
-        return f"{calls}, {spent.tokens:,} tokens, {money}, {spent.seconds:.0f} s"
 
     @contextmanager
     def reserve(self, estimate: Usage) -> Iterator[Meter]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from bug_hunter.agents import hook, programs
-from bug_hunter.agents.confinement import hidden_paths
+from bug_hunter.agents.confinement import git_folder, hidden_paths
 from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.prices import anthropic_usage
@@ -105,6 +105,7 @@ class Claude:
         handler = {"type": "command", "command": command, "timeout": hook.TIMEOUT_SECONDS}
         allowed = ["Edit(./**)", "Bash", *(f"mcp__{name}" for name in task.mcp_servers)]
         private = [*hidden_paths(task), scratch / "settings", scratch / "mcp-config"]
+        history = [git_folder(task.files.root), task.files.root / ".git"]  # writable by default
         return {
             "hooks": {event: [{"hooks": [handler]}] for event in hook.EVENTS},
             "permissions": {
@@ -115,7 +116,10 @@ class Claude:
                 "enabled": self._options.sandbox and self._runs_commands,
                 "failIfUnavailable": True,
                 "allowUnsandboxedCommands": False,
-                "filesystem": {"denyRead": list(map(str, private))},
+                "filesystem": {
+                    "denyRead": list(map(str, private)),
+                    "denyWrite": [str(path) for path in history if path],
+                },
             },
         }
 

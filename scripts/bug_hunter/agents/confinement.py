@@ -23,11 +23,17 @@ def hidden_paths(task: Task) -> list[Path]:
     return sorted(path for path in found if not any(each.is_relative_to(path) for each in needed))
 
 
-def _ignored(worktree: Path) -> list[Path]:
+def git_folder(worktree: Path) -> Path | None:
+    """The one that it shares with the user's checkout."""
     common = git.ask(worktree, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    if common is None or Path(common).name != ".git":
+    return Path(common) if common else None
+
+
+def _ignored(worktree: Path) -> list[Path]:
+    common = git_folder(worktree)
+    if common is None or common.name != ".git":
         return []
-    checkout = Path(common).parent
+    checkout = common.parent
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = (checkout / name for name in git.paths(checkout, *listing))
     return [path for path in ignored if not _is_dependency(path)]

@@ -18,6 +18,7 @@ from bug_hunter.agents.protocol import AgentError, Task
 from bug_hunter.core import processes
 
 _POLL_SECONDS = 0.1
+_GRACE_SECONDS = 3.0
 _MAX_OUTPUT_BYTES = 256 << 20
 # What bug-hunter's own integrations use, and the variables that lead back to the checkout.
 _OURS = re.compile(
@@ -105,22 +106,34 @@ def run(
     """`watch` sees whole lines of output while the program runs, and may raise to end it."""
     cwd = task.files.folder
     with scratch_folder() as scratch:
-        source, out, err = (scratch / part for part in ("in", "out", "err"))
-        source.write_bytes(stdin)
-        with (
-            source.open("rb") as i,
-            out.open("wb") as o,
-            err.open("wb") as e,
-            out.open("rb") as tail,
-        ):
-            try:
-                with processes.started(
-                    command, cwd=cwd, env=env, stdin=i, stdout=o, stderr=e
-                ) as child:
-                    status = _follow(name, child, task, tail, (out, err), watch)
-            except OSError as error:
-                raise AgentError("failed", f"cannot start {name}: {error.strerror}") from error
-        return Output(status, *(path.read_bytes().decode(errors="replace") for path in (out, err)))
+        (scratch / "in").write_bytes(stdin)
+        outputs = scratch / "out", scratch / "err"
+        try:
+            with _started(command, cwd, env, scratch) as child, outputs[0].open("rb") as tail:
+                status = _follow(name, child, task, tail, outputs, watch)
+        except OSError as error:
+            raise AgentError("failed", f"cannot start {name}: {error.strerror}") from error
+        return Output(status, *(path.read_bytes().decode(errors="replace") for path in outputs))
+
+
+@contextmanager
+def _started(
+    command: Sequence[str], cwd: Path, env: Mapping[str, str], scratch: Path
+) -> Iterator["subprocess.Popen[bytes]"]:
+    with (
+        (scratch / "in").open("rb") as source,
+        (scratch / "out").open("wb") as out,
+        (scratch / "err").open("wb") as err,
+        processes.started(command, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err) as child,
+    ):
+        try:
+            yield child
+        finally:
+            # Killed outright, a client leaves its commands running and its sandbox's files behind.
+            if os.name != "nt":
+                child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_GRACE_SECONDS)
 
 
 def _follow(
