@@ -13,4 +13,10 @@ npm install --silent --prefix "$clients" @openai/codex@0.177.4
     --target "$clients/claude" claude-agent-sdk==0.2.205
 ln -sf ../claude/claude_agent_sdk/_bundled/claude "$clients/bin/claude"
 
+if ! { command -v actionlint && command -v shellcheck; } >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/$clients/lint" --channel conda-forge \
+        actionlint shellcheck
+    ln -sf ../lint/bin/{actionlint,shellcheck} "$clients/bin/"
+fi
+
 touch "$clients/.installed"

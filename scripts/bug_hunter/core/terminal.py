@@ -35,9 +35,7 @@ class Terminal:
             stream.isatty() and os.environ.get("TERM") != "dumb"
         )
         self.colour = wanted and not os.environ.get("NO_COLOR")
-        self.width = max(_NARROWEST, min(# CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
-_RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
-_WIDEST, _columns(stream)))
+        self.width = max(_NARROWEST, min(_WIDEST, _columns(stream)))
 
     def paint(self, text: str, *styles: Style) -> str:
         """Make text safe to print, and style it if the stream takes colour."""
