@@ -18,6 +18,7 @@ from bug_hunter.core.output_folder import MANIFEST, OutputFolder
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import progress
 from bug_hunter.fusion.trusted_weights import weights_for
+from bug_hunter.learning.ledger import weights_of
 from bug_hunter.reviewers.debate.rulings import rulings_in
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.debate_picker import candidates_of
@@ -120,13 +121,15 @@ class _Run:
         raw = [read_raw(path) for path in options.raw_findings]
         reviews = bool(options.reviewers or models.prepared or models.shard or not raw)
         request = None
-        if reviews or models.debate or options.subject != Subject():
+        if reviews or models.debates or options.subject != Subject():
             request = self.read_change()
             raw += self._run_reviewers(request, wanted=reviews)
         verdict = self._merge_and_vote(raw, request)
-        verdict = self._debate(verdict, request)
+        verdict = debated = self._debate(verdict, request)
         if request and request.is_in_project and request.change.root:
             verdict = self._consult_memory(verdict, request.change, request.change.root)
+        if request:
+            verdict = self._close_loop(verdict, debated, request)
         artifacts.save(out.claim("verdict"), verdict)
         write_text(out.claim("report"), render_report(verdict))
         return verdict
@@ -173,7 +176,8 @@ class _Run:
             artifacts.save(out.claim("validated_findings"), findings)
             buckets = semantic_bucket(findings)
             artifacts.save(out.claim("buckets"), buckets)
-            weights = weights_for(options.weights, out.path, change, distrust=options.ci_mode)
+            weights_file = options.weights or weights_of(out.path, change)
+            weights = weights_for(weights_file, out.path, change, distrust=options.ci_mode)
             threshold = config.threshold if options.threshold is None else options.threshold
             verdict = weighted_vote(buckets, threshold=threshold, weights=weights)
             chosen, configured = options.fail_on_severity, config.fail_on_severity
@@ -215,3 +219,10 @@ class _Run:
             except BugHunterError as error:  # the review stands, though it is not remembered
                 verdict = noting(verdict, error)
         return verdict
+
+    def _close_loop(self, verdict: Verdict, debated: Verdict, request: "ReviewRequest") -> Verdict:
+        from bug_hunter.learning.loop import close_loop
+
+        # To one shard, the findings of the others would seem to have gone away.
+        remembered = request.is_in_project and not self.options.models.shard
+        return close_loop(verdict, debated, request.change, self.out.path, remembered=remembered)

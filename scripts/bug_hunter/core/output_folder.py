@@ -25,7 +25,13 @@ ARTIFACTS = {
 }
 MANIFEST = Path("prepared/manifest.json")  # with the prompts and replies beside it
 _LOCK = ".review.lock"
-_OWN_NAMES = (".gitignore", _LOCK, *ARTIFACTS.values())
+_LEARNED = (
+    ".project",
+    "review_history.json",
+    ".review_history.json.lock",
+    "weight_suggestion.json",
+)
+_OWN_NAMES = (".gitignore", _LOCK, *_LEARNED, *ARTIFACTS.values())
 
 
 class OutputFolder:

@@ -12,7 +12,7 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import progress
-from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
+from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.reviewers.request import ReviewRequest
 
 if TYPE_CHECKING:
@@ -62,8 +62,7 @@ def session_for(
     request: ReviewRequest, names: Sequence[str], options: ModelOptions
 ) -> AbstractContextManager["Session | None"]:
     """None, and nothing imported, unless the run has to do with models or shards."""
-    debates = (options.debate or NO_DEBATE) != NO_DEBATE
-    if not (_model_specs(names) or debates or options.shard or options.prepared):
+    if not (_model_specs(names) or options.debates or options.shard or options.prepared):
         return nullcontext()
     from bug_hunter.reviewers.models.session import open_session
 
@@ -89,9 +88,8 @@ def run_reviewers(
     if session and (shard := session.options.shard):
         # Analyzers need the whole change, to tell moved code from new code.
         result["findings"] = [f for f in result["findings"] if session.is_ours(f["file"])]
-        result["shard"] = ShardMark(
-            number=shard.number, total=shard.total, plan=session.plan.identity
-        )
+        plan = f"{session.plan.identity}-{len(names)}"  # not a job that forgot --reviewer
+        result["shard"] = ShardMark(number=shard.number, total=shard.total, plan=plan)
     result["findings"] += [finding for answer in of_models for finding in answer["findings"]]
     scrub([result["findings"], result["reviewers"]], request.secrets)
     return result

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.agents import snapshot
 from bug_hunter.core import schemas
 from bug_hunter.core.change import collect_change
-from bug_hunter.reviewers.models.code import Code, overlay_of
+from bug_hunter.reviewers.models.code import open_code
 from bug_hunter.reviewers.models.passages import numbered
 from bug_hunter.reviewers.models.quotes import find_quote
 from bug_hunter.reviewers.models.replies import claims_in, findings_from
@@ -33,8 +32,7 @@ def test_quotes_place_findings(repo):
         ({"quote": "use(count)", "file": "/tmp/snapshot/a.py"}, ("a.py", 8, True)),
     ]
     claims = claims_in([claim(**{"file": "a.py", "fix_code": "pass"} | c) for c, _ in cases])
-    with snapshot(repo.path, overlay_of(change)) as files:
-        code = Code(change, repo.path, files)
+    with open_code(change, repo.path) as code:
         found = findings_from(claims.usable, "me", 1, ["a.py", "b.py"], code)
     places = [(f["file"], f["line"], f.get("fix_replaces_lines", False)) for f in found]
     assert places == [place for _, place in cases]

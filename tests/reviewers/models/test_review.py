@@ -275,3 +275,19 @@ def test_back_ends_mix(shop):
     assert backends == ["command", "openai", "anthropic", "openai", "anthropic"]
     agents = {f["agent"] for f in verdict["accepted"][0]["findings"]}
     assert agents == {f"{LOGIC.name} (openai)", f"{LOGIC.name} (anthropic)"}
+
+
+def test_a_diff_file_cannot_fetch_an_ignored_file(repo):
+    repo.commit({".gitignore": "notes.txt\n", "notes.txt": "first\nPRIVATE_NOTE\n"})
+    Path("a.diff").write_text("--- a/notes.txt\n+++ b/notes.txt\n@@ -1 +1,2 @@\n first\n+added\n")
+    with model_says(lambda turn: NOTHING if turn.results else turn.read("notes.txt")) as model:
+        assert review(repo, "--diff-file", "a.diff")[0] == 0
+    assert "+| added" in model.received
+    assert "PRIVATE_NOTE" not in model.received
+
+
+def test_a_broken_back_end_is_not_asked_about_every_part(repo):
+    with model_says(by_role(logic=Refusal(401))) as model:
+        status, verdict = review(big_change(repo), "--jobs", 1)
+    assert (status, len(prompts_of(model))) == (4, 3)
+    assert models_of(verdict)[1]["files"] == models_of(verdict)[0]["files"]

@@ -1,10 +1,13 @@
 """The project as a model may see it: after the change, redacted, without ignored files."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from bug_hunter.agents import Snapshot
+from bug_hunter.agents import Snapshot, snapshot
 from bug_hunter.agents.snapshots import Overlay
+from bug_hunter.agents.workspace import listed_files
 from bug_hunter.core.change import Change
 from bug_hunter.core.findings.paths import PathResolver
 from bug_hunter.core.redaction import redact_text
@@ -13,22 +16,43 @@ from bug_hunter.graph import Graph, load_graph
 Lines = dict[int, str]
 
 
-def overlay_of(change: Change) -> Overlay:
-    """The checkout may hold the old side of a diff, or edits that are not staged."""
+@contextmanager
+def open_code(change: Change, root: Path | None) -> Iterator["Code"]:
+    """Without `root`, nothing is known but the diff."""
+    with snapshot(root, overlay := _overlay(change, root)) as files:
+        yield Code(change, root, files, overlay)
+
+
+def _overlay(change: Change, root: Path | None) -> Overlay:
+    """The checkout may hold the old side of a diff, or edits that are not staged.
+
+    A diff file can name any path, and must not thereby fetch an ignored file.
+    """
+    listed = set(listed_files(root)) if root else set()
+
+    def is_private(path: str) -> bool:
+        return path not in listed and change.read_checkout(path) is not None
+
     moved = {file.old_path: None for file in change.files if file.status == "renamed"}
-    return moved | {file.path: file.new_text for file in change.files}
+    return moved | {
+        file.path: None if is_private(file.path) or is_private(file.old_path) else file.new_text
+        for file in change.files
+    }
 
 
 class Code:
-    def __init__(self, change: Change, root: Path | None, files: Snapshot) -> None:
-        self.change, self.root, self.files = change, root, files
+    def __init__(
+        self, change: Change, root: Path | None, files: Snapshot, overlay: Overlay
+    ) -> None:
+        self.change, self.root, self.files, self._overlay = change, root, files, overlay
         self._lines: dict[str, Lines] = {}
 
     def lines(self, path: str) -> Lines:
         """Empty for a file that does not exist, or that a model must not see."""
         if path not in self._lines:
             if file := self.change.by_path.get(path):
-                self._lines[path] = redacted_lines(file.known_lines, path)
+                known = file.shown if self._overlay[path] is None else file.known_lines
+                self._lines[path] = redacted_lines(known, path)
             else:
                 text = self.files.text(path) or ""
                 self._lines[path] = dict(enumerate(_split(text), 1)) if text else {}
@@ -48,10 +72,7 @@ class Code:
 
     def is_mapped(self, path: str) -> bool:
         """Whether the graph's line numbers, which are the checkout's, hold for this file."""
-        file = self.change.by_path.get(path)
-        if file is None:
-            return True
-        return file.new_text is not None and file.new_text == self.change.read_checkout(path)
+        return path not in self._overlay or self._overlay[path] == self.change.read_checkout(path)
 
 
 def redacted_lines(numbered: dict[int, bytes], path: str) -> Lines:

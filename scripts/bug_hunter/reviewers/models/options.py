@@ -21,3 +21,8 @@ class ModelOptions(NamedTuple):
     max_seconds: float | None = None
     jobs: int = DEFAULT_JOBS
     use_cache: bool = True
+
+    @property
+    def debates(self) -> bool:
+        """Whether a back end was named for the debate itself."""
+        return (self.debate or NO_DEBATE).lower() != NO_DEBATE

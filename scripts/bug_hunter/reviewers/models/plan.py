@@ -30,6 +30,7 @@ class Plan:
         self._sizes = {path: sum(p.size for p in each) for path, each in self.passages.items()}
         self.groups = groups_of(self._sizes, self._code, prompter.part_size)
         self._backgrounds: dict[Part, Background] = {}
+        self._contents: dict[str, str] = {}
         self._places = [_places(each) for each in passes]
 
     @property
@@ -42,8 +43,10 @@ class Plan:
 
     def content_of(self, path: str) -> str:
         """A digest of all that is said about one file, but not of its neighbours."""
-        rules = self._prompter.rules_for([path])
-        return digest(self.passages[path], self._code.lines(path), rules)
+        if path not in self._contents:
+            rules = self._prompter.rules_for([path])
+            self._contents[path] = digest(self.passages[path], self._code.lines(path), rules)
+        return self._contents[path]
 
     def system(self, persona: Persona) -> str:
         return self._prompter.render("review_system", persona=persona)

@@ -7,9 +7,11 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from bug_hunter.agents import AgentError, Backend, Task
+from bug_hunter.agents.protocol import estimate_tokens
 from bug_hunter.core import schemas
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord
 from bug_hunter.core.findings.scrubbing import scrub
+from bug_hunter.core.terminal import say
 from bug_hunter.reviewers.models.panel import (
     Persona,
     backends_for,
@@ -22,6 +24,9 @@ from bug_hunter.reviewers.models.quotes import find_quote
 from bug_hunter.reviewers.models.replies import REPLY_SCHEMA, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
+_MOST_BREAKDOWNS = 3  # in a row; a back end that hangs would cost a time-out for every part
+_WORTH_ANNOUNCING = 20  # calls
+
 
 @dataclass
 class Seat:
@@ -33,6 +38,7 @@ class Seat:
     system: str
     findings: dict[str, list[Finding]] = field(default_factory=dict)  # by the file asked about
     failures: dict[str, AgentError] = field(default_factory=dict)
+    breakdowns: list[AgentError] = field(default_factory=list)  # since its last answer
 
 
 class _Answer(NamedTuple):
@@ -63,6 +69,11 @@ def review(typed: Sequence[str], session: Session) -> Findings:
     ]
     # In turns, so that a budget which runs out leaves some files read by the whole panel.
     jobs = list(filter(None, chain.from_iterable(zip_longest(*queues))))
+    if len(jobs) >= _WORTH_ANNOUNCING:
+        tokens = sum(estimate_tokens(seat.system, question.prompt) for seat, question in jobs)
+        say(
+            f"A big change: {len(jobs)} model calls, with about {tokens:,} tokens in their prompts."
+        )
     answers = session.in_parallel(lambda job: _ask(job[0], job[1], session), jobs)
     for (seat, question), answer in zip(jobs, answers, strict=True):
         _take(seat, question, answer, session)
@@ -104,6 +115,8 @@ def _still_stands(finding: Finding, path: str, session: Session) -> bool:
 
 
 def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
+    if len(breakdowns := list(seat.breakdowns)) >= _MOST_BREAKDOWNS:
+        return _Answer([], breakdowns[-1])
     best: list[dict[str, Any]] = []
 
     def problems(reply: Any) -> list[str]:
@@ -116,10 +129,14 @@ def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
     task = Task(seat.system, question.prompt, REPLY_SCHEMA, files, label=label, problems=problems)
     contents = list(map(session.plan.content_of, question.files))
     try:
-        return _Answer(claims_in(session.ask(seat.backend, task, contents)).usable, None)
+        reply = session.ask(seat.backend, task, contents)
     except AgentError as error:  # what could be read of a bad reply is still worth having
         scrub(best, session.request.secrets)
+        if error.status in ("failed", "timeout"):
+            seat.breakdowns.append(error)
         return _Answer(best, error)
+    seat.breakdowns.clear()
+    return _Answer(claims_in(reply).usable, None)
 
 
 def _take(seat: Seat, question: Question, answer: _Answer, session: Session) -> None:

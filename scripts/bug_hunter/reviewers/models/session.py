@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
-from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend, snapshot
+from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.contracts import Spent
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.reviewers.models.cache import Cache
-from bug_hunter.reviewers.models.code import Code, overlay_of
+from bug_hunter.reviewers.models.code import Code, open_code
 from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
 from bug_hunter.reviewers.models.panel import split_assignment
 from bug_hunter.reviewers.models.plan import Plan
@@ -126,5 +126,5 @@ def open_session(
     change = request.change
     # A diff file may be reviewed from any folder, and that folder is none of a model's business.
     root = change.root if request.is_in_project else None
-    with snapshot(root, overlay_of(change)) as files:
-        yield Session(request, options, reviewers, Code(change, root, files))
+    with open_code(change, root) as code:
+        yield Session(request, options, reviewers, code)
