@@ -45,7 +45,7 @@ def recorded(project: Path, command: list[str]) -> TestRun:
 
 
 def load(manifest: Path, python: str) -> Case:
-    facts, project = json.loads(manifest.read_bytes()), manifest.with_suffix("")
+    facts, project = json.loads(manifest.read_bytes()), manifest.parent / manifest.stem
     run, graph = (
         recorded(project, [python, "-m", "pytest", *facts["test_args"]]),
         load_graph(project),

@@ -37,12 +37,12 @@ WEIGHTS = Signals(
     spectrum=2.1,
     cover=3.5,
     mends=2.1,
-    sway=1.8,
+    sway=2.0,
     words=1.3,
     omission=3.3,
-    repeats=-0.5,
+    repeats=-0.4,
     hands_on=-0.7,
-    depth=0.2,
+    depth=0.1,
 )
 
 

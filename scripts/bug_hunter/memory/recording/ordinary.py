@@ -99,8 +99,10 @@ class _Recording:
                 "--repo",
                 str(self._root),
             ]
-            subprocess.run(command, capture_output=True, timeout=INTAKE_SECONDS, check=False)
+            done = subprocess.run(command, capture_output=True, timeout=INTAKE_SECONDS, check=False)
+            if done.returncode:
+                _warn("it is waiting in the spool; `bug-hunter status` says why")
 
 
-def _warn(error: Exception) -> None:
-    print(f"bug-hunter: this run may not have been recorded: {error}", file=sys.stderr)
+def _warn(reason: object) -> None:
+    print(f"bug-hunter: this run is not in the memory: {reason}", file=sys.stderr)

@@ -39,7 +39,8 @@ class Scan:
             self._writer = Writer(Path(self.settings["folder"]), self.settings["key"])
         self._writer.send(event)
         if event["kind"] == "result" and not event.get("collection"):
-            self.results.append({key: event[key] for key in ("id", "nodeid", "outcome", "seconds")})
+            kept = {key: event[key] for key in ("id", "nodeid", "outcome", "seconds")}
+            self.results.append({**kept, "frame": next(iter(event.get("frames", ())), [])})
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Wrapper:

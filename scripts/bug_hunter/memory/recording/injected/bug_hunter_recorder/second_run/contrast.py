@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import heapq
 import math
-import time
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
+from .clock import clock
 from .functions import MAX_STEPPED_CALLS, MAX_VALUED_CALLS
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 # Once this many passing tests share every fact of a function, only its calls are counted.
 ENOUGH = 12
-_clock = time.perf_counter
 
 
 class Passing(NamedTuple):
@@ -80,7 +79,7 @@ class Contrast:
             count = calls[index] = calls.get(index, 0) + 1
             valued = count <= MAX_VALUED_CALLS and index in values
             stepped = count <= MAX_STEPPED_CALLS and index in steps
-            if not (valued or stepped) or _clock() > until:
+            if not (valued or stepped) or clock() > until:
                 return None
             if valued:
                 seen.update(function.argument_facts(frame))

@@ -13,9 +13,10 @@ import stat
 import struct
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
+
+from .clock import clock
 
 MAX_COPIED_BYTES = 4 << 20
 MAX_WRITTEN_BYTES = 64 << 20
@@ -58,7 +59,7 @@ def copy_project(root: Path, copy: Path, until: float) -> bool:
                 status = (source / name).lstat()
                 if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_COPIED_BYTES:
                     shutil.copyfile(source / name, target / name)
-        if time.perf_counter() > until:
+        if clock() > until:
             return False
     return True
 

@@ -12,11 +12,11 @@ import os
 import select
 import signal
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import guard
+from .clock import clock
 from .trials import Trials
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from .runner import Runner
 
 MAX_FUNCTIONS = 40
-_clock = time.perf_counter
 
 
 def perturb(
@@ -37,13 +36,13 @@ def perturb(
     here, copy = Path.cwd(), scratch / "project"
     if not guard.NATIVE_CLIENTS.isdisjoint(sys.modules):
         return
-    if not guard.copy_project(root, copy, (_clock() + until) / 2):
+    if not guard.copy_project(root, copy, (clock() + until) / 2):
         return
     folder = copy / here.relative_to(root) if root in here.parents else copy
     trials = Trials(runner, contrast)
     gc.freeze()  # A collection in a child would copy every page.
     waiting = contrast.likeliest()[:MAX_FUNCTIONS]
-    while waiting and _clock() < until:
+    while waiting and clock() < until:
         begun = {waiting[0]}
         for event in _in_child(trials.run(waiting, until), scratch, folder, until):
             if event["kind"] == "begun":
@@ -66,7 +65,7 @@ def _in_child(work: Iterator[Event], scratch: Path, folder: Path, until: float) 
     os.close(writing)
     output = b""
     try:
-        while select.select([reading], [], [], max(until - _clock(), 0))[0]:
+        while select.select([reading], [], [], max(until - clock(), 0))[0]:
             chunk = os.read(reading, 1 << 16)
             if not chunk:
                 break

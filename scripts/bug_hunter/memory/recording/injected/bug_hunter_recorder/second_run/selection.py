@@ -19,6 +19,7 @@ class Test(NamedTuple):
     id: str
     outcome: str
     seconds: float
+    frame: list[Any]  # where in the test it failed
 
     @property
     def family(self) -> str:

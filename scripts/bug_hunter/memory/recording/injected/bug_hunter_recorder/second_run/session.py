@@ -15,6 +15,7 @@ import pytest
 from ..channel import Writer
 from ..project import Project
 from . import selection
+from .clock import clock
 from .contrast import Contrast
 from .functions import Functions
 from .runner import Runner
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 FAILING_SHARE, PASSING_SHARE = 0.3, 0.55
 # Even the quickest suite gets this long after collection.
 MIN_SECONDS = 0.3
-_clock = time.perf_counter
 # Options that would spread the tests, stop for a person, or overwrite the first run's files.
 _NEUTRAL: dict[str, Any] = {
     **dict.fromkeys(("xmlpath", "report_log", "htmlpath", "allure_report_dir", "debug")),
@@ -44,7 +44,7 @@ def main(plan: dict[str, Any]) -> None:
 class SecondRun:
     def __init__(self, plan: dict[str, Any]) -> None:
         self._plan = plan
-        self._deadline: float = _clock() - time.process_time() + plan["seconds"]
+        self._deadline: float = clock() - time.process_time() + plan["seconds"]
         self._project = Project(Path(plan["root"]))
         self._scratch = Path(plan["scratch"]).resolve()
         self._writer = Writer(Path(plan["folder"]), plan["key"])
@@ -72,10 +72,10 @@ class SecondRun:
     def pytest_runtestloop(self, session: Any) -> None:
         for folder in sys.path:
             self._project.add_alias(str(folder))
-        self._deadline = max(self._deadline, _clock() + MIN_SECONDS)
+        self._deadline = max(self._deadline, clock() + MIN_SECONDS)
         items = {item.nodeid: item for item in session.items}
         tests = [
-            selection.Test(items[nodeid], result["id"], result["outcome"], result["seconds"])
+            selection.Test(items[nodeid], *(result[field] for field in selection.Test._fields[1:]))
             for nodeid, result in self._results.items()
             if nodeid in items
         ]
@@ -98,21 +98,21 @@ class SecondRun:
                 self._writer.send(event)
 
     def _share(self, share: float) -> float:
-        return _clock() + share * (self._deadline - _clock())
+        return clock() + share * (self._deadline - clock())
 
     def _trace_failing(self, tests: list[selection.Test], functions: Functions) -> list[Witness]:
         until = self._share(FAILING_SHARE)
         witnesses: list[Witness] = []
-        elusive = []
+        elusive: dict[str, bool] = {}  # with whether each passed alone
         for test in selection.failing(tests):
-            if witnesses and _clock() + 2 * test.seconds > until:
+            if witnesses and clock() + 2 * test.seconds > until:
                 continue
             witness = self._observe(test, functions)
-            if witness.attempt.failed:
+            if witness.fails_as_before:
                 witnesses.append(witness)
                 self._find_memoised(witness, functions, until)
-            elif witness.attempt.passed:
-                elusive.append(test)
+            else:
+                elusive[test.id] = witness.attempt.passed
         self._runner.tear_down()
         return witnesses + self._replay(tests, elusive, functions, 0.4 if witnesses else 0.9)
 
@@ -123,7 +123,7 @@ class SecondRun:
 
     def _find_memoised(self, witness: Witness, functions: Functions, until: float) -> None:
         """What a test runs the first time but not the second is run once for all tests."""
-        if witness.met_new_code and _clock() + witness.test.seconds < until:
+        if witness.met_new_code and clock() + witness.test.seconds < until:
             again = self._observe(witness.test, functions)
             if again.attempt.place == witness.attempt.place and again.complete:
                 witness.compare_with_repeat(again)
@@ -131,14 +131,14 @@ class SecondRun:
     def _replay(
         self,
         tests: list[selection.Test],
-        elusive: list[selection.Test],
+        elusive: dict[str, bool],
         functions: Functions,
         share: float,
     ) -> list[Witness]:
-        """Tests that pass alone are flaky only if they also pass after the tests before them."""
-        waiting, witnesses, until = {test.id for test in elusive}, [], self._share(share)
+        """Run tests that end otherwise alone in their first order. If they pass again: flaky."""
+        waiting, witnesses, until = set(elusive), [], self._share(share)
         for test in tests:
-            if not waiting or _clock() + test.seconds > until:
+            if not waiting or clock() + test.seconds > until:
                 break
             if test.id not in waiting:
                 self._runner.run(test.item)
@@ -147,14 +147,15 @@ class SecondRun:
             witness = self._observe(test, functions)
             if witness.attempt.failed:
                 witnesses.append(witness)
-            verdict = "flaky" if witness.attempt.passed else "order-dependent"
-            self._writer.send({"kind": "verdict", "id": test.id, "verdict": verdict})
+            if elusive[test.id]:
+                verdict = "flaky" if witness.attempt.passed else "order-dependent"
+                self._writer.send({"kind": "verdict", "id": test.id, "verdict": verdict})
         self._runner.tear_down()
         return witnesses
 
     def _trace_passing(self, tests: list[selection.Test], contrast: Contrast, until: float) -> None:
         for test in selection.passing(tests):
-            if _clock() + 4 * test.seconds < until:
+            if clock() + 4 * test.seconds < until:
                 attempt = self._runner.run(test.item, contrast.begin(until))
                 contrast.end(test, passed=attempt.passed)
         self._runner.tear_down()

@@ -7,11 +7,11 @@ import gc
 import linecache
 import math
 import signal
-import time
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import mutants
+from .clock import clock
 
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterator
@@ -33,7 +33,6 @@ OTHER_FAILING, OTHER_PASSING = 3, 5
 TIMEOUT_SECONDS, TIMEOUT_FACTOR = 0.03, 4
 # CPU time, so that a busy machine changes no result; and later real time, for code that waits.
 _TIMERS = ((signal.ITIMER_PROF, signal.SIGPROF, 1), (signal.ITIMER_REAL, signal.SIGALRM, 8))
-_clock = time.perf_counter
 
 
 class _TooSlow(BaseException):
@@ -68,7 +67,7 @@ class Trials:
             yield {"kind": "begun", "functions": list(done)}
             if target:
                 share = max(FUNCTION_SHARE, 1 / (1 + len(set(indexes) - done)))
-                is_clean = yield from self._try(target, _clock() + share * (until - _clock()))
+                is_clean = yield from self._try(target, clock() + share * (until - clock()))
                 if not is_clean:
                     return
 
@@ -98,7 +97,7 @@ class Trials:
             if name == "passes":
                 trial.update(self._side_effects(target, number, witness, others))
             trials.append({**trial, "test": witness.test.id})
-            if _clock() > until:
+            if clock() > until:
                 break
         is_clean = self._attempt(witness.test, mutants.OFF).against(before) == "none"
         if is_clean:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import linecache
 import re
 import sys
-import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from .clock import clock
 from .functions import MAX_STEPPED_CALLS, MAX_VALUED_CALLS
 from .runner import Attempt
 
@@ -23,7 +23,6 @@ STEPS_BETWEEN_CLOCK_CHECKS = 4096
 _CHECK = re.compile(r"\s*(assert\b|self\.assert|with .*(raises|warns|assert)\w*\()")
 # pytest calls these once an assertion has failed. The `__repr__` they run is no part of the test.
 _EXPLAINING = ("_saferepr", "_call_reprcompare")
-_clock = time.perf_counter
 
 
 class Witness:
@@ -98,10 +97,14 @@ class Witness:
 
     def _has_time(self) -> bool:
         self._steps += 1
-        if not self._steps % STEPS_BETWEEN_CLOCK_CHECKS and _clock() > self._until:
+        if not self._steps % STEPS_BETWEEN_CLOCK_CHECKS and clock() > self._until:
             self.complete = False
             sys.settrace(None)
         return self.complete
+
+    @property
+    def fails_as_before(self) -> bool:
+        return self.attempt.failed and self.test.frame in (self.attempt.frame, [])
 
     def conclude(self, attempt: Attempt) -> None:
         self.attempt = attempt
