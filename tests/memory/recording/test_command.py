@@ -32,7 +32,7 @@ def bare_pytest(monkeypatch):
 
 
 def by_name(run):
-    return {result.id.rpartition("::")[2].partition("[")[0]: result for result in run.results}
+    return {result.id.rpartition("::")[2]: result for result in run.results}
 
 
 def test_every_kind_of_outcome_is_recorded(repo, capfd):
@@ -50,9 +50,8 @@ def test_fixture(basket): pass
 @pytest.mark.skip
 def test_skipped(): pass
 
-@pytest.mark.parametrize("token", ["{TOKEN}"])
-def test_secret(token):
-    raise ValueError(f"token {{token}}")
+def test_secret():
+    raise ValueError("token {TOKEN}")
 
 def test_environment():
     assert "BUG_HUNTER_RECORDER" not in os.environ and "PYTEST_PLUGINS" not in os.environ

@@ -62,6 +62,13 @@ def test_a_run_waits_until_its_reader_has_finished_with_it(project):
     assert list(pending_runs(project.path)) == [run]
 
 
+def test_a_secret_parameter_does_not_reach_the_spool(project):
+    spool.deposit(project.path, TestRun("one", 0, [TestResult(f"t[{TOKEN}]", "passed")]), [])
+    (file,) = spool.waiting(project.path)
+    assert TOKEN not in file.read_text()
+    assert next(pending_runs(project.path)).results[0].id.startswith("t[")
+
+
 @pytest.mark.parametrize("content", ["{", '{"format": 99}', "[]"])
 def test_a_run_that_cannot_be_read_is_reported_and_kept(project, content):
     project.write({".bug-hunter/spool/1.json": content})

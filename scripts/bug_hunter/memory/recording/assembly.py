@@ -1,7 +1,6 @@
 """From the recorder's events to a run, with its messages redacted."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,8 +10,6 @@ from bug_hunter.memory.runs import Frame, TestResult, TestRun
 MAX_MESSAGE = 2000
 # Redaction reads this much, so that the cut falls in text that is already clean.
 _MAX_READ = 50 * MAX_MESSAGE
-# Most ids skip redaction, which would be a large part of the cost of recording a green run.
-_MAY_HOLD_SECRET = re.compile(r"\[.*(\w{16}|://\S*@|(?i:passw|secret|token|key)\w*\W{0,2}[:=])")
 _PROBLEMS = {
     2: "pytest was interrupted",
     3: "pytest stopped with an internal error",
@@ -33,28 +30,7 @@ def assemble(sessions: Sequence[Sequence[Event]], started: float, status: int) -
     run = TestRun(os.urandom(16).hex(), started, list(results.values()), status, problem=problem)
     if status and not problem and all(r.outcome in ("passed", "skipped") for r in run.results):
         run = replace(run, problem=f"no test failed, but the command exited with status {status}")
-    return _with_clean_ids(with_evidence(run, events))
-
-
-def _with_clean_ids(run: TestRun) -> TestRun:
-    """A test's parameters are part of its id, and may be secrets."""
-    risky = [result.id for result in run.results if _MAY_HOLD_SECRET.search(result.id)]
-    if not risky:
-        return run
-    from bug_hunter.core.redaction import redact_many
-
-    clean = {old: new for old, new in zip(risky, redact_many(risky), strict=True) if old != new}
-    if not clean:
-        return run
-    results: dict[str, TestResult] = {}
-    for result in run.results:
-        _keep(results, replace(result, id=clean.get(result.id, result.id)))
-    traces = run.traces and replace(
-        run.traces,
-        witnesses=[replace(w, test=clean.get(w.test, w.test)) for w in run.traces.witnesses],
-        trials=[t._replace(test=clean.get(t.test, t.test)) for t in run.traces.trials],
-    )
-    return replace(run, results=list(results.values()), traces=traces)
+    return with_evidence(run, events)
 
 
 def _keep(results: dict[str, TestResult], result: TestResult) -> None:

@@ -11,6 +11,7 @@ from bug_hunter.core.files import read_inside, write_text
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.graph.facts import digest
 from bug_hunter.memory.runs import Frame, TestResult, TestRun
+from bug_hunter.memory.safe_ids import safe_ids
 
 MARKER = "record"
 FORMAT = 1
@@ -63,8 +64,9 @@ def _hashes(root: Path, run: TestRun, loaded: Iterable[str]) -> dict[str, str]:
 
 
 def _encode(run: TestRun) -> dict[str, Any]:
+    ids = safe_ids([result.id for result in run.results])
     rows = [
-        [r.id, r.outcome, r.message, r.frames, r.file, {f: list(n) for f, n in r.lines.items()}]
+        [ids[r.id], r.outcome, r.message, r.frames, r.file, {f: [*n] for f, n in r.lines.items()}]
         for r in run.results
     ]
     fields = {name: getattr(run, name) for name in _RUN_FIELDS}

@@ -31,7 +31,7 @@ class Witness:
         self.attempt = Attempt()
         self.complete = True
         self.met_new_code = False
-        # Each fact, with the number of the test's checks that had begun when it first held.
+        # Each fact, with the number of the test's checks that had passed when it first held.
         self.facts: dict[Fact, int] = {}
         self.calls: Counter[int] = Counter()
         self.callers: dict[int, int] = {}
