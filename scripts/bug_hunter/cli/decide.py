@@ -39,7 +39,5 @@ def run(args: Namespace) -> ExitCode:
         learned = ", ".join(f"{name} {weights[name]:g}" for name in sorted(names & weights.keys()))
         say(f"{item['bucket_id']} ({item['file']}:{item['line']}) {status}. Weights: {learned}.")
     if not all(is_remembered(ledger.root, item) for item in items):
-        say(
-            "Only the weights learned. For a dismissal to hold, review with --repo and decide again."
-        )
+        say("Only the weights learned: a dismissal holds if the review had its --repo.")
     return ExitCode.OK

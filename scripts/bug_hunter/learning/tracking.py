@@ -41,7 +41,8 @@ def follow(verdict: Verdict, change: Change, root: Path) -> list[Ruling]:
     branch = _branch(root) if change.base or change.head else ""
     with open_store(root, create=True) as store, store.transaction():
         earlier = _still_open(store, branch)
-        fixed, left = [], []
+        fixed: list[Sighting] = []
+        left: list[_Open] = []
         if branch and (earlier or shown):
             fixed, left = _Step(verdict, change, root).advance(earlier, current, shown)
         for finding in current:
@@ -123,7 +124,7 @@ class _Step:
         return before.state_of(path)["code"] == gone["file"]["code"]
 
     def _continues(self, then: _Range) -> bool:
-        """A branch may be amended or rebased. Going back, or to another detached head, is no fix."""
+        """A branch may be amended or rebased. To go back, or to a detached head, is no fix."""
         head = self._range["head"]
         if self._is_ancestor(then["head"], head):
             return True

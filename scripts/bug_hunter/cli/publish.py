@@ -1,0 +1,44 @@
+"""Put the last review on its pull request: inline comments, and one summary edited in place.
+
+In GitHub Actions and GitLab CI, the pull request is the job's. The token is read from
+GITHUB_TOKEN or GITLAB_TOKEN. A dry run prints its requests as JSON.
+Exit status: 0 published, 2 bad input, 4 not published. The gate is the review's to tell.
+
+examples:
+  bug-hunter publish --read-answers    before the review, so that dismissals hold in it
+  bug-hunter publish
+  bug-hunter publish --pr https://github.com/OWNER/NAME/pull/7 --dry-run
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.core.errors import ExitCode
+from bug_hunter.core.terminal import say
+from bug_hunter.integrations.forges.comments import preview
+from bug_hunter.integrations.forges.exchange import read_answers, send_review
+from bug_hunter.integrations.forges.target import find_target
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--pr", metavar="URL", help="the pull or merge request's address (default: the job's)")
+    add("--api-url", metavar="URL", help="the forge's API, if it is not at the usual address")
+    add("--dry-run", action="store_true", help="read, and show what would be sent")
+    step = parser.add_mutually_exclusive_group().add_argument
+    step("--read-answers", action="store_true", help="only learn from replies and reactions")
+    step("--failed", action="store_true", help="say in the summary that the review did not finish")
+    add_last_review(parser)
+
+
+def run(args: Namespace) -> ExitCode:
+    target, ledger = find_target(args.pr, args.api_url), ledger_of(args)
+    if args.read_answers:
+        read_answers(target, ledger, dry_run=args.dry_run)
+        return ExitCode.OK
+    writes = send_review(target, ledger, failed=args.failed, dry_run=args.dry_run)
+    if args.dry_run:
+        say(preview(writes))
+        print(json.dumps({"requests": writes}))
+    return ExitCode.OK

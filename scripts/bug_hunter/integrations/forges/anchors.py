@@ -1,0 +1,74 @@
+"""The line of a pull request's diff that a finding belongs on, if there is one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bug_hunter.core.diffs import parse_diff
+from bug_hunter.core.errors import InputError
+from bug_hunter.integrations.forges.forge import Anchor, PullFile
+from bug_hunter.learning.snippets import shift_of
+from bug_hunter.reports.entry import Entry
+
+
+class Placement(NamedTuple):
+    anchor: Anchor
+    spans_fix: bool  # the anchor is exactly what the checked fix replaces
+
+
+class _Line(NamedTuple):
+    hunk: int
+    old: int | None
+    text: str
+
+
+class PullDiff:
+    """The forge's own diff: one line outside it would get a whole review refused."""
+
+    def __init__(self, files: Iterable[PullFile]) -> None:
+        self.files = {file.path: file for file in files}
+        self._lines: dict[str, dict[int, _Line]] = {}
+
+    def place(self, entry: Entry) -> Placement | None:
+        if (file := self.files.get(entry.file)) is None:
+            return None
+        if file.path not in self._lines:
+            self._lines[file.path] = _new_lines(file.patch)
+        lines = self._lines[file.path]
+        if (shift := _shift(entry, lines)) is None:
+            return None
+        if edit := entry.edit:
+            first, last = edit.line + shift, edit.end_line + shift
+            if first in lines and last in lines and lines[first].hunk == lines[last].hunk:
+                return Placement(Anchor(file, first, last, lines[first].old), spans_fix=True)
+        line = entry.line + shift
+        return Placement(Anchor(file, line, line, lines[line].old), spans_fix=False)
+
+
+def _shift(entry: Entry, lines: dict[int, _Line]) -> int | None:
+    """By its text: the review may have seen the merge commit, where lines have other numbers."""
+    snippets = (each["snippet"] for each in entry.findings if "snippet" in each)
+    if (snippet := next(snippets, None)) is None:
+        return 0 if entry.line in lines else None
+    texts = {number: line.text for number, line in lines.items()}
+    shift = shift_of(snippet, entry.line, texts, whole=False)
+    if not shift:
+        return shift
+    # One line that reads the same, with none of its neighbours in sight, is another line.
+    shown = sum(snippet["start"] + n + shift in lines for n in range(len(snippet["lines"])))
+    return shift if shown == len(snippet["lines"]) else None
+
+
+def _new_lines(patch: str) -> dict[int, _Line]:
+    if not patch:
+        return {}
+    try:
+        diff = parse_diff(f"--- a/f\n+++ b/f\n{patch.removesuffix(chr(10))}\n".encode())
+    except InputError:  # cut short, or a note in place of hunks: its findings go to the summary
+        return {}
+    hunks = (hunk for file in diff.files for hunk in file.hunks)
+    return {
+        new: _Line(index, old, text.decode(errors="replace"))
+        for index, hunk in enumerate(hunks)
+        for old, new, text in hunk.lines()
+        if new
+    }

@@ -1,0 +1,104 @@
+"""The text of our comments. What comes from a finding or a person stays inert in them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bug_hunter.core.templates import environment
+from bug_hunter.core.terminal import plural, printable
+from bug_hunter.integrations.forges.markers import Post, marked, unmarked
+from bug_hunter.reports import markdown_text
+from bug_hunter.reports.entry import Entry
+from bug_hunter.reports.view import ReportView
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+LONGEST_FIX = 20_000
+MOST_ROWS = 200
+SHORT_COMMIT = 8
+_LONGEST_TEXT = 2000
+_STATUS = re.compile(r"> \*\*.*\n\s*")
+_QUICK_ACTION = re.compile(r"(?m)^/\w")
+_JOINER = "\u2060"  # unseen, and ends a mention, a reference or an address
+_SKIPPED_OR_LIVE = re.compile(
+    r"\\[^#]|(`+)(?!`).+?(?<!`)\1(?!`)|(?P<live>@|[#!](?=\d)|GH(?=-\d)|:(?=//)|www(?=\.))", re.I
+)
+
+
+class Row(NamedTuple):
+    post: Post
+    description: str
+    remark: str = ""
+
+
+class Summary(NamedTuple):
+    commit: str
+    view: ReportView | None  # None if the review gave no verdict
+    sections: dict[str, list[Row]]
+    kept: Sequence[Post]  # those without a thread, the most important first
+
+
+def inert(text: str) -> str:
+    """One line of Markdown that notifies nobody, links nowhere and loads nothing."""
+    escaped = markdown_text.inline(text[:_LONGEST_TEXT])
+    return _SKIPPED_OR_LIVE.sub(lambda m: m[0] + _JOINER if m["live"] else m[0], escaped)
+
+
+def finding_body(entry: Entry, post: Post, suggestion_label: str | None) -> str:
+    text = _templates().get_template("finding.md.j2")
+    return marked("finding", [post], text.render(entry=entry, fix=_fix(entry, suggestion_label)))
+
+
+def with_status(body: str, post: Post, status: str) -> str:
+    """An earlier comment with a new marker and first line. Its own words stay."""
+    text = unmarked(body)
+    text = text[found.end() :] if (found := _STATUS.match(text)) else text
+    return marked("finding", [post], f"> **{status}**\n\n{text}" if status else text)
+
+
+def summary_body(summary: Summary, longest: int) -> str:
+    """Rows give way before the marker does, since it holds what was dismissed."""
+    template, rows, kept = _templates().get_template("summary.md.j2"), MOST_ROWS, summary.kept
+    while True:
+        text = template.render(summary._asdict(), most=rows, short=SHORT_COMMIT)
+        body = marked("summary", kept, text)
+        if len(body.encode()) <= longest or not (rows or kept):
+            return body
+        if rows and len(text.encode()) > longest // 2:
+            rows //= 2
+        else:
+            kept = kept[: len(kept) * 3 // 4]
+            rows = rows if kept else rows // 2
+
+
+def preview(writes: Sequence[Mapping[str, Any]]) -> str:
+    """Requests as a person would check them."""
+    parts = []
+    for write in writes:
+        body = write["body"]
+        parts += [f"\n── {write['method']} {write['url']}", unmarked(body.get("body", str(body)))]
+        for each in body.get("comments", ()):
+            parts += [f"\n── on {each['path']}:{each['line']}", unmarked(each["body"])]
+    return "\n".join(parts)
+
+
+def _fix(entry: Entry, suggestion_label: str | None) -> str:
+    if entry.fix is None or len((code := entry.fix["fix_code"]).encode()) > LONGEST_FIX:
+        return ""
+    if "```" in code and _QUICK_ACTION.search(code):  # GitLab may take the fence for closed
+        return ""
+    edit = entry.edit
+    if edit and suggestion_label and printable(edit.text) == edit.text:
+        ticks = markdown_text.fenced(edit.text).partition("\n")[0]
+        return f"{ticks}{suggestion_label}\n{edit.text}\n{ticks}"
+    shown = markdown_text.fenced(code, markdown_text.language_of(entry.file))
+    return f"{entry.fix_label}:\n\n{shown}"
+
+
+@cache
+def _templates() -> "Environment":
+    folder = Path(__file__).with_name("templates")
+    return environment(folder, inert=inert, code=markdown_text.code, plural=plural)

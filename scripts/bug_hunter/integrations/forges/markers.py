@@ -1,0 +1,58 @@
+"""What our comments carry unseen, so that a pull request is its own record."""
+
+import re
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from typing import Literal, NotRequired, TypedDict
+
+import orjson
+
+from bug_hunter.core import artifacts, schemas
+from bug_hunter.learning.resolution import FileState
+from bug_hunter.learning.sightings import Sighting
+
+Kind = Literal["finding", "summary"]
+
+_MARKER = re.compile(r"<!-- bug-hunter:([A-Za-z0-9+/=]+) -->\s*")
+_MOST_UNPACKED_BYTES = 4 << 20
+
+
+class Fixed(TypedDict):
+    commit: str
+    timestamp: str
+
+
+class Post(TypedDict):
+    """A finding on a pull request. schemas/comment_marker.json describes it."""
+
+    id: str
+    finding: Sighting
+    file: FileState
+    fixed: NotRequired[Fixed]
+
+
+def marked(kind: Kind, posts: Sequence[Post], text: str) -> str:
+    data = {"schema_version": artifacts.SCHEMA_VERSION, "kind": kind, "posts": posts}
+    packed = b64encode(zlib.compress(orjson.dumps(data, option=orjson.OPT_SORT_KEYS)))
+    return f"<!-- bug-hunter:{packed.decode()} -->\n\n{text.strip()}"
+
+
+def posts_in(body: str, kind: Kind) -> list[Post] | None:
+    """Only the very start of a comment counts, where no finding's text can stand."""
+    if not (found := _MARKER.match(body)):
+        return None
+    try:
+        packed = b64decode(found[1])
+        data = orjson.loads(zlib.decompressobj().decompress(packed, _MOST_UNPACKED_BYTES))
+    except (ValueError, zlib.error):  # somebody edited it, so it is no longer ours
+        return None
+    artifacts.check_version(data, "a comment on the pull request")
+    if schemas.problems(data, "comment_marker") or data["kind"] != kind:
+        return None
+    posts: list[Post] = data["posts"]
+    return posts
+
+
+def unmarked(body: str) -> str:
+    return _MARKER.sub("", body, count=1)

@@ -1,0 +1,223 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from bug_hunter.cli.main import main
+from bug_hunter.integrations.forges import github
+from review_support import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
+from scripted_forges import GitHub, GitLab, hosted
+
+OUTSIDE = off_by_one(file="old.py", line=2, description="Division by zero", fix_code="")
+on_both = pytest.mark.parametrize("pull", [GitHub, GitLab], indirect=True)
+
+
+class Pull(Branch):
+    def enter_job(self, **options):
+        for name, value in self.forge.environment(Path.cwd(), **options).items():
+            self.monkeypatch.setenv(name, value)
+
+    def push(self, files):
+        self.repo.commit(files)
+        self.forge.push()
+
+    def publish(self, *flags):
+        return main(["publish", "--repo", str(self.repo.path), "--out-dir", "artifacts", *flags])
+
+    def job(self, findings, **options):
+        """The steps of a CI job, and the status of its review."""
+        self.enter_job()
+        assert self.publish("--read-answers") == 0
+        status = self.review(findings, "--ci-mode", **options)
+        assert self.publish() == 0
+        return status
+
+
+@pytest.fixture
+def pull(request, repo, monkeypatch):
+    monkeypatch.setattr(github, "WRITE_PAUSE_SECONDS", 0)
+    pull = Pull(repo)
+    with hosted(getattr(request, "param", GitHub), repo) as pull.forge:
+        pull.monkeypatch = monkeypatch
+        pull.enter_job()
+        yield pull
+
+
+@on_both
+def test_a_finding_is_said_once_and_marked_when_fixed(pull):
+    forge = pull.forge
+    forge.page_size = 1
+    assert pull.job([off_by_one(), OUTSIDE]) == 3
+    [comment] = forge.inline
+    assert (comment["path"], comment["span"]) == ("app.py", (LINE, LINE))
+    assert "```suggestion" in comment["body"]
+    assert f"\n{FIX}\n```" in comment["body"]
+    assert "`old.py:2` Division by zero" in forge.summary
+    written = len(forge.writes)
+    assert pull.publish() == 0
+    assert len(forge.writes) == written
+
+    pull.lose_cache()
+    pull.repo.git("reset", "-q", "main")  # a rewritten branch, and other words a line aside
+    pull.push({"app.py": f"import os\n{BUGGY}"})
+    pull.job([off_by_one(description="`page` is off by one, and loses an order"), OUTSIDE])
+    assert len(forge.inline) == 1
+
+    pull.push({"app.py": FIXED})
+    assert pull.job([]) == 0
+    assert f"Fixed in `{forge.head[:8]}`" in comment["body"]
+    assert comment.get("resolved", forge.we == GitHub.we)
+    assert "**Fixed (1)**" in forge.summary
+    assert "not known to be fixed (1)" in forge.summary
+    assert pull.totals == (1, 0)
+
+    pull.push({"app.py": BUGGY})
+    assert pull.job([off_by_one()]) == 3
+    assert len(forge.inline) == 1
+    assert "Fixed" not in comment["body"]
+
+
+@on_both
+def test_only_a_writer_dismisses_and_it_outlasts_the_cache(pull):
+    forge = pull.forge
+    pull.job([off_by_one(), OUTSIDE])
+    [comment] = forge.inline
+    outside = forge.summary.split("- `")[1].partition("`")[0]
+    forge.reply(comment, "reader", "False positive")
+    forge.react(comment, "stranger", up=False)
+    forge.add("reader", f"bug-hunter reject {outside} no")
+    assert pull.job([off_by_one(), OUTSIDE]) == 3
+    assert pull.totals == (0, 0)
+
+    forge.react(comment, "writer", up=False)
+    forge.add("owner", f"/bug-hunter reject {outside} never called")
+    pull.lose_cache()
+    pull.push({"app.py": f"import os\n{BUGGY}"})
+    for _ in range(2):
+        assert pull.job([off_by_one(line=LINE + 1), OUTSIDE]) == 0
+        assert (pull.outcomes, pull.totals) == (["dismissed"] * 2, (0, 2))
+    assert "owner on the pull request: never called" in forge.summary
+
+    forge.reply(comment, "owner", "Good catch, after all.")
+    assert pull.job([off_by_one(line=LINE + 1), OUTSIDE]) == 3
+    assert pull.totals == (1, 1)
+
+
+def test_a_dismissal_ends_with_its_line(pull):
+    pull.job([off_by_one()])
+    pull.forge.reply(pull.forge.inline[0], "writer", "not a bug: pages overlap")
+    pull.push({"app.py": BUGGY.replace("size - 1", "size - 5")})
+    for _ in range(2):
+        assert pull.job([off_by_one()]) == 3
+        assert len(pull.forge.inline) == 2
+
+
+def test_the_job_of_the_merge_learns_what_the_pull_request_decided(pull, monkeypatch):
+    pull.job([off_by_one()])
+    pull.forge.react(pull.forge.inline[0], "writer", up=False)
+    pull.lose_cache()
+    monkeypatch.delenv("GITHUB_EVENT_PATH")
+    monkeypatch.setenv("GITHUB_SHA", pull.forge.head)
+    assert pull.publish("--read-answers") == 0
+    assert (pull.review([off_by_one()], "--ci-mode"), pull.totals) == (0, (0, 1))
+
+
+def test_markers_in_the_comments_of_others_count_for_nothing(pull):
+    pull.job([off_by_one()])
+    for note in pull.forge.notes:
+        note["author"] = "owner"
+    pull.forge.react(pull.forge.notes[0], "writer", up=False)
+    assert pull.job([off_by_one()]) == 3
+    assert len(pull.forge.inline) == 1
+    assert "gate failed" in pull.forge.summary
+
+
+def test_a_review_that_did_not_finish_is_not_clean_and_fixes_nothing(pull):
+    pull.job([off_by_one()])
+    pull.push({"app.py": FIXED})
+    reviewers = [{"name": AGENT, "status": "ok"}, {"name": "ruff", "status": "failed"}]
+    assert pull.job([], reviewers=reviewers) == 4
+    assert "incomplete" in pull.forge.summary
+    assert "✅" not in pull.forge.summary + pull.forge.inline[0]["body"]
+    assert pull.publish("--failed") == 0
+    assert "not reviewed" in pull.forge.summary
+
+
+def test_lines_of_the_merge_commit_are_found_in_the_head(pull):
+    pull.repo.git("switch", "-q", "main")
+    pull.repo.commit({"app.py": f"import os\nimport sys\n{BASE}"})
+    pull.repo.git("switch", "-q", "--detach")
+    pull.repo.git("merge", "-q", "--no-edit", "feature")
+    pull.review([off_by_one(line=LINE + 2)], "--base", "main")
+    assert pull.publish() == 0
+    assert pull.forge.inline[0]["span"] == (LINE, LINE)
+
+
+@on_both
+def test_ranges_unchanged_lines_and_refused_places(pull):
+    both = "def page(orders, start, size):\n" + FIX
+    pull.review([off_by_one(line=LINE - 1, end_line=LINE, fix_code=both)])
+    assert pull.publish() == 0
+    assert pull.forge.inline[0]["span"] == (LINE - 1, LINE)
+    pull.forge.notes.clear()
+    pull.forge.takes_positions = False
+    assert pull.publish() == 0
+    assert not pull.forge.inline
+    assert "Without a comment of their own (1)" in pull.forge.summary
+
+
+def test_a_dry_run_and_a_moved_head_send_nothing(pull, capsys):
+    pull.review([off_by_one()])
+    capsys.readouterr()
+    assert pull.publish("--dry-run") == 0
+    shown = capsys.readouterr()
+    assert [each["method"] for each in json.loads(shown.out)["requests"]] == ["POST", "POST"]
+    assert f"on app.py:{LINE}" in shown.err
+    pull.push({"app.py": FIXED})
+    assert pull.publish() == 4
+    assert not pull.forge.writes
+
+
+def test_a_read_only_token_is_expected_of_a_fork_only(pull, capsys):
+    pull.review([off_by_one()])
+    pull.forge.read_only = True
+    assert pull.publish() == 4
+    assert "pull-requests: write" in capsys.readouterr().err
+    pull.enter_job(source="someone/shop")
+    assert pull.publish() == 0
+
+
+def test_rate_limits_are_waited_out_and_nothing_else_is_sent_again(pull):
+    forge = pull.forge
+    pull.review([off_by_one()])
+    forge.faults = [("GET", (302, {}, {"location": f"{forge.server.url}/elsewhere"}))]
+    assert pull.publish() == 4
+    assert len(forge.server.requests) == 1
+    forge.faults = [("POST", (502, {}))]
+    assert (pull.publish(), len(forge.writes)) == (4, 1)
+    forge.faults = [("POST", (403, {"message": "secondary rate limit"}, {"retry-after": "0"}))]
+    assert (pull.publish(), len(forge.inline)) == (0, 1)
+
+
+def test_a_flood_of_findings_fits_the_limits_and_is_not_repeated(pull):
+    calls = [f"    total_{n} = fetch_{n}(orders)" for n in range(0, 600, 5)]
+    pull.push({"app.py": BUGGY.replace(BUG, "\n\n\n\n\n".join(calls))})
+    findings = [
+        off_by_one(line=LINE + n, description=f"`fetch_{n}` fails. {'é' * 900}", fix_code="")
+        for n in range(0, 600, 5)
+    ]
+    pull.review(findings)
+    assert [pull.publish(), pull.publish()] == [0, 0]
+    assert (len(pull.forge.inline), len(pull.forge.writes)) == (30, 2)
+    assert "more, in the job's report" in pull.forge.summary
+
+
+@on_both
+def test_the_address_of_a_pull_request_is_enough(pull, monkeypatch):
+    page = "pull/7/files" if isinstance(pull.forge, GitHub) else "-/merge_requests/7"
+    pull.review([off_by_one()])
+    for name in ("GITHUB_API_URL", "CI_API_V4_URL"):
+        monkeypatch.delenv(name, raising=False)
+    assert main(["publish"]) == 2
+    assert main(["publish", "--pr", f"{pull.forge.server.url}/team/shop/{page}"]) == 0
+    assert len(pull.forge.inline) == 1
