@@ -24,6 +24,8 @@ COMMANDS = {
     "scan": "record test failures and rank the code that may cause them",
     "status": "show what is remembered about this project",
     "history": "show the world line of a function",
+    "fix": "carry an issue through to a proven fix on a branch",
+    "setup": "detect the project and write its config for fix",
     "dashboard": "open a heat map of the code in the browser",
     "begin": "set this repository up for Claude Code, Cursor or Codex",
     "mcp": "serve review, scan and history to an agent",
