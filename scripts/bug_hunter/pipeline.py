@@ -18,7 +18,6 @@ from bug_hunter.core.output_folder import MANIFEST, OutputFolder
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import progress
 from bug_hunter.fusion.trusted_weights import weights_for
-from bug_hunter.learning.ledger import weights_of
 from bug_hunter.reviewers.debate.rulings import rulings_in
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.debate_picker import candidates_of
@@ -176,8 +175,9 @@ class _Run:
             artifacts.save(out.claim("validated_findings"), findings)
             buckets = semantic_bucket(findings)
             artifacts.save(out.claim("buckets"), buckets)
-            weights_file = options.weights or weights_of(out.path, change)
-            weights = weights_for(weights_file, out.path, change, distrust=options.ci_mode)
+            weights = weights_for(
+                self._weights_file(change), out.path, change, distrust=options.ci_mode
+            )
             threshold = config.threshold if options.threshold is None else options.threshold
             verdict = weighted_vote(buckets, threshold=threshold, weights=weights)
             chosen, configured = options.fail_on_severity, config.fail_on_severity
@@ -187,6 +187,13 @@ class _Run:
             note = f"This is only shard {shard.number} of {shard.total}. Gate on the merged shards."
             verdict["notes"] = [note]
         return verdict
+
+    def _weights_file(self, change: "Change | None") -> Path | None:
+        if self.options.weights or change is None:
+            return self.options.weights
+        from bug_hunter.learning.ledger import weights_of
+
+        return weights_of(self.out.path, change)
 
     def _debate(self, verdict: Verdict, request: "ReviewRequest | None") -> Verdict:
         if self.session is None:

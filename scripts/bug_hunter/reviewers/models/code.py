@@ -72,7 +72,12 @@ class Code:
 
     def is_mapped(self, path: str) -> bool:
         """Whether the graph's line numbers, which are the checkout's, hold for this file."""
-        return path not in self._overlay or self._overlay[path] == self.change.read_checkout(path)
+        return path not in self._unlike_checkout
+
+    @cached_property
+    def _unlike_checkout(self) -> set[str]:
+        read = self.change.read_checkout
+        return {path for path, text in self._overlay.items() if text != read(path)}
 
 
 def redacted_lines(numbered: dict[int, bytes], path: str) -> Lines:
