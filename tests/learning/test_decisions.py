@@ -94,3 +94,13 @@ def test_the_best_threshold_separates_the_record_and_stays_near_the_current_one(
     assert advice["current"]["precision"] == 0.5
     assert advise(record, 0.8)["best"]["threshold"] == 0.8
     assert advise(record[1:], 0.6) is None
+
+
+def test_weights_that_came_with_the_repository_are_not_written_from_elsewhere(branch, monkeypatch):
+    branch.repo.commit({"artifacts/weight_suggestion.json": "{}"})
+    out = Path("out").resolve()
+    monkeypatch.chdir(branch.repo.path)
+    branch.review([off_by_one()], "--out-dir", str(out))
+    assert main(["decide", "BUG-001", "reject"]) == 0
+    assert Path("artifacts/weight_suggestion.json").read_text() == "{}"
+    assert read_json(out / "weight_suggestion.json")["suggested_weights"][AGENT] < 3

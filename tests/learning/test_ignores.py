@@ -50,3 +50,10 @@ def test_one_that_the_base_has_holds_in_ci(branch):
     branch.repo.commit({"app.py": f"{IGNORED}\nMORE = 1\n"})
     assert branch.review([off_by_one()], "--ci-mode", "--base", base) == 0
     assert branch.outcomes == ["dismissed"]
+
+
+def test_a_comment_does_not_cover_another_rules_line_in_its_bucket():
+    diff = b"--- /dev/null\n+++ b/app.py\n@@ -0,0 +1,2 @@\n+a  # bug-hunter: ignore fine\n+b\n"
+    findings = [off_by_one(line=1, rule="one"), off_by_one(line=2, rule="other")]
+    item = {"file": "app.py", "types": ["logic"], "findings": findings}
+    assert Ignores(change_from_diff(diff, "diff", None)).on(item) is None

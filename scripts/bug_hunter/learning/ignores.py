@@ -1,12 +1,12 @@
 """Comments of the form `bug-hunter: ignore REASON`, for the findings of any reviewer."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from io import BytesIO
 from typing import NamedTuple
 
 from bug_hunter.core.change import Change
-from bug_hunter.core.contracts import VerdictItem
+from bug_hunter.core.contracts import Finding, VerdictItem
 from bug_hunter.core.markers import COMMENT_OPENER, marker_lines
 from bug_hunter.core.redaction import redact_text
 
@@ -32,21 +32,21 @@ class Ignores:
         self._lines: dict[str, Mapping[int, bytes]] = {}
 
     def on(self, item: VerdictItem) -> Ignore | None:
-        """The comment that speaks of an item: an old one, if there is one."""
-        return min(self._all_on(item), key=lambda ignore: ignore.is_new, default=None)
-
-    def _all_on(self, item: VerdictItem) -> Iterator[Ignore]:
+        """The comment that speaks of an item. A rule is exact, so each of its places needs one."""
         if not (lines := self._marked_lines(item["file"])):
-            return
+            return None
         changed = self._change.by_path.get(item["file"])
         added = changed.added if changed else {}
+        found = []
         for finding in item["findings"]:
-            first, last = finding["line"], finding.get("end_line", finding["line"])
-            above = _text(lines, first - 1)
-            old = marker_lines(first, last, above, lambda number: number not in added)
-            for number in marker_lines(first, last, above, lambda _: True):
-                if reason := _reason(_text(lines, number), item):
-                    yield Ignore(number, reason, is_new=number not in old)
+            comments = _comments_on(finding, item, lines, added)
+            if ignore := min(comments, key=lambda each: each.is_new, default=None):
+                found.append(ignore)
+            elif "rule" in finding:
+                return None
+        ignore = max(found, key=lambda each: each.is_new, default=None)
+        is_about_new_code = any(finding["line"] in added for finding in item["findings"])
+        return ignore._replace(is_new=True) if ignore and is_about_new_code else ignore
 
     def _marked_lines(self, path: str) -> Mapping[int, bytes]:
         """A file's lines, or none if it has no such comment."""
@@ -58,6 +58,17 @@ class Ignores:
             is_marked = b"bug-hunter:" in b"".join(lines.values()).lower()
             self._lines[path] = lines if is_marked else {}
         return self._lines[path]
+
+
+def _comments_on(
+    finding: Finding, item: VerdictItem, lines: Mapping[int, bytes], added: Container[int]
+) -> Iterator[Ignore]:
+    first, last = finding["line"], finding.get("end_line", finding["line"])
+    above = _text(lines, first - 1)
+    old = marker_lines(first, last, above, lambda number: number not in added)
+    for number in marker_lines(first, last, above, lambda _: True):
+        if reason := _reason(_text(lines, number), item):
+            yield Ignore(number, reason, is_new=number not in old)
 
 
 def _text(lines: Mapping[int, bytes], number: int) -> str:

@@ -44,8 +44,13 @@ class Ledger(NamedTuple):
 
 
 def ledger_at(folder: Path, root: Path | None) -> Ledger:
-    """Decisions go to the weights that a review in this folder would use."""
-    weights = _learned(folder, root) or folder / WEIGHTS_NAME
+    """Decisions go to the weights that a review in this folder would use.
+
+    Weights elsewhere that came with a repository's files are read, and never written.
+    """
+    weights = _learned(folder, root)
+    if weights is None or (weights.parent != folder and _is_planted(weights)):
+        weights = folder / WEIGHTS_NAME
     return Ledger(folder, root, weights.with_name(DEFAULT_HISTORY_PATH.name), weights)
 
 
@@ -100,8 +105,12 @@ def _learned(folder: Path, root: Path | None) -> Path | None:
 def _project_of(folder: Path) -> Path | None:
     """A link that came with a repository's files could point at any other."""
     link = folder / _PROJECT_LINK
-    planted = link.exists() and git.ask(folder, "ls-files", "--", _PROJECT_LINK)
-    return None if planted else _follow(link)
+    return None if link.exists() and _is_planted(link) else _follow(link)
+
+
+def _is_planted(path: Path) -> bool:
+    tracked = path.parent if path.parent.is_symlink() else path
+    return git.ask(tracked.parent, "ls-files", "--", tracked.name) is not None
 
 
 def _link(link: Path, target: Path) -> None:

@@ -86,7 +86,8 @@ def match(earlier: Sequence[Sighting], current: Sequence[Sighting]) -> dict[int,
 
 def is_unedited(then: Sighting, now: Sighting) -> bool:
     """Whether what was said of a finding still holds. A model may point a line or two aside."""
-    return then["code"] == now["code"] or (not _rules(then) and then["code"] in now["around"])
+    is_aside = then["code"] in now["around"] and now["code"] in then["around"]
+    return then["code"] == now["code"] or (is_aside and not _rules(then))
 
 
 def _likeness(then: Sighting, now: Sighting) -> float:

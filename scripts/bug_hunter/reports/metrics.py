@@ -52,7 +52,8 @@ def _overview(metrics: Figures) -> Iterator[str]:
         f"({_percent(total['block_rate'])}). Incomplete reviews: {total['incomplete']:,}."
     )
     fixed = f"median of {plural(total['fixed'], 'finding')}"
-    yield f"Time to fix: {_span(total['median_hours_to_fix'])} ({fixed})."
+    span = f"{_span(total['median_hours_to_fix'])} ({fixed})"
+    yield f"Time to fix: {span if total['fixed'] else 'no fix has been seen yet'}."
     unpriced = f", and {plural(total['unpriced'], 'run')} of unknown price"
     cost = f"${total['cost']:,.2f}{unpriced if total['unpriced'] else ''}"
     yield f"Cost: {cost} ({plural(total['tokens'], 'token')})."

@@ -221,3 +221,11 @@ def test_the_address_of_a_pull_request_is_enough(pull, monkeypatch):
     assert main(["publish"]) == 2
     assert main(["publish", "--pr", f"{pull.forge.server.url}/team/shop/{page}"]) == 0
     assert len(pull.forge.inline) == 1
+
+
+def test_a_dismissal_does_not_pass_to_a_like_bug_that_is_added_beside_it(pull):
+    pull.job([off_by_one()])
+    pull.forge.react(pull.forge.inline[0], "writer", up=False)
+    pull.push({"app.py": BUGGY.replace(BUG, f"    orders = orders[1 : size - 1]\n{BUG}")})
+    assert pull.job([off_by_one()]) == 3
+    assert len(pull.forge.inline) == 2

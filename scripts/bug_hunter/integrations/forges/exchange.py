@@ -4,6 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import plural, say
 from bug_hunter.integrations.forges.api import RefusedError
 from bug_hunter.integrations.forges.connection import open_forge
@@ -67,6 +68,7 @@ def _send(forge: Forge, target: Target, ledger: Ledger, *, failed: bool, dry_run
         publish_failure(forge, talk, target.commit)
         say(f"{verb} that the review failed.")
         return
+    scrub([item["findings"] for item in verdict["accepted"] + verdict["rejected"]])
     done = publish(forge, talk, verdict, ledger.root, target.commit)
     say(
         f"{verb} {plural(done.inline, 'new inline comment')}, "
