@@ -101,3 +101,12 @@ def test_a_folder_is_edited_in_place_but_read_through_a_snapshot(repo):
     assert not (repo.path / "made").exists()
     backend.ask(Task("s", "p", SCHEMA, repo.path, access="write"))
     assert (repo.path / "made").exists()
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_a_clients_broken_settings_are_not_passed_over(client, monkeypatch, tmp_path):
+    for variable, name in (("CLAUDE_CONFIG_DIR", "settings.json"), ("CODEX_HOME", "config.toml")):
+        monkeypatch.setenv(variable, str(tmp_path))
+        (tmp_path / name).write_text('{"model": "a",}')
+    with pytest.raises(InputError, match="is not valid"):
+        open_backend(client)

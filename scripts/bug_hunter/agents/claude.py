@@ -15,7 +15,8 @@ from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.prices import anthropic_usage
 from bug_hunter.agents.protocol import NOTHING, AgentError, Rule, Task, Usage, estimate_tokens
-from bug_hunter.core.files import write_text
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_text, write_text
 from bug_hunter.core.terminal import say
 
 _ISOLATION = (
@@ -190,12 +191,15 @@ def _message(task: Task) -> bytes:
 
 def _user_settings() -> dict[str, Any]:
     """`--restricted` drops them all, also those that say how to reach the model."""
-    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    text = read_text(path).strip() if path.exists() else ""
     try:
-        settings = json.loads((folder / "settings.json").read_bytes())
-    except (OSError, ValueError):  # Claude Code goes on without them too
-        return {}
-    return settings if isinstance(settings, dict) else {}
+        settings = json.loads(text or "{}")
+    except ValueError as error:  # going on could send the code past the user's own gateway
+        raise InputError(f"{path} is not valid JSON: {error}") from error
+    if not (isinstance(settings, dict) and isinstance(settings.get("env", {}), dict)):
+        raise InputError(f"{path} must hold an object, and so must its `env`")
+    return settings
 
 
 def _environment(options: Options, configured: dict[str, Any]) -> dict[str, str]:
