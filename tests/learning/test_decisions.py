@@ -104,3 +104,14 @@ def test_weights_that_came_with_the_repository_are_not_written_from_elsewhere(br
     assert main(["decide", "BUG-001", "reject"]) == 0
     assert Path("artifacts/weight_suggestion.json").read_text() == "{}"
     assert read_json(out / "weight_suggestion.json")["suggested_weights"][AGENT] < 3
+
+
+def test_an_import_joins_the_history_that_the_last_review_uses(branch, monkeypatch):
+    monkeypatch.chdir(branch.repo.path)
+    branch.review([off_by_one()], "--out-dir", "out")
+    assert main(["decide", "BUG-001", "accept"]) == 0
+    write_json(Path("d.json"), [{"agent": "noisy", "status": "rejected"}])
+    assert main(["stage", "update_resolution_history", "d.json"]) == 0
+    branch.review([off_by_one()], "--out-dir", "out")
+    weights = read_json(Path("out/verdict.json"))["weights"]
+    assert weights["noisy"] < 3 < weights[AGENT]

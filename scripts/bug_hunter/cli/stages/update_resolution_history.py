@@ -25,27 +25,26 @@ def configure(parser: ArgumentParser) -> None:
         "-o",
         "--output",
         type=Path,
-        default=DEFAULT_HISTORY_PATH,
         metavar="FILE",
-        help="the history to add to (default: %(default)s)",
+        help=f"the history to add to (default: the last review's, else {DEFAULT_HISTORY_PATH})",
     )
     parser.add_argument(
         "--weights-output",
         type=Path,
-        default=DEFAULT_WEIGHTS_PATH,
         metavar="FILE",
-        help="the learned weights (default: %(default)s)",
+        help=f"the learned weights (default: the last review's, else {DEFAULT_WEIGHTS_PATH})",
     )
     add_last_review(parser)
 
 
 def run(args: Namespace) -> ExitCode:
-    if args.input and args.input.resolve() in (
-        args.output.resolve(),
-        args.weights_output.resolve(),
-    ):
+    ledger = ledger_of(args)
+    if args.output or args.weights_output or not (args.out_dir or ledger.history.exists()):
+        ledger = ledger._replace(
+            history=args.output or DEFAULT_HISTORY_PATH,
+            weights=args.weights_output or DEFAULT_WEIGHTS_PATH,
+        )
+    if args.input and args.input.resolve() in (ledger.history.resolve(), ledger.weights.resolve()):
         raise InputError(f"{args.input} is the input, and would be overwritten")
-    decisions = load_decisions(args.input)
-    ledger = ledger_of(args)._replace(history=args.output, weights=args.weights_output)
-    print(json.dumps(update_resolution_history(decisions, ledger)))
+    print(json.dumps(update_resolution_history(load_decisions(args.input), ledger)))
     return ExitCode.OK
