@@ -20,6 +20,7 @@ import orjson
 # review     -                        review id    a change was reviewed
 # finding    the code it is about     fingerprint  a review reported it
 # decision   the finding's node       its origin   the user accepted or dismissed a finding
+# tally      -                        the branch   what a review cost, blocked and left open
 Kind = Literal[
     "snapshot",
     "move",
@@ -33,6 +34,7 @@ Kind = Literal[
     "review",
     "finding",
     "decision",
+    "tally",
 ]
 Row = tuple[Kind, float, str, str, str, int]  # an event as it is stored
 DAY = 86_400.0

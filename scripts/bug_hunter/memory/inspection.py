@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from bug_hunter.core.terminal import plural
 from bug_hunter.graph import load_graph
+from bug_hunter.memory import briefing_format
 from bug_hunter.memory.curvature import Field
 from bug_hunter.memory.database import DamagedMemoryError
 from bug_hunter.memory.events import Event, Kind
@@ -67,15 +68,21 @@ def status(root: Path) -> Status:
 def history(root: Path, name: str, limit: int = DEFAULT_ENTRIES) -> WorldLine:
     with open_memory(load_graph(root)) as memory:
         node = find_node(memory, name)
-        events = sorted(_events(memory, node.id, limit + 1), key=lambda event: -event.time)
+        events = timeline(memory, node.id, limit + 1)
         commits = memory.graph.history(node.id)
         return {
             "node": Describer(memory, Field(memory)).describe(node),
             "commits": commits.commits,
             "fix_commits": commits.fix_commits,
-            "events": [_entry(event) for event in events[:limit]],
+            "events": events[:limit],
             "truncated": len(events) > limit,
         }
+
+
+def timeline(memory: Memory, node: str, limit: int) -> list[Entry]:
+    """The newest entries of a node's world line, newest first."""
+    events = sorted(_events(memory, node, limit), key=lambda event: -event.time)
+    return [_entry(event) for event in events[:limit]]
 
 
 def _events(memory: Memory, node: str, limit: int) -> Iterator[Event]:
@@ -124,7 +131,7 @@ def reset(root: Path) -> Path | None:
             store.check()
     except DamagedMemoryError:
         kept = path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
-    for name in (path.name, f"{path.name}-journal", FAILING_MARKER):
+    for name in (path.name, f"{path.name}-journal", FAILING_MARKER, briefing_format.FILE_NAME):
         path.with_name(name).unlink(missing_ok=True)
     for _ in pending_runs(root):  # Reading a run removes it.
         pass

@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from bug_hunter.core.files import write_text
-from bug_hunter.core.redaction import redact_many
 from bug_hunter.graph import Graph
 from bug_hunter.memory import recovery, snapshots
 from bug_hunter.memory.changes import Changes
-from bug_hunter.memory.events import Event, digest
+from bug_hunter.memory.events import Event
 from bug_hunter.memory.failures import MOST_OPEN_FAILURES, flaky_tests
 from bug_hunter.memory.footprints import Footprints
 from bug_hunter.memory.localize import Suspect, localize
 from bug_hunter.memory.pressing import Pressing
 from bug_hunter.memory.project import Memory
 from bug_hunter.memory.runs import TestResult, TestRun
+from bug_hunter.memory.safe_ids import safe_ids
 from bug_hunter.memory.store import FAILING_MARKER, Store
 
 _LONGEST_MESSAGE = 600
@@ -59,12 +59,7 @@ def _add_seen_calls(graph: Graph, run: TestRun) -> None:
 
 
 def _with_safe_ids(run: TestRun, suspects: list[Suspect]) -> tuple[TestRun, list[Suspect]]:
-    """A test's parameters are in its id, and may be secrets. A short hash keeps such ids apart."""
-    ids = [result.id for result in run.results]
-    safe = {
-        test: text if text == test else f"{text} {digest(test).hex()[:4]}"
-        for test, text in zip(ids, redact_many(ids), strict=True)
-    }
+    safe = safe_ids([result.id for result in run.results])
     results = [
         each if safe[each.id] == each.id else replace(each, id=safe[each.id])
         for each in run.results

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 
-from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.graph import Graph
 from bug_hunter.memory.lineage import WorldLines
 from bug_hunter.memory.moves import follow_moves
@@ -43,3 +43,8 @@ def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterat
             for run in chain([first], waiting):
                 remember_run(memory, run)
         yield memory
+        if create or first is not None:
+            from bug_hunter.memory.briefing import write_briefing
+
+            with suppress(InputError):  # Hooks can do without it; a full disk must not fail a scan.
+                write_briefing(memory)

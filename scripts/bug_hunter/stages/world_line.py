@@ -6,7 +6,7 @@ from typing import Any
 from bug_hunter.core.contracts import Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
-from bug_hunter.fusion import similarity, wording
+from bug_hunter.fusion.fingerprints import same_bug
 from bug_hunter.graph import Graph
 from bug_hunter.memory.advice import advice_for
 from bug_hunter.memory.events import Event
@@ -15,8 +15,6 @@ from bug_hunter.memory.reranking import Boost, noting, reranked
 from bug_hunter.memory.reviews import Place, Places, rules_of
 
 _CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1
-# Between two wordings of one bug on one line. Less will do if both name the same kind of bug.
-_LEAST_COSINE, _LEAST_COSINE_OF_ONE_KIND = 0.25, 0.1
 
 
 def world_line(verdict: Verdict, graph: Graph) -> Verdict:
@@ -102,13 +100,7 @@ def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
     if finding["type"] not in item.get("types", [item["primary_type"]]):
         return False
     return any(
-        _alike(wording.read(then), wording.read(now["description"]))
+        same_bug(then, now["description"])
         for then in finding["descriptions"]
         for now in item["findings"]
     )
-
-
-def _alike(first: wording.Wording, second: wording.Wording) -> bool:
-    least = _LEAST_COSINE_OF_ONE_KIND if first.kinds & second.kinds else _LEAST_COSINE
-    fit = similarity.compatibility(first, second)
-    return similarity.cosine(first.terms, second.terms) * fit >= least
