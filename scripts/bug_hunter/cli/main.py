@@ -29,6 +29,10 @@ COMMANDS = {
     "dashboard": "open a heat map of the code in the browser",
     "begin": "set this repository up for Claude Code, Cursor or Codex",
     "mcp": "serve review, scan and history to an agent",
+    "memory": "export or import what is remembered",
+    "hub": "serve pooled experience to a team",
+    "api": "store the key and address of a hub",
+    "sync": "turn sharing with the hub on or off",
     "reset": "forget everything about this project",
     "approve": "allow the commands and endpoints that the project's config names",
 }
