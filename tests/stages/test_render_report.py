@@ -21,7 +21,9 @@ def test_every_format_says_that_a_review_is_incomplete(format_name, severity):
 
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_a_verdict_of_bug_hunter_is_rendered(format_name, tmp_path):
-    unnamed = {key: value for key, value in finding().items() if key != "agent"}
+    token = "ghp_" + "aB3dE5fG7hJ9" * 3
+    unnamed = finding(description=f"The loop skips the last order of {token}")
+    del unnamed["agent"]
     item = {
         "bucket_id": "BUG-001",
         "file": "app.py",
@@ -31,14 +33,16 @@ def test_a_verdict_of_bug_hunter_is_rendered(format_name, tmp_path):
         "evidence_count": 1,
         "score": 0.81,
         "consensus_strength": 8.1,
-        "findings": [unnamed],
+        "findings": [finding(description="Unsure", confidence=0.3), unnamed],
     }
     low = item | {"bucket_id": "BUG-002", "score": 0.2}
     source = write_json(
         tmp_path / "v.json", {"threshold": 0.6, "accepted": [item], "rejected": [low]}
     )
     assert main(["stage", "render_report", str(source), "--format", format_name, "-o", "out"]) == 0
-    assert "The loop skips the last order" in (tmp_path / "out").read_text("utf-8")
+    text = (tmp_path / "out").read_text("utf-8")
+    assert "The loop skips the last order" in text
+    assert token not in text
 
 
 @pytest.mark.parametrize("format_name", FOR_PEOPLE)

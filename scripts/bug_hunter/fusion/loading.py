@@ -35,6 +35,9 @@ def load_verdict(source: Path | None) -> Verdict:
     verdict.setdefault("weights", {})
     items = verdict["accepted"] + verdict["rejected"]
     _name_reviewers(finding for item in items for finding in item["findings"])
+    for item in items:
+        if "outcome" not in item:  # Bug Hunter's: it reports the most confident finding
+            item["findings"].sort(key=lambda finding: -finding["confidence"])
     if not all("fingerprint" in item for item in items):
         for item, name in zip(items, fingerprints(items), strict=True):
             item.setdefault("fingerprint", name)

@@ -1,5 +1,6 @@
 """One bucket of a verdict, as every report tells it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Debate, Finding, VerdictItem
@@ -60,11 +61,11 @@ class Entry:
         named = (f["agent"] + (f" ({f['rule']})" if f.get("rule") else "") for f in self.findings)
         return list(dict.fromkeys(named))
 
-    @property
+    @cached_property
     def fix(self) -> Finding | None:
         """The finding whose fix is shown: the one nearest to being applicable as it is."""
         fixes = [finding for finding in self.findings if finding.get("fix_code", "").strip()]
-        return max(fixes, key=_readiness) if len(fixes) > 1 else fixes[0] if fixes else None
+        return max(fixes, key=_readiness, default=None)
 
     @property
     def fix_is_example(self) -> bool:
@@ -124,12 +125,12 @@ class Entry:
         """Without the one that repeats the debate, which is told apart."""
         reasons = self.item["score_reasons"]
         if self.debate and (told := self.debate["reason"].rstrip(".")):
-            return [reason for reason in reasons if told not in reason]
+            return [reason for reason in reasons if f": {told}" not in reason]
         return reasons
 
     @property
     def why_ranked(self) -> str:
-        return sentences([part[:1].upper() + part[1:] for part in self.item["rank_reasons"]])
+        return sentences(["; ".join(self.item["rank_reasons"])])
 
     @property
     def why(self) -> str:

@@ -8,8 +8,9 @@ _SPAN = (
     r"(?<!`)(?P<ticks>`{1,8})(?!`)(?:[^`]|(?<!`)(?!(?P=ticks)(?!`))`+(?!`)){1,400}?(?P=ticks)(?!`)"
 )
 _ACTIVE = r"[`*\[\]<~$|]|(?<![^\W_])_|_(?![^\W_])|\\(?!\w)|\\(?=_)|&(?=#?\w+;)"
-_SPAN_OR_ACTIVE = re.compile(f"{_SPAN}|{_ACTIVE}")
-_MAY_BE_ACTIVE = re.compile(r"[`*\[\]<~$|_\\&]")
+_SPAN_OR_ACTIVE = re.compile(rf"(?=[^a-z ])(?:{_SPAN}|{_ACTIVE})")
+# A quick look that passes the two common harmless cases: snake_case, and "this & that".
+_MAY_BE_ACTIVE = re.compile(r"[`*\[\]<~$|_\\&](?<![^\W_]_(?=[^\W_]))(?<!&(?= ))")
 _BLOCK_START = re.compile(r"\d*(?=[.)](?: |$))(?<=\d)|(?=[#>+=-])")
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 

@@ -1,13 +1,12 @@
 """The report at a terminal: compact, with the code in context."""
 
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from textwrap import dedent
 
 from bug_hunter.core.contracts import Severity, Verdict
-from bug_hunter.core.terminal import Style, Terminal, plural
+from bug_hunter.core.terminal import Style, Terminal, inert, plural
 from bug_hunter.reports.phrases import clip, some_of
 from bug_hunter.reports.view import Entry, ReportView, ReviewerRow
 
@@ -18,8 +17,6 @@ _CONTEXT_LINES = 2
 _MOST_FIX_LINES = 12
 _LONGEST_DESCRIPTION = 600
 _INDENT = "  "
-# CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
-_INSIDE_RUNNER_COMMAND = re.compile(r"(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))", re.M | re.I)
 
 
 def render(view: ReportView) -> str:
@@ -50,7 +47,7 @@ class _Screen:
             self._outcome(),
         ]
         text = "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
-        return _INSIDE_RUNNER_COMMAND.sub(r"\1 ", text)
+        return inert(text)
 
     def _finding(self, entry: Entry) -> Iterator[str]:
         label = self.paint(f"{entry.severity} {entry.type}", _COLOURS[entry.severity], "bold")

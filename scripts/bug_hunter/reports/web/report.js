@@ -41,7 +41,10 @@ function wordsOf(finding) {
     finding.place,
     finding.code.map(([, text, isMarked]) => (isMarked ? text : "")),
     finding.evidence.map((each) => [each.reviewer, each.rule, each.description]),
-  ].flat(2).join(" ").toLowerCase();
+  ]
+    .flat(2)
+    .join(" ")
+    .toLowerCase();
   return finding.words;
 }
 
@@ -59,14 +62,20 @@ function refresh() {
   const found = searched();
   const ticked = Object.keys(FACETS).map((facet) => [
     facet,
-    boxes(facet).filter((box) => box.checked).map((box) => box.value),
+    boxes(facet)
+      .filter((box) => box.checked)
+      .map((box) => box.value),
   ]);
   const passing = (except) =>
-    found.filter((each) => ticked.every(([name, on]) => name === except || on.includes(each[name])));
+    found.filter((each) =>
+      ticked.every(([name, on]) => name === except || on.includes(each[name])),
+    );
   for (const facet of Object.keys(FACETS)) countChoices(facet, passing(facet));
   matches = passing();
   fill(byId("count"), `${number(matches.length)} of ${plural(DATA.findings.length, "finding")}`);
-  const nothing = DATA.findings.length ? "No finding matches the filters." : "Nothing was reported.";
+  const nothing = DATA.findings.length
+    ? "No finding matches the filters."
+    : "Nothing was reported.";
   fill(byId("cards"), !matches.length && el("p.panel.empty", nothing));
   showMore();
 }

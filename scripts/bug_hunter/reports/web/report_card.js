@@ -16,7 +16,8 @@ const LONGEST_TINTED = 400;
 
 function card(finding) {
   const outcome = finding.outcome !== "accepted" && (OUTCOMES[finding.outcome] ?? finding.outcome);
-  const reason = finding.debate?.line ?? (outcome && finding.scoreReasons.at(-1));
+  const isRuledOut = finding.outcome === "refuted";
+  const reasons = [finding.debate?.line, outcome && !isRuledOut && finding.scoreReasons.at(-1)];
   return el(
     `article.card.panel.${finding.severity}.${finding.section}`,
     { tabIndex: -1 },
@@ -29,7 +30,7 @@ function card(finding) {
       el("a.id.mono", { href: `#${encodeURIComponent(finding.id)}` }, finding.id),
     ),
     el("p", prose(finding.description)),
-    reason && el("p.soft", prose(reason)),
+    reasons.map((reason) => reason && el("p.soft", prose(reason))),
     finding.code.length && listing(finding.code),
     finding.fix && fixOf(finding.fix),
     groundsOnDemand(finding),
@@ -51,7 +52,13 @@ function tinted(text) {
   return text.split(STRING_OR_COMMENT).map((part, index) => (index % 2 ? tint(part) : part));
 }
 
-const unnumbered = (code) => listing(code.trimEnd().split(/\r?\n/).map((text) => ["", text]));
+const unnumbered = (code) =>
+  listing(
+    code
+      .trimEnd()
+      .split(/\r?\n/)
+      .map((text) => ["", text]),
+  );
 
 function fixOf({ label, code, note }) {
   return el("div.fix", el("p.soft", el("span.label", label), note), unnumbered(code));
@@ -75,7 +82,11 @@ function groundsOnDemand(finding) {
 
 function grounds(finding) {
   const row = (title, ...content) => [el("dt.label", title), el("dd", content)];
-  const list = (items) => el("ul.plain", items.map((item) => el("li", item)));
+  const list = (items) =>
+    el(
+      "ul.plain",
+      items.map((item) => el("li", item)),
+    );
   const more = finding.evidence.length - MOST_TESTIMONIES;
   return el(
     "dl.grounds",
@@ -118,9 +129,6 @@ function rankOf({ rank, section, rankReasons }) {
   const basis = rankReasons.length ? "then by score plus the following." : "then by score.";
   return [
     `Number ${number(rank)} of the ${section}: by severity, ${basis}`,
-    ...rankReasons.map(([reason, share]) => [
-      share && el("b.mono", signed(share)),
-      prose(capital(reason)),
-    ]),
+    ...rankReasons.map(([reason, share]) => [share && el("b.mono", signed(share)), prose(reason)]),
   ];
 }
