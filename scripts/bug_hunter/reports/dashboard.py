@@ -1,0 +1,89 @@
+"""The dashboard: every node's curvature, what the memory holds on some, and the review metrics."""
+
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+
+from bug_hunter.graph import Graph, Node
+from bug_hunter.memory.curvature import HIGH, MEDIUM, Field
+from bug_hunter.memory.evidence import Describer, timestamp
+from bug_hunter.memory.inspection import DEFAULT_ENTRIES, timeline
+from bug_hunter.memory.project import Memory, open_memory
+from bug_hunter.memory.scanning import overview
+from bug_hunter.reports.page import asset, render_page
+
+MOST_RECORDS = 2000
+_MOST_FINDINGS = 20
+_SCRIPTS = ("tree", "map", "panel", "reviews", "main")
+
+
+def render_dashboard(graph: Graph, metrics: Mapping[str, object]) -> str:
+    with open_memory(graph) as memory:
+        field = Field(memory)
+        describer, remembered = Describer(memory, field), _remembered(memory, field)
+        summary = overview(memory, field)
+        data = {
+            "project": graph.root.name,
+            "levels": {"high": HIGH, "medium": MEDIUM},
+            "files": list(_files(graph, field)),
+            "singularities": summary["singularities"],
+            "records": [_record(memory, describer, node) for node in remembered[:MOST_RECORDS]],
+            "omitted": [node.id for node in remembered[MOST_RECORDS:]],
+            "problems": graph.problems,
+            "metrics": metrics,
+        }
+    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+    scripts = [plotly, *(asset(f"dashboard_{name}.js") for name in _SCRIPTS)]
+    context = {"project": graph.root.name, "summary": summary, "written": timestamp(memory.now)}
+    return render_page("dashboard", scripts, data, **context)
+
+
+def _files(graph: Graph, field: Field) -> Iterator[tuple[object, ...]]:
+    """Rows, not objects: a large project has tens of thousands. dashboard_tree.js reads them."""
+    for path in graph.file_hashes:
+        if nodes := graph.nodes_in(path):
+            rows = [
+                (
+                    node.name,
+                    node.start,
+                    node.end - node.start + 1,
+                    round(field.curvature(node), 3),
+                    field.callers.get(node.id, 0),
+                    int(node.is_test or node.language == "other"),
+                )
+                for node in nodes
+            ]
+            yield path, rows
+
+
+def _remembered(memory: Memory, field: Field) -> list[Node]:
+    """The nodes that have a world line, the highest curvature first."""
+    ids = memory.lines.nodes("failure", "pressure", "fix", "finding", "decision")
+    nodes = filter(None, map(memory.graph.node, ids))
+    return sorted(nodes, key=lambda node: (-field.curvature(node), node.id))
+
+
+def _record(memory: Memory, describer: Describer, node: Node) -> dict[str, object]:
+    events = timeline(memory, node.id, DEFAULT_ENTRIES + 1)
+    return {
+        **describer.describe(node),
+        "events": events[:DEFAULT_ENTRIES],
+        "truncated": len(events) > DEFAULT_ENTRIES,
+        "findings": _findings(memory, node),
+    }
+
+
+def _findings(memory: Memory, node: Node) -> list[dict[str, object]]:
+    """Each as it was last reported, with the user's last word on it. The newest first."""
+    decisions = reversed(memory.lines.events("decision", node.id))
+    words = {each.data["fingerprint"]: each.data for each in decisions}
+    latest: dict[str, dict[str, object]] = {}
+    for event in memory.lines.events("finding", node.id):
+        if event.subject not in latest and event.data["outcome"] != "style":
+            word = words.get(event.subject)
+            latest[event.subject] = {
+                **{key: event.data[key] for key in ("severity", "type", "outcome", "agents")},
+                "description": event.data["descriptions"][0],
+                "decision": word and {"status": word["status"], "reason": word["reason"]},
+                "edited": node.kind != "file" and event.data["body"] != node.body_hash,
+            }
+    return list(latest.values())[:_MOST_FINDINGS]

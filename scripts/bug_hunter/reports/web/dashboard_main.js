@@ -1,0 +1,101 @@
+"use strict";
+// The address says what is shown, so Back works and a node can be linked to.
+
+let chosen = ROOT;
+
+function setEverything(isOn) {
+  byId("everything").checked = isOn;
+  weigh(ROOT, isOn);
+}
+
+function addressed() {
+  const id = new URLSearchParams(`id=${location.hash.replace(/^#map\//, "")}`).get("id");
+  return NODES.get(id) ?? ROOT;
+}
+
+function show() {
+  const view = location.hash === "#reviews" ? "reviews" : "map";
+  for (const name of ["map", "reviews"]) {
+    byId(`${name}-view`).hidden = name !== view;
+    byId(`to-${name}`).ariaCurrent = name === view ? "page" : "false";
+  }
+  if (view === "reviews") return drawReviews();
+  chosen = addressed();
+  if (!chosen.area) setEverything(true);
+  const hadFocus = document.activeElement.closest("#panel, #crumbs");
+  const crumb = (node) => el("a", { href: addressOf(node) }, node.name);
+  fill(byId("crumbs"), lineage(chosen).map(crumb));
+  byId("to-map").href = addressOf(chosen);
+  showPanel();
+  drawMap(chosen);
+  if (hadFocus) byId("panel").focus({ preventScroll: true });
+}
+
+function showPanel() {
+  const query = byId("search").value.trim();
+  const describe = chosen.children ? branchPanel : leafPanel;
+  const panel = fill(byId("panel"), query ? searchPanel(search(query)) : describe(chosen));
+  panel.scrollTop = 0;
+  byId("map-view").classList.toggle("searching", Boolean(query));
+  fill(byId("said"), panel.querySelector("h2, h3").textContent);
+}
+
+function endSearch() {
+  byId("search").value = "";
+  showPanel();
+}
+
+function moveFocus(by) {
+  const stops = [...byId("panel").querySelectorAll("a, summary")];
+  (stops[stops.indexOf(document.activeElement) + by] ?? (by < 0 ? byId("search") : null))?.focus();
+}
+
+function zoomOut() {
+  if (byId("search").value) endSearch();
+  else location.hash = addressOf(chosen.children ? above(chosen) : drawn[0]);
+}
+
+function onKey(event) {
+  const isInSearch = event.target === byId("search");
+  const act = {
+    ArrowDown: () => moveFocus(1),
+    ArrowUp: () => moveFocus(-1),
+    Escape: zoomOut,
+    Enter: isInSearch && (() => byId("panel").querySelector("a.row")?.click()),
+  }[event.key];
+  if (!act || byId("map-view").hidden || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  act();
+}
+
+document.addEventListener("keydown", onKey);
+addEventListener("hashchange", show);
+byId("search").addEventListener("input", () => {
+  if (byId("map-view").hidden) location.hash = addressOf(chosen);
+  else showPanel();
+});
+byId("map-view").addEventListener("mousedown", (event) => {
+  if (event.target.closest(".atlas") && byId("search").value) endSearch();
+});
+byId("panel").addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || !byId("search").value) return;
+  event.preventDefault();
+  location.hash = link.hash;
+  endSearch();
+  byId("panel").focus({ preventScroll: true });
+});
+byId("everything").addEventListener("change", (event) => {
+  setEverything(event.target.checked);
+  const nearest = lineage(chosen).findLast((node) => node.area) ?? ROOT;
+  history.replaceState(null, "", addressOf(nearest));
+  show();
+});
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+  theme = readTheme();
+  show();
+});
+
+for (const time of document.querySelectorAll("time")) time.replaceWith(moment(time.dateTime));
+setEverything(false);
+show();
