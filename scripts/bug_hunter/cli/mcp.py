@@ -1,0 +1,41 @@
+"""Serve review, scan and history to an agent, as an MCP server on standard input and output.
+
+An agent can run only the reviewers and the test command that you allow here, or in a config that
+you have approved.
+
+examples:
+  claude mcp add bug-hunter -- bug-hunter mcp
+  bug-hunter mcp --reviewer anthropic --test-command "python -m pytest -q"
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bug_hunter.cli.arguments import add_repo, add_trust_config
+from bug_hunter.cli.memory_views import project_of
+from bug_hunter.core.errors import ExitCode
+from bug_hunter.core.extras import require_extra
+from bug_hunter.integrations.mcp.grants import Grants
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_repo(parser)
+    parser.add_argument(
+        "--reviewer",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a reviewer that a thorough review adds, as in `bug-hunter review`. Repeatable",
+    )
+    parser.add_argument(
+        "--test-command", metavar="CMD", help="the pytest command that scan may run"
+    )
+    add_trust_config(parser)
+
+
+def run(args: Namespace) -> ExitCode:
+    require_extra("mcp")
+    from bug_hunter.integrations.mcp.server import build_server
+
+    grants = Grants(project_of(args), args.reviewer, args.test_command, args.trust_config)
+    build_server(grants).run()  # which sends stray output, even a child's, to standard error
+    return ExitCode.OK
