@@ -30,7 +30,7 @@ def _mask(data: bytes, key: str, name: str, offset: int) -> bytes:
 
 
 class Writer:
-    """Each event reaches the file at once, so a crash loses none."""
+    """Events reach the file before the next test starts, so a crash in a test loses none."""
 
     def __init__(self, folder: Path, key: str) -> None:
         self.path = folder / f"{time.time_ns()}-{os.getpid()}{SUFFIX}"
@@ -38,15 +38,19 @@ class Writer:
         self._stream = self.path.open("xb", buffering=0)
         self._key = key
         self._offset = 0
+        self._waiting: list[Event] = []
         # Tests replace `json.dumps`, and a test that forks leaves a second copy of this object.
         self._encode = json.JSONEncoder(separators=(",", ":")).encode
         self._getpid = os.getpid
         self._owner = os.getpid()
 
-    def send(self, event: Event) -> None:
-        if self._getpid() != self._owner or self._stream.closed:
+    def send(self, event: Event, *, wait: bool = False) -> None:
+        """With `wait`, the event goes out with the next one, which saves a write."""
+        self._waiting.append(event)
+        if wait or self._getpid() != self._owner or self._stream.closed:
             return
-        data = _mask(self._encode(event).encode(), self._key, self._name, self._offset)
+        events, self._waiting = self._waiting, []
+        data = _mask(self._encode(events).encode(), self._key, self._name, self._offset)
         try:
             self._offset += self._stream.write(_LENGTH.pack(len(data)) + data)
         except OSError:  # A full disk must not fail the tests. The missing last event tells.
@@ -64,5 +68,5 @@ def read(path: Path, key: str) -> Iterator[Event]:
         end = start + _LENGTH.unpack_from(data, offset)[0]
         if end > len(data):
             return
-        yield json.loads(_mask(data[start:end], key, path.name, offset))
+        yield from json.loads(_mask(data[start:end], key, path.name, offset).decode())
         offset = end

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 # The ids that Python does not reserve for a debugger, coverage, a profiler or an optimiser.
 _FINDER, _WATCHER = 3, 4
+# Watching may add this share to the tests' time, at about this cost for each function of a test.
+SHARE, SECONDS_PER_FUNCTION = 0.02, 2e-6
+FREE_SECONDS = 0.002
 
 
 class Entered:
@@ -27,6 +30,8 @@ class Entered:
         self._start = monitoring.events.PY_START
         self._places: dict[int, tuple[CodeType, str, int]] = {}
         self._fired: list[int] = []
+        self._credit = FREE_SECONDS
+        self._is_watching = True
         for tool, callback in ((_FINDER, self._find), (_WATCHER, self._watch)):
             monitoring.use_tool_id(tool, "bug-hunter")
             monitoring.register_callback(tool, self._start, callback)
@@ -51,15 +56,24 @@ class Entered:
         self._fired.append(id(code))
         return self._monitoring.DISABLE
 
-    def take(self) -> dict[str, list[int]]:
-        """A line of each function entered since the last call."""
-        fired, self._fired = self._fired, []
+    def take(self, seconds: float) -> dict[str, list[int]]:
+        """A line of each function entered by the test that just took `seconds`.
+
+        Empty if it was not watched: tests so quick that watching all of them would cost more
+        than `SHARE` of their time are sampled.
+        """
         lines: dict[str, list[int]] = {}
-        for key in fired:
-            code, file, line = self._places[key]
+        for key in self._fired if self._is_watching else ():
+            _, file, line = self._places[key]
             lines.setdefault(file, []).append(line)
-            self._monitoring.set_local_events(_WATCHER, code, 0)
-            self._monitoring.set_local_events(_WATCHER, code, self._start)
+        self._credit += SHARE * seconds
+        self._is_watching = self._credit > 0
+        if self._is_watching:
+            fired, self._fired = self._fired, []
+            self._credit -= SECONDS_PER_FUNCTION * len(fired)
+            for key in fired:
+                self._monitoring.set_local_events(_WATCHER, self._places[key][0], 0)
+                self._monitoring.set_local_events(_WATCHER, self._places[key][0], self._start)
         return lines
 
     def stop(self) -> None:

@@ -27,6 +27,8 @@ class Project:
 
     def add_alias(self, folder: str) -> None:
         """Accept an entry of `sys.path` that reaches the project through a symbolic link."""
+        if self.root not in (Path(folder).resolve() / "_").parents:
+            return
         for alias in (Path(folder), *Path(folder).parents):
             if alias.is_absolute() and alias.resolve() == self.root:
                 self._prefixes.add(_normcase(str(alias / "_"))[:-1])

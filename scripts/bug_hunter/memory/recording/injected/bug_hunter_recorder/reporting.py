@@ -43,6 +43,8 @@ class Observer:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._entered: Entered | None = None
+        self._calls: dict[str, Any] = {}  # by phase: some plugins log all three at the end
+        self._seconds = 0.0
 
     def pytest_collection_finish(self) -> None:
         for folder in sys.path:
@@ -57,19 +59,23 @@ class Observer:
             excinfo = getattr(getattr(report, "call", None), "excinfo", None)
             setattr(report, _DETAILS, failure(self._project, excinfo.value) if excinfo else {})
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Wrapper:
-        outcome = yield
-        if outcome.excinfo:
+    # Two plain hooks cost less than one wrapper.
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        self._calls[call.when] = call
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        call = self._calls.pop(report.when, None)
+        if call is None:  # The report comes from an xdist worker.
             return
-        report = outcome.get_result()
-        details = (
-            failure(self._project, call.excinfo.value) if call.excinfo and report.failed else {}
-        )
-        if self._entered and call.when == "teardown":
-            details["lines"] = self._entered.take()
-        if details:
-            setattr(report, _DETAILS, details)
+        if call.excinfo and report.outcome != "skipped":
+            setattr(report, _DETAILS, failure(self._project, call.excinfo.value))
+        if self._entered:
+            self._seconds += report.duration
+            if report.when == "teardown":
+                lines, self._seconds = self._entered.take(self._seconds), 0.0
+                setattr(report, _DETAILS, {**getattr(report, _DETAILS, {}), "lines": lines})
 
     def pytest_unconfigure(self) -> None:
         if self._entered:
@@ -87,7 +93,8 @@ class Reporter:
         self._files: dict[str, str] = {}
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self._send({"kind": "running", **self._identity(nodeid)})
+        result = self._open[nodeid] = self._new_result(nodeid)
+        self._send({"kind": "running", "id": result["id"], "file": result["file"]})
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         result = self._open.get(report.nodeid)
@@ -126,7 +133,7 @@ class Reporter:
     def _add(self, result: Event, report: Any) -> None:
         details = getattr(report, _DETAILS, {})
         result["seconds"] += getattr(report, "duration", 0.0)
-        if "lines" in details:
+        if details.get("lines"):
             result["lines"] = details["lines"]
         if report.outcome == "rerun":  # pytest-rerunfailures will try again.
             self._send({"kind": "retried", "id": result["id"], **details})

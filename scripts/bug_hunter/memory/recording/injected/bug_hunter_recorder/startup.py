@@ -37,10 +37,10 @@ class Scan:
     def send(self, event: Event) -> None:
         if self._writer is None:
             self._writer = Writer(Path(self.settings["folder"]), self.settings["key"])
-        self._writer.send(event)
-        if event["kind"] == "result" and not event.get("collection"):
-            kept = {key: event[key] for key in ("id", "nodeid", "outcome", "seconds")}
-            self.results.append({**kept, "frame": next(iter(event.get("frames", ())), [])})
+        is_test = event["kind"] == "result" and "collection" not in event
+        self._writer.send(event, wait=is_test and event["outcome"] != "failed")
+        if is_test:
+            self.results.append(event)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Wrapper:

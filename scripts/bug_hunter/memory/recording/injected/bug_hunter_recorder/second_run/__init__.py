@@ -42,7 +42,7 @@ def launch(scan: Scan, config: Any, suite_seconds: float) -> None:
         "scratch": str(scratch),
         "search_path": scan.search_path,
         "arguments": _arguments(config),
-        "results": scan.results,
+        "results": [_summary(result) for result in scan.results],
         "rootdir": str(config.rootdir),
         "seconds": scan.settings.get("seconds", BUDGET * suite_seconds),
     }
@@ -67,6 +67,11 @@ def launch(scan: Scan, config: Any, suite_seconds: float) -> None:
         print(f"bug-hunter: the second run could not start: {error}", file=sys.stderr)
         return
     _supervise(process, json.dumps(plan).encode(), 1.25 * plan["seconds"] + GRACE_SECONDS)
+
+
+def _summary(result: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: result[key] for key in ("id", "nodeid", "outcome", "seconds")}
+    return {**kept, "frame": next(iter(result.get("frames", ())), [])}
 
 
 def _arguments(config: Any) -> list[str]:
