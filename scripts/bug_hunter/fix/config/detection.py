@@ -1,0 +1,140 @@
+"""A config for a project that has none, from the files that its tools leave. Nothing is run."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from bug_hunter.core.files import read_text
+from bug_hunter.fix.checks.environment import search_path
+from bug_hunter.fix.config.forms import Values, section
+from bug_hunter.fix.config.model import TESTS
+from bug_hunter.fix.config.workspaces import manifest
+
+_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
+_TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types")
+_PYTHON_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt")
+_PYTHON_TESTS = ("*.py", "test*/*.py", "test*/*/*.py")
+_WEB_FRAMEWORKS = {"vite", "next", "nuxt", "astro", "react-scripts", "@angular/core", "parcel"}
+_WEB_FRAMEWORKS |= {"webpack-dev-server", "express", "fastify"}
+_PAGES = ("index.html", "public/index.html")
+# These take their port from a flag, and not from $PORT.
+_NEEDS_PORT_FLAG = re.compile(
+    r"(?:^|\s)(?:vite|astro|ng serve|webpack serve|webpack-dev-server|parcel|next)\b[^&|;]*$"
+)
+_OWN_PORT = re.compile(r"(?:--port[ =]|\s-p |\bPORT=)(\d{2,5})\b")
+
+
+def detect(root: Path, workspaces: Sequence[str]) -> Values:
+    found = {
+        "quality_checks": _checks(root, workspaces),
+        "dev_server": _dev_server(root, workspaces),
+        "shared_paths": _shared(root, workspaces),
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def _checks(root: Path, workspaces: Sequence[str]) -> Values:
+    """Each kind runs in the workspaces that have it, else at the top. Tests prefer the top."""
+    top = _commands(root, "")
+    inner = {folder: _commands(root, folder) for folder in workspaces}
+    covered = {kind for commands in inner.values() for kind in commands} - {TESTS}
+    checks: Values = {kind: {"command": top[kind]} for kind in top if kind not in covered}
+    if "eslint" in top:  # its config also covers the workspaces without one of their own
+        checks["eslint"] = {"command": top["eslint"]}
+    for folder, commands in inner.items():
+        for kind, command in commands.items():
+            if not (kind == TESTS and TESTS in top):
+                checks[f"{kind}:{folder}"] = {"command": command, "workspace": folder}
+    return checks
+
+
+def _commands(root: Path, workspace: str) -> dict[str, str]:
+    return _python_commands(root, workspace) | _node_commands(root, root / workspace)
+
+
+def _python_commands(root: Path, workspace: str) -> dict[str, str]:
+    folder = root / workspace
+    has_files = any(any(folder.glob(pattern)) for pattern in _PYTHON_TESTS)
+    if not (has_files or _has(folder, *_PYTHON_MARKS)):
+        return {}
+    tools = section(manifest(folder / "pyproject.toml"), "tool")
+    commands = {TESTS: "python -m pytest"}
+    if "ruff" in tools or _has(folder, "ruff.toml", ".ruff.toml"):
+        commands["ruff"] = "ruff check --no-fix --no-cache --output-format concise ."
+    wants_mypy = "mypy" in tools or _has(folder, "mypy.ini", ".mypy.ini")
+    if wants_mypy and shutil.which("mypy", path=search_path(root, root, workspace)):
+        has_targets = section(tools, "mypy").keys() & {"files", "packages", "modules"}
+        commands["mypy"] = "mypy" if has_targets else "mypy ."
+    return commands
+
+
+def _node_commands(root: Path, folder: Path) -> dict[str, str]:
+    if not (package := manifest(folder / "package.json")):
+        return {}
+    scripts, run, commands = _scripts(package), f"{_manager(root)} run", {}
+    if script := next(filter(scripts.__contains__, _TYPE_CHECK_SCRIPTS), None):
+        commands["typescript"] = f"{run} {script}"
+    elif (settings := folder / "tsconfig.json").is_file():
+        # A tsconfig of references, as Vite writes it, has no files of its own to check.
+        build = " --build" if '"references"' in read_text(settings) else ""
+        commands["typescript"] = f"tsc{build} --noEmit"
+    if _has(folder, "eslint.config.*", ".eslintrc*") or "eslintConfig" in package:
+        commands["eslint"] = "eslint ."  # a `lint` script may rewrite files, or refuse warnings
+    if "test" in scripts and "no test specified" not in scripts["test"]:
+        commands[TESTS] = f"{run} test"
+    return commands
+
+
+def _has(folder: Path, *patterns: str) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def _scripts(package: Values) -> dict[str, str]:
+    scripts = package.get("scripts")
+    return {name: str(line) for name, line in scripts.items()} if isinstance(scripts, dict) else {}
+
+
+def _dependencies(package: Values) -> set[str]:
+    lists = (package.get("dependencies"), package.get("devDependencies"))
+    return {name for listed in lists if isinstance(listed, dict) for name in listed}
+
+
+def _manager(root: Path) -> str:
+    named = str(manifest(root / "package.json").get("packageManager", "")).partition("@")[0]
+    if named in ("npm", "pnpm", "yarn"):
+        return named
+    return next((name for file, name in _LOCK_FILES.items() if (root / file).exists()), "npm")
+
+
+def _dev_server(root: Path, workspaces: Sequence[str]) -> Values:
+    """That of the first web app; one that is called `web` or `app` goes before the others."""
+    likely = sorted(workspaces, key=lambda each: Path(each).name not in ("web", "app", "frontend"))
+    for workspace in (*likely, ""):
+        if server := server_of(root, workspace, only_web=True):
+            return server
+    return {}
+
+
+def server_of(root: Path, workspace: str, *, only_web: bool = False) -> Values:
+    package = manifest(root / workspace / "package.json")
+    scripts = _scripts(package)
+    script = next(filter(scripts.__contains__, ("dev", "start", "serve")), None)
+    is_web = _dependencies(package) & _WEB_FRAMEWORKS or _has(root / workspace, *_PAGES)
+    if not script or (only_web and (not is_web or re.search(r"\bbuild\b", scripts[script]))):
+        return {}
+    manager = _manager(root)
+    server: Values = {"command": f"{manager} run {script}"}
+    if _NEEDS_PORT_FLAG.search(scripts[script]) and not _OWN_PORT.search(scripts[script]):
+        server["command"] += f"{' --' if manager == 'npm' else ''} --port {{port}}"
+    elif port := _OWN_PORT.search(scripts[script]):
+        server["port"] = int(port[1])
+    return server | ({"workspace": workspace} if workspace else {})
+
+
+def _shared(root: Path, workspaces: Sequence[str]) -> list[str]:
+    """The workspaces that several others depend on."""
+    packages = {folder: manifest(root / folder / "package.json") for folder in workspaces}
+    users = Counter(name for package in packages.values() for name in _dependencies(package))
+    return [f"{folder}/" for folder, each in packages.items() if users[str(each.get("name"))] > 1]

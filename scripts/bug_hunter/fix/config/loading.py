@@ -1,0 +1,203 @@
+"""Finding the config, checking it, and filling in what it leaves out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bug_hunter.core import schemas
+from bug_hunter.core.config import CONFIG_NAME, parse_yaml
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_bytes
+from bug_hunter.fix.config.detection import detect, server_of
+from bug_hunter.fix.config.forms import Values, section, tidy, written_out
+from bug_hunter.fix.config.model import (
+    TESTS,
+    BehaviorValidation,
+    Check,
+    DevServer,
+    FixConfig,
+    IssueSource,
+    Login,
+    kind_of,
+)
+from bug_hunter.fix.config.workspaces import (
+    declared_patterns,
+    find_workspaces,
+    locate,
+    stays_inside,
+)
+
+_TIMEOUTS = {"typescript": 120, TESTS: 900}
+_LOCAL_SOURCES = ("local_json", "csv")
+_SERVER_KEYS = ("port", "workspace")  # Agent Fix has them under behavior_validation too
+
+
+def load_fix_config(root: Path, named: Path | None = None) -> FixConfig:
+    """A file that the user names, and that lies outside the project, needs no approval."""
+    root = root.resolve()
+    if chosen := named or os.environ.get("PROJECT_CONFIG", "").strip():
+        path = Path(chosen).expanduser().absolute()
+        is_own = not any(each.is_relative_to(root) for each in (path, path.resolve()))
+        return parse_fix_config(root, path, read_bytes(path), is_own=is_own)
+    path = root / CONFIG_NAME
+    if path.exists():
+        return parse_fix_config(root, path, read_bytes(path))
+    return _build(root, {}, _workspaces(root, {}))
+
+
+def select_config(root: Path, path: str, *, trusted: bool) -> FixConfig:
+    """The config that an agent names. It may have written it, so no file is the user's own."""
+    file = root / Path(path).expanduser()
+    if file.suffix.lower() not in (".yaml", ".yml") or not file.is_file():
+        raise InputError(f"{file} is not a YAML file")
+    config = parse_fix_config(root.resolve(), file, read_bytes(file))
+    config.require_approval(trusted=trusted)
+    return config
+
+
+def read_values(data: bytes, path: Path) -> Values:
+    values = parse_yaml(data, str(path)) or {}
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold keys and values, such as `quality_checks:`")
+    tidied: Values = tidy(values)
+    return tidied
+
+
+def parse_fix_config(root: Path, path: Path, data: bytes, *, is_own: bool = False) -> FixConfig:
+    typed = read_values(data, path)
+    project = root / Path(str(section(typed, "paths").get("root", ""))).expanduser()
+    if is_own and project.is_dir():  # Agent Fix keeps its configs apart from the projects
+        root = project.resolve()
+    values = written_out(typed)
+    workspaces = _workspaces(root, values)
+    if problems := [*schemas.problems(values, "config_fix"), *_misfits(root, values, workspaces)]:
+        raise InputError(
+            f"{path} has mistakes:", problems=problems, remedy="See references/FIX_SETUP.md."
+        )
+    asked = "" if is_own else "; ".join(_requests(root, values))
+    return replace(_build(root, values, workspaces), path=path, source=data, needs_approval=asked)
+
+
+def _workspaces(root: Path, values: Values) -> tuple[str, ...]:
+    patterns = values.get("workspaces")
+    listed = list(map(str, patterns)) if isinstance(patterns, list) else declared_patterns(root)
+    return find_workspaces(root, listed)
+
+
+def _commands(values: Values) -> dict[str, Values]:
+    """Each part of the config that can have a command or a workspace, by its place."""
+    checks = values.get("quality_checks")
+    places = {key: section(values, key) for key in ("dev_server", "behavior_validation")}
+    for name, check in checks.items() if isinstance(checks, dict) else ():
+        if isinstance(check, dict):
+            places[f"quality_checks.{name}"] = check
+    return {place: each for place, each in places.items() if each.get("enabled") is not False}
+
+
+def _misfits(root: Path, values: Values, workspaces: Sequence[str]) -> Iterator[str]:
+    """What the schema cannot know."""
+    for place, part in _commands(values).items():
+        name = part.get("workspace")
+        if isinstance(name, str) and locate(root, workspaces, name) is None:
+            known = f" (there are: {', '.join(workspaces)})" if workspaces else ""
+            yield f"{place}.workspace: {name!r} is no folder or package of the project{known}"
+        if "{{main_workspace}}" in str(part.get("command")):
+            yield f"{place}.command: {{{{main_workspace}}}} needs monorepo.main_workspace"
+    for key in ("workspaces", "shared_paths"):
+        for path in values[key] if isinstance(values.get(key), list) else ():
+            if not stays_inside(str(path).lstrip("/")):
+                yield f"{key}: {path!r} is not inside the project"
+
+
+def _requests(root: Path, values: Values) -> Iterator[str]:
+    """What the file asks for that only the user can allow."""
+    commands = [part["command"] for part in _commands(values).values() if "command" in part]
+    commands += [values["test_command"]] if "test_command" in values else []
+    if commands:
+        yield "runs " + ", ".join(f"`{command}`" for command in commands)
+    source = section(values, "issue_source")
+    place = root / source.get("path", source.get("sources_dir", ""))
+    if source and (
+        source["type"] not in _LOCAL_SOURCES or not place.resolve().is_relative_to(root)
+    ):
+        yield f"reads issues from outside the project ({source['type']})"
+    if section(values, "behavior_validation").keys() & {"auth", "executable", "allowed_origins"}:
+        yield "sets up the browser"
+    if values.get("fix") or values.get("mcp_servers"):
+        yield "sets up the agent"
+
+
+def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig:
+    found = detect(root, workspaces)
+    source = section(values, "issue_source")
+    server = _dev_server(root, values, found, workspaces)
+    config = FixConfig(
+        root,
+        issue_source=IssueSource(source.pop("type", "local_json"), source),
+        dev_server=server,
+        behavior_validation=_validation(section(values, "behavior_validation"), server),
+        shared_paths=tuple(values.get("shared_paths", found.get("shared_paths", ()))),
+        workspaces=workspaces,
+        settings=values.get("fix", {}),
+        mcp_servers={
+            name: {"command": each["command"], "args": list(map(str, each.get("args", ())))}
+            for name, each in values.get("mcp_servers", {}).items()
+            if each.get("enabled", True)
+        },
+    )
+    checks = [
+        _check(name, each, config)
+        for name, each in _check_values(values, found.get("quality_checks", {})).items()
+        if each.get("enabled", True)
+    ]
+    return replace(
+        config,
+        quality_checks=tuple(check for check in checks if check.kind != TESTS),
+        tests=tuple(check for check in checks if check.kind == TESTS),
+    )
+
+
+def _check_values(values: Values, detected: Values) -> Values:
+    """Listed checks replace the detected ones. Tests stay until they are switched off."""
+    tests = {name: each for name, each in detected.items() if kind_of(name) == TESTS}
+    others = {name: each for name, each in detected.items() if name not in tests}
+    if "test_command" in values:
+        tests = {TESTS: {"command": values["test_command"]}}
+    listed: Values = values.get("quality_checks", others)
+    return listed if TESTS in map(kind_of, listed) else listed | tests
+
+
+def _check(name: str, values: Values, config: FixConfig) -> Check:
+    return Check(
+        name,
+        values["command"],
+        config.root,
+        values.get("timeout", _TIMEOUTS.get(kind_of(name), Check.timeout)),
+        locate(config.root, config.workspaces, values.get("workspace", "")) or "",
+        tuple(config.settings.get("pass_env", ())),
+        config.secret_names,
+    )
+
+
+def _dev_server(
+    root: Path, values: Values, found: Values, workspaces: Sequence[str]
+) -> DevServer | None:
+    validation = section(values, "behavior_validation")
+    server = {key: validation[key] for key in _SERVER_KEYS if key in validation}
+    server |= section(values, "dev_server")
+    if "workspace" in server:
+        server["workspace"] = locate(root, workspaces, server["workspace"]) or ""
+    if "command" not in server:
+        named = "workspace" in server
+        usual = server_of(root, server["workspace"]) if named else found.get("dev_server", {})
+        server = usual | server
+    return DevServer(**server) if "command" in server else None
+
+
+def _validation(values: Values, server: DevServer | None) -> BehaviorValidation:
+    settings = {key: value for key, value in values.items() if key not in _SERVER_KEYS}
+    settings.setdefault("enabled", server is not None)
+    if "auth" in settings:
+        settings["auth"] = Login(**settings["auth"])
+    return BehaviorValidation(**settings)

@@ -1,0 +1,53 @@
+"""Issues from files, Jira, Google Sheets and GitHub. See references/FIX_SETUP.md."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.fix.config import FixConfig
+from bug_hunter.fix.sources.attachments import save_attachments
+from bug_hunter.fix.sources.credentials import without_credentials
+from bug_hunter.fix.sources.issue import Attachment, Issue, IssueNotFoundError, issue_from_fields
+from bug_hunter.fix.sources.protocol import Source
+
+__all__ = [
+    "SOURCES",
+    "Attachment",
+    "Issue",
+    "IssueNotFoundError",
+    "fetch_issue",
+    "issue_from_fields",
+    "search_issues",
+]
+
+# Each is imported when it is used, so local issues do not wait for an HTTP client.
+SOURCES = {
+    "local_json": ("local_json", "LocalJson"),
+    "csv": ("csv_file", "CsvFile"),
+    "jira": ("jira", "Jira"),
+    "google_sheets": ("sheets", "GoogleSheet"),
+    "github": ("github", "GitHub"),
+}
+
+
+def fetch_issue(issue_id: str, config: FixConfig, folder: Path) -> Issue:
+    """The issue, redacted, with copies of its attachments in `folder`."""
+    if not issue_id.strip():
+        raise InputError("the issue's id is empty")
+    record = _open(config).fetch(issue_id.strip())
+    fields = {key: without_credentials(each, config) for key, each in record.fields.items()}
+    issue = issue_from_fields(fields, record.place)
+    return replace(issue, attachments=save_attachments(record.attached, folder, config))
+
+
+def search_issues(query: str, config: FixConfig) -> list[str]:
+    return list(dict.fromkeys(_open(config).search(query.strip())))
+
+
+def _open(config: FixConfig) -> Source:
+    if (name := config.issue_source.type) not in SOURCES:
+        raise InputError(f"{name!r} is no issue source", remedy=f"Use {', '.join(SOURCES)}.")
+    module, kind = SOURCES[name]
+    source: Source = getattr(import_module(f"{__name__}.{module}"), kind)(config)
+    return source
