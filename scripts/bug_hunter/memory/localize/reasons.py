@@ -65,7 +65,6 @@ def _spectrum_reason(group: Group, candidate: Candidate) -> str:
         _, start, end, passes = spectrum.facts[step]
         what = f"it went from line {start} to {end}" if end else f"it returned on line {start}"
         failing = group.counts[step]
-    return (
-        f"{what} in {failing} of {len(group.witnesses)} failing tests and"
-        f" {round(passes)} of {spectrum.traces.passing} passing tests that were traced"
-    )
+    traced = spectrum.traces.passing
+    contrast = f" and {round(passes)} of {traced} passing tests that were traced" if traced else ""
+    return f"{what} in {failing} of {len(group.witnesses)} failing tests{contrast}"
