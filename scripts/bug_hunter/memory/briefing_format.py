@@ -1,0 +1,48 @@
+"""What the memory tells agents' hooks. Every hook imports this, so it imports next to nothing."""
+
+import hashlib
+from pathlib import Path
+from typing import TypedDict
+
+FILE_NAME = "briefing.json"
+FORMAT = 1
+
+
+class Span(TypedDict):
+    node: str
+    file: str
+    start: int
+    end: int
+
+
+class Lead(TypedDict):
+    """The best suspect for some failing tests."""
+
+    cause: str
+    line: int
+    code: str
+    reasons: list[str]
+    runners_up: list[str]
+    tests: list[str]
+    test_count: int
+    message: str
+    failed_at: float
+    passed_at: float
+    rules: list[str]  # the experience rules that apply
+    symptoms: list[Span]  # where the failure shows, if the cause is hidden elsewhere
+    files: dict[str, str]  # the lead holds while these have these hashes
+
+
+class Briefing(TypedDict):
+    format: int
+    seal: str
+    leads: list[Lead]
+
+
+def seal_of(state: Path) -> str:
+    """Ties a briefing to its folder on this disk, so that one from a clone is not believed."""
+    return f"{state.resolve()}:{state.stat().st_ino}"
+
+
+def hash_of(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
