@@ -1,0 +1,66 @@
+"""Setting a repository up, and undoing that."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.state import state_path
+from bug_hunter.integrations.begin import git_hook
+from bug_hunter.integrations.begin.agents import AGENTS, can_serve, is_server
+from bug_hunter.integrations.begin.plan import Plan
+from bug_hunter.memory.recording import is_opted_in, opt_in, opt_out
+
+_OPTED_IN = "switched recording on"
+
+
+def set_up(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
+    """What was done, a line each."""
+    plan = Plan(root)
+    for agent in agents:
+        for name, part in AGENTS[agent].files().items():
+            if can_serve() or not is_server(part):
+                plan.add(root / name, part.add)
+    if hook:
+        git_hook.add_hook(plan)
+    opts_in = bool(agents) and not is_opted_in(root)
+    if opts_in:
+        plan.notes_on(root).add(_OPTED_IN)
+    done = _carry_out(plan)
+    if opts_in:
+        opt_in(root)
+        done.append("switched on the recording of pytest runs")
+    return done
+
+
+def undo(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
+    """With no agent and no hook named, everything. The memory stays."""
+    plan, everything = Plan(root), not (agents or hook)
+    for agent in AGENTS if everything else agents:
+        for name, part in AGENTS[agent].files().items():
+            plan.remove(root / name, part.remove)
+    if hook or (everything and git.top_level(root)):
+        git_hook.remove_hook(plan)
+    is_last = everything or set(agents) == set(AGENTS)
+    opts_out = is_last and _OPTED_IN in plan.notes_on(root)
+    if opts_out:
+        plan.notes_on(root).clear()
+    done = _carry_out(plan)
+    if opts_out:
+        opt_out(root)
+        done.append("switched off the recording of pytest runs")
+    _remove_if_unused(state_path(root))
+    return done
+
+
+def _carry_out(plan: Plan) -> list[str]:
+    plan.carry_out()
+    return [
+        f"{action} {plan.name_of(path)}" + (f" to {to.name}" if isinstance(to, Path) else "")
+        for path, action, to, _ in plan.changes
+    ]
+
+
+def _remove_if_unused(state: Path) -> None:
+    if state.is_dir() and [path.name for path in state.iterdir()] == [".gitignore"]:
+        (state / ".gitignore").unlink()
+        state.rmdir()

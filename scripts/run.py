@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""The `bug-hunter` command for a copied skill or the plugin. Its first use sets up `.venv`.
+
+Any Python from 3.9 can start it. It writes only to standard error, which an MCP server needs.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import distributions
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NoReturn
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / ".agent"
+OLDEST = (3, 11)
+NEWER_PYTHONS = [f"python3.{minor}" for minor in range(15, OLDEST[1] - 1, -1)]
+SET_UP = "--set-up"
+BAD_INPUT = 2
+
+
+def main(words: list[str]) -> int:
+    if sys.version_info[:2] < OLDEST:
+        become(newer_python(), words)
+    if words == [SET_UP]:
+        return set_up()
+    if not is_installed_here(needs_mcp=words[:1] == ["mcp"]):
+        if not is_set_up() or Path(sys.prefix).resolve() == VENV.resolve():
+            wait_for_set_up()
+        if Path(sys.prefix).resolve() != VENV.resolve():
+            become(str(PYTHON), words)
+    from bug_hunter.cli.main import main as run
+
+    return run(words)
+
+
+def is_installed_here(*, needs_mcp: bool) -> bool:
+    has_package = any(True for _ in distributions(name="bug-hunter"))
+    return has_package and not (needs_mcp and find_spec("mcp") is None)
+
+
+def is_set_up() -> bool:
+    return PYTHON.exists() and STAMP.is_file() and STAMP.read_bytes() == recipe()
+
+
+def recipe() -> bytes:
+    """A copy that was moved or updated is set up again."""
+    return os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
+
+
+def wait_for_set_up() -> None:
+    """In a process of its own, which finishes even if an agent tires of waiting and ends this."""
+    done = subprocess.run(
+        [sys.executable, __file__, SET_UP],
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        start_new_session=True,
+        check=False,
+    )
+    if done.returncode:
+        fail(f"could not set up {VENV}. It needs the package index, and the right to write there.")
+
+
+def set_up() -> int:
+    from bug_hunter.core.errors import BugHunterError
+    from bug_hunter.core.locks import locked
+
+    try:
+        with locked(VENV / ".lock"):
+            if not is_set_up():
+                print(f"bug-hunter: setting up {VENV} (once)", file=sys.stderr)
+                for step in set_up_steps():
+                    subprocess.run(step, cwd=ROOT, check=True)
+                STAMP.write_bytes(recipe())
+    except (BugHunterError, OSError, subprocess.CalledProcessError) as error:
+        fail(str(error))
+    return 0
+
+
+def set_up_steps() -> list[list[str]]:
+    """uv, where there is one, is done well within the time that an agent waits for a server."""
+    python, package = str(PYTHON), ["--quiet", "--editable", ".[mcp]"]
+    create = [sys.executable, "-m", "venv", str(VENV)]
+    if uv := shutil.which("uv"):
+        install = [uv, "pip", "install", "--python", python, *package]
+    else:
+        install = [python, "-m", "pip", "install", "--disable-pip-version-check", *package]
+    return [install] if PYTHON.exists() and STAMP.exists() else [create, install]
+
+
+def newer_python() -> str:
+    found = next(filter(None, map(shutil.which, [str(PYTHON), *NEWER_PYTHONS])), None)
+    return found or fail("Python 3.11 or later is needed, and none is on PATH.")
+
+
+def become(python: str, words: list[str]) -> NoReturn:
+    command = [python, __file__, *words]
+    if os.name == "nt":  # there, exec returns to the caller at once
+        sys.exit(subprocess.call(command))
+    os.execv(python, command)
+
+
+def fail(message: str) -> NoReturn:
+    print(f"bug-hunter: {message}", file=sys.stderr)
+    sys.exit(BAD_INPUT)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
