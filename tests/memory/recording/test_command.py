@@ -136,9 +136,16 @@ def covered_arcs(folder):
         return sorted(data.execute(query))
 
 
-def test_coverage_and_reports_are_as_without_recording(repo):
+@pytest.mark.parametrize(
+    "measured",
+    [
+        [sys.executable, "-m", "coverage", "run", "--branch", "--source=.", *PYTEST[1:]],
+        [*PYTEST, "-p", "pytest_cov.plugin", "--cov=.", "--cov-branch"],
+    ],
+    ids=["coverage.py", "pytest-cov"],
+)
+def test_coverage_and_reports_are_as_without_recording(repo, measured):
     repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
-    measured = [sys.executable, "-m", "coverage", "run", "--branch", "--source=.", *PYTEST[1:]]
     subprocess.run(measured, cwd=repo.path, capture_output=True, check=False)
     plain = covered_arcs(repo.path)
     (repo.path / ".coverage").unlink()
