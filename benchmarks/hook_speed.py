@@ -8,18 +8,25 @@ Each run is a new session, so that a hook with something to say does say it.
 
 import argparse
 import json
-import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 from bug_hunter.integrations.hooks.project import find_project
 from bug_hunter.integrations.invocation import hook_command, shell_line
 
 RUNS = 30
+
+
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    reply_bytes: int
 
 
 def events(root: Path) -> dict[str, dict[str, object]]:
@@ -38,27 +45,33 @@ def events(root: Path) -> dict[str, dict[str, object]]:
     }
 
 
-def timed(command: str, event: dict[str, object], root: Path) -> tuple[float, int]:
-    """The median in milliseconds, and the length of the reply."""
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    seconds = []
-    for _ in range(RUNS):
-        given = json.dumps({**event, "session_id": str(uuid4()), "cwd": str(root)}).encode()
-        began = time.perf_counter()
-        reply = subprocess.check_output(command, shell=True, input=given, env=env)
-        seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds) * 1000, len(reply.strip())
+def run_once(command: str, event: dict[str, object], root: Path) -> Run:
+    given = json.dumps({**event, "session_id": str(uuid4()), "cwd": str(root)}).encode()
+    cpu, wall = children_cpu(), time.perf_counter()
+    reply = subprocess.check_output(command, shell=True, input=given)
+    return Run(time.perf_counter() - wall, children_cpu() - cpu, len(reply.strip()))
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
     root = parser.parse_args().project.resolve()
-    floor, _ = timed(shell_line([sys.executable, "-I", "-S", "-c", "pass"]), {}, root)
-    print(f"{'Python alone':<18} {floor:5.1f} ms")
+    alone = f"{shell_line([sys.executable, '-I', '-S', '-c', 'pass'])} || exit 0"
     for name, event in events(root).items():
-        took, length = timed(hook_command(), event, root)
-        print(f"{name:<18} {took:5.1f} ms, adds {took - floor:4.1f} ms, replies {length} bytes")
+        # In turns, so that both meet the same load.
+        pairs = [
+            (run_once(hook_command(), event, root), run_once(alone, event, root))
+            for _ in range(RUNS)
+        ]
+        wall = statistics.median(hook.wall - floor.wall for hook, floor in pairs) * 1000
+        cpu = statistics.median(hook.cpu - floor.cpu for hook, floor in pairs) * 1000
+        reply = pairs[-1][0].reply_bytes
+        print(f"{name:<18} adds {wall:4.1f} ms ({cpu:4.1f} ms of CPU), replies {reply} bytes")
 
 
 if __name__ == "__main__":

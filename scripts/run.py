@@ -64,7 +64,10 @@ def wait_for_set_up() -> None:
         check=False,
     )
     if done.returncode:
-        fail(f"could not set up {VENV}. It needs the package index, and the right to write there.")
+        fail(
+            f"could not set up {VENV}.\n"
+            "It needs the package index and the right to write there. If damaged, delete it."
+        )
 
 
 def set_up() -> int:
@@ -76,11 +79,18 @@ def set_up() -> int:
             if not is_set_up():
                 print(f"bug-hunter: setting up {VENV} (once)", file=sys.stderr)
                 for step in set_up_steps():
-                    subprocess.run(step, cwd=ROOT, check=True)
+                    run_step(step)
                 STAMP.write_bytes(recipe())
-    except (BugHunterError, OSError, subprocess.CalledProcessError) as error:
+    except (BugHunterError, OSError) as error:
         fail(str(error))
     return 0
+
+
+def run_step(command: list[str]) -> None:
+    """Its output is held back: if nobody reads ours any more, a broken pipe would end it."""
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
+    if done.returncode:
+        fail((done.stdout + done.stderr).decode(errors="replace").strip())
 
 
 def set_up_steps() -> list[list[str]]:

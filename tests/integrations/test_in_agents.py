@@ -92,12 +92,20 @@ def test_the_skills_load_and_the_server_answers(home, repo):
     move_in(home, repo)
     server = SERVER if home == "plugin" else "bug-hunter"
     prompt = {"plugin": "/bug-hunter:scan", "claude": "/bug-hunter-scan"}.get(home)
-    with connected(steps(lambda turn: turn.mcp(server, "history", node="rate"), "Done.")) as model:
+
+    def script(turn):
+        if turn.results and (CAUSE in turn.results[-1] or len(turn.results) > 20):
+            return "Done."
+        if home == "codex" and "history" not in turn.tools:  # it does not wait for its servers
+            return turn.run("sleep 1")
+        return turn.mcp(server, "history", node="rate")
+
+    with connected(script) as model:
         session(home, repo, model, prompt or "$bug-hunter-scan")
     assert re.search(rf"{re.escape(str(ROOT))}/+scripts/run.py", model.turns[0].text)
     assert "Fix the cause." in model.turns[0].text
     assert re.search("bug-hunter(:bug-hunter|-review)", model.turns[0].text)
-    assert CAUSE in model.results[0]
+    assert CAUSE in model.results[-1]
 
 
 @isolated

@@ -78,6 +78,13 @@ def test_nothing_is_told_after_a_fix_whether_or_not_tests_ran(failing):
     assert told(failing.path) == ""
 
 
+def test_a_pass_that_was_not_recorded_ends_the_lead_until_the_next_failure(failing):
+    os.utime(failing.path / ".bug-hunter/briefing.json", (0, 0))
+    assert after(failing, "pytest", "2 passed") == told(failing.path) == ""
+    record_failure(failing, "again")
+    assert CAUSE in told(failing.path)
+
+
 def test_reset_silences_the_hooks(failing):
     reset(failing.path)
     assert told(failing.path) == ""

@@ -110,7 +110,7 @@ class Plan:
                 self._remove_emptied(path.parent)
             else:
                 _write(path, content, mode)
-        self._save_notes()
+        self.save_notes()
 
     def _remove_emptied(self, folder: Path) -> None:
         if self.root in folder.parents and not any(folder.iterdir()):
@@ -120,7 +120,7 @@ class Plan:
                 folder.rmdir()
                 self._remove_emptied(folder.parent)
 
-    def _save_notes(self) -> None:
+    def save_notes(self) -> None:
         if notes := {name: sorted(each) for name, each in self._notes.items() if each}:
             journal = json.dumps({"format": _FORMAT, "notes": notes}, indent=2)
             write_text(state_dir(self.root) / _JOURNAL, journal)

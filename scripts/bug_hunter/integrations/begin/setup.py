@@ -25,6 +25,7 @@ def set_up(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
     opts_in = bool(agents) and not is_opted_in(root)
     if opts_in:
         plan.notes_on(root).add(_OPTED_IN)
+    plan.save_notes()  # first, so that a set-up which a full disk cuts short can be undone too
     done = _carry_out(plan)
     if opts_in:
         opt_in(root)

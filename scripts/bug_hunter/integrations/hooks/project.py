@@ -11,14 +11,10 @@ from pathlib import Path
 from bug_hunter.memory.briefing_format import FILE_NAME, FORMAT, Briefing, Lead, hash_of, seal_of
 
 _FORGOTTEN_AFTER_SECONDS = 7 * 24 * 3600
-_JUST_NOW_SECONDS = 30
+_JUST_NOW_SECONDS = 10
 # Names from core.state and the memory, which are too costly to import just for these.
-_STATE_FOLDER, _STATE_IN_GIT, _FAILING_MARKER, _SPOOL = (
-    ".bug-hunter",
-    "bug-hunter",
-    "failing",
-    "spool",
-)
+_STATE_FOLDER, _STATE_IN_GIT = ".bug-hunter", "bug-hunter"
+_FAILING_MARKER, _SPOOL = "failing", "spool"
 
 
 class Project:
@@ -35,7 +31,7 @@ class Project:
         return (self._state / _FAILING_MARKER).exists() and self._briefing.is_file()
 
     def leads(self) -> list[Lead]:
-        """None if a later run is waiting to be taken in, and none whose code has been edited."""
+        """Those whose code is unchanged, unless a later run is waiting to be taken in."""
         if not self._is_failing or any((self._state / _SPOOL).glob("*.json")):
             return []
         briefing: Briefing = json.loads(self._briefing.read_bytes())
@@ -44,19 +40,29 @@ class Project:
         return [lead for lead in briefing["leads"] if self._holds(lead)]
 
     def _holds(self, lead: Lead) -> bool:
-        return time.time() - lead["failed_at"] < _FORGOTTEN_AFTER_SECONDS and all(
-            hash_of(self.root / file) == known for file, known in lead["files"].items()
+        return (
+            time.time() - lead["failed_at"] < _FORGOTTEN_AFTER_SECONDS
+            and not self._marker(_set_aside(lead)).exists()
+            and all(hash_of(self.root / file) == known for file, known in lead["files"].items())
         )
+
+    def set_leads_aside(self) -> None:
+        """Until their tests are recorded as failing again."""
+        for lead in self.leads():
+            self.is_news(*_set_aside(lead))
+
+    def _marker(self, topic: tuple[object, ...]) -> Path:
+        name = hashlib.sha256(json.dumps(topic).encode()).hexdigest()
+        return self._state / "cache" / "told" / f"{name}.told"
 
     def is_news(self, *topic: object) -> bool:
         """True once for a topic, even among hooks that run at the same time."""
-        folder = self._state / "cache" / "told"
+        folder = self._marker(topic).parent
         if folder.resolve() != folder:
             return False
         folder.mkdir(parents=True, exist_ok=True)
-        name = hashlib.sha256(json.dumps(topic).encode()).hexdigest()
         try:
-            (folder / f"{name}.told").touch(exist_ok=False)
+            self._marker(topic).touch(exist_ok=False)
         except FileExistsError:
             return False
         for marker in folder.glob("*.told"):
@@ -64,6 +70,10 @@ class Project:
                 if _age(marker) > _FORGOTTEN_AFTER_SECONDS:
                     marker.unlink()
         return True
+
+
+def _set_aside(lead: Lead) -> tuple[object, ...]:
+    return "set aside", lead["cause"], lead["failed_at"]
 
 
 def find_project(start: Path) -> Project | None:

@@ -29,9 +29,13 @@ def respond(data: bytes) -> dict[str, Any]:
 def _advice(event: Event, project: Project) -> str:
     if event.is_start:
         return _tell(event, project, project.leads())
-    if event.command and event.runs_tests:
-        return _after_failed_tests(event, project) if event.has_failed else ""
-    return _before_edit(event, project)
+    if not event.runs_tests:
+        return _before_edit(event, project)
+    if event.has_failed:
+        return _after_failed_tests(event, project)
+    if not project.has_just_recorded:  # the memory has missed what may be the fix
+        project.set_leads_aside()
+    return ""
 
 
 def _tell(event: Event, project: Project, leads: list[Lead]) -> str:

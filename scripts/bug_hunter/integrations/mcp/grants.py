@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from bug_hunter.core.errors import InputError
 
+NO_NUL = r"^[^\x00]*$"  # for an argument that reaches git or the file system
+
 
 @dataclass(frozen=True)
 class Grants:

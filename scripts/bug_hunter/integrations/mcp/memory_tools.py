@@ -11,7 +11,7 @@ from bug_hunter.core.approval import require_approval
 from bug_hunter.core.config import CONFIG_NAME, parse_config
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_inside
-from bug_hunter.integrations.mcp.grants import Grants, Tool
+from bug_hunter.integrations.mcp.grants import NO_NUL, Grants, Tool
 from bug_hunter.memory import inspection, scanning
 from bug_hunter.memory.evidence import FailingTest, NodeReport
 from bug_hunter.reports.phrases import clip
@@ -67,7 +67,9 @@ def tools(grants: Grants) -> list[Tool]:
         return _compact(scanning.scan(scanning.ScanRequest(grants.root, command, reports, top)))
 
     def history(
-        node: Annotated[str, Field(description="A function's name, `path::name` or `path:line`")],
+        node: Annotated[
+            str, Field(description="A function's name, `path::name` or `path:line`", pattern=NO_NUL)
+        ],
         limit: Annotated[int, Field(description="Events to list", ge=1, le=100)] = 10,
     ) -> Past:
         """A function's failures, fixes with their diffs, findings and dismissals, newest first."""

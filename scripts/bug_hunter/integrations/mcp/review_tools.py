@@ -9,7 +9,7 @@ from bug_hunter import pipeline
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.state import state_dir
 from bug_hunter.core.subject import Subject
-from bug_hunter.integrations.mcp.grants import Grants, Tool
+from bug_hunter.integrations.mcp.grants import NO_NUL, Grants, Tool
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.phrases import clip, some_of
 from bug_hunter.reports.view import ReportView
@@ -42,7 +42,7 @@ def tools(grants: Grants) -> list[Tool]:
     def review(
         base: Annotated[
             str | None,
-            Field(description="Review all since this git revision", pattern=r"^[^\x00]*$"),
+            Field(description="Review all since this git revision", pattern=NO_NUL),
         ] = None,
         staged: Annotated[bool, Field(description="Review only what is staged")] = False,
         thorough: Annotated[
