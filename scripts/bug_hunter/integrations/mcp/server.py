@@ -12,12 +12,13 @@ from bug_hunter import __version__
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.state import state_path
-from bug_hunter.integrations.mcp import memory_tools, review_tools
+from bug_hunter.integrations.mcp import fix_tools, memory_tools, review_tools
 from bug_hunter.integrations.mcp.grants import Grants, Tool
 
 GROUPS: tuple[Callable[[Grants], list[Tool]], ...] = (
     review_tools.tools,
     memory_tools.tools,
+    fix_tools.tools,
 )
 _INSTRUCTIONS = (
     "Call `review` before you finish a change, `scan` to find the cause of failing tests, and "

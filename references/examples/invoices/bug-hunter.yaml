@@ -1,0 +1,1 @@
+shared_paths: [src/invoices/common/]

@@ -1,0 +1,1 @@
+"""A small library with three reported bugs, for trying `bug-hunter fix`."""

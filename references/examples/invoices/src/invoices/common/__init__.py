@@ -1,0 +1,1 @@
+"""Code that other teams use too."""

@@ -1,0 +1,69 @@
+"""The browser's part in a fix. It is the gates' to validate with, and the agent's to look at."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from bug_hunter.agents import McpServer, programs
+from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.terminal import say
+from bug_hunter.fix.browser import dev_server, find_chromium, validate, why_unavailable
+from bug_hunter.fix.case import Json, case_folder
+from bug_hunter.fix.debt import issues_path
+from bug_hunter.fix.project import Job, Project
+from bug_hunter.fix.sources import Issue
+
+DEVTOOLS, OURS = "chrome-devtools", "bug-hunter"
+_VALIDATION_SERVER = "bug_hunter.integrations.mcp.fix_validation"
+
+
+def run_scenarios(job: Job, scenarios: Sequence[Json], folder: Path, label: str) -> Json:
+    evidence = issues_path(job.root, "reports", job.case.slug, "screenshots", label)
+    files = Issue.from_json(job.case.issue).files
+    return validate(scenarios, job.project.config, folder, evidence, files).to_json()
+
+
+@contextmanager
+def app_for_agent(job: Job) -> Iterator[str]:
+    """The origin of the app, served from the worktree; empty if there is none to look at."""
+    if why_unavailable(job.project.config) or job.case.step not in ("reproduce", "test"):
+        yield ""
+        return
+    log = case_folder(job.root, job.case.issue_id) / "dev_server.log"
+    with ExitStack() as running:
+        try:
+            origin = running.enter_context(dev_server(job.project.config, job.worktree, log)).origin
+        except IncompleteError as error:  # the gate starts it again, and then it counts
+            say(f"{job.case.slug}: the agent gets no browser: {job.project.clean(str(error))}")
+            origin = ""
+        yield origin
+
+
+def mcp_server(project: Project, name: str, worktree: str, origin: str) -> McpServer | None:
+    """None if nothing says how to start it."""
+    config = project.config
+    if name == OURS and find_spec("mcp"):
+        arguments = (str(project.root), str(config.path or ""), worktree, origin)
+        program, *words = programs.python_command(_VALIDATION_SERVER, *arguments)
+        names = config.behavior_validation.secret_names
+        login = {key: os.environ[key] for key in names if key in os.environ}
+        return McpServer(program, words, login)
+    if named := config.mcp_servers.get(name):
+        return McpServer(named["command"], named.get("args", ()))
+    return _devtools(project) if name == DEVTOOLS else None
+
+
+def _devtools(project: Project) -> McpServer | None:
+    """Only an installed one: we fetch no program by ourselves."""
+    search = project.borrowed.environment(project.root)["PATH"]
+    if not (program := shutil.which("chrome-devtools-mcp", path=search)):
+        return None
+    words = ["--headless", "--isolated"]
+    if chromium := find_chromium(project.config):
+        words.append(f"--executablePath={chromium}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # Chromium has no sandbox for root
+        words.append("--chromeArg=--no-sandbox")
+    return McpServer(program, words, {"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1"})

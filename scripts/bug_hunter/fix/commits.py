@@ -1,0 +1,103 @@
+"""Commits made without an index or a branch of the user's, and without hooks."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from bug_hunter.core import git
+
+# What running tests leaves behind in a project whose .gitignore does not name it.
+LITTER = (
+    "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/",
+    ".coverage", "*.egg-info/", ".venv/", "node_modules", ".eslintcache", "*.tsbuildinfo",
+    ".DS_Store",
+)  # fmt: skip
+_AUTHOR = {"NAME": "bug-hunter", "EMAIL": "bug-hunter@localhost"}
+
+
+class Edit(NamedTuple):
+    """A changed file. None stands for no file."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+
+def tree_of(folder: Path, start: str) -> str:
+    """A worktree's files as they are. Its own index is not asked: an agent can edit that."""
+    with _index_at(folder, start) as env:
+        excluded = [f"--exclude={pattern}" for pattern in LITTER]
+        listing = ["ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded]
+        changed = git.git(folder, *listing, env=env)
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        git.git(folder, *update, stdin=changed, env=env)
+        return _text(git.git(folder, "write-tree", env=env))
+
+
+def tree_with(root: Path, start: str, source: str, paths: Sequence[str]) -> str:
+    """The tree of `start` with `paths` as they are in `source`."""
+    with _index_at(root, start) as env:
+        if paths:
+            names = os.fsencode("\0".join(paths))
+            options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+            git.git(root, "reset", source, *options, stdin=names, env=env)
+        return _text(git.git(root, "write-tree", env=env))
+
+
+def restore(folder: Path, commit: str) -> None:
+    """Undo what our own commands wrote to a worktree that held exactly `commit`."""
+    if changed_paths(folder, commit, now := tree_of(folder, commit)):
+        with _index_at(folder, now) as env:
+            git.git(folder, "update-index", "-q", "--refresh", env=env)
+            git.git(folder, "read-tree", "-u", "--reset", commit, env=env)
+
+
+def commit(root: Path, tree: str, parent: str, message: str) -> str:
+    """No branch moves. Where git does not know the user, the author is bug-hunter."""
+    identity = {
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        if git.ask(root, "var", f"GIT_{role}_IDENT") is None
+        for part, value in _AUTHOR.items()
+    }
+    made = git.git(root, "commit-tree", tree, "-p", parent, stdin=message.encode(), env=identity)
+    return _text(made)
+
+
+def changed_paths(root: Path, old: str, new: str) -> list[str]:
+    return git.paths(root, "diff-tree", "-r", "-z", "--no-renames", "--name-only", old, new)
+
+
+def edits_between(root: Path, old: str, new: str) -> list[Edit]:
+    paths = changed_paths(root, old, new)
+    blobs = git.read_blobs(root, [f"{side}:{path}" for path in paths for side in (old, new)])
+    return [Edit(path, blobs.get(f"{old}:{path}"), blobs.get(f"{new}:{path}")) for path in paths]
+
+
+def diff_between(root: Path, old: str, new: str) -> str:
+    from bug_hunter.core.redaction import redact_diff
+
+    return redact_diff(git.git(root, "diff-tree", "-r", "-p", old, new)).decode(errors="replace")
+
+
+def files_in(root: Path, revision: str) -> list[str]:
+    return git.paths(root, "ls-tree", "-r", "-z", "--name-only", revision)
+
+
+def is_ancestor(root: Path, older: str, newer: str) -> bool:
+    return git.ask(root, "merge-base", older, newer) == older
+
+
+@contextmanager
+def _index_at(folder: Path, start: str) -> Iterator[dict[str, str]]:
+    with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        git.git(folder, "read-tree", start, env=env)
+        yield env
+
+
+def _text(output: bytes) -> str:
+    return output.decode().strip()

@@ -1,0 +1,72 @@
+"""The root cause is a place that exists, and the strategy is one that is allowed there."""
+
+import posixpath
+from collections.abc import Iterator
+
+from bug_hunter.agents import Task
+from bug_hunter.core import git
+from bug_hunter.fix import commits
+from bug_hunter.fix.case import Json, Judged
+from bug_hunter.fix.project import Job
+from bug_hunter.fix.prompts import judge_prompt, system_prompt
+from bug_hunter.fix.replies import reply_schema
+from bug_hunter.fix.strategy import impact_of, unsound_plan
+from bug_hunter.graph import load_graph
+from bug_hunter.graph.languages import is_test_path
+
+
+def gate(job: Job, answer: Json) -> Judged:
+    cause = answer["root_cause"] | {"file": _relative(job, answer["root_cause"]["file"])}
+    listed = answer.get("files") or ([cause["file"]] if answer["strategy"] == "DIRECT" else [])
+    files = dict.fromkeys(_relative(job, path) for path in listed)
+    analysis: Json = job.project.clean(answer | {"root_cause": cause})
+    analysis["files"] = [path for path in files if not is_test_path(path)]
+    if problems := [*_edited(job), *_not_a_place(job, cause), *_outside(analysis["files"])]:
+        return Judged(analysis, problems)
+    graph = load_graph(job.worktree)
+    node = graph.node_at(cause["file"], cause["line"])
+    analysis["root_cause"] |= {"file": cause["file"], "node": node.id if node else cause["file"]}
+    analysis["impact"] = impact_of(graph, analysis["root_cause"]["node"], job.project.config)
+    problems = list(unsound_plan(analysis, graph, job.project.config))
+    return Judged(analysis, problems or _doubts(job, analysis))
+
+
+def _relative(job: Job, path: str) -> str:
+    inside = path.strip().removeprefix(str(job.worktree / "_")[:-1])
+    return posixpath.normpath(inside.replace("\\", "/"))
+
+
+def _edited(job: Job) -> Iterator[str]:
+    frozen = job.case.evidence["reproduce"]["reproduction_commit"]
+    for path in commits.changed_paths(job.root, frozen, job.capture("Analyze the bug")):
+        yield f"{path} was changed during the analysis: put it back"
+
+
+def _not_a_place(job: Job, cause: Json) -> Iterator[str]:
+    file, line = cause["file"], cause["line"]
+    name = f"{job.case.base}:{file}"
+    is_readable = file.isprintable() and not any(_outside([file]))
+    text = git.read_blobs(job.root, [name]).get(name) if is_readable else None
+    if text is None:
+        yield f"the root cause is in {file}, and the project has no such file"
+    elif is_test_path(file):
+        yield f"the root cause is in the test file {file}: a wrong test is for a person to change"
+    elif line > (length := len(text.splitlines())):
+        yield f"the root cause is on line {line}, and {file} has {length} lines"
+
+
+def _outside(paths: list[str]) -> Iterator[str]:
+    for path in paths:
+        if path.partition("/")[0] in ("", ".", "..", ".git"):
+            yield f"{path} is not a file of the project"
+
+
+def _doubts(job: Job, analysis: Json) -> list[str]:
+    """A judge is heard only after every check has passed, so it has none to waive."""
+    if job.project.judge is None:
+        return []
+    prompt, schema = judge_prompt(job, analysis), reply_schema("judge")
+    seconds = job.project.agent_seconds
+    task = Task(system_prompt(), prompt, schema, job.worktree, timeout=seconds, label="judge")
+    reply = job.project.backend(job.project.judge, job.budget).ask(task)
+    return [f"the judge doubts it: {doubt}" for doubt in reply.data["doubts"] if doubt.strip()]

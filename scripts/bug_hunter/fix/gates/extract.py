@@ -1,0 +1,21 @@
+"""The issue is the source's. An agent may fill in what the reporter left empty, and no more."""
+
+from bug_hunter.core import schemas
+from bug_hunter.fix.case import Json, Judged
+from bug_hunter.fix.project import Job
+
+
+def needs_agent(evidence: Json) -> bool:
+    issue = evidence["issue"]
+    is_prose = any(issue.get(key) for key in ("description", "comments", "attachments"))
+    is_sorted = issue.get("expected") and issue.get("actual")
+    return is_prose and not is_sorted and "fingerprint" not in evidence
+
+
+def gate(job: Job, answer: Json) -> Judged:
+    inferred = {
+        key: value for key, value in answer.items() if value and not job.case.issue.get(key)
+    }
+    issue = job.case.issue | job.project.clean(inferred)
+    evidence = job.case.evidence["extract"] | {"issue": issue, "inferred": list(inferred)}
+    return Judged(evidence, schemas.problems(issue, "issue"))

@@ -1,0 +1,67 @@
+"""No passing test broke. The tests are the base's own, so editing one gains nothing."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from bug_hunter.fix import commits
+from bug_hunter.fix.project import Job
+from bug_hunter.fix.runners import Runner, family_of, other_suites, runners_for
+from bug_hunter.fix.suites import Results, passes
+from bug_hunter.graph.languages import is_test_path
+from bug_hunter.memory.runs import TestResult
+from bug_hunter.reports.phrases import clip
+
+_LONGEST_MESSAGE = 300
+
+
+def suites_to_run(job: Job, changed: Collection[str]) -> dict[Runner, list[str]]:
+    """Those of the languages that changed. A change to anything else may break any of them."""
+    configured = job.project.config.tests
+    families = {family_of(path) for path in changed}
+    tests = commits.files_in(job.root, job.case.base)
+    near = (path for path in tests if "" in families or family_of(path) in {"", *families})
+    found = runners_for(job.trial.at(job.case.base), near, configured)
+    return found | {runner: [] for runner in other_suites(configured)}
+
+
+def baseline(job: Job, runner: Runner, files: list[str]) -> Results:
+    """Kept in this process only, where no agent can reach it. The issues of a batch share it."""
+    key = job.case.base, runner
+    if key not in job.project.baselines:
+        job.project.baselines[key] = _whole_suite(job, job.case.base, runner, files)
+    return job.project.baselines[key]
+
+
+def with_base_tests(job: Job, fix: str, changed: Collection[str]) -> str:
+    tree = commits.tree_with(job.root, fix, job.case.base, [*filter(is_test_path, changed)])
+    return commits.commit(job.root, tree, job.case.base, "The fix, with the tests of its base")
+
+
+def broken_by(
+    job: Job, commit: str, runner: Runner, files: list[str], passing: Collection[str]
+) -> list[str]:
+    """A test is broken if it does not pass in either of two runs; one may be a flake."""
+    results = _whole_suite(job, commit, runner, files)
+    if suspects := [test for test in passing if not passes(test, results)]:
+        results = _whole_suite(job, commit, runner, files)
+    return list(lost(suspects, results))
+
+
+def lost(passing: Collection[str], results: Mapping[str, TestResult]) -> Iterator[str]:
+    for test in passing:
+        if not passes(test, results):
+            yield f"{test} passed on the base, and now {how_it_went(test, results)}"
+
+
+def how_it_went(test: str, results: Mapping[str, TestResult]) -> str:
+    result = results.get(test) or results.get(test.partition("::")[0])
+    if result is None:
+        return "does not run"
+    if result.outcome == "failed":
+        return f"fails: {clip(result.message, _LONGEST_MESSAGE)}"
+    return "passes" if result.outcome == "passed" else f"is {result.outcome}"
+
+
+def _whole_suite(job: Job, commit: str, runner: Runner, files: list[str]) -> Results:
+    """`node --test` is not told by a config where its tests are."""
+    listed = files if runner.kind == "node" else []
+    return job.project.suites.run(job.trial.at(commit), runner, listed)

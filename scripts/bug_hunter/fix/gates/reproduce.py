@@ -1,0 +1,157 @@
+"""The reproduction is made of tests alone, and we see it fail on the base."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+import orjson
+
+from bug_hunter.core import git
+from bug_hunter.fix import commits
+from bug_hunter.fix.browser import why_unavailable
+from bug_hunter.fix.browsing import run_scenarios
+from bug_hunter.fix.case import Json, Judged
+from bug_hunter.fix.gates.quality import check_scripts, run_checks
+from bug_hunter.fix.gates.reasons import wrong_reason
+from bug_hunter.fix.project import Job
+from bug_hunter.fix.runners import runners_for
+from bug_hunter.fix.strategy import LEAST_CONFIDENCE
+from bug_hunter.fix.tampering import tampering
+from bug_hunter.fix.world import suspects_of
+from bug_hunter.graph import Graph, load_graph
+from bug_hunter.graph.languages import is_test_path
+from bug_hunter.memory.runs import TestResult, TestRun
+from bug_hunter.memory.scratch_pytest import SuiteError
+from bug_hunter.reports.phrases import clip
+
+# A reproduction that these refuse could never be mended, as it is frozen before they run again.
+_LINTERS = ("typescript", "eslint", "ruff", "mypy", "flake8", "lint")
+_LONGEST_MESSAGE = 1000
+
+
+def adopt_failing_test(job: Job, test: str) -> Json:
+    """The answer for an issue that is a test. The user need not have committed it."""
+    file = test.partition("::")[0]
+    (job.worktree / file).parent.mkdir(parents=True, exist_ok=True)
+    if job.case.base == git.commit_of(job.root, "HEAD"):
+        shutil.copyfile(job.root / file, job.worktree / file)
+    return {"tests": [test], "evidence": "The issue is this test.", "reproduce_confidence": 1.0}
+
+
+def gate(job: Job, answer: Json) -> Judged:
+    commit = job.capture("Reproduce the bug")
+    edits = commits.edits_between(job.root, job.case.base, commit)
+    evidence: Json = {
+        "reproduce_confidence": answer["reproduce_confidence"],
+        "evidence": job.project.clean(answer["evidence"]),
+        "reproduction_commit": commit,
+        "reproduction_files": [edit.path for edit in edits],
+        "scenarios": answer.get("scenarios", []),
+        "failures": [],
+        "suspects": [],
+    }
+    named = [_relative(job, test) for test in answer.get("tests", [])]
+    wanted = {*evidence["reproduction_files"], *(test.partition("::")[0] for test in named)}
+    files = evidence["test_files"] = sorted(wanted.intersection(commits.files_in(job.root, commit)))
+    if problems := list(_unfit(job, answer, edits)):
+        return Judged(evidence, problems)
+    try:
+        run = job.project.suites.trace_files(job.trial.at(commit), files)
+        failures = _chosen(job, run, named, files)
+    except SuiteError as error:
+        return Judged(evidence, [f"the reproduction could not be run: {error}"])
+    evidence["failures"] = [_described(failure) for failure in failures]
+    graph = load_graph(job.trial.at(commit))
+    if named or edits or not evidence["scenarios"]:
+        problems += _why_no_reproduction(job, run, failures, files)
+        problems += _wrong_reasons(job, failures, graph)
+    unrun = why_unavailable(job.project.config) if evidence["scenarios"] else ""
+    if evidence["scenarios"] and not (problems or unrun):
+        evidence["browser_on_base"] = run_scenarios(job, evidence["scenarios"], graph.root, "base")
+        problems += _why_not_in_browser(evidence["browser_on_base"])
+    if problems := problems or (_lint(job, commit) if edits else []):
+        return Judged(evidence, problems)
+    evidence["suspects"] = suspects_of(load_graph(job.trial.at(commit)), run, failures)
+    return Judged(evidence, [], (f"the scenarios were not run: {unrun}",) if unrun else ())
+
+
+def _unfit(job: Job, answer: Json, edits: Sequence[commits.Edit]) -> Iterator[str]:
+    if (confidence := answer["reproduce_confidence"]) < LEAST_CONFIDENCE:
+        yield f"reproduce_confidence is {confidence:g}, and below {LEAST_CONFIDENCE} does not pass"
+    if not answer["evidence"].strip():
+        yield "no evidence was given"
+    for edit in edits:
+        if not is_test_path(edit.path):
+            yield f"{edit.path} is not a test file: a reproduction changes nothing else"
+    if "failing_test" not in job.case.evidence["extract"]:  # that edit is the user's own
+        tests = (edit for edit in edits if is_test_path(edit.path))
+        yield from tampering(tests, check_scripts(job.project.config))
+    if answer.get("scenarios") and job.project.config.dev_server is None:
+        yield "the project has no dev_server to run scenarios on: reproduce the bug as a test"
+
+
+def _relative(job: Job, test: str) -> str:
+    return test.strip().removeprefix(f"{job.worktree}/").removeprefix("./")
+
+
+def _chosen(job: Job, run: TestRun, named: Sequence[str], files: Sequence[str]) -> list[TestResult]:
+    """The failures that the answer names; of a whole file's, the new ones if there are any."""
+    if exact := [each for each in run.failures if any(_is_named(each, test) for test in named)]:
+        return exact
+    if any(_is_named(each, test) for each in run.results for test in named):
+        return []  # another test's failure must not stand in for it
+    if not run.failures or "failing_test" in job.case.evidence["extract"]:
+        return [each for each in run.failures if each.file in named or each.id == each.file]
+    before = job.project.suites.run_files(job.trial.at(job.case.base), files)
+    old = {test for test, result in before.items() if result.outcome == "failed"}
+    new = [each for each in run.failures if each.id not in old]
+    return new or [each for each in run.failures if each.file in named]
+
+
+def _is_named(result: TestResult, test: str) -> bool:
+    file, separator, name = test.partition("::")
+    if not separator:
+        return result.id.endswith((f"::{test}", f" > {test}"))
+    title = result.id.partition("::")[2]
+    is_same = name == title or title.startswith((f"{name}[", f"{name}::", f"{name} > "))
+    return result.file in (file, "") and (is_same or title.endswith((f"::{name}", f" > {name}")))
+
+
+def _why_no_reproduction(
+    job: Job, run: TestRun, failures: Sequence[TestResult], files: Sequence[str]
+) -> Iterator[str]:
+    if not files:
+        yield "there is no reproduction: no test was written or named, and no scenario given"
+    elif not runners_for(job.worktree, files, job.project.config.tests):
+        yield f"no test runner is known for {', '.join(files)}: set quality_checks.tests"
+    elif not failures:
+        ran = sum(result.outcome == "passed" for result in run.results)
+        yield f"the reproduction does not fail on the base ({ran} passed in {', '.join(files)})"
+
+
+def _wrong_reasons(job: Job, failures: Sequence[TestResult], graph: Graph) -> Iterator[str]:
+    reported = orjson.dumps(job.case.issue).decode().replace("\\n", " ")
+    is_the_issue = "failing_test" in job.case.evidence["extract"]
+    for failure in failures:
+        if reason := wrong_reason(failure, failure.message if is_the_issue else reported, graph):
+            said = clip(failure.message, _LONGEST_MESSAGE)
+            yield f"{failure.id} does not fail for the issue's reason: {reason} ({said})"
+
+
+def _described(failure: TestResult) -> Json:
+    message = clip(failure.message, _LONGEST_MESSAGE)
+    return {"id": failure.id, "message": message, "file": failure.file}
+
+
+def _why_not_in_browser(result: Json) -> Iterator[str]:
+    if result["status"] == "passed":
+        yield "the scenarios pass on the base, so they do not reproduce the bug"
+    elif result["status"] != "failed":
+        yield f"the scenarios did not get as far as an assertion: {result['reason']}"
+
+
+def _lint(job: Job, commit: str) -> list[str]:
+    if "failing_test" in job.case.evidence["extract"]:
+        return []
+    linters = [check for check in job.project.config.quality_checks if check.kind in _LINTERS]
+    checked = run_checks(job, linters, commit)
+    return [] if checked.never_ran else checked.problems  # the implement gate will say so

@@ -1,0 +1,204 @@
+"""The proof. Each part passed, failed or was skipped, and one that was skipped is never a pass."""
+
+from collections.abc import Iterable, Iterator
+
+from bug_hunter.core.gate import judge
+from bug_hunter.core.terminal import plural
+from bug_hunter.fix import commits
+from bug_hunter.fix.browser import why_unavailable
+from bug_hunter.fix.browsing import run_scenarios
+from bug_hunter.fix.case import Json, Judged
+from bug_hunter.fix.gates import regressions
+from bug_hunter.fix.project import Job
+from bug_hunter.fix.suites import Results, passes
+from bug_hunter.fix.world import remember_fix
+from bug_hunter.graph.languages import is_test_path
+from bug_hunter.memory.runs import TestResult
+from bug_hunter.memory.scratch_pytest import SuiteError
+
+_LISTED = 10
+
+
+def gate(job: Job, answer: Json) -> Judged:
+    proving = _Proving(job, job.project.clean(answer) | {"scenarios": answer.get("scenarios", [])})
+    proofs: list[Json] = []
+    for proof in proving.proofs():
+        proofs.append(proof)
+        if proof["status"] == "failed":  # the rest would cost time, and change nothing
+            break
+    else:
+        proving.remember()
+    evidence = proving.evidence | {"proofs": proofs}
+    return Judged(evidence, _details(proofs, "failed"), tuple(_details(proofs, "skipped")))
+
+
+def skipped_in(evidence: Json) -> list[str]:
+    return _details(evidence["proofs"], "skipped")
+
+
+def _details(proofs: Iterable[Json], status: str) -> list[str]:
+    return [line for proof in proofs if proof["status"] == status for line in proof["details"]]
+
+
+def _proof(name: str, problems: Iterable[str], *seen: str) -> Json:
+    if not (found := list(problems)):
+        return {"name": name, "status": "passed", "details": list(seen)}
+    more = [f"and {len(found) - _LISTED} more"] if len(found) > _LISTED else []
+    return {"name": name, "status": "failed", "details": found[:_LISTED] + more}
+
+
+def _skipped(name: str, *reasons: str) -> Json:
+    return {"name": name, "status": "skipped", "details": list(reasons)}
+
+
+def _browser_proof(name: str, result: Json) -> Json:
+    problems = [] if result["status"] == "passed" else [f"in the browser: {result['reason']}"]
+    return _proof(name, problems, *(each["name"] for each in result["scenarios"]))
+
+
+class _Proving:
+    def __init__(self, job: Job, answer: Json) -> None:
+        self._job, self._answer = job, answer
+        self._reproduction = job.case.evidence["reproduce"]
+        self._before: str = self._reproduction["reproduction_commit"]
+        self._fix: str = job.case.evidence["implement"]["commit"]
+        self._changed: list[str] = job.case.evidence["implement"]["changed_files"]
+        self._tests = [failure["id"] for failure in self._reproduction["failures"]]
+        self._test_files = {*self._reproduction["test_files"], *filter(is_test_path, self._changed)}
+        self._on_fix: Results = {}
+        self._on_base: Results = {}
+        self._cured: list[TestResult] = []
+        self.evidence: Json = {"commit": self._fix, "doubts": answer.get("doubts", [])}
+
+    def proofs(self) -> Iterator[Json]:
+        yield _proof("The worktree is as it was committed", self._edited_since())
+        yield from self._reproduction_proofs()
+        yield from self._suite_proofs()
+        yield _proof("No test was deleted, skipped or weakened", self._weakened())
+        yield from self._browser_proofs()
+        yield self._review_proof()
+        if self._answer.get("verdict") == "fail":
+            doubts = self.evidence["doubts"] or ["it gave no reason"]
+            yield _proof("The tester's verdict", (f"the tester rejects it: {d}" for d in doubts))
+
+    def remember(self) -> None:
+        if self._cured:
+            trial = self._job.trial
+            remember_fix(self._cured, lambda: trial.at(self._before), lambda: trial.at(self._fix))
+
+    def _edited_since(self) -> Iterator[str]:
+        job = self._job
+        for edit in commits.edits_between(job.root, self._fix, job.capture("Test the fix")):
+            if edit.old is not None:  # a new file is no part of the fix, and harms nothing
+                yield f"{edit.path} was changed after the fix was committed"
+
+    def _reproduction_proofs(self) -> Iterator[Json]:
+        suites, trial = self._job.project.suites, self._job.trial
+        name = "The reproduction passes with the fix"
+        try:
+            after = self._on_fix = suites.run_files(trial.at(self._fix), sorted(self._test_files))
+        except SuiteError as error:
+            yield _proof(name, [f"with the fix, {error}"])
+        if not self._tests:
+            return
+        unmended = (
+            f"with the fix, the reproduction {test} {regressions.how_it_went(test, after)}"
+            for test in self._tests
+            if not passes(test, after)
+        )
+        yield _proof(name, unmended, *self._tests)
+        # Again, and after the fix: a test that fails only once would pass for cured.
+        before = suites.run_files(trial.at(self._before), self._reproduction["test_files"])
+        failed = {test: result for test, result in before.items() if result.outcome == "failed"}
+        flaky = (
+            f"{test} does not always fail on the base" for test in self._tests if test not in failed
+        )
+        yield _proof("The reproduction fails on the base", flaky, *self._tests)
+        self._cured += [failed[test] for test in self._tests]
+
+    def _suite_proofs(self) -> Iterator[Json]:
+        job = self._job
+        commit = regressions.with_base_tests(job, self._fix, self._changed)
+        for runner, files in regressions.suites_to_run(job, self._changed).items():
+            name = f"No passing test broke ({runner.command or runner.kind})"
+            try:
+                before = regressions.baseline(job, runner, files)
+            except SuiteError as error:
+                yield _skipped(name, f"the tests cannot be run on the base: {error}")
+                continue
+            self._on_base |= before
+            passing = [t for t in before if passes(t, before) and t not in self._tests]
+            if not passing and any(
+                result.outcome == "failed" and test not in self._tests
+                for test, result in before.items()
+            ):
+                yield _skipped(name, "no test passes on the base, so none can show a regression")
+                continue
+            try:
+                broken = regressions.broken_by(job, commit, runner, files, passing)
+            except SuiteError as error:
+                broken = [f"with the fix, {error}"]
+            yield _proof(name, broken, f"{plural(len(passing), 'test')} passed before and after")
+
+    def _weakened(self) -> Iterator[str]:
+        """The implement gate has read the diff. This is how the changed test files behave."""
+        before, after = self._on_base, self._on_fix
+        touched = [test for test, result in before.items() if result.file in self._test_files]
+        yield from regressions.lost([test for test in touched if passes(test, before)], after)
+        for test, result in after.items():
+            if result.outcome == "failed" and before and test not in before:
+                yield f"the new test {test} {regressions.how_it_went(test, after)}"
+
+    def _browser_proofs(self) -> Iterator[Json]:
+        own = self._reproduction["scenarios"]
+        extra = [scenario for scenario in self._answer["scenarios"] if scenario not in own]
+        if (own or extra) and (reason := why_unavailable(self._job.project.config)):
+            yield _skipped("Browser validation", f"the scenarios were not run: {reason}")
+            return
+        if own:
+            yield from self._scenario_proofs(own)
+        if extra:
+            name, result = "The tester's scenarios pass", self._in_browser(extra, "tester")
+            if result["status"] == "error":  # they are new, so the fault may be their own
+                yield _skipped(name, f"the tester's scenarios could not run: {result['reason']}")
+            else:
+                yield _browser_proof(name, result)
+
+    def _scenario_proofs(self, scenarios: list[Json]) -> Iterator[Json]:
+        job = self._job
+        before = self._reproduction.get("browser_on_base") or run_scenarios(
+            job, scenarios, job.trial.at(self._before), "base"
+        )
+        name = "The scenarios fail on the base"
+        if before["status"] != "failed":
+            yield _skipped(
+                name, f"no assertion fails on the base: {before['reason'] or 'all hold'}"
+            )
+            return
+        failed = [each for each in before["scenarios"] if each["status"] == "failed"]
+        yield _proof(name, [], *(each["name"] for each in failed))
+        yield _browser_proof("The scenarios pass with the fix", self._in_browser(scenarios, "fix"))
+        self._cured += [TestResult(f"browser::{e['name']}", "failed", e["reason"]) for e in failed]
+
+    def _in_browser(self, scenarios: list[Json], label: str) -> Json:
+        result = run_scenarios(self._job, scenarios, self._job.trial.at(self._fix), label)
+        self.evidence[f"browser_{label}"] = result
+        return result
+
+    def _review_proof(self) -> Json:
+        from bug_hunter.fix.gates.review import review_fix
+
+        name = "Our review finds nothing major"
+        verdict = review_fix(self._job, self._job.trial.at(self._fix))
+        outcome = judge(verdict)
+        if outcome.incomplete and not outcome.blocking:
+            return _skipped(name, *(f"the review is incomplete: {r}" for r in outcome.incomplete))
+        found, minor = (
+            [
+                f"the review finds a {item['severity']} bug at {item['file']}:{item['line']}: "
+                f"{item['findings'][0]['description']}"
+                for item in items
+            ]
+            for items in (outcome.blocking, verdict["accepted"])
+        )
+        return _proof(name, found, *minor)

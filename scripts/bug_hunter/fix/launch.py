@@ -1,0 +1,105 @@
+"""From what the user typed to a project and a batch: a new one, or one to go on with."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bug_hunter.core import artifacts, git
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.terminal import plural, say
+from bug_hunter.fix import batches, steps
+from bug_hunter.fix.batches import Batch
+from bug_hunter.fix.case import Json
+from bug_hunter.fix.config import load_fix_config
+from bug_hunter.fix.driver import warnings
+from bug_hunter.fix.project import Options, Project
+from bug_hunter.fix.selection import select
+from bug_hunter.fix.summary import summarise
+from bug_hunter.reviewers.models.options import Shard
+from bug_hunter.stages.run_reviewers import choose_reviewers
+
+
+class Request(NamedTuple):
+    root: Path
+    given: Mapping[str, Any]  # the fields of Options that the user set
+    issues: Sequence[str] | None = None  # None, and no query: resume the batch
+    query: str | None = None
+    shard: Shard | None = None
+    batch_id: str | None = None
+    retry: bool = False
+    restart: bool = False
+
+    @property
+    def resumes(self) -> bool:
+        return self.issues is None and self.query is None
+
+
+def open_batch(request: Request, *, stepwise: bool) -> tuple[Project, Batch]:
+    project, batch = _resumed(request) if request.resumes else _started(request, stepwise)
+    if not stepwise:
+        _announce(project, batch)
+    for issue_id in batch.issues if request.restart else ():
+        steps.restart(project, issue_id)
+    batches.save_batch(project.root, batch)
+    return project, batch
+
+
+def fix_all(request: Request) -> Json:
+    """Naming an issue again goes on from its checkpoint. Resuming a batch leaves those alone."""
+    project, batch = open_batch(request, stepwise=False)
+    say(f"batch {batch.id}: {plural(len(batch.issues), 'issue')}. To resume: --batch-id {batch.id}")
+    retry = request.retry or not request.resumes
+    opening = steps.Opening(batch.id, batch.base, retry, request.resumes)
+    summary = summarise(batch.id, batches.run_batch(project, batch, _agent(batch), opening))
+    artifacts.save(batches.batch_folder(project.root, batch.id) / "summary.json", summary)
+    return summary
+
+
+def _started(request: Request, stepwise: bool) -> tuple[Project, Batch]:
+    project = _project(request.root, Options(**request.given))
+    issues = select(project, request.issues or (), request.query, request.shard)
+    name = request.batch_id or (batches.name_for_steps(issues) if stepwise else None)
+    return project, batches.new_batch(project, name, issues)
+
+
+def _resumed(request: Request) -> tuple[Project, Batch]:
+    if request.batch_id is None:
+        raise InputError(
+            "no issue was named", remedy="Try `bug-hunter fix ID --agent claude`, or --batch-id."
+        )
+    root = request.root
+    if batches.load_batch(root, request.batch_id) is None:  # a config may name another project
+        root = _project(root, Options(**request.given)).root
+    batch = batches.known_batch(root, request.batch_id)
+    if "agent" in request.given:
+        batch.folder_typed_in = str(Path.cwd())
+    elif Path(batch.folder_typed_in).is_dir():
+        os.chdir(batch.folder_typed_in)
+    batch.options = replace(batch.options, **request.given)
+    return _project(root, batch.options), batch
+
+
+def _project(root: Path, options: Options) -> Project:
+    config = load_fix_config(root, Path(options.config) if options.config else None)
+    # By its path, since $PROJECT_CONFIG may not be set when the batch is resumed.
+    return Project(config, replace(options, config=str(config.path) if config.path else None))
+
+
+def _agent(batch: Batch) -> str:
+    if batch.options.agent is None:
+        raise InputError(
+            "no agent was named",
+            remedy="Pass --agent claude, codex or command:CMD; or go step by step with --next.",
+        )
+    return batch.options.agent
+
+
+def _announce(project: Project, batch: Batch) -> None:
+    """All that can be known to be wrong is said before any work is done."""
+    choose_reviewers(project.reviewers, config=project.review_config)
+    for warning in warnings(project, _agent(batch)):
+        say(f"warning: {warning}")
+    if git.ask(project.root, "status", "--porcelain", "--untracked-files=no"):
+        say(f"note: fixes start from the commit {batch.base[:8]}, without your uncommitted changes")

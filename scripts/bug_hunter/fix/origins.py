@@ -1,0 +1,98 @@
+"""Where an issue comes from: a failing test, a finding of the last review, or a source."""
+
+import re
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.contracts import VerdictItem
+from bug_hunter.core.errors import InputError
+from bug_hunter.fix.case import Json
+from bug_hunter.fix.config import FixConfig
+from bug_hunter.fix.project import Project
+from bug_hunter.fix.sources import fetch_issue, issue_from_fields
+from bug_hunter.graph.languages import is_test_path, language_of
+
+_FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
+
+
+def fetch(project: Project, issue_id: str, base: str, folder: Path) -> Json:
+    """The start of extract.json. Attachments go into `folder`."""
+    source = project.options.source
+    if source == "test" or (source is None and _names_a_test(issue_id)):
+        return _from_test(project.root, issue_id)
+    if item := finding_named(project, issue_id):
+        return _from_finding(project.root, item, base)
+    return {"issue": fetch_issue(issue_id, source_config(project), folder).to_json()}
+
+
+def source_config(project: Project) -> FixConfig:
+    source = project.options.source
+    return project.config.with_source(source) if source else project.config
+
+
+def finding_named(project: Project, issue_id: str) -> VerdictItem | None:
+    """Unless the user says which, an issue of that id in issues/sources/ comes first."""
+    options, is_named = project.options, project.options.source == "finding"
+    if not is_named and (options.source or not _FINDING.fullmatch(issue_id)):
+        return None
+    from bug_hunter.learning.ledger import find_ledger, item_named
+
+    ledger = find_ledger(Path(options.out_dir) if options.out_dir else None, project.root)
+    if is_named:
+        return item_named(ledger.verdict(), issue_id)
+    is_on_file = (project.root / "issues" / "sources" / f"{issue_id}.json").exists()
+    if is_on_file or not ledger.verdict_path.exists():
+        return None
+    verdict = ledger.verdict()
+    items = verdict["accepted"] + verdict["rejected"]
+    return next((item for item in items if item["bucket_id"] == issue_id.upper()), None)
+
+
+def _names_a_test(issue_id: str) -> bool:
+    file = issue_id.partition("::")[0]
+    return "::" in issue_id or bool(language_of(file) and is_test_path(file))
+
+
+def _from_test(root: Path, issue_id: str) -> Json:
+    typed, separator, name = issue_id.partition("::")
+    places = ((start / typed).resolve() for start in (root, Path.cwd()))
+    path = next((each for each in places if each.is_relative_to(root) and each.is_file()), None)
+    if path is None or not is_test_path(file := path.relative_to(root).as_posix()):
+        raise InputError(
+            f"{typed} is not a test file of {root}",
+            remedy="Name a failing test as in tests/test_cart.py::test_total.",
+        )
+    test = f"{file}{separator}{name}"
+    fields = {"issue_id": issue_id, "summary": f"{test} fails", "expected": "The test passes."}
+    return {"issue": issue_from_fields(fields, "the test").to_json(), "failing_test": test}
+
+
+def _from_finding(root: Path, item: VerdictItem, base: str) -> Json:
+    name, file = item["bucket_id"], item["file"]
+    if item["outcome"] != "accepted":
+        raise InputError(
+            f"{name} is not an accepted finding: it is {item['outcome'].replace('_', ' ')}",
+            remedy="If it is a bug, accept it with `bug-hunter decide` and review again.",
+        )
+    if git.ask(root, "hash-object", "--", file) != git.ask(root, "rev-parse", f"{base}:{file}"):
+        raise InputError(
+            f"{name} is in {file}, which differs from the commit that the fix would start from",
+            remedy="Commit your changes first.",
+        )
+    descriptions = list(dict.fromkeys(each["description"] for each in item["findings"]))
+    fixes = dict.fromkeys(filter(None, (each.get("fix_code") for each in item["findings"])))
+    fields = {
+        "issue_id": name,
+        "summary": descriptions[0],
+        "module": file,
+        "description": "\n\n".join(
+            [
+                f"A review found this {item['severity']} {item['primary_type']} bug at "
+                f"{file}:{item['line']}.",
+                *descriptions,
+                *(f"A reviewer suggested:\n{fix}" for fix in fixes),
+            ]
+        ),
+    }
+    issue = issue_from_fields(fields, "the review")
+    return {"issue": issue.to_json(), "fingerprint": item["fingerprint"]}

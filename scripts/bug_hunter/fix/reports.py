@@ -1,0 +1,54 @@
+"""issues/reports/ID/: each phase's JSON and Markdown. They are written, and never read back."""
+
+import shlex
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment
+
+from bug_hunter.core import artifacts
+from bug_hunter.core.files import write_text
+from bug_hunter.core.templates import environment
+from bug_hunter.fix.case import PHASES, STEPS, Case, Json, phase_of
+from bug_hunter.fix.debt import issues_path
+from bug_hunter.fix.project import Job
+from bug_hunter.reports.markdown_text import cell, code, fenced, inline
+
+
+def reports_folder(job: Job) -> Path:
+    return issues_path(job.root, "reports", job.case.slug)
+
+
+def write_reports(job: Job) -> None:
+    """The phase that was last ruled on. An earlier attempt's later phases no longer hold."""
+    case, folder = job.case, reports_folder(job)
+    reached = {phase_of(ruling["step"]) for ruling in case.rulings}
+    for phase in set(PHASES) - reached:
+        for suffix in ("json", "md"):
+            (folder / f"{phase}.{suffix}").unlink(missing_ok=True)
+    phase = phase_of(case.rulings[-1]["step"])
+    artifact = job.project.clean(_artifact(case, phase))
+    artifacts.save(folder / f"{phase}.json", artifact)
+    template = _templates().get_template(f"{phase}.md.j2")
+    write_text(folder / f"{phase}.md", template.render(it=artifact, case=case))
+
+
+def _artifact(case: Case, phase: str) -> Json:
+    *earlier, last = (ruling for ruling in case.rulings if phase_of(ruling["step"]) == phase)
+    found = (case.evidence.get(step, {}) for step in STEPS if phase_of(step) == phase)
+    return {
+        "issue_id": case.issue_id,
+        "phase": phase,
+        "base": case.base,
+        "branch": case.branch,
+        **({"result": case.status} if phase == "test" else {}),
+        "gate": last,
+        "earlier_gates": earlier,
+        **{key: value for evidence in found for key, value in evidence.items()},
+    }
+
+
+@cache
+def _templates() -> Environment:
+    filters = {"inline": inline, "cell": cell, "code": code, "fenced": fenced, "quote": shlex.quote}
+    return environment(Path(__file__).with_name("templates"), **filters)

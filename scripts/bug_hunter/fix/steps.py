@@ -1,0 +1,227 @@
+"""Moving an issue from step to step. Only a gate's ruling does that, whoever drives the agent."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bug_hunter.core.errors import BugHunterError, InputError
+from bug_hunter.core.locks import locked
+from bug_hunter.core.state import state_dir
+from bug_hunter.core.terminal import say
+from bug_hunter.fix import commits, origins, worktrees
+from bug_hunter.fix.case import (
+    STEPS,
+    Case,
+    Decision,
+    Judged,
+    Ruling,
+    case_file,
+    case_folder,
+    load_case,
+    save_case,
+)
+from bug_hunter.fix.debt import record_debt
+from bug_hunter.fix.gates import GATES
+from bug_hunter.fix.gates.extract import needs_agent
+from bug_hunter.fix.gates.reproduce import adopt_failing_test
+from bug_hunter.fix.gates.test import skipped_in
+from bug_hunter.fix.names import BRANCH_PREFIX, slug
+from bug_hunter.fix.project import Job, Project
+from bug_hunter.fix.replies import read_answer
+from bug_hunter.fix.reports import write_reports
+
+_RESTART = "To fix it anew, pass --restart: the old branch is kept under another name."
+
+
+class Opening(NamedTuple):
+    batch: str
+    base: str  # for an issue that has not been started
+    retry: bool = False  # go on from a gate's checkpoint
+    is_resumed: bool = False  # by the batch's id, so the issue is the one that it was then
+
+
+@contextmanager
+def opened(project: Project, issue_id: str, opening: Opening) -> Iterator[Job]:
+    """The issue as far as it has come, with a worktree unless it is finished."""
+    with locked(case_folder(project.root, issue_id) / "lock"):
+        case = _known(project, issue_id, opening) or _started(project, issue_id, opening)
+        job = Job(project, case)
+        try:
+            if case.status == "open":
+                _lay_out(job)
+            _settle(job)
+            yield job
+        finally:
+            job.trial.close()
+
+
+def restart(project: Project, issue_id: str) -> None:
+    """Forget an issue. Its branch and worktree are renamed, so no work is lost."""
+    root, name = project.root, slug(issue_id)
+    with locked(case_folder(root, issue_id) / "lock"):
+        if ending := worktrees.set_aside(root, project.worktree_home / name, BRANCH_PREFIX + name):
+            say(f"{name}: the earlier attempt is kept as {BRANCH_PREFIX}{name}{ending}")
+        case_file(root, issue_id).unlink(missing_ok=True)
+
+
+def skip_to_agent(job: Job) -> None:
+    """Take the steps that need no agent. They pass the same gates."""
+    case, extracted = job.case, job.case.evidence["extract"]
+    if case.status == "open" and case.step == "extract" and not needs_agent(extracted):
+        submit(job, {})
+    if case.status == "open" and case.step == "reproduce" and "failing_test" in extracted:
+        judged = _judged(job, adopt_failing_test(job, extracted["failing_test"]))
+        rule(job, judged._replace(is_outage=True))
+
+
+def submit(job: Job, data: Any) -> Ruling:
+    return rule(job, _judged(job, data))
+
+
+def rule(job: Job, judged: Judged) -> Ruling:
+    """PROCEED without problems; with them RETRY once, and then CHECKPOINT."""
+    if job.project.stopping.is_set():  # what we killed has not failed
+        raise KeyboardInterrupt
+    case, step = job.case, job.case.step
+    decision: Decision = "PROCEED"
+    if judged.problems:
+        decision = "CHECKPOINT" if judged.is_outage or step in case.retried else "RETRY"
+    reasons, notes = job.project.clean([judged.problems, judged.notes])
+    ruling = Ruling(step=step, decision=decision, reasons=reasons, notes=notes)
+    case.rulings.append(ruling)
+    if judged.evidence:
+        case.evidence[step] = judged.evidence
+    _move(case, decision, judged)
+    case.spent[case.batch], case.is_settled = job.spent, False
+    save_case(job.root, case)
+    _settle(job)
+    say(_line(case, ruling))
+    return ruling
+
+
+def _judged(job: Job, data: Any) -> Judged:
+    answer, problems = read_answer(job.case.step, data)
+    if problems:
+        return Judged({}, [f"the answer cannot be used: {problem}" for problem in problems])
+    try:
+        return GATES[job.case.step](job, answer)
+    except BugHunterError as error:
+        return Judged({}, [str(error)], is_outage=True)
+
+
+def _move(case: Case, decision: Decision, judged: Judged) -> None:
+    step = case.step
+    if decision == "PROCEED" and step == "test":
+        case.status = "unverified" if skipped_in(judged.evidence) else "fixed"
+    elif decision == "PROCEED":
+        case.step = STEPS[STEPS.index(step) + 1]
+    elif decision == "RETRY":
+        case.retried.append(step)
+    else:
+        case.status = "checkpoint"
+        case.is_refused = bool(judged.evidence) and not judged.is_outage
+    if step == "test" and judged.problems and judged.evidence:  # the fix is at fault
+        case.step = "implement"
+        case.retried = [each for each in case.retried if each != "implement"]
+
+
+def _settle(job: Job) -> None:
+    """Bring the world in line with the saved state. After a kill, the next run finishes this."""
+    case = job.case
+    if case.is_settled:
+        return
+    if job.worktree.exists():
+        try:
+            worktrees.point_at(case, case.commit or case.base)
+        except BugHunterError:
+            if case.status != "checkpoint":  # which says what is wrong with the worktree
+                raise
+    if case.status in ("fixed", "unverified"):
+        _record_debts(job)
+        worktrees.remove_if_clean(job.root, case)
+    write_reports(job)
+    case.is_settled = True
+    save_case(job.root, case)
+
+
+def _record_debts(job: Job) -> None:
+    case, analysis = job.case, job.case.evidence["analyze"]
+    if analysis["strategy"] == "TACTICAL":
+        cause = analysis["root_cause"]
+        left = analysis.get("tech_debt") or cause.get("explanation", "")
+        debt = f"{cause['file']}:{cause['line']} is guarded at its caller, not mended. {left}"
+        record_debt(job.root, case.issue_id, "tactical_fix", debt.strip())
+    for reason in job.project.clean(skipped_in(case.evidence["test"])):
+        record_debt(job.root, case.issue_id, "skipped_validation", reason)
+
+
+def _known(project: Project, issue_id: str, opening: Opening) -> Case | None:
+    root = project.root
+    case = load_case(root, issue_id)
+    if case is None:
+        return None
+    is_new_run = case.batch != opening.batch or not opening.is_resumed
+    if is_new_run and case.is_laid_out and _is_cleared_away(project, case):
+        return None
+    if is_new_run:
+        _require_same_issue(project, case)
+    after_outage = case.status == "checkpoint" and opening.is_resumed and not case.is_refused
+    if after_outage or (opening.retry and case.status in ("checkpoint", "unverified")):
+        case.status, case.retried = "open", []
+    case.batch = opening.batch
+    save_case(root, case)
+    return case
+
+
+def _is_cleared_away(project: Project, case: Case) -> bool:
+    return not (worktrees.tip_of(project.root, case.branch) or Path(case.worktree).exists())
+
+
+def _require_same_issue(project: Project, case: Case) -> None:
+    """An old result must not answer a new question."""
+    name, root = case.issue_id, project.root
+    if known := case.evidence["extract"].get("fingerprint"):
+        item = origins.finding_named(project, name)
+        if item and item["fingerprint"] != known:
+            raise InputError(f"{name} was another finding in an earlier review", remedy=_RESTART)
+    if case.status in ("fixed", "unverified") and case.commit and case.is_settled:
+        if worktrees.tip_of(root, case.branch) != case.commit:
+            raise InputError(f"{case.branch} has moved since it was tested", remedy=_RESTART)
+        if commits.is_ancestor(root, case.commit, "HEAD"):
+            raise InputError(f"the fix of {name} is in your checkout already", remedy=_RESTART)
+
+
+def _started(project: Project, issue_id: str, opening: Opening) -> Case:
+    root = project.root
+    worktree = project.worktree_home / slug(issue_id)
+    case = Case(issue_id, opening.base, str(worktree), opening.batch)
+    worktrees.require_free(root, case)
+    attachments = state_dir(root) / "fix" / "attachments" / case.slug
+    if attachments.exists():
+        shutil.rmtree(attachments)
+    case.evidence["extract"] = origins.fetch(project, issue_id, case.base, attachments)
+    save_case(root, case)
+    return case
+
+
+def _lay_out(job: Job) -> None:
+    case = job.case
+    if case.is_laid_out and job.worktree.exists():
+        return
+    case.is_laid_out = False
+    save_case(job.root, case)
+    worktrees.lay_out(job.root, case)
+    if case.step not in ("extract", "reproduce"):  # it was removed after some work was done
+        done = case.commit or case.evidence["reproduce"]["reproduction_commit"]
+        commits.restore(job.worktree, done)
+    job.project.borrowed.lend(job.worktree)
+    case.is_laid_out = True
+    save_case(job.root, case)
+
+
+def _line(case: Case, ruling: Ruling) -> str:
+    details: Sequence[str] = [*ruling["reasons"], *ruling["notes"]]
+    heading = f"{case.slug}: {ruling['step']} {ruling['decision']}"
+    return "\n".join([heading, *(f"  - {' '.join(detail.split())}" for detail in details)])

@@ -1,0 +1,74 @@
+"""DIRECT mends the cause, in a few files that are not shared. TACTICAL guards a caller."""
+
+from collections.abc import Iterator, Sequence
+
+from bug_hunter.fix.case import Json
+from bug_hunter.fix.commits import Edit
+from bug_hunter.fix.config import FixConfig
+from bug_hunter.fix.tampering import symbols_in
+from bug_hunter.graph import Graph
+from bug_hunter.graph.languages import is_test_path
+from bug_hunter.graph.model import ID_SEPARATOR, file_of
+from bug_hunter.memory.walks import walk
+
+LEAST_CONFIDENCE = 0.5  # in the reproduction, for there to be a strategy at all
+MOST_DIRECT_FILES = 3
+_LISTED = 20
+
+
+def dependants_of(graph: Graph, node: str) -> list[str]:
+    """Nearest first."""
+    return [each for each in walk([node], graph.callers) if each != node]
+
+
+def impact_of(graph: Graph, node: str, config: FixConfig) -> Json:
+    dependants = dependants_of(graph, node)
+    code = [each for each in dependants if not is_test_path(file_of(each))]
+    return {
+        "dependants": code[:_LISTED],
+        "dependant_count": len(code),
+        "tests": [each for each in dependants if is_test_path(file_of(each))][:_LISTED],
+        "is_shared": config.is_shared(file_of(node)),
+    }
+
+
+def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[str]:
+    cause, files = analysis["root_cause"], analysis["files"]
+    for path in filter(config.is_shared, files):
+        yield f"{path} is shared: leave it alone, and guard its caller with a TACTICAL fix"
+    if analysis["strategy"] == "DIRECT":
+        if cause["file"] not in files:
+            yield f"a DIRECT fix is made at the cause, but `files` lacks {cause['file']}"
+        if len(files) > MOST_DIRECT_FILES:
+            yield f"a DIRECT fix changes at most {MOST_DIRECT_FILES} files, not {len(files)}"
+        return
+    # The graph may miss a call through a value, but then it has the import.
+    users = {*dependants_of(graph, cause["node"]), *dependants_of(graph, cause["file"])}
+    callers = {file for file in map(file_of, users) if not is_test_path(file)}
+    if not files:
+        yield "a TACTICAL fix must list the caller's file in `files`"
+    elif callers and callers.isdisjoint(files):
+        known = ", ".join(sorted(callers)[:_LISTED])
+        yield f"a TACTICAL fix guards a caller of the cause; these are in {known}"
+
+
+def strays(analysis: Json, edits: Sequence[Edit]) -> Iterator[str]:
+    """`edits` are those outside the tests."""
+    cause, strategy, planned = analysis["root_cause"], analysis["strategy"], analysis["files"]
+    for edit in edits:
+        if edit.path not in planned:
+            yield f"{edit.path} is outside the {strategy} strategy, which is {', '.join(planned)}"
+    at_cause = next((edit for edit in edits if edit.path == cause["file"]), None)
+    if strategy == "DIRECT" and edits and at_cause is None:
+        yield f"the DIRECT strategy mends the cause, but {cause['file']} is unchanged"
+    if strategy == "TACTICAL" and at_cause and _changes(at_cause, cause["node"]):
+        yield f"the TACTICAL strategy leaves the cause alone, but {cause['node']} is changed"
+
+
+def _changes(edit: Edit, node: str) -> bool:
+    name = node.partition(ID_SEPARATOR)[2]
+    old, new = (
+        [symbol.body_hash for symbol in symbols_in(edit.path, text) if symbol.name == name]
+        for text in (edit.old, edit.new)
+    )
+    return old != new

@@ -1,0 +1,207 @@
+"""Running tests in a checkout, with a result for each."""
+
+import os
+import shlex
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+import orjson
+
+from bug_hunter.core import git, processes
+from bug_hunter.core.redaction import redact_text
+from bug_hunter.fix.borrowing import Borrowed
+from bug_hunter.fix.config import Check
+from bug_hunter.fix.runners import FILES, REPORT, Runner, runners_for
+from bug_hunter.memory.junit import read_junit
+from bug_hunter.memory.recording.assembly import assemble
+from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
+from bug_hunter.memory.runs import Outcome, TestResult, TestRun
+from bug_hunter.memory.scratch_pytest import SuiteError, project_pytest, run_pytest
+from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
+
+_COMMANDS = {
+    "vitest": f"vitest run --reporter=junit --outputFile={REPORT} {FILES}",
+    # jest writes JUnit only with a plugin that most projects lack.
+    "jest": f"jest --ci --json --outputFile={REPORT} {FILES}",
+    "node": f"node --test --test-reporter=junit --test-reporter-destination={REPORT} {FILES}",
+    "go": f"gotestsum --junitfile={REPORT} -- -count=1 {FILES}",
+}
+_ANY_PYTEST = "python -m pytest"  # as detection writes it: whichever Python has pytest
+_JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
+_CANNOT_RUN = (126, 127)  # as the shell reports it
+_OUTPUT_SHOWN = 1500
+
+Results = dict[str, TestResult]
+
+
+class Suites:
+    """Each way to run raises SuiteError unless the runner gave results."""
+
+    def __init__(self, root: Path, borrowed: Borrowed, configured: Sequence[Check]) -> None:
+        self._root, self._borrowed, self.configured = root, borrowed, configured
+
+    def run_files(self, folder: Path, paths: Iterable[str]) -> Results:
+        present = (path for path in paths if (folder / path).exists())
+        by_runner = runners_for(folder, present, self.configured).items()
+        return {k: v for each in by_runner for k, v in self.run(folder, *each).items()}
+
+    def trace_files(self, folder: Path, paths: Iterable[str]) -> TestRun:
+        """Outcomes are those of a plain run. Under pytest, the recorder adds what each test ran."""
+        started, key, results = time.time(), os.urandom(16).hex(), Results()
+        with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as scratch:
+            options = {"root": str(folder), "folder": scratch, "key": key, "perturb": True}
+            for runner, files in runners_for(folder, paths, self.configured).items():
+                results |= self.run(folder, runner, files, options)
+            logs = sorted(Path(scratch).glob(f"*{channel.SUFFIX}"))
+            traced = assemble([list(channel.read(log, key)) for log in logs], started, 0)
+        for seen in traced.results:
+            if plain := results.get(seen.id):
+                results[seen.id] = replace(plain, lines=seen.lines, frames=seen.frames)
+        return replace(traced, results=list(results.values()))
+
+    def run(
+        self,
+        folder: Path,
+        runner: Runner,
+        files: Sequence[str] = (),
+        recorder: Mapping[str, object] | None = None,
+    ) -> Results:
+        """No files means the whole suite."""
+        home = folder / runner.home
+        env = self._borrowed.environment(folder, runner.home, runner.pass_env)
+        inside = [PurePosixPath(path).relative_to(runner.home) for path in files]
+        known = ProjectFiles(home, git.paths(home, "ls-files", "-z"))
+        results: Iterable[TestResult]
+        try:
+            if runner.kind == "pytest":
+                command = [*self.pytest_command(runner), *(f"./{path}" for path in inside)]
+                env = settings.inject(env, recorder) if recorder else env
+                original, timeout = self._root / runner.home, runner.timeout
+                results = run_pytest(
+                    command, home, original, known, timeout=timeout, env=env
+                ).values()
+            elif runner.kind == "status":
+                results = [_by_status(runner, home, env, known)]
+            else:
+                results = self._by_report(runner, home, env, inside, known)
+        except OSError as error:
+            raise SuiteError(f"the tests cannot be started: {error}") from error
+        placed = (_from_top(result, folder, runner.home) for result in results)
+        return {result.id: result for result in placed}
+
+    def pytest_command(self, runner: Runner) -> list[str]:
+        is_default = runner.command in ("", _ANY_PYTEST)
+        return self._default_pytest if is_default else self._words(runner.command)
+
+    @cached_property
+    def _default_pytest(self) -> list[str]:
+        return project_pytest(self._root)
+
+    def _by_report(
+        self,
+        runner: Runner,
+        home: Path,
+        env: Mapping[str, str],
+        files: Sequence[PurePosixPath],
+        known: ProjectFiles,
+    ) -> Sequence[TestResult]:
+        with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+            report = Path(scratch, "report")
+            template = self._words(runner.command or _COMMANDS[runner.kind])
+            program, *words = _filled(template, report, _targets(runner, files))
+            if not (
+                found := program if "/" in program else shutil.which(program, path=env["PATH"])
+            ):
+                raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
+            done = _finished([found, *words], runner, home, env)
+            if not report.exists():
+                results: Sequence[TestResult] = []
+            elif runner.kind == "jest":
+                results = list(_jest_results(report, known))
+            else:
+                results = read_junit([report], known).results
+            if not report.exists() or (done.status and all(r.outcome != "failed" for r in results)):
+                raise SuiteError(f"{program} stopped with status {done.status}: {_tail(done)}")
+        return results
+
+    def _words(self, command: str) -> list[str]:
+        """A checkout has no virtual environment, so a path into one means the user's."""
+        program, *rest = shlex.split(command, posix=os.name != "nt")
+        is_users = "/" in program and not git.ask(self._root, "ls-files", "--", program)
+        return [str(self._root / program) if is_users else program, *rest]
+
+
+def passes(test: str, results: Mapping[str, TestResult]) -> bool:
+    """A file that could not be loaded stands for the tests in it."""
+    if test in results:
+        return results[test].outcome == "passed"
+    outcomes = {each.outcome for each in results.values() if each.file == test}
+    return "passed" in outcomes and "failed" not in outcomes
+
+
+def _from_top(result: TestResult, folder: Path, home: str) -> TestResult:
+    """Ids that are the same in every checkout, with paths from the top of the project."""
+    prefix = "" if home == "." else f"{home}/"
+    test = result.id.replace(str(folder), "")  # a parameter may hold a path
+    return replace(
+        result,
+        id=prefix + test if result.file and test.startswith(result.file) else test,
+        file=result.file and prefix + result.file,
+        frames=[frame._replace(file=prefix + frame.file) for frame in result.frames],
+    )
+
+
+def _targets(runner: Runner, files: Sequence[PurePosixPath]) -> list[str]:
+    if runner.kind == "go":
+        return sorted({f"./{path.parent}" for path in files}) or ["./..."]
+    return [f"./{path}" for path in files]
+
+
+def _filled(template: Sequence[str], report: Path, targets: Sequence[str]) -> Iterator[str]:
+    for word in template:
+        yield from targets if word == FILES else [word.replace(REPORT, str(report))]
+
+
+def _finished(
+    command: processes.Command, runner: Runner, home: Path, env: Mapping[str, str]
+) -> processes.Finished:
+    done = processes.run(command, cwd=home, timeout=runner.timeout, env=env)
+    if done.status is None:
+        raise SuiteError(f"the tests did not end within {runner.timeout:.0f} s")
+    return done
+
+
+def _tail(done: processes.Finished) -> str:
+    return redact_text(without_colour(done.stdout + done.stderr)).strip()[-_OUTPUT_SHOWN:]
+
+
+def _by_status(
+    runner: Runner, home: Path, env: Mapping[str, str], known: ProjectFiles
+) -> TestResult:
+    done = _finished(runner.command, runner, home, env)
+    name = redact_text(f"`{runner.command}` in {runner.home}").removesuffix(" in .")
+    if done.status in _CANNOT_RUN:
+        raise SuiteError(f"{name} cannot run: {_tail(done)}")
+    if done.status == 0:
+        return TestResult(name, "passed")
+    return TestResult(name, "failed", _tail(done), project_frames(_tail(done), known))
+
+
+def _jest_results(report: Path, known: ProjectFiles) -> Iterator[TestResult]:
+    def result(test: str, status: str, text: str, file: str) -> TestResult:
+        text, outcome = without_colour(text).strip(), _JEST_OUTCOMES.get(status, "skipped")
+        message = redact_text(text.partition("\n    at ")[0])
+        return TestResult(test, outcome, message, project_frames(text, known), file)
+
+    for suite in orjson.loads(report.read_bytes())["testResults"]:
+        file = known.find(suite["name"]) or suite["name"]
+        if not suite["assertionResults"]:
+            yield result(file, suite["status"], suite["message"], file)
+        for case in suite["assertionResults"]:
+            test = f"{file}::{' > '.join([*case['ancestorTitles'], case['title']])}"
+            yield result(test, case["status"], "\n".join(case["failureMessages"]), file)

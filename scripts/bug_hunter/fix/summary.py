@@ -1,0 +1,91 @@
+"""How a batch came out, for programs and for people."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bug_hunter.agents import Usage
+from bug_hunter.core.errors import ExitCode, InputError
+from bug_hunter.core.terminal import Style, Terminal, inert
+from bug_hunter.fix.case import Json, phase_of
+from bug_hunter.fix.project import Job, Project
+from bug_hunter.fix.reports import reports_folder
+
+_STYLES: dict[str, Style] = {"fixed": "green", "unverified": "yellow"}
+
+
+def row_of(job: Job) -> Json:
+    case = job.case
+    last = case.rulings[-1] if case.rulings else None
+    spent = sum((Usage(**each) for each in case.spent.values()), Usage())
+    return {
+        "issue_id": case.issue_id,
+        "status": case.status,
+        "phase": phase_of(last["step"] if last and case.status != "open" else case.step),
+        "reasons": [*last["reasons"], *last["notes"]] if last else [],
+        "branch": case.branch,
+        "commit": case.commit,
+        "worktree": case.worktree if job.worktree.exists() else None,
+        "reports": str(reports_folder(job)),
+        "changed_files": case.evidence["implement"]["changed_files"] if case.commit else [],
+        "tokens": spent.tokens,
+        "dollars": spent.dollars,
+    }
+
+
+def error_row(project: Project, issue_id: str, error: Exception) -> Json:
+    return {
+        "issue_id": issue_id,
+        "status": "error",
+        "reasons": [project.clean(str(error))],
+        "is_bad_input": isinstance(error, InputError),
+    }
+
+
+def summarise(batch_id: str, rows: Sequence[Json]) -> Json:
+    by_file: dict[str, list[str]] = {}
+    for row in rows:
+        for path in row.get("changed_files", ()):
+            by_file.setdefault(path, []).append(row["issue_id"])
+    shared = [{"file": f, "issues": ids} for f, ids in sorted(by_file.items()) if len(ids) > 1]
+    return {"batch_id": batch_id, "issues": list(rows), "conflicts": shared}
+
+
+def exit_code(rows: Sequence[Json]) -> ExitCode:
+    if all(row["status"] == "fixed" for row in rows):
+        return ExitCode.OK
+    return (
+        ExitCode.BAD_INPUT if all(row.get("is_bad_input") for row in rows) else ExitCode.INCOMPLETE
+    )
+
+
+def for_people(summary: Json, terminal: Terminal) -> str:
+    rows = summary["issues"]
+    lines = [line for row in rows for line in _row_lines(row, terminal)]
+    for conflict in summary["conflicts"]:
+        warning = f"{', '.join(conflict['issues'])} change the same file, {conflict['file']}"
+        lines.append(terminal.paint(f"{warning}: test them together before you merge.", "yellow"))
+    fixed = sum(row["status"] == "fixed" for row in rows)
+    lines.append(terminal.paint(f"{fixed} of {len(rows)} fixed. Nothing was pushed.", "bold"))
+    return inert("\n".join(["", *lines, ""]))
+
+
+def _row_lines(row: Json, terminal: Terminal) -> Iterator[str]:
+    status = row["status"]
+    place = f" on {row['branch']} ({row['commit'][:8]})" if row.get("commit") else ""
+    place = f" in {row['phase']}" if status == "checkpoint" else place
+    word = terminal.paint(status, "bold", _STYLES.get(status, "red"))
+    yield f"{terminal.paint(row['issue_id'], 'bold')}  {word}{place}"
+    yield from (terminal.wrap(reason, indent="  ") for reason in row["reasons"])
+    if status == "error":
+        return
+    facts = {"reports": _shown(row["reports"]), "worktree": row["worktree"]}
+    if status != "fixed":
+        facts["go on"] = f"bug-hunter fix {shlex.quote(row['issue_id'])} --agent AGENT"
+    yield from (terminal.paint(f"  {k + ':':10}{v}", "dim") for k, v in facts.items() if v)
+
+
+def _shown(path: str) -> str:
+    return (
+        str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else path
+    )

@@ -1,0 +1,168 @@
+"""The two checkouts of an issue: the agent's worktree, and a scratch one for the gates' runs.
+
+Every function may have been killed half-way in an earlier run, and can be called again.
+"""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.locks import locked
+from bug_hunter.core.state import state_dir
+from bug_hunter.fix import commits
+from bug_hunter.fix.borrowing import Borrowed
+from bug_hunter.fix.case import Case
+
+_TRIALS = "_trials"  # no slug starts with an underscore
+_in_this_process = threading.Lock()
+
+
+def default_home(root: Path) -> Path:
+    """Beside the checkout. Inside it, its own test runner and linter would find the copies."""
+    if os.access(root.parent, os.W_OK):
+        return root.with_name(f"{root.name}-bugfix")
+    return state_dir(root) / "worktrees"
+
+
+def require_free(root: Path, case: Case) -> None:
+    taken = [f"the branch {case.branch}"] if tip_of(root, case.branch) else []
+    taken += [f"the folder {case.worktree}"] if os.path.lexists(case.worktree) else []
+    if taken:
+        raise InputError(
+            f"{' and '.join(taken)} would be overwritten",
+            remedy="Pass --restart to keep what is there under another name.",
+        )
+
+
+def tip_of(root: Path, branch: str) -> str | None:
+    return git.commit_of(root, f"refs/heads/{branch}")
+
+
+def lay_out(root: Path, case: Case) -> None:
+    """Create the worktree, in place of a half-made one if need be."""
+    folder = Path(case.worktree)
+    _drop_stale_lock(root, f"refs/heads/{case.branch}")
+    if not tip_of(root, case.branch):
+        git.git(root, "update-ref", f"refs/heads/{case.branch}", case.base, "")
+    with _registry(root):
+        _discard(root, folder)
+        git.git(root, "worktree", "add", "--quiet", str(folder), case.branch)
+
+
+def require_intact(folder: Path) -> None:
+    """Without its `.git` file, git would act on whatever repository lies above the folder."""
+    own = git.ask(folder, "rev-parse", "--absolute-git-dir")
+    link = Path(own, "gitdir") if own else None
+    named = link.parent / os.fsdecode(link.read_bytes().strip()) if link and link.exists() else None
+    if named is None or named.resolve() != folder.resolve() / ".git":
+        raise IncompleteError(
+            f"{folder} is no longer a worktree of this repository",
+            remedy="Run `git worktree repair` in your checkout, or pass --restart.",
+        )
+
+
+def point_at(case: Case, commit: str) -> None:
+    """Move the issue's branch. The worktree's files stay as they are."""
+    folder, ref = Path(case.worktree), f"refs/heads/{case.branch}"
+    require_intact(folder)
+    for name in ("index", "HEAD", ref):
+        _drop_stale_lock(folder, name)
+    git.git(folder, "update-ref", "-m", "bug-hunter fix", ref, commit)
+    git.git(folder, "symbolic-ref", "HEAD", ref)
+    git.git(folder, "reset", "--quiet", commit, "--")
+
+
+def remove_if_clean(root: Path, case: Case) -> None:
+    """This frees the branch for `git switch`. Uncommitted work keeps the worktree."""
+    folder = Path(case.worktree)
+    if not (folder.exists() and case.commit):
+        return
+    require_intact(folder)
+    if not commits.changed_paths(root, case.commit, commits.tree_of(folder, case.commit)):
+        with _registry(root):
+            _discard(root, folder)
+            _remove_empty(folder.parent)
+
+
+def set_aside(root: Path, folder: Path, branch: str) -> str | None:
+    """Rename an earlier attempt's worktree and branch. Returns the ending that they were given."""
+    has_branch = tip_of(root, branch) is not None
+    if not (has_branch or folder.exists()):
+        return None
+    if git.ask(root, "symbolic-ref", "--quiet", "HEAD") == f"refs/heads/{branch}":
+        raise InputError(f"your checkout is on {branch}", remedy="Switch to another branch.")
+    ending = next(
+        ending
+        for ending in (f".old{number}" for number in count(1))
+        if not (tip_of(root, branch + ending) or os.path.lexists(f"{folder}{ending}"))
+    )
+    with _registry(root):
+        if folder.exists():
+            moved = folder.rename(f"{folder}{ending}")
+            git.ask(root, "worktree", "repair", str(moved))  # it need not have been a worktree
+        if has_branch:
+            git.git(root, "branch", "--move", branch, branch + ending)
+    return ending
+
+
+class Trial:
+    """A checkout that holds one commit and nothing else, so nothing that an agent hid counts."""
+
+    def __init__(self, root: Path, case: Case, borrowed: Borrowed) -> None:
+        self._root, self._borrowed = root, borrowed
+        self._folder = Path(case.worktree).parent / _TRIALS / case.slug
+        self._exists = False
+
+    def at(self, commit: str) -> Path:
+        folder = self._folder
+        if not self._exists:
+            with _registry(self._root):
+                _discard(self._root, folder)
+                options = ("--quiet", "--detach", "--no-checkout")
+                git.git(self._root, "worktree", "add", *options, str(folder), commit)
+            self._exists = True
+        require_intact(folder)
+        git.git(folder, "checkout", "--quiet", "--force", "--detach", commit)
+        git.git(folder, "clean", "-ffdxq")
+        self._borrowed.lend(folder)
+        return folder
+
+    def close(self) -> None:
+        if self._exists:
+            with _registry(self._root):
+                _discard(self._root, self._folder)
+                _remove_empty(self._folder.parent, self._folder.parent.parent)
+            self._exists = False
+
+
+@contextmanager
+def _registry(root: Path) -> Iterator[None]:
+    """git trips over a worktree that another git is just adding."""
+    with _in_this_process, locked(state_dir(root) / "fix" / "worktrees.lock"):
+        yield
+
+
+def _discard(root: Path, folder: Path) -> None:
+    """Only for a folder that holds nobody's work. `git worktree prune` would hit the user's too."""
+    if folder.exists():
+        shutil.rmtree(folder)
+    git.ask(root, "worktree", "remove", "--force", "--force", str(folder))
+
+
+def _remove_empty(*folders: Path) -> None:
+    with suppress(OSError):  # another issue is using it
+        for folder in folders:
+            folder.rmdir()
+
+
+def _drop_stale_lock(folder: Path, name: str) -> None:
+    """The caller holds the issue's lock, so this one is from a git that was killed."""
+    if path := git.ask(folder, "rev-parse", "--path-format=absolute", "--git-path", f"{name}.lock"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            Path(path).unlink()
