@@ -6,7 +6,8 @@ python=$1 clients=$2
 [ "$clients/.installed" -nt "$0" ] && exit
 mkdir -p "$clients/bin"
 
-npm install --silent --prefix "$clients" @openai/codex@0.177.4
+npm install --silent --save-exact --prefix "$clients" \
+    @openai/codex@0.177.4 eslint@9.39.1 typescript@5.9.3 typescript-eslint@8.48.0
 
 # The SDK's wheel holds the Claude Code program.
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \
