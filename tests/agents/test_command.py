@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from bug_hunter.agents import (
     ToolRules,
     needs_approval,
     open_backend,
+    programs,
     snapshot,
     unenforced,
 )
@@ -110,3 +112,22 @@ def test_a_clients_broken_settings_are_not_passed_over(client, monkeypatch, tmp_
         (tmp_path / name).write_text('{"model": "a",}')
     with pytest.raises(InputError, match="is not valid"):
         open_backend(client)
+
+
+def test_a_script_is_known_by_its_text_and_not_by_its_age_or_its_log(tmp_path):
+    script, log = tmp_path / "model.sh", tmp_path / "calls.log"
+
+    def identity(text, age):
+        script.write_text(text)
+        os.utime(script, (age, age))
+        log.write_text(str(age))
+        return open_backend(f"command:sh {script.as_posix()} {log.as_posix()}").identity
+
+    assert identity("echo 1", 1) == identity("echo 1", 2) != identity("echo 2", 2)
+
+
+def test_a_variable_that_a_config_names_as_a_credential_is_withheld(monkeypatch):
+    monkeypatch.setenv("APP_USER", "someone")
+    assert "APP_USER" in programs.environment(())
+    monkeypatch.setattr(programs, "withheld", {"APP_USER"})
+    assert "APP_USER" not in programs.environment(())

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-from bug_hunter.agents.conversation import LAST_TURN, Endpoint, Said, ToolCall, converse
+from bug_hunter.agents.conversation import LAST_TURN, Said, ToolCall, converse
+from bug_hunter.agents.endpoint import Endpoint
 from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.prices import anthropic_usage

@@ -67,7 +67,7 @@ class Budget:
             self._waiting.add(meter)
             try:
                 while refusal := self._refusal(sum(self._held.values(), upcoming)):
-                    if self._stopped() or self._held.keys() <= self._waiting:
+                    if self.stop_reason or self._held.keys() <= self._waiting:
                         raise self._error(refusal)
                     self._changed.wait(min(self.seconds_left, threading.TIMEOUT_MAX))
             finally:
@@ -91,14 +91,16 @@ class Budget:
     def _error(self, refusal: str) -> AgentError:
         return AgentError("failed" if self.cancelled else "over_budget", refusal)
 
-    def _stopped(self) -> str:
+    @property
+    def stop_reason(self) -> str:
+        """Why no call may go on, whatever it costs; empty if they may."""
         if self.cancelled:
             return "interrupted"
         return f"the time cap of {self.seconds:g} s is used up" if self.seconds_left <= 0 else ""
 
     def _refusal(self, held: Usage) -> str:
         total = self._settled + held
-        if stopped := self._stopped():
+        if stopped := self.stop_reason:
             return stopped
         if self.tokens is not None and total.tokens > self.tokens:
             return f"going on would take about {total.tokens:,} tokens; the cap is {self.tokens:,}"

@@ -1,5 +1,6 @@
 """`command:CMD`: any program that reads a prompt on stdin and prints JSON."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -15,6 +16,9 @@ _MODEL_KEYS = re.compile(
     r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|AZURE_OPENAI|GEMINI|MISTRAL|GROQ|DEEPSEEK|OPENROUTER|XAI"
     r"|TOGETHER|FIREWORKS|COHERE|OLLAMA|LLM)_"
 )
+
+_LOGS = (".log", ".jsonl", ".ndjson", ".out")
+_LARGEST_SCRIPT = 1 << 20
 
 
 class Command:
@@ -42,6 +46,11 @@ class Command:
         return output.stdout.removeprefix("\ufeff")
 
 
-def _stamp(word: str) -> int | None:
-    """An edited script is another back end."""
-    return Path(word).stat().st_mtime_ns if os.path.isfile(word) else None  # noqa: PTH113
+def _stamp(word: str) -> str | int | None:
+    """An edited script is another back end. A fresh checkout of it is not, nor a longer log."""
+    if word.endswith(_LOGS) or not (os.path.isfile(word) and os.access(word, os.R_OK)):  # noqa: PTH113
+        return None
+    file = Path(word)
+    if (status := file.stat()).st_size > _LARGEST_SCRIPT:  # a program, or a model's weights
+        return status.st_mtime_ns
+    return hashlib.sha256(file.read_bytes()).hexdigest()

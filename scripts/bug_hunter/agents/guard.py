@@ -83,10 +83,9 @@ class Guarded:
     def _explained(self, error: AgentError, spent: Usage) -> AgentError:
         """A back end cannot tell its own time-out or crash from one that the budget caused."""
         if self.budget.cancelled:
-            return AgentError("failed", "interrupted", spent)
+            return AgentError("failed", self.budget.stop_reason, spent)
         if error.status == "timeout" and self.budget.seconds_left <= 0:
-            reason = f"the time cap of {self.budget.seconds:g} s is used up"
-            return AgentError("over_budget", reason, spent)
+            return AgentError("over_budget", self.budget.stop_reason, spent)
         return AgentError(error.status, error.reason, spent)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import orjson
 
-from bug_hunter.agents.conversation import LAST_TURN, Endpoint, Rejected, Said, ToolCall, converse
+from bug_hunter.agents.conversation import LAST_TURN, Said, ToolCall, converse
+from bug_hunter.agents.endpoint import Endpoint, Rejected
 from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.protocol import AgentError, Rule, Task, Usage, estimate_tokens

@@ -31,6 +31,8 @@ _SECRET = re.compile(
 _NO_LOGIN = re.compile(r"\b401\b|unauthorized|not logged in|/login", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
 
+withheld: set[str] = set()  # variables that a config names as credentials
+
 
 class Output(NamedTuple):
     status: int
@@ -56,6 +58,8 @@ def environment(keep: Sequence[str]) -> dict[str, str]:
 
 
 def is_private(name: str, value: str) -> bool:
+    if name in withheld:
+        return True
     name = name.upper()
     if name.endswith("_PROXY"):  # with or without a password, it is the way to the model
         return False
