@@ -58,3 +58,11 @@ def test_changed_surroundings_and_files_outside_are_refused(branch, tmp_path):
     write_json(Path("artifacts/verdict.json"), verdict)
     assert main(["apply", "BUG-001"]) == 2
     assert outside.read_text() == BUGGY
+
+
+def test_a_fix_that_names_no_lines_is_applied_if_it_plainly_rewrites_its_line(branch):
+    finding = off_by_one(fix_code=FIX.strip())
+    del finding["fix_replaces_lines"]
+    branch.review([finding])
+    assert main(["apply", "BUG-001"]) == 0
+    assert (branch.repo.path / "app.py").read_text() == FIXED

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from bug_hunter.core.contracts import Snippet, VerdictItem
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_inside
-from bug_hunter.core.redaction import MASK
 from bug_hunter.learning.snippets import CUT_AT, shift_of
 from bug_hunter.reports.entry import Edit, Entry
-from bug_hunter.reviewers.debate.fixes import with_fix
+from bug_hunter.reviewers.edits import with_fix
 
 _REVIEW_AGAIN = "Nothing was changed. Run `bug-hunter review` again."
 
@@ -72,10 +71,8 @@ def _checked_edit(entry: Entry) -> tuple[Edit, Snippet]:
 def _why_not(entry: Entry) -> str:
     if (fix := entry.fix) is None:
         return "no reviewer gave one"
-    if MASK in fix["fix_code"]:
-        return "it holds a redacted value"
-    if entry.fix_is_example:
-        return "its fix is an example of the safe form"
-    if not fix.get("fix_replaces_lines"):
-        return "its fix does not say exactly which lines it replaces"
-    return fix["fix_check"]["reason"] if "fix_check" in fix else "its fix was never checked"
+    if (check := fix.get("fix_check")) is None:
+        return "its fix was never checked"
+    if check["status"] != "verified":
+        return check["reason"]
+    return "its fix does not say exactly which lines it replaces"

@@ -1,13 +1,10 @@
 from pathlib import Path
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from bug_hunter.cli.main import main
 from bug_hunter.core.change import collect_change
 from bug_hunter.core.config import Config
 from bug_hunter.core.redaction import MASK
-from bug_hunter.reviewers.debate.fixes import check_fixes, with_fix
+from bug_hunter.reviewers.debate.fixes import check_fixes
 from bug_hunter.reviewers.request import ReviewRequest
 from support import finding, read_json, write_json
 
@@ -56,18 +53,3 @@ def test_input_cannot_call_its_own_fix_verified():
     assert main(["review", "--raw-findings", str(write_json(Path("raw.json"), [forged]))]) == 0
     (item,) = read_json(Path("artifacts/verdict.json"))["accepted"]
     assert item["findings"][0]["fix_check"]["status"] == "unverified"
-
-
-@given(
-    st.lists(st.text("ab ", min_size=1), min_size=1),
-    st.sampled_from(["", "\ufeff"]),
-    st.sampled_from(["\n", "\r\n"]),
-    st.data(),
-)
-def test_a_fix_changes_only_its_lines(lines, mark, ending, data):
-    def saved(rows):
-        return (mark + "".join(row + ending for row in rows)).encode()
-
-    line = data.draw(st.integers(1, len(lines)))
-    fixed = with_fix(saved(lines), line, line, "x\ny\n")
-    assert fixed == saved([*lines[: line - 1], "x", "y", *lines[line:]])

@@ -1,11 +1,11 @@
 """Whether a suggested fix applies. `analysis` then looks at the file that it gives."""
 
 from collections.abc import Sequence
-from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
 
 from bug_hunter.core.contracts import Finding
 from bug_hunter.core.redaction import MASK
+from bug_hunter.reviewers.edits import indented_like, is_rewrite, with_fix
 
 if TYPE_CHECKING:
     from bug_hunter.core.change import Change
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 # Each fix is analysed in a copy of its whole file.
 MAX_CHECKED_BYTES = 8 << 20
-_BOM = b"\xef\xbb\xbf"
 _VERIFIED = "it applies, parses and brings no new analyzer finding"
 
 
@@ -45,7 +44,18 @@ def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") ->
 
         faults = faults_of({trial for _, trial in tried}, request)
         for finding, trial in tried:
+            if not faults[trial] and "fix_replaces_lines" not in finding:
+                _pin(finding, trial.before)
             _mark(finding, faults[trial])
+
+
+def _pin(finding: Finding, text: bytes) -> None:
+    """Make an edit of a fix that names no lines, if it is plain which it replaces."""
+    lines = text.decode("utf-8-sig", "replace").split("\n")
+    first, fix = finding["line"], finding["fix_code"]
+    if is_rewrite(lines, first, finding.get("end_line", first), fix):
+        finding["fix_code"] = indented_like(lines[first - 1], fix)
+        finding["fix_replaces_lines"] = True
 
 
 def _mark(finding: Finding, fault: str | None) -> None:
@@ -76,30 +86,3 @@ def _trial(finding: Finding, change: "Change") -> Trial | str:
     return (
         Trial(path, before, after, finding.get("rule")) if after != before else "it changes nothing"
     )
-
-
-def with_fix(
-    text: bytes, first: int, last: int, fix: str, *, reindent: bool = False
-) -> bytes | None:
-    """`text` with `fix` for the lines `first` to `last`, in the file's own line endings."""
-    body = text.removeprefix(_BOM)
-    lines = BytesIO(body).readlines()
-    if not 1 <= first <= last <= len(lines):
-        return None
-    if reindent:
-        fix = indented_like(lines[first - 1].decode(errors="replace"), fix)
-    new = fix.replace("\r\n", "\n").removesuffix("\n").encode()
-    if lines[0].endswith(b"\r\n"):
-        new = new.replace(b"\n", b"\r\n")
-    ending = lines[last - 1][len(lines[last - 1].rstrip(b"\r\n")) :]
-    return b"".join(
-        [text[: len(text) - len(body)], *lines[: first - 1], new, ending, *lines[last:]]
-    )
-
-
-def indented_like(line: str, fix: str) -> str:
-    """A fix that was written without the indentation of the line that it replaces, with it."""
-    import textwrap
-
-    indentation = line[: len(line) - len(line.lstrip(" \t"))]
-    return fix if fix[:1].isspace() else textwrap.indent(fix, indentation)

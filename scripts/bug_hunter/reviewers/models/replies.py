@@ -8,7 +8,7 @@ from bug_hunter.core import schemas
 from bug_hunter.core.change import ChangedFile
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES, Finding
 from bug_hunter.core.findings.normalise import normalise_finding
-from bug_hunter.reviewers.debate.fixes import indented_like
+from bug_hunter.reviewers.edits import indented_like
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.quotes import Found, find_alike, find_quote
 
