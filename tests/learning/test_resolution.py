@@ -90,3 +90,13 @@ def test_an_analyzer_sees_a_fix_far_from_its_line(branch):
     branch.repo.commit({"app.py": f"import os\n{uses_os}"})
     main(words)
     assert branch.totals == RESOLVED
+
+
+@pytest.mark.parametrize(
+    ("text", "totals"), [(FIXED, RESOLVED), (BUGGY.replace("def page", "def cut"), UNDECIDED)]
+)
+def test_a_bare_list_of_findings_shows_a_fix_once_the_line_is_gone(branch, text, totals):
+    branch.review([off_by_one()], reviewers=[])
+    branch.repo.commit({"app.py": text})
+    branch.review([], reviewers=[])
+    assert branch.totals == totals

@@ -54,12 +54,14 @@ class Resolver:
         if not (self._is_complete and finding["around"]) or path in self._skipped:
             return False
         # A file leaves an unchanged range only by going back to what the base has.
-        if not (same_range or path in self._changed) or not self._was_looked_for(finding):
+        if not (same_range or path in self._changed):
+            return False
+        if not (self._was_looked_for(finding) or self._left_a_bare_list(finding)):
             return False
         state = self.state_of(path)
         if state["code"] == then["code"] or state["silencers"] > then["silencers"]:
             return False
-        if not same_range and finding["code"] in (self._file(path) or _NO_FILE).code.split():
+        if not same_range and self._has_its_line(finding):
             return False  # reviewers pass over a line that their range did not touch
         if self._holds(path, finding):
             # An analyzer answers the same for the same code, so an edit elsewhere in the file,
@@ -72,6 +74,14 @@ class Resolver:
             rule not in self._disabled_rules and self._has_seen(reviewer, finding["file"])
             for reviewer, rule in finding["voters"].items()
         )
+
+    def _left_a_bare_list(self, finding: Sighting) -> bool:
+        """Findings without `reviewers` cannot say who found nothing, so the line must be gone."""
+        is_bare = not self._verdict.get("reviewers") and not any(finding["voters"].values())
+        return is_bare and bool(finding["code"]) and not self._has_its_line(finding)
+
+    def _has_its_line(self, finding: Sighting) -> bool:
+        return finding["code"] in (self._file(finding["file"]) or _NO_FILE).code.split()
 
     @cached_property
     def _disabled_rules(self) -> Sequence[str]:
