@@ -43,6 +43,7 @@ class Forge:
         self.repo, self.notes, self.ids = repo, [], count(1)
         self.page_size, self.read_only, self.takes_positions = 100, False, True
         self.faults = []  # (method, answer), each given once in place of the real answer
+        self.refusals = {}  # {pattern of "METHOD path": status}, for what a server lacks
         self.push()
 
     def push(self):
@@ -104,6 +105,8 @@ class Forge:
     def answer(self, request):
         try:
             require(request.headers["authorization"] == f"Bearer {TOKEN}", 401, "Bad credentials")
+            for pattern, status in self.refusals.items():
+                require(not re.search(pattern, f"{request.method} {request.path}"), status, "No")
             is_write = request.method != "GET" and "graphql" not in request.path
             require(
                 not (is_write and self.read_only), 403, "Resource not accessible by integration"
@@ -151,9 +154,12 @@ class GitHub(Forge):
             rf"GET {repo}/pulls/comments/(\d+)/reactions": self.reactions,
             f"GET {repo}/collaborators/(.+)/permission": self.permission,
             f"POST {repo}/pulls/7/reviews": self.review,
-            f"POST {repo}/issues/7/comments": lambda r: (201, self.add(self.we, r.json["body"])),
+            f"POST {repo}/issues/7/comments": self.comment,
             rf"PATCH {repo}/(pulls|issues)/comments/(\d+)": self.edit_comment,
         }
+
+    def comment(self, request):
+        return 201, self.add(self.we, request.json["body"]) | {"user": {"login": self.we}}
 
     def comments(self, request, kind):
         rows = [
@@ -227,15 +233,19 @@ class GitLab(Forge):
             "GET /api/v4/user": lambda r: (200, self.person(self.we)),
             f"GET {merge}": lambda r: (200, {"sha": self.head, "diff_refs": self.refs}),
             f"GET {merge}/diffs": lambda r: self.paged(r, files),
+            f"GET {merge}/changes": lambda r: (200, {"changes": files}),
             rf"GET {project}/repository/commits/\w+/merge_requests": lambda r: (200, merged),
             f"GET {merge}/discussions": self.discussions,
             rf"GET {merge}/notes/(\d+)/award_emoji": self.reactions,
             rf"GET {project}/members/all/(\d+)": self.member,
             f"POST {merge}/discussions": self.discuss,
-            f"POST {merge}/notes": lambda r: (201, self.add(self.we, r.json["body"])),
+            f"POST {merge}/notes": self.comment,
             rf"PUT {merge}/notes/(\d+)": self.edit,
             rf"PUT {merge}/discussions/d(\d+)": self.resolve,
         }
+
+    def comment(self, request):
+        return 201, self.add(self.we, request.json["body"]) | {"author": self.person(self.we)}
 
     def discussions(self, request):
         threads = {}

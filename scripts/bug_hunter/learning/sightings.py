@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import TypedDict
 
@@ -29,10 +29,15 @@ class Sighting(TypedDict):
     around: list[str]  # the digests of the code around it, its own line included
 
 
-def sighting_of(item: VerdictItem, review_id: str) -> Sighting:
+def sighting_of(
+    item: VerdictItem, review_id: str, nearby: Mapping[int, str] | None = None
+) -> Sighting:
+    """`nearby` are redacted lines around it, for a finding that was reviewed without its code."""
     findings = item["findings"]
     shown = next((each for each in findings if "snippet" in each), None)
-    lines = dict(enumerate(shown["snippet"]["lines"], shown["snippet"]["start"])) if shown else {}
+    lines = nearby or {}
+    if shown:
+        lines = dict(enumerate(shown["snippet"]["lines"], shown["snippet"]["start"]))
     return {
         "fingerprint": item["fingerprint"],
         "review_id": review_id,

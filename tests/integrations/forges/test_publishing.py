@@ -7,6 +7,7 @@ from bug_hunter.cli.main import main
 from bug_hunter.integrations.forges import github
 from review_support import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
 from scripted_forges import GitHub, GitLab, hosted
+from support import write_json
 
 OUTSIDE = off_by_one(file="old.py", line=2, description="Division by zero", fix_code="")
 on_both = pytest.mark.parametrize("pull", [GitHub, GitLab], indirect=True)
@@ -229,3 +230,64 @@ def test_a_dismissal_does_not_pass_to_a_like_bug_that_is_added_beside_it(pull):
     pull.push({"app.py": BUGGY.replace(BUG, f"    orders = orders[1 : size - 1]\n{BUG}")})
     assert pull.job([off_by_one()]) == 3
     assert len(pull.forge.inline) == 2
+
+
+OPTIONAL = r"/user$|graphql|reactions|award_emoji|permission|members|/diffs|PUT .*/discussions"
+
+
+@on_both
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_forge_that_refuses_all_that_is_optional_still_gets_each_finding_once(pull, status):
+    forge = pull.forge
+    forge.refusals = {OPTIONAL: status}
+    pull.job([off_by_one(), OUTSIDE])
+    forge.reply(forge.inline[0], "writer", "false positive")
+    forge.react(forge.inline[0], "writer", up=False)
+    assert pull.job([off_by_one(), OUTSIDE]) == 3
+    pull.push({"app.py": FIXED})
+    pull.job([])
+    assert len(forge.inline) == 1
+    assert "**Fixed (1)**" in forge.summary
+
+
+@pytest.mark.parametrize(("author", "comments"), [("writer", 2), ("app[bot]", 2), ("reader", 4)])
+def test_an_unknown_account_is_never_taken_to_be_an_outsiders(pull, author, comments):
+    forge = pull.forge
+    forge.refusals, forge.we = {"/user$|graphql": 404}, author
+    pull.job([off_by_one()])
+    pull.lose_cache()
+    pull.job([off_by_one()])
+    assert len(forge.notes) == comments
+
+
+def test_a_command_that_an_earlier_accounts_review_quotes_decides_nothing(pull):
+    pull.job([off_by_one()])
+    name = pull.forge.summary.split("- `")[1].partition("`")[0]
+    pull.forge.add("owner", f"{pull.forge.inline[0]['body']}\nbug-hunter reject {name} quoted")
+    assert pull.job([off_by_one()]) == 3
+
+
+def test_a_fork_is_excused_also_when_its_job_names_the_pull_request(pull):
+    pull.review([off_by_one()])
+    pull.forge.read_only = True
+    pull.enter_job(source="someone/shop")
+    assert pull.publish("--pr", f"{pull.forge.server.url}/team/shop/pull/7") == 0
+
+
+def test_an_answer_of_another_shape_is_no_crash(pull, capsys):
+    pull.review([off_by_one()])
+    pull.forge.faults = [("GET", (200, [{"something": "else"}]))]
+    assert pull.publish() == 4
+    assert "has no `id`" in capsys.readouterr().err
+
+
+def test_findings_that_were_reviewed_without_their_code_are_known_by_the_diff(pull):
+    def publish(finding):
+        main(["review", "--raw-findings", str(write_json(Path("raw.json"), [finding]))])
+        pull.enter_job()
+        assert main(["publish"]) == 0
+
+    publish(off_by_one())
+    pull.push({"app.py": "import os\n" * 20 + BUGGY})
+    publish(off_by_one(line=LINE + 20, description="Each page loses an order: off by one"))
+    assert len(pull.forge.inline) == 1

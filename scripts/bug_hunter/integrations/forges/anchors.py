@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from bug_hunter.core.diffs import parse_diff
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.redaction import redact_text
 from bug_hunter.integrations.forges.forge import Anchor, PullFile
+from bug_hunter.learning.sightings import NEAR_LINES
 from bug_hunter.learning.snippets import shift_of
 from bug_hunter.reports.entry import Entry
 
@@ -31,9 +33,7 @@ class PullDiff:
     def place(self, entry: Entry) -> Placement | None:
         if (file := self.files.get(entry.file)) is None:
             return None
-        if file.path not in self._lines:
-            self._lines[file.path] = _new_lines(file.patch)
-        lines = self._lines[file.path]
+        lines = self._lines_of(file.path)
         if (shift := _shift(entry, lines)) is None:
             return None
         if edit := entry.edit:
@@ -42,6 +42,19 @@ class PullDiff:
                 return Placement(Anchor(file, first, last, lines[first].old), spans_fix=True)
         line = entry.line + shift
         return Placement(Anchor(file, line, line, lines[line].old), spans_fix=False)
+
+    def near(self, entry: Entry) -> dict[int, str]:
+        """What the diff shows around a finding that brings no code of its own."""
+        if entry.code:
+            return {}
+        lines = self._lines_of(entry.file)
+        numbers = range(entry.line - NEAR_LINES, entry.line + NEAR_LINES + 1)
+        return {n: redact_text(lines[n].text, entry.file) for n in numbers if n in lines}
+
+    def _lines_of(self, path: str) -> dict[int, _Line]:
+        if path not in self._lines:
+            self._lines[path] = _new_lines(self.files[path].patch) if path in self.files else {}
+        return self._lines[path]
 
 
 def _shift(entry: Entry, lines: dict[int, _Line]) -> int | None:

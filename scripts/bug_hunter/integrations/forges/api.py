@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import httpx
 
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.http import is_throttled, send
+from bug_hunter.core.terminal import say
 
 TIMEOUT_SECONDS = 30.0
 UNSTATED_WAIT_SECONDS = 60.0
 MOST_PAGES = 200
 _LONGEST_EXPLANATION = 300
+_CHECK_ADDRESS = "Check the API's address (--api-url)."
 
 
 class RefusedError(IncompleteError):
@@ -21,6 +24,21 @@ class RefusedError(IncompleteError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def optional(consequence: str = "") -> Iterator[None]:
+    """For a request that a review can be published without. Only a 404 goes unmentioned."""
+    try:
+        yield
+    except RefusedError as error:
+        if consequence and error.status != httpx.codes.NOT_FOUND:
+            say(f"{consequence}: {error}")
+
+
+class _Object(dict[str, Any]):
+    def __missing__(self, key: str) -> NoReturn:
+        raise IncompleteError(f"the forge's answer has no `{key}`", remedy=_CHECK_ADDRESS)
 
 
 class Api:
@@ -47,11 +65,15 @@ class Api:
                 return
         raise IncompleteError(f"{path} has more than {MOST_PAGES} pages")
 
-    def write(self, method: str, path: str, body: dict[str, Any]) -> None:
+    def write(self, method: str, path: str, body: dict[str, Any]) -> Any:
+        """The answer; empty in a dry run."""
+        answer: Any = {}
         if not self._dry_run:
             time.sleep(self._pause if self.written else 0)
-            self._send(method, path, json=body, repeatable=method != "POST")
+            response = self._send(method, path, json=body, repeatable=method != "POST")
+            answer = _json(response) if response.content else {}
         self.written.append({"method": method, "url": self.url + path, "body": body})
+        return answer
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         response = send(self._client, method, path, unstated_wait=UNSTATED_WAIT_SECONDS, **options)
@@ -73,10 +95,10 @@ def connect(url: str, token: str) -> httpx.Client:
 
 def _json(response: httpx.Response) -> Any:
     try:
-        return response.json()
+        return response.json(object_hook=_Object)
     except ValueError as error:
         raise IncompleteError(
-            f"{_name(response)} did not give JSON", remedy="Check the API's address (--api-url)."
+            f"{_name(response)} did not give JSON", remedy=_CHECK_ADDRESS
         ) from error
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.integrations.forges import github, gitlab
-from bug_hunter.integrations.forges.api import Api, connect
+from bug_hunter.integrations.forges.api import Api, connect, optional
 from bug_hunter.integrations.forges.forge import Forge
 from bug_hunter.integrations.forges.target import TOKEN_VARIABLES, Target
 
@@ -23,5 +23,7 @@ def open_forge(target: Target, *, dry_run: bool) -> Iterator[Forge | None]:
     pause = github.WRITE_PAUSE_SECONDS if is_github else gitlab.WRITE_PAUSE_SECONDS
     with connect(target.api_url, target.token) as client:
         api = Api(client, pause=pause, dry_run=dry_run)
-        number = target.number or kind.merged_by(api, target.project, target.commit)
+        if not (number := target.number):
+            with optional("The pull request that this push merged is not known"):
+                number = kind.merged_by(api, target.project, target.commit)
         yield kind(api, target.project, number) if number else None

@@ -1,29 +1,16 @@
 """What we have said on a pull request, and what people with write access answered."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from pathlib import Path
 
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.integrations.forges.accounts import Accounts
+from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.forge import Comment, Forge, Thread
-from bug_hunter.integrations.forges.markers import Post, posts_in
-from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, ruling
-
-_LONGEST_REASON = 300
-_OPENING = r"(?:[/@]?bug-hunter:? +)?(?:(?:this|that|it)(?: is|['’]s) +(?:an? +)?)?"
-_WORDS: dict[Status, str] = {
-    "rejected": r"reject(?:ed)?|dismiss(?:ed)?|false[ -]positive|not an? (?:bug|issue)"
-    r"|won['’]?t ?fix|intended|intentional|by design|ignore|👎|:?(?:-1|thumbsdown):?",
-    "accepted": r"accept(?:ed)?|agreed|confirmed|fixed|will fix|(?:good|nice) catch"
-    r"|👍|:?(?:\+1|thumbsup):?",
-}
-# "Intended behaviour is to throw" and "-1 is returned" dismiss nothing: the word stands alone.
-_CLOSING = r"(?:\s*(?:$|[.,:;!(–—🏻-🏿]|- )| +(?:because|since|as|here|in|thanks)\b)"
-_COMMAND = re.compile(r"(?im)^[/@]?bug-hunter:? +(accept|reject|dismiss) +`?([0-9a-f-]+)\b`?(.*)")
-_EXPLICIT = re.compile(r"(?i)(?:[/@]?bug-hunter:? +)(accept|reject|dismiss)\b")
+from bug_hunter.integrations.forges.markers import Post, is_marked, posts_in
+from bug_hunter.integrations.forges.words import commands_in, reason_of, status_of
+from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, now, ruling
 
 
 @dataclass
@@ -46,12 +33,14 @@ class Topic:
 
 
 class Conversation:
-    def __init__(self, forge: Forge) -> None:
-        self._forge, self._may_write = forge, cache(forge.may_write)
+    def __init__(self, forge: Forge, root: Path | None) -> None:
+        self._forge, self.accounts = forge, Accounts(forge, root)
         self.summary: Thread | None = None
         self.topics: list[Topic] = []
-        threads, we = list(forge.threads()), forge.identity()
-        for thread in threads:
+        threads = list(forge.threads())
+        marked = [thread for thread in threads if is_marked(thread.first.body)]
+        we = self.accounts.ours([thread.first.author for thread in marked])
+        for thread in marked:
             if thread.first.author == we:
                 self._take(thread)
         self._read_answers(threads)
@@ -69,57 +58,25 @@ class Conversation:
             self.topics += map(Topic, listed)
 
     def _read_answers(self, threads: list[Thread]) -> None:
-        ours = [self.summary, *(topic.thread for topic in self.topics)]
-        own_ids = {(thread.is_inline, thread.first.id) for thread in ours if thread}
-        said = [each for thread in threads for each in thread.replies]
-        said += [each.first for each in threads if (each.is_inline, each.first.id) not in own_ids]
-        commands = _commands(said)
+        said = (each for thread in threads for each in (thread.first, *thread.replies))
+        # A review quotes code, which may spell a command, under whichever account it was posted.
+        commands = commands_in(each for each in said if not is_marked(each.body))
         for topic in self.topics:
             words = [*commands[topic.post["id"]], *self._replies(topic.thread)]
-            words.sort(key=lambda word: datetime.fromisoformat(word[1].timestamp))
-            heard = (word for word in reversed(words) if self._may_write(word[1].author))
+            words.sort(key=lambda word: datetime.fromisoformat(word[1].timestamp or now()))
+            heard = (word for word in reversed(words) if self.accounts.may_write(word[1].author))
             if last := next(heard, None):
                 status, comment = last
                 finding = topic.post["finding"]
-                topic.answer = ruling(finding, status, _reason(comment), comment.timestamp)
+                topic.answer = ruling(finding, status, reason_of(comment), comment.timestamp or "")
 
     def _replies(self, thread: Thread | None) -> Iterator[tuple[Status, Comment]]:
         if thread is None:
             return
-        reactions = self._forge.reactions(thread) if thread.may_have_reactions else ()
+        reactions: list[Comment] = []
+        if thread.may_have_reactions:
+            with optional("Reactions could not be read"):
+                reactions += self._forge.reactions(thread)
         for comment in (*reactions, *thread.replies):
             if status := status_of(comment.body):
                 yield status, comment
-
-
-def status_of(reply: str) -> Status | None:
-    """What a reply or a reaction decides, by its first words. A question decides nothing."""
-    line = next(iter(_own_lines(reply)), "")
-    if explicit := _EXPLICIT.match(line):
-        return _status(explicit[1])
-    for status, words in _WORDS.items():
-        if re.match(rf"{_OPENING}(?:{words}){_CLOSING}", line, re.I) and not line.endswith("?"):
-            return status
-    return None
-
-
-def _commands(comments: Iterable[Comment]) -> dict[str, list[tuple[Status, Comment]]]:
-    commands: dict[str, list[tuple[Status, Comment]]] = defaultdict(list)
-    for comment in comments:
-        for verb, name, reason in _COMMAND.findall(comment.body):
-            commands[name.lower()].append((_status(verb), comment._replace(body=reason or verb)))
-    return commands
-
-
-def _status(verb: str) -> Status:
-    return "accepted" if verb.lower() == "accept" else "rejected"
-
-
-def _own_lines(reply: str) -> list[str]:
-    lines = (line.strip(" \t*_`") for line in reply.splitlines())
-    return [line for line in lines if line and not line.startswith(">")]
-
-
-def _reason(comment: Comment) -> str:
-    words = " ".join(_own_lines(redact_text(comment.body)))[:_LONGEST_REASON]
-    return f"{comment.name} on the pull request: {words}"

@@ -35,7 +35,7 @@ def read_answers(target: Target, ledger: Ledger, *, dry_run: bool) -> None:
     try:
         if target.token or not target.is_outsider:
             with open_forge(target, dry_run=True) as forge:
-                decisions = Conversation(forge).decisions if forge else []
+                decisions = Conversation(forge, ledger.root).decisions if forge else []
     except RefusedError as error:
         _excuse(error, target)
     say(f"Read {plural(len(decisions), 'decision')} from the pull request.")
@@ -63,7 +63,7 @@ def send_review(target: Target, ledger: Ledger, *, failed: bool, dry_run: bool) 
 
 def _send(forge: Forge, target: Target, ledger: Ledger, *, failed: bool, dry_run: bool) -> None:
     verdict = None if failed else ledger.verdict()
-    talk, verb = Conversation(forge), "Would publish" if dry_run else "Published"
+    talk, verb = Conversation(forge, ledger.root), "Would publish" if dry_run else "Published"
     if verdict is None:
         publish_failure(forge, talk, target.commit)
         say(f"{verb} that the review failed.")

@@ -11,7 +11,7 @@ class Comment(NamedTuple):
     author: str  # as `identity` and `may_write` name people
     name: str  # as people know them
     body: str
-    timestamp: str
+    timestamp: str | None
 
 
 class Thread(NamedTuple):
@@ -50,9 +50,11 @@ class Forge(Protocol):
 
     def head(self) -> str: ...
 
-    def identity(self) -> str: ...
+    def identity(self) -> str | None:
+        """The token's account, if the forge tells."""
 
-    def may_write(self, author: str) -> bool: ...
+    def may_write(self, author: str) -> bool:
+        """May be refused for somebody who has nothing to do with the project."""
 
     def files(self) -> Iterable[PullFile]: ...
 
@@ -66,7 +68,8 @@ class Forge(Protocol):
     def post_review(self, head: str, drafts: Sequence[Draft]) -> list[Draft]:
         """Returns those whose place the forge would not take."""
 
-    def post_summary(self, body: str) -> None: ...
+    def post_summary(self, body: str) -> str | None:
+        """Returns the account that it appeared under."""
 
     def edit(self, thread: Thread, body: str) -> None: ...
 

@@ -6,12 +6,12 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import plural
-from bug_hunter.integrations.forges.api import Api, RefusedError
+from bug_hunter.integrations.forges.api import Api, RefusedError, optional
 from bug_hunter.integrations.forges.forge import Anchor, Comment, Draft, PullFile, Thread
 
 WRITE_PAUSE_SECONDS = 1.0  # GitHub asks for it
+APP_SUFFIX = "[bot]"  # no person's login has brackets
 _WRITERS = ("admin", "maintain", "write")
 
 
@@ -31,25 +31,19 @@ class GitHub:
     def head(self) -> str:
         return str(self.api.get(self._pull)["head"]["sha"])
 
-    def identity(self) -> str:
-        try:
+    def identity(self) -> str | None:
+        with optional():
             return str(self.api.get("/user")["login"])
-        except RefusedError as error:
-            if error.status != HTTPStatus.FORBIDDEN:
-                raise
         # The token of a workflow or an app is no user's. Only GraphQL tells whose it is.
         graphql = f"{self.api.url.removesuffix('/v3')}/graphql"
-        if not (data := self.api.query(graphql, {"query": "{ viewer { login } }"}).get("data")):
-            raise IncompleteError("GitHub does not say whose token this is")
-        return f"{data['viewer']['login'].removesuffix('[bot]')}[bot]"
+        with optional():
+            data = self.api.query(graphql, {"query": "{ viewer { login } }"}).get("data")
+            if viewer := (data or {}).get("viewer"):
+                return str(viewer["login"]).removesuffix(APP_SUFFIX) + APP_SUFFIX
+        return None
 
     def may_write(self, author: str) -> bool:
-        try:
-            answer = self.api.get(f"{self._repo}/collaborators/{quote(author)}/permission")
-        except RefusedError as error:
-            if error.status == HTTPStatus.NOT_FOUND:
-                return False
-            raise
+        answer = self.api.get(f"{self._repo}/collaborators/{quote(author)}/permission")
         return answer["permission"] in _WRITERS
 
     def files(self) -> Iterator[PullFile]:
@@ -89,8 +83,9 @@ class GitHub:
             raise
         return []
 
-    def post_summary(self, body: str) -> None:
-        self.api.write("POST", self._conversation, {"body": body})
+    def post_summary(self, body: str) -> str | None:
+        user = self.api.write("POST", self._conversation, {"body": body}).get("user")
+        return str(user["login"]) if user else None
 
     def edit(self, thread: Thread, body: str) -> None:
         self.api.write("PATCH", self._address(thread), {"body": body})
@@ -106,7 +101,7 @@ class GitHub:
 
 def _comment(row: dict[str, Any], body: str) -> Comment:
     login = (row.get("user") or {}).get("login", "ghost")  # null for a deleted account
-    return Comment(row["id"], login, login, body, row["created_at"])
+    return Comment(row["id"], login, login, body, row.get("created_at"))
 
 
 def _review_comment(draft: Draft) -> dict[str, object]:

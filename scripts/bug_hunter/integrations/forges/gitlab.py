@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.integrations.forges.api import Api, RefusedError
+from bug_hunter.integrations.forges.api import Api, RefusedError, optional
 from bug_hunter.integrations.forges.forge import Anchor, Comment, Draft, PullFile, Thread
 
 WRITE_PAUSE_SECONDS = 0.0  # it says when to wait
@@ -34,21 +34,23 @@ class GitLab:
             raise IncompleteError("GitLab has not worked out the diff yet", remedy="Run it again.")
         return str(request["sha"])
 
-    def identity(self) -> str:
-        return str(self.api.get("/user")["id"])
+    def identity(self) -> str | None:
+        with optional():
+            return str(self.api.get("/user")["id"])
+        return None
 
     def may_write(self, author: str) -> bool:
-        try:
-            member = self.api.get(f"{self._project}/members/all/{quote(author)}")
-        except RefusedError as error:
-            if error.status == HTTPStatus.NOT_FOUND:
-                return False
-            raise
+        member = self.api.get(f"{self._project}/members/all/{quote(author)}")
         return bool(member["access_level"] >= _DEVELOPER)
 
     def files(self) -> Iterator[PullFile]:
-        for row in self.api.pages(f"{self._request}/diffs", _DIFFS_A_PAGE):
+        for row in self._diffs():
             yield PullFile(row["new_path"], row["old_path"], row.get("diff") or "")
+
+    def _diffs(self) -> Any:
+        with optional():
+            return list(self.api.pages(f"{self._request}/diffs", _DIFFS_A_PAGE))
+        return self.api.get(f"{self._request}/changes")["changes"]  # all that older servers have
 
     def threads(self) -> Iterator[Thread]:
         for row in self.api.pages(f"{self._request}/discussions"):
@@ -76,8 +78,9 @@ class GitLab:
                 refused.append(draft)
         return refused
 
-    def post_summary(self, body: str) -> None:
-        self.api.write("POST", f"{self._request}/notes", {"body": body})
+    def post_summary(self, body: str) -> str | None:
+        author = self.api.write("POST", f"{self._request}/notes", {"body": body}).get("author")
+        return str(author["id"]) if author else None
 
     def edit(self, thread: Thread, body: str) -> None:
         self.api.write("PUT", f"{self._request}/notes/{thread.first.id}", {"body": body})
@@ -102,4 +105,4 @@ def _project(project: str) -> str:
 
 
 def _comment(row: dict[str, Any], person: dict[str, Any], body: str) -> Comment:
-    return Comment(row["id"], str(person["id"]), person["username"], body, row["created_at"])
+    return Comment(row["id"], str(person["id"]), person["username"], body, row.get("created_at"))

@@ -54,5 +54,9 @@ def posts_in(body: str, kind: Kind) -> list[Post] | None:
     return posts
 
 
+def is_marked(body: str) -> bool:
+    return _MARKER.match(body) is not None
+
+
 def unmarked(body: str) -> str:
     return _MARKER.sub("", body, count=1)

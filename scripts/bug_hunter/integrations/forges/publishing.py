@@ -9,6 +9,7 @@ from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.integrations.forges import comments
 from bug_hunter.integrations.forges.anchors import PullDiff
+from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.comments import SHORT_COMMIT, Row, Summary
 from bug_hunter.integrations.forges.conversation import Conversation, Topic
 from bug_hunter.integrations.forges.forge import Draft, Forge
@@ -66,7 +67,7 @@ def _require_head(head: str, reviewed: str, root: Path | None) -> None:
 def _send_summary(forge: Forge, talk: Conversation, summary: Summary) -> None:
     body = comments.summary_body(summary, forge.longest_body)
     if talk.summary is None:
-        forge.post_summary(body)
+        talk.accounts.remember(forge.post_summary(body))
     elif talk.summary.first.body.strip() != body:
         forge.edit(talk.summary, body)
 
@@ -88,7 +89,8 @@ class _Publication:
         self._forge, self._talk, self._diff, self._head = forge, talk, diff, head
         self._view = view = ReportView(verdict)
         self._entries = [*view.accepted, *view.disputed, *view.rejected]
-        self._seen = [sighting_of(e.item, verdict.get("review_id", "")) for e in self._entries]
+        review_id = verdict.get("review_id", "")
+        self._seen = [sighting_of(each.item, review_id, diff.near(each)) for each in self._entries]
         # The head's own files: a fix that is not pushed is no fix.
         clone = root if root and git.commit_of(root, head) else None
         self._resolver = Resolver(verdict, partial(_file_at, clone, head))
@@ -186,7 +188,8 @@ class _Publication:
         if before != topic.post:
             self._forge.edit(thread, comments.with_status(thread.first.body, topic.post, status))
         if ("fixed" in before) != bool(fixed):
-            self._forge.set_resolved(thread, bool(fixed))
+            with optional("A thread was left as it is"):
+                self._forge.set_resolved(thread, bool(fixed))
 
     def _list(self, entry: Entry, topic: Topic, *, is_inline: bool) -> None:
         outcome, remark = entry.item["outcome"], ""

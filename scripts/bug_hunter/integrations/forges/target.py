@@ -33,12 +33,15 @@ class Target(NamedTuple):
 
 
 def find_target(page: str | None, api_url: str | None) -> Target:
-    target = _from_page(page.strip()) if page else _from_github() or _from_gitlab()
+    job = _from_github() or _from_gitlab()
+    target = _from_page(page.strip()) if page else job
     if target is None:
         raise InputError(
             "this is no job of GitHub Actions or GitLab CI",
             remedy="Name the pull request with --pr URL.",
         )
+    if job and (job.kind, job.number) == (target.kind, target.number):
+        target = target._replace(is_outsider=job.is_outsider)
     url = (api_url or target.api_url).rstrip("/")
     if not re.fullmatch(_SERVER + r"(/[^?#\s]*)?", url):
         raise InputError("the API's address must be like https://HOST/PATH, without a password")
