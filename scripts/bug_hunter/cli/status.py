@@ -1,5 +1,7 @@
 """Show what is remembered about this project, and check that the memory is sound.
 
+It also shows the hub, without contacting it.
+
 example:
   bug-hunter status
 """
@@ -9,8 +11,9 @@ from argparse import ArgumentParser, Namespace
 from bug_hunter.cli.arguments import add_repo
 from bug_hunter.cli.memory_views import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode
+from bug_hunter.integrations.hub.login import hub_status
 from bug_hunter.memory.inspection import status
-from bug_hunter.reports.scan_memory import render_status
+from bug_hunter.reports.scan_memory import SharedStatus, render_status
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,5 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    show(args, status(project_of(args)), render_status)
+    root = project_of(args)
+    result: SharedStatus = {**status(root), "hub": hub_status(root)}
+    show(args, result, render_status)
     return ExitCode.OK

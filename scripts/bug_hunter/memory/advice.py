@@ -14,7 +14,7 @@ _RUNS_READ = 50
 
 
 class Advice(TypedDict):
-    rule: Literal["look_upstream", "show_fix", "ask_a_person"]
+    rule: Literal["look_upstream", "show_fix", "ask_a_person", "usual_fix"]
     text: str
 
 

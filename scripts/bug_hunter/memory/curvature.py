@@ -47,6 +47,11 @@ def level_of(curvature: float) -> Level:
     return "high" if curvature >= HIGH else "medium" if curvature >= MEDIUM else "low"
 
 
+def pressed_curvature(weight: float) -> float:
+    """Of a node under fresh pressure."""
+    return _PRESSED + (1 - _PRESSED) * weight
+
+
 class Field:
     """The curvature of a project's nodes."""
 
@@ -65,7 +70,7 @@ class Field:
         if node.id not in self.pressures:
             return self._prior(node)
         pressure = self.pressures[node.id][0]
-        pressed = _PRESSED + (1 - _PRESSED) * pressure.weight
+        pressed = pressed_curvature(pressure.weight)
         faded = 1 - pressure.grip
         return pressure.grip * pressed + (faded and faded * self._prior(node))
 

@@ -80,6 +80,15 @@ def connect(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
+def scratch() -> Iterator[sqlite3.Connection]:
+    """An empty memory that is in no file."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        for statement in _LAYOUT:
+            database.execute(statement)
+        yield database
+
+
+@contextmanager
 def transaction(database: sqlite3.Connection) -> Iterator[None]:
     """All or nothing, with other writers kept waiting. Nested uses join the outer one."""
     if database.in_transaction:

@@ -37,9 +37,10 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
         if store.latest("run", run.id):  # another process was faster
             return False
         snapshot = snapshots.take_snapshot(store, graph, run.sources)
-        changes, footprints = Changes(store, graph, snapshot), Footprints(graph)
+        changes, footprints = Changes(memory, snapshot), Footprints(graph)
         earlier = {e.subject: e for e in store.open_failures(MOST_OPEN_FAILURES)}
         shared = {"run": run.id, "snapshot": snapshot, "command": command}
+        shared["environment"] = run.environment
         failures = _failures(memory, run, earlier, changes, footprints, shared)
         pressing = Pressing(memory, run, failures, changes, footprints)
         events = [
@@ -49,7 +50,7 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
             _run_event(store, run, snapshot),
         ]
         store.append(events)
-        _mark_failing(store)
+        mark_failing(store)
     return True
 
 
@@ -137,7 +138,7 @@ def _with_files(tests: Collection[str]) -> set[str]:
     return {*tests, *(test.partition("::")[0] for test in tests)}
 
 
-def _mark_failing(store: Store) -> None:
+def mark_failing(store: Store) -> None:
     marker = store.path.with_name(FAILING_MARKER)
     if not store.open_failures(1):
         marker.unlink(missing_ok=True)

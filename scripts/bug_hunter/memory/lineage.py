@@ -70,11 +70,13 @@ class WorldLines:
 
     def _spans(self, node: str) -> Iterator[_Span]:
         """An id that was left may be taken by other code, so each holds for a span of time."""
-        pending = [(node, math.inf)]
+        pending, seen = [(node, math.inf)], set[tuple[str, float]]()
         while pending:
             node, until = pending.pop()
             left = (move.time for move in self._leaving.get(node, ()) if move.time < until)
             since = max(left, default=0)
             yield _Span(node, since, until)
             arrivals = self._arriving.get(node, ())
-            pending += {(m.node, m.time) for m in arrivals if since <= m.time < until}
+            earlier = {(m.node, m.time) for m in arrivals if since <= m.time < until} - seen
+            seen |= earlier  # Merged memories can lead to one span by several ways.
+            pending += sorted(earlier)

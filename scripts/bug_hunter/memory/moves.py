@@ -22,11 +22,12 @@ def follow_moves(store: Store, graph: Graph, now: float) -> None:
             return
         store.append([Event("snapshot", now, subject=snapshot)])
         if last:
-            moves = _moves(store, graph, last.subject, snapshot)
+            moves = moves_between(store, graph, last.subject, snapshot)
             store.append([Event("move", now, old, new) for old, new in moves])
 
 
-def _moves(store: Store, graph: Graph, before: str, after: str) -> Iterator[tuple[str, str]]:
+def moves_between(store: Store, graph: Graph, before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Old and new ids of remembered nodes. `after` is the snapshot of the graph."""
     vanished: dict[str, str] = {}
     appeared: list[Node] = []
     for change in snapshots.changed_files(store, before, after):

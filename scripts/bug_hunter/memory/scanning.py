@@ -16,6 +16,8 @@ from bug_hunter.memory.evidence import LISTED, Describer, FailingTest, NodeRepor
 from bug_hunter.memory.failures import flaky_tests
 from bug_hunter.memory.project import Memory, open_memory
 from bug_hunter.memory.runs import TestRun
+from bug_hunter.memory.sharing.consent import pool_of, sync_later
+from bug_hunter.memory.sharing.record import add_usual_fixes
 from bug_hunter.memory.store import open_store
 
 DEFAULT_TOP = 200
@@ -102,6 +104,7 @@ def scan(request: ScanRequest) -> Scan:
     with open_memory(graph, create=bool(runs)) as memory:
         repeated = [run for run in runs if not _remember(memory, run, request)]
         result = _rank(memory, request, languages)
+    sync_later(request.root)
     result["recorded"] = bool(runs)
     result["incomplete"] += [run.problem for run in runs if run.problem]
     if repeated:
@@ -141,10 +144,13 @@ def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
     unplaced = [each for each in field.failures if not each.node and each.test not in explained]
     gate = None if request.fail_above is None else _gate(field, request.fail_above)
     is_blind = gate is not None and any(not each.is_flaky for each in unplaced)
+    nodes = [describer.describe(node) for node in islice(field.ranking(), request.top)]
+    if field.failures and (pool := pool_of(request.root)):
+        add_usual_fixes(nodes, memory.store, field, pool)
     return {
         **overview(memory, field),
         "recorded": False,
-        "nodes": [describer.describe(node) for node in islice(field.ranking(), request.top)],
+        "nodes": nodes,
         "unplaced_failures": [
             {"id": each.test, "message": each.event.data["message"], "flaky": each.is_flaky}
             for each in unplaced[:LISTED]

@@ -14,7 +14,7 @@ from bug_hunter.graph.model import node_id
 from bug_hunter.memory.events import digest
 from bug_hunter.memory.store import Store
 
-_SHARDS = 64
+SHARDS = 64
 
 
 class FileChange(NamedTuple):
@@ -25,9 +25,9 @@ class FileChange(NamedTuple):
 
 def take_snapshot(store: Store, graph: Graph, earlier: Mapping[str, str] | None = None) -> str:
     """Store the code's state and return its key. `earlier` overrides hashes of files."""
-    shards: list[dict[str, str]] = [{} for _ in range(_SHARDS)]
+    shards: list[dict[str, str]] = [{} for _ in range(SHARDS)]
     for file, content in {**graph.file_hashes, **(earlier or {})}.items():
-        shards[zlib.crc32(file.encode()) % _SHARDS][file] = content
+        shards[zlib.crc32(file.encode()) % SHARDS][file] = content
     keys = [digest(shard).hex() for shard in shards]
     with store.transaction():
         for key, shard in zip(keys, shards, strict=True):
@@ -40,13 +40,13 @@ def take_snapshot(store: Store, graph: Graph, earlier: Mapping[str, str] | None 
 def _keep_outlines(store: Store, graph: Graph, files: Iterable[str]) -> None:
     for file in filter(language_of, files):
         content = graph.file_hashes.get(file)
-        if content and not store.holds(_outline_key(content)):
+        if content and not store.holds(outline_key(content)):
             keep_outline(store, content, graph.nodes_in(file))
 
 
 def keep_outline(store: Store, content: str, nodes: Iterable[Node]) -> None:
     outline = {"" if node.kind == "file" else node.name: node.body_hash for node in nodes}
-    store.keep(outline, _outline_key(content))
+    store.keep(outline, outline_key(content))
 
 
 def changed_files(store: Store, before: str, after: str) -> Iterator[FileChange]:
@@ -64,9 +64,9 @@ def bodies(store: Store, file: str, content: str) -> dict[str, str] | None:
         return {}
     if not language_of(file):
         return {file: content}
-    outline = store.document(_outline_key(content))
+    outline = store.document(outline_key(content))
     return None if outline is None else {node_id(file, n): body for n, body in outline.items()}
 
 
-def _outline_key(content: str) -> str:
+def outline_key(content: str) -> str:
     return f"outline:{content}"

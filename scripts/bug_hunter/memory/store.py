@@ -82,7 +82,8 @@ class Store:
         """The last failure of each test that has not passed since, newest first."""
         failing = "SELECT * FROM tests WHERE failed > passed ORDER BY failed DESC LIMIT ?"
         source = f"""({failing}) CROSS JOIN events INDEXED BY events_of_subject
-            ON kind = 'failure' AND subject = test AND time = failed GROUP BY test"""
+            ON kind = 'failure' AND subject = test AND time = failed
+            GROUP BY test HAVING min(id) IS NOT NULL"""  # of two at one time, always the same
         return self._read(f"{source} ORDER BY time DESC, test", limit)
 
     def is_failing(self, test: str) -> bool:
@@ -130,6 +131,12 @@ class Store:
 
 def store_path(root: Path) -> Path:
     return state_path(root) / _FILE_NAME
+
+
+@contextmanager
+def scratch_store() -> Iterator[Store]:
+    with database.scratch() as connection:
+        yield Store(connection, Path())
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from bug_hunter.core.terminal import Style, Terminal, plural
 from bug_hunter.memory.inspection import Entry, Status, WorldLine
+from bug_hunter.memory.sharing.consent import HubStatus
 from bug_hunter.reports import scan_parts as parts
 from bug_hunter.reports.scan import details
 from bug_hunter.reports.scan_parts import INDENT, LABEL_WIDTH, ago, clip, listing, row
@@ -13,8 +14,29 @@ _KIND_STYLES: dict[str, Style] = {"failure": "red", "downstream": "yellow", "fix
 _DIFF_SHOWN = 40
 
 
-def render_status(status: Status, terminal: Terminal) -> str:
-    return "\n".join(_status(status, terminal)) + "\n"
+class SharedStatus(Status):
+    hub: HubStatus
+
+
+def render_status(status: SharedStatus, terminal: Terminal) -> str:
+    return "\n".join([*_status(status, terminal), *_hub(status["hub"], terminal)]) + "\n"
+
+
+def _hub(hub: HubStatus, terminal: Terminal) -> Iterator[str]:
+    if hub["url"] is None:
+        yield row(terminal, "hub", "none: nothing is shared")
+        return
+    state = "sharing is on" if hub["sharing"] else "sharing is off (`bug-hunter sync yes`)"
+    yield row(terminal, "hub", f"{hub['url']}, {state}")
+    if hub["synced_at"]:
+        pool = (
+            f"{plural(hub['pooled_rules'], 'rule')}, {plural(hub['pooled_fixes'], 'fix pattern')}"
+        )
+        yield row(terminal, "pool", f"{pool}, synced {ago(hub['synced_at'])}")
+    elif hub["sharing"]:
+        yield row(terminal, "pool", "none yet (`bug-hunter sync`)")
+    if hub["problem"]:
+        yield row(terminal, "last sync", hub["problem"], "yellow")
 
 
 def _status(status: Status, terminal: Terminal) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Memory that travels: exports, imports, and the experience that a hub pools."""

@@ -1,0 +1,103 @@
+"""Events as they travel, with the documents that they refer to.
+
+Export and import both go through here. So what a store is given is as clean as what it gives,
+and every reference in it has been followed once.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.graph.model import file_of
+from bug_hunter.memory import snapshots
+from bug_hunter.memory.events import Event, Kind, digest
+from bug_hunter.memory.sharing.scrubbing import Scrubber
+from bug_hunter.memory.store import Store
+
+# A snapshot event says what this checkout last looked like, which is true of no other.
+TRAVELLING: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
+_ABOUT_A_TEST = ("failure", "pass", "flake")
+_IDENTIFIERS = frozenset(
+    ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
+) | {"review_id", "fingerprint", "base", "head"}
+_TEST_NAMES = ("tests", "first_test")
+_Shape = TypeVar("_Shape", list[str], dict[str, str])
+
+
+class Portable:
+    def __init__(self, store: Store, root: Path, source: str) -> None:
+        self._store, self._scrubber, self._source = store, Scrubber(root), source
+        self._lists: dict[str, str] = {}
+        self._followed: set[str] = set()
+        self.documents: dict[str, object] = {}
+
+    def events(self) -> list[Event]:
+        """All of them, in an order that depends on nothing but their content."""
+        events = (self.event(each) for kind in TRAVELLING for each in self._store.every(kind))
+        by_row = {event.row(): event for event in events}
+        return [by_row[row] for row in sorted(by_row, key=lambda row: (row[1], row))]
+
+    def event(self, event: Event) -> Event:
+        if event.kind == "tally":  # What a branch has left open is followed where it was seen.
+            event = replace(event, subject="", data={**event.data, "open": ""})
+        elif event.kind in _ABOUT_A_TEST:
+            event = replace(event, subject=self._scrubber.names([event.subject])[0])
+        return replace(event, data=self._fields(event.data, file_of(event.node)))
+
+    def _fields(self, data: Mapping[str, Any], file: str) -> dict[str, Any]:
+        return {name: self._field(name, data[name], file) for name in sorted(data)}
+
+    def _field(self, name: str, value: Any, file: str) -> Any:
+        """Text is taken for prose unless it is known to be something else."""
+        if not value or name in _IDENTIFIERS:
+            return value
+        scrub = self._scrubber.names if name in _TEST_NAMES else self._scrubber.prose
+        match name, value:
+            case "snapshot", str():
+                return self._snapshot(value)
+            case "passed_tests" | "ran", str():
+                return self._list(value)
+            case "diff", list():
+                return self._scrubber.diff(value, file)
+            case _, dict():
+                return self._fields(value, file)
+            case _, str():
+                return scrub([value])[0]
+            case _, [str(), *_]:
+                return scrub(value)
+        return value
+
+    def _list(self, key: str) -> str:
+        if key not in self._lists:
+            names = sorted(self._scrubber.names(self._document(key, list)))
+            self._lists[key] = digest(names).hex()
+            self.documents[self._lists[key]] = names
+        return self._lists[key]
+
+    def _snapshot(self, key: str) -> str:
+        if ("snapshot " + key) in self._followed:
+            return key
+        self._followed.add("snapshot " + key)
+        shards = self.documents[key] = self._document(key, list)
+        if len(shards) != snapshots.SHARDS:
+            raise self._broken(key)
+        for shard in set(shards) - self._followed:
+            self._followed.add(shard)
+            files = self.documents[shard] = self._document(shard, dict)
+            for outline in filter(self._store.holds, map(snapshots.outline_key, files.values())):
+                self.documents[outline] = self._document(outline, dict)
+        return key
+
+    def _document(self, key: str, shape: type[_Shape]) -> _Shape:
+        document = self._store.document(key)
+        if not isinstance(document, shape):
+            raise self._broken(key)
+        return document
+
+    def _broken(self, key: str) -> InputError:
+        return InputError(
+            f"{self._source} refers to the document {key[:40]}, which is missing or was altered",
+            remedy="Export it again from a sound memory.",
+        )
