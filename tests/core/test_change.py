@@ -186,3 +186,27 @@ def test_a_distrusted_change_cannot_skip_itself(repo):
 def test_patterns(pattern, matching, other):
     assert matches(matching, [pattern])
     assert not matches(other, [pattern])
+
+
+def test_a_name_that_is_not_utf8_can_be_written_out():
+    diff = b'--- /dev/null\n+++ "b/caf\\351.py"\n@@ -0,0 +1 @@\n+x\n'
+    [file] = change_from_diff(diff, "d", None).files
+    assert (file.path, file.new_text) == ("caf%E9.py", b"x\n")
+
+
+def test_files_outside_a_sparse_checkout_are_read(branched):
+    branched.commit({"far/a.py": "1\n"})
+    branched.git("sparse-checkout", "set", "near")
+    assert not (branched.path / "far").exists()
+    assert collect_change(branched.path).by_path["far/a.py"].new_text == b"1\n"
+
+
+def test_a_distrusted_change_cannot_hide_code_by_its_path(repo):
+    base = repo.commit({"vendor/a.py": "1\n", "api/a_pb2.py": "2\n", "app.py": "3\n"})
+    usual = ["vendor/new/b.py", "api/b_pb2.py", "uv.lock"]
+    hidden = ["b_pb2.py", "src/vendor/b.py", ".agents/skills/bug-hunter/a.py"]
+    repo.commit({path: path for path in usual + hidden} | {"app.py": None, "dist/app.py": "3\n"})
+    for distrust, reviewed in ((True, sorted([*hidden, "dist/app.py"])), (False, [])):
+        change = collect_change(repo.path, base=base, distrust=distrust)
+        configure(change)
+        assert sorted(file.path for file in change.reviewable) == reviewed

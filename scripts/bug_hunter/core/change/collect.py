@@ -35,6 +35,7 @@ _DIFF = (
     f"-O{os.devnull}",
 )
 _MOST_PATHS_A_CALL = 200
+_STRAY_NUL_SHARE = 0.02
 
 Reader = Callable[[str], bytes | None]
 
@@ -122,11 +123,7 @@ def _diff(
     start = base or git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
     command = (*_DIFF, *(["--cached"] if staged else []), start)
     diff = parse_diff(git.git(root, *command, "--", env=env))
-    if staged:
-        blobs = git.read_blobs(root, (f":0:{file.path}" for file in diff.files), env)
-        read: Reader = lambda path: blobs.get(f":0:{path}")  # noqa: E731
-    else:
-        read = cache(lambda path: read_inside(root, path))
+    read = _reader(root, diff, env, staged=staged)
     if hidden := _text_marked_binary(root, start, diff, read):
         as_text: dict[str, FileDiff] = {}
         for first in range(0, len(hidden), _MOST_PATHS_A_CALL):
@@ -139,9 +136,25 @@ def _diff(
     return diff, read
 
 
+def _reader(root: Path, diff: Diff, env: Mapping[str, str], *, staged: bool) -> Reader:
+    """The new side of the diff. What a sparse checkout leaves out is in the index alone."""
+    kept = (file.path for file in diff.files if file.status != "deleted")
+    indexed = (path for path in kept if staged or not os.path.lexists(root / path))
+    blobs = git.read_blobs(root, (f":0:{path}" for path in indexed), env)
+    return cache(lambda path: blobs.get(f":0:{path}", None if staged else read_inside(root, path)))
+
+
 def _text_marked_binary(root: Path, base: str, diff: Diff, read: Reader) -> list[FileDiff]:
     """A `-diff` attribute would hide a file from reviewers, and its secrets from redaction."""
     binary = [file for file in diff.files if file.kind == "binary"]
     gone = git.read_blobs(root, (f"{base}:{f.path}" for f in binary if f.status == "deleted"))
     contents = ((file, gone.get(f"{base}:{file.path}") or read(file.path)) for file in binary)
-    return [file for file, content in contents if content and b"\0" not in content]
+    return [file for file, content in contents if content and _is_text(content)]
+
+
+def _is_text(content: bytes) -> bool:
+    """To git one NUL makes a file binary, but a program with one in a string still runs."""
+    nuls = content.count(0)
+    if nuls > _STRAY_NUL_SHARE * len(content):
+        return False
+    return not nuls or "\ufffd" not in content.decode(errors="replace")

@@ -1,5 +1,6 @@
 """One changed file."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from io import BytesIO
@@ -9,13 +10,22 @@ from bug_hunter.core.diffs import FileDiff
 from bug_hunter.core.diffs.model import Status
 from bug_hunter.core.diffs.patching import NEW, OLD, Patch
 
+_UNDECODED_BYTE = r"[\udc80-\udcff]"
+
+
+def _writable(path: str) -> str:
+    """JSON and SQLite cannot hold a name that is not UTF-8, so such a byte stands as `%E9`."""
+    if path.isascii():
+        return path
+    return re.sub(_UNDECODED_BYTE, lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", path)
+
 
 class ChangedFile:
     """A patch series or a type change has several parts for one file; they apply in turn."""
 
     def __init__(self, parts: list[FileDiff], read: Callable[[str], bytes | None]) -> None:
         self.parts = parts
-        self.path, self.old_path = parts[-1].path, parts[0].old_path
+        self.path, self.old_path = _writable(parts[-1].path), _writable(parts[0].old_path)
         self.kind = parts[-1].kind
         self.skip_reason: str | None = None
         self._read = read
@@ -64,7 +74,7 @@ class ChangedFile:
         """The top of the file on one side, without the cost of working out the whole text."""
         hunks = self.parts[0 if side == OLD else -1].hunks
         untouched = min(count, hunks[0].old_start - 1) if hunks else count
-        lines = BytesIO(self._read(self.path) or b"" if untouched else b"")
+        lines = BytesIO(self._read(self.parts[-1].path) or b"" if untouched else b"")
         top = list(islice(lines, untouched))
         if hunks and untouched < count:
             other_side = b"+" if side == OLD else b"-"
@@ -107,7 +117,7 @@ class ChangedFile:
     def _given(self, side: int) -> bytes | None:
         if self.status == ("added" if side == OLD else "deleted"):
             return b""
-        return self._read(self.old_path if side == OLD else self.path)
+        return self._read(self.parts[0].old_path if side == OLD else self.parts[-1].path)
 
     def _convert(self, text: bytes, side: int) -> bytes | None:
         result: bytes | None = text

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from bug_hunter.core import git
 from bug_hunter.core.change.file import ChangedFile
@@ -15,10 +16,12 @@ _BY_PATH = {
     "lock file": r"(^|/)(go\.(work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|pylock\..*toml)$"
     r"|[.-]lock(\.(json|ya?ml|hcl))?$|\.lock(b|file)$",
     "vendored": r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|bower_components"
-    r"|site-packages|\.yarn)/",
+    r"|site-packages|\.yarn"
+    r"|\.(agents|claude|codex|cursor)/skills/bug-hunter(-review|-scan)?)/",
     "generated": r"(\.min\.(m?js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.(go|cc|h)"
     r"|[._]generated\.\w+|\.snap)$|(^|/)(__generated__|dist)/",
 }
+_INERT = (".map", ".snap", ".css")
 _GENERATED_HEADER = (
     rb"(?im)^\W*(@generated\b|.*\bgenerated\b.*\bdo not (edit|modify)"
     rb"|.*\bdo not (edit|modify)\b.*\bgenerated\b"
@@ -38,16 +41,18 @@ def configure(change: Change) -> Config:
 
 def _mark_skipped(change: Change, config: Config) -> None:
     attributes = _by_attributes(change)
+    paths = _by_paths(change)
     for file in change.files:
-        if file.kind in _KINDS:
-            file.skip_reason = _KINDS[file.kind]
-        elif matches(file.path, config.review):
-            file.skip_reason = None
-        elif matches(file.path, config.skip):
+        is_wanted = matches(file.path, config.review)
+        if not is_wanted and matches(file.path, config.skip):
             file.skip_reason = f"skipped by {CONFIG_NAME}"
+        elif file.kind in _KINDS:
+            file.skip_reason = _KINDS[file.kind]
+        elif is_wanted:
+            file.skip_reason = None
         else:
             file.skip_reason = (
-                _by_path(file.path)
+                paths.get(file.path)
                 or attributes.get(file.path)
                 or _by_header(file, distrust=change.distrust)
             )
@@ -64,8 +69,37 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return False
 
 
-def _by_path(path: str) -> str | None:
-    return next((why for why, pattern in _BY_PATH.items() if re.search(pattern, path)), None)
+class _Mark(NamedTuple):
+    """The part of a path that has its file skipped."""
+
+    reason: str
+    folder: str
+    text: str
+
+
+def _mark_of(path: str) -> _Mark | None:
+    for reason, pattern in _BY_PATH.items():
+        if found := re.search(pattern, path):
+            return _Mark(reason, path[: path.rfind("/", 0, found.start() + 1) + 1], found[0])
+    return None
+
+
+def _by_paths(change: Change) -> dict[str, str]:
+    """A distrusted change cannot hide code by what it names a new file or folder."""
+    marks = {file.path: mark for file in change.files if (mark := _mark_of(file.path))}
+    if change.distrust:
+        code = {p for p, m in marks.items() if m.reason != "lock file" and not p.endswith(_INERT)}
+        usual = set(map(_mark_of, _paths_before(change))) if code else set()
+        marks = {path: mark for path, mark in marks.items() if path not in code or mark in usual}
+    return {path: mark.reason for path, mark in marks.items()}
+
+
+def _paths_before(change: Change) -> set[str]:
+    tracked: list[str] = []
+    if change.root and git.top_level(change.root):
+        tracked = git.paths(change.root, "ls-files", "-z")
+    touched = {part.path for part in change.diff.files}
+    return (set(tracked) - touched) | {f.old_path for f in change.files if f.status != "added"}
 
 
 def _by_header(file: ChangedFile, *, distrust: bool) -> str | None:

@@ -12,7 +12,7 @@ from bug_hunter.core.redaction import redact_text
 
 _CONTEXT_LINES = 3
 _MOST_LINES = 12
-_LONGEST_LINE = 240
+LONGEST_SNIPPET_LINE = 240
 _SLACK_AFTER_HUNK = 10  # a diff alone does not say where its file ends
 
 
@@ -45,7 +45,10 @@ class Locator:
         last = min(max(line, finding.get("end_line", line)) + _CONTEXT_LINES, start + _MOST_LINES)
         while end < last and end + 1 in lines:
             end += 1
-        return {"start": start, "lines": [lines[n][:_LONGEST_LINE] for n in range(start, end + 1)]}
+        return {
+            "start": start,
+            "lines": [lines[n][:LONGEST_SNIPPET_LINE] for n in range(start, end + 1)],
+        }
 
     def _redacted_lines(self, path: str) -> dict[int, str]:
         """A file is redacted whole: a few lines alone may not show that they are a key."""
