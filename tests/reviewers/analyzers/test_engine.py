@@ -146,3 +146,10 @@ def test_any_text_gives_findings_on_lines_that_exist(texts):
     for analyzer in (ruff.Ruff(), ast_grep.AstGrep()):
         for finding in analyse_files(analyzer, files)["findings"]:
             assert 1 <= finding["line"] <= files[finding["file"]].count(b"\n") + 1
+
+
+def test_a_nul_does_not_hide_a_source_file(places, review):
+    code = '// \0\nexport function f(db, n) { db.query("SELECT a FROM t WHERE n = " + n); }\n'
+    assert places(ast_grep, {}, {"a.js": code}) == [("a.js", 2, "js-sql-injection")]
+    padded = {"b.js": code.replace("\0", "\0" * 99), "logo.png": "\0" * 9}
+    assert review(ast_grep, {}, padded, distrust=True)["reviewers"][0]["missed"] == ["b.js"]

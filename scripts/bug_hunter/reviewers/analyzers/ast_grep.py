@@ -1,12 +1,15 @@
 """JavaScript, TypeScript, Go, Rust, Java and some Python, by ast-grep rules: ours and users'."""
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Findings
 from bug_hunter.reviewers.analyzers import tools
 from bug_hunter.reviewers.analyzers.engine import review_change
@@ -29,8 +32,24 @@ _ARGUMENTS = (
 def review(request: ReviewRequest) -> Findings:
     change, config = request.change, request.config
     rules = [rule for folder in config.rules for rule in read_user_rules(change, folder)]
-    analyzer = AstGrep(rules, change.root)
+    analyzer = AstGrep(rules, change.root, package=_package_reader(change))
     return review_change(analyzer, change, config.disable_rules)
+
+
+def _package_reader(change: Change) -> Callable[[str], dict[str, bytes]] | None:
+    """The Go files of a folder after the change; the checkout may be from before it."""
+    if (root := change.root) is None:
+        return None
+
+    @cache
+    def read(folder: str) -> dict[str, bytes]:
+        paths = (posixpath.join(folder, path.name) for path in (root / folder).glob("*.go"))
+        texts = {path: change.read_checkout(path) for path in paths}
+        changed = (f for f in change.files if posixpath.dirname(f.path) == folder)
+        texts |= {f.path: f.new_text for f in changed if f.path.endswith(".go")}
+        return {path: text for path, text in texts.items() if text}
+
+    return read
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,7 @@ class AstGrep:
     user_rules: Sequence[UserRule] = ()
     root: Path | None = None  # where to look for the declarations of JavaScript globals
     name: str = "ast-grep"
+    package: Callable[[str], dict[str, bytes]] | None = None
 
     def reads(self, path: str, content: bytes) -> bool:
         return bool(language_of(path, content)) or any(r.reads(path) for r in self.user_rules)
@@ -62,14 +82,14 @@ class AstGrep:
     def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
         if not matches and source.language in (None, "python"):
             return []
-        from bug_hunter.reviewers.analyzers.checks import confirmed, names, syntax
+        from bug_hunter.reviewers.analyzers.checks import confirmed, names, syntax, undeclared
 
         if source.language not in (None, "python") and (error := syntax.first_error(source)):
             return confirmed([error])
         hits = confirmed(sorted(matches, key=lambda hit: (hit.start, hit.rule.id)))
         if source.language in SCRIPT_DIALECTS:
             hits += names.misused_names(source, self.root)
-        return hits
+        return hits + undeclared.undeclared_names(source, self.package)
 
 
 def built_in_rules(language: str) -> str:

@@ -65,8 +65,14 @@ def review_change(analyzer: Analyzer, change: "Change", disabled: Collection[str
             for file, hit in _introduced(versions, before | hits)
             if _is_wanted(hit, disabled, file.added if change.distrust else ())
         ]
-    due = [f.path for f in change.reviewable if analyzer.reads(f.path, f.new_text or b"")]
+    due = [f.path for f in _due(change) if analyzer.reads(f.path, f.new_text or b"")]
     return _result(analyzer, findings, due, hits)
+
+
+def _due(change: "Change") -> list["ChangedFile"]:
+    """A distrusted change is not excused by making its source files look binary."""
+    binary = [f for f in change.files if f.skip_reason == "binary" and f.status != "deleted"]
+    return change.reviewable + (binary if change.distrust else [])
 
 
 def _source(analyzer: Analyzer, path: str, content: bytes | None) -> Source | None:

@@ -4,14 +4,14 @@ import re
 import sys
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from tree_sitter import Language, Node
 
 # The first suffix of a language is the one that scratch copies get.
 SUFFIXES = {
@@ -65,12 +65,22 @@ def is_tooling_path(path: str) -> bool:
     return _TOOLING_PATH.search(path) is not None
 
 
+@cache
+def _grammar(language: str | None) -> "Language":
+    from tree_sitter import Language
+
+    if language in ("typescript", "tsx"):
+        return Language(getattr(import_module("tree_sitter_typescript"), f"language_{language}")())
+    return Language(import_module(f"tree_sitter_{language}").language())
+
+
 class Source:
     """Offsets count bytes of `data`: the file as UTF-8 with LF line ends. Lines count from 1."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
-        self.text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        self.text = text.replace("\0", "\ufffd")  # the parsers take NUL for the end
         self.data = self.text.encode()
         self.language = language_of(path, self.data)
         self._found: dict[str, frozenset[str]] = {}
@@ -99,15 +109,15 @@ class Source:
             line.count("(") <= MAX_CALLS_PER_LINE for line in self.lines
         )
 
+    @property
+    def grammar(self) -> "Language":
+        return _grammar(self.language)
+
     @cached_property
     def root(self) -> "Node":
-        from tree_sitter import Language, Parser
+        from tree_sitter import Parser
 
-        if self.language in ("typescript", "tsx"):
-            grammar = getattr(import_module("tree_sitter_typescript"), f"language_{self.language}")
-        else:
-            grammar = import_module(f"tree_sitter_{self.language}").language
-        return Parser(Language(grammar())).parse(self.data).root_node
+        return Parser(self.grammar).parse(self.data).root_node
 
     def find(self, pattern: str) -> frozenset[str]:
         """What the pattern, or its one group, matches anywhere. Each is searched for once."""

@@ -74,3 +74,16 @@ java-thread-not-started: {invalid: ["new Thread(task).run();"], valid: ["new Thr
 java-unclosed-resource:
   invalid: ["int f() { var in = new FileInputStream(p); return in.read(); }"]
   valid: ["void f() { var in = new FileInputStream(p); in.close(); }", "void f() { try (var in = new FileInputStream(p)) {} }"]
+java-library-deserialisation:
+  invalid:
+    - "class A { Object f(byte[] b) { return SerializationUtils.deserialize(b); } }"
+    - "class A { Object f(String s) { return new XStream().fromXML(s); } }"
+  valid: ["class A { Object f(String s) { xstream.allowTypes(TYPES); return xstream.fromXML(s); } }"]
+undefined-name:
+  invalid:
+    - "class A { int f(int a) { return a + limit; } }"
+    - "class A extends B { int f(int total) { return totl; } }"
+  valid:
+    - "class A { int f(int a) { return a + limit + java.lang.Integer.SIZE; } int limit; }"
+    - "class A extends B { int f(int items) { return items + item + limit; } }"
+    - "class A { Object f(Object o) { return o instanceof String s ? g(s, x -> x + 1) : o; } }"

@@ -147,3 +147,18 @@ py-in-place-result:
 syntax-error:
   invalid: ["def f(:\n    pass"]
   valid: ["type Pair[T] = tuple[T, T]"]
+py-blocking-connection:
+  invalid: ["async def f(d):\n    return psycopg2.connect(d)"]
+  valid: ["def f(d):\n    return psycopg2.connect(d)"]
+py-blocking-client:
+  invalid:
+    - "async def f(u):\n    with requests.Session() as s:\n        return s.post(u)"
+    - "s3 = boto3.client('s3')\nasync def f(k):\n    return s3.get_object(Key=k)"
+    - "class A:\n    def __init__(self):\n        self.s = requests.Session()\n    async def f(self, u):\n        return self.s.get(u)"
+  valid:
+    - "s = requests.Session()\nasync def f(u):\n    return await asyncio.to_thread(s.get, u)"
+    - "s = requests.Session()\nasync def f(s):\n    return s.get('key')"
+    - "import redis.asyncio as redis\nr = redis.Redis()\nasync def f():\n    return r.get('key')"
+py-unsafe-model-load:
+  invalid: ["def f(request):\n    return joblib.load(request.files['m'])"]
+  valid: ["def f(path):\n    return joblib.load(path)"]

@@ -50,3 +50,10 @@ rust-lazy-iterator-unused:
   valid: ["fn f() -> I { xs.iter().map(|x| save(x)) }"]
 rust-partial-write: {invalid: ["fn f() { file.write(s.as_bytes())?; }"], valid: ["fn f() { let n = file.write(s.as_bytes())?; }"]}
 rust-decimal-mode: {invalid: ["fn f() { p.set_mode(644); }"], valid: ["fn f() { p.set_mode(0o644); }"]}
+undefined-name:
+  invalid:
+    - "fn f(a: i32) -> i32 { a + limit }"
+    - "use super::*; fn f(total: i32) -> i32 { totl }"
+  valid:
+    - "use super::*; fn f(a: i32) -> i32 { helper(a) }"
+    - "fn f(p: P) -> i32 { let P { x, y: z } = p; drop(p); g(x, z) } fn g() {}"

@@ -16,5 +16,9 @@ CHECKS: dict[str, Callable[[Hit], Hit | None]] = {
 
 
 def confirmed(hits: Iterable[Hit]) -> list[Hit]:
-    checked = (CHECKS[hit.rule.check](hit) if hit.rule.check else hit for hit in hits)
-    return [hit for hit in checked if hit]
+    found: dict[tuple[str, int, int], Hit] = {}
+    for hit in hits:
+        checked = CHECKS[hit.rule.check](hit) if hit.rule.check else hit
+        for each in filter(None, [checked, *injection.through_wrappers(hit)]):
+            found.setdefault((each.rule.id, each.start, each.end), each)
+    return list(found.values())

@@ -1,4 +1,4 @@
-"""Where a value comes from, followed backwards through one function, in any of our languages.
+"""Where a value comes from, followed backwards through a function and its helpers.
 
 The answer is the value as a template: literal text, with a mark wherever input enters it. What
 passes through an unknown function is taken as cleaned, since that is how escaping is written.
@@ -39,6 +39,7 @@ class _Tracer:
     def __init__(self, through_any_call: bool) -> None:
         self._through_any_call = through_any_call
         self._followed: set[Write] = set()  # each once, which ends cycles and keeps this linear
+        self._entered: dict[Node, dict[str, Node]] = {}  # helpers, each once, and their arguments
         self._depth = 0
 
     def value(self, node: Node | None) -> Template:
@@ -122,7 +123,20 @@ class _Tracer:
             )
         if name in vocabulary.KEEPERS:
             return self.value(call.receiver)
-        return [UNKNOWN]
+        return self._built_by_helper(call)
+
+    def _built_by_helper(self, call: Call) -> Template:
+        """What a function of this file returns, if it puts words around what it is given."""
+        function = grammar.function_called(call)
+        if not function or function in self._entered or re.search(vocabulary.CLEANER, call.name):
+            return [UNKNOWN]
+        self._entered[function] = grammar.arguments_of(call, function)
+        template = self._values(grammar.results_of(function))
+        text = "".join(part for part in template if isinstance(part, str))
+        if not re.search(r"\w ", text):
+            return [UNKNOWN]
+        # An attribute of a parameter, a function away, is too remote to blame.
+        return [UNKNOWN if isinstance(p, Input) and p.kind == "field" else p for p in template]
 
     def _format_call(self, call: Call) -> Template:
         operands = call.arguments[1:] if call.name.startswith("Fprint") else call.arguments
@@ -197,6 +211,8 @@ class _Tracer:
         declared = text_of(field(parameter, "type"))
         if name in ("self", "cls") or re.fullmatch(vocabulary.HARMLESS_TYPE, declared):
             return [UNKNOWN]
+        if function in self._entered:
+            return self.value(self._entered[function].get(name))
         around = next(ancestors(function))
         caller = grammar.call_of(around.parent) if around.parent else None
         if caller and caller.name in vocabulary.ITERATORS:

@@ -111,6 +111,44 @@ def parameter_named(name: str, function: Node) -> Node | None:
     return next((p for p in parameters if name in map(text_of, bound_names(p))), None)
 
 
+def function_called(call: Call) -> Node | None:
+    """The function of the same file that a call runs, if its name leaves no doubt."""
+    *_, around, root = [call.node, *scopes_around(call.node)]
+    functions = _functions(root).get(call.name, [])
+    if len(functions) != 1:
+        return None
+    receiver = field(around, "receiver")
+    own = ("", "self", "this", *map(text_of, bound_names(receiver) if receiver else ()))
+    return functions[0] if text_of(call.receiver) in own else None
+
+
+@lru_cache(maxsize=4)
+def _functions(root: Node) -> dict[str, list[Node]]:
+    functions = defaultdict(list)
+    for node in descendants(root, stop_at=FUNCTIONS):
+        if node.type in FUNCTIONS:
+            functions[text_of(field(node, "name"))].append(node)
+    return functions
+
+
+def arguments_of(call: Call, function: Node) -> dict[str, Node]:
+    """What a call gives each parameter."""
+    listed = field(function, "parameters")
+    names = [name for name in map(text_of, bound_names(listed or function)) if name != "self"]
+    named = {text_of(field(a, "name")): a for a in call.arguments if a.type == "keyword_argument"}
+    in_order = call.arguments[: len(call.arguments) - len(named)]
+    return dict(zip(names, in_order, strict=False)) | named
+
+
+def results_of(function: Node) -> list[Node]:
+    """The expressions that a function returns."""
+    inside = descendants(function, stop_at=FUNCTIONS)
+    returns = [node for node in inside if node.type in ("return_statement", "return_expression")]
+    results = [value for node in returns for value in node.named_children[:1]]
+    body = field(function, "body")
+    return results + (body.named_children[-1:] if body and function.type == "function_item" else [])
+
+
 def reaching_writes(name: str, scope: Node, use: Node) -> tuple[list[Write], bool]:
     """The writes whose value `name` may hold at `use`, and whether one of them surely ran."""
     if clause := _comprehension_binding(name, use):

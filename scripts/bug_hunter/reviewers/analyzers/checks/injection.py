@@ -6,6 +6,7 @@ from itertools import dropwhile, takewhile
 
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.flow import NEXT, UNKNOWN, Input, Template, trace
+from bug_hunter.reviewers.analyzers.checks.wrappers import calls_through
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
 from bug_hunter.reviewers.analyzers.source import Source, field, text_of
 
@@ -15,6 +16,7 @@ _SQL = (
     r"|(?:replace|merge)\s+into|order\s+by|where\s.{0,200}?(?:=|\blike\b|\bin\b)"
     r"|(?:and|or)\s+[\w.]+\s*(?:=|like\b))"
 )
+_RUNS_SQL = r"(?i)(exec|query|prepare|sql|raw|fetch)\w*$"
 _ADDRESS = r"\0?(/\w|https?:)"
 _IN_QUOTES = r"""['"]%?$"""
 _AS_VALUE = (
@@ -183,6 +185,17 @@ def _strongest(hit: Hit, graded: list[tuple[Evidence, Input]]) -> Hit | None:
     evidence, source = min(graded, key=lambda pair: _PRECEDENCE.index(pair[0]))
     label = {"request": "request input", "parameter": "the parameter", "field": "the caller's"}
     return replace(hit, evidence=evidence, detail=f"{label[source.kind]} `{quote(source.name)}`")
+
+
+def through_wrappers(hit: Hit) -> list[Hit]:
+    """The injections of those who call the function that holds this match."""
+    if hit.rule.check == "sql" and hit.source.find(_SQL):
+        is_run = re.search(_RUNS_SQL, hit.code.partition("(")[0])
+        return list(filter(None, map(sql, calls_through(hit)))) if is_run else []
+    if hit.rule.check == "command" or (hit.rule.check == "node_command" and node_command(hit)):
+        built = (call for call in calls_through(hit) if _is_built(_template(call)))
+        return list(filter(None, map(command, built)))
+    return []
 
 
 CHECKS = (

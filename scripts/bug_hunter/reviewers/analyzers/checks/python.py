@@ -181,6 +181,20 @@ def coroutine(hit: Hit) -> Hit | None:
     return not_expected_to_fail(hit)
 
 
+def blocking_client(hit: Hit) -> Hit | None:
+    """Whether the method's owner was made by a library that has no async calls."""
+    owner = re.escape(hit.code.partition("(")[0].rpartition(".")[0])
+    is_shared = owner.startswith("self") or not any(
+        re.search(rf"(?:\bas |[(,]\s*){owner}\b|\b{owner} =", text_of(scope))
+        for scope in scopes_around(hit.node)[:-1]
+    )
+    text = hit.source.text if is_shared else text_of(scopes_around(hit.node)[0])
+    client = r"requests\.[Ss]ession|urllib3\.PoolManager|boto3\.client|redis\.(?:Strict)?Redis"
+    made = rf"(?<![\w.]){owner} = (?:{client})\(|\b(?:{client})\(.*\) as {owner}\b"
+    is_async = hit.source.find(r"redis\.asyncio|from redis import asyncio|aio(?:redis|boto3)")
+    return hit if re.search(made, text) and not is_async else None
+
+
 def on_a_list(hit: Hit) -> Hit | None:
     """Data frames and query sets have a `sort` that does return something."""
     name = hit.code.partition(".")[0]
@@ -210,6 +224,7 @@ CHECKS = (
     is_call,
     unsafe_yaml_loader,
     coroutine,
+    blocking_client,
     on_a_list,
     not_right_to_left,
 )

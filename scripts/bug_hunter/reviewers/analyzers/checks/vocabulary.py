@@ -23,6 +23,8 @@ KEEPERS = words("""strip lstrip rstrip trim lower upper tolowercase touppercase 
     unwrapor unwrapordefault""")
 CONVERSIONS = words("parse length len size count isdigit")
 
+CLEANER = r"(?i)quote|escape|safe|saniti|clean|valid|placeholder"
+
 APPENDERS = words("append extend add push push_str WriteString arg args")
 ITERATORS = words("forEach map flatMap filter for_each some every reduce")
 

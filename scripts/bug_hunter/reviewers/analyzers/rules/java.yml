@@ -72,6 +72,19 @@ metadata:
   message: "Unsafe deserialisation: `{code}` builds whatever classes {detail} names, which can run code."
   example: stream.setObjectInputFilter(ObjectInputFilter.Config.createFilter("com.example.*;!*"));
 ---
+id: java-library-deserialisation
+rule:
+  kind: method_invocation
+  regex: '^([\w.]*SerializationUtils\.(<\w+>)?deserialize|(new XStream\(\)|(?i:xstream))\.fromXML)\('
+  not: {inside: {kind: program, regex: allowTypes, stopBy: end}}
+metadata:
+  type: security
+  severity: critical
+  confidence: 0.88
+  check: serialised
+  message: "Unsafe deserialisation: `{code}` builds whatever classes {detail} names, which can run code."
+  example: mapper.readValue(bytes, Order.class); // a format that holds only data
+---
 id: java-polymorphic-deserialisation
 rule: {kind: method_invocation, any: [has: {field: name, regex: ^enableDefaultTyping$}, has: {field: arguments, regex: ^\((AnyTypePermission\.ANY|LaissezFaireSubTypeValidator)}]}
 metadata:

@@ -72,6 +72,16 @@ metadata:
   message: "Unsafe deserialisation: `{code}` runs any code that {detail} asks for."
   example: value = json.loads(data)  # or yaml.safe_load
 ---
+id: py-unsafe-model-load
+rule: {kind: call, has: {field: function, regex: ^(joblib\.load|(pd|pandas)\.read_pickle)$}}
+metadata:
+  type: security
+  severity: critical
+  confidence: 0.9
+  check: request
+  message: "Unsafe deserialisation: `{code}` unpickles {detail}, which can run any code."
+  example: table = pandas.read_parquet(upload)  # a format that holds only data
+---
 id: py-template-injection
 rule: {kind: call, has: {field: function, regex: (^|\.)(render_template_string|from_string)$|^jinja2\.Template$}}
 metadata:
@@ -111,6 +121,33 @@ metadata:
   confidence: 0.9
   message: "`{code}` raises RuntimeError in an async function, where an event loop is running already."
   example: result = await work()
+---
+id: py-blocking-connection
+rule:
+  kind: call
+  has:
+    field: function
+    regex: ^((psycopg2|pymysql|MySQLdb|mysql\.connector|pyodbc)\.connect|smtplib\.SMTP(_SSL)?|ftplib\.FTP|imaplib\.IMAP4(_SSL)?|socket\.(create_connection|gethostbyname|getaddrinfo))$
+  inside: {kind: function_definition, regex: ^async, stopBy: {any: [{kind: function_definition}, {kind: lambda}]}}
+  not: {inside: {kind: await}}
+metadata:
+  type: performance
+  confidence: 0.82
+  message: "`{code}` in an async function blocks the event loop until the server answers, so every other task stalls."
+  example: result = await asyncio.to_thread(blocking_function, *arguments)
+---
+id: py-blocking-client
+rule:
+  kind: call
+  has: {field: function, regex: '^(self\.)?\w+\.((get|put|list|delete)(_objects?(_v2)?)?|post|patch|head|request|send|set|(up|down)load_file(obj)?)$'}
+  inside: {kind: function_definition, regex: ^async, stopBy: {any: [{kind: function_definition}, {kind: lambda}]}}
+  not: {inside: {kind: await}}
+metadata:
+  type: performance
+  confidence: 0.82
+  check: blocking_client
+  message: "`{code}` in an async function blocks the event loop until the server answers, so every other task stalls."
+  example: result = await asyncio.to_thread(session.get, url)
 ---
 id: py-missing-await
 rule:

@@ -59,6 +59,8 @@ rule:
     - has: {field: function, regex: '^((std::)?thread::sleep|reqwest::blocking::\w+|std::net::TcpStream::connect)$|(\.|::)block_on$|\.blocking_(recv|send|lock|read|write)$'}
     - has: {field: function, regex: ^sleep$}
       inside: {kind: source_file, regex: 'use std::thread::(sleep|\{[^}]*\bsleep)', stopBy: end}
+    - has: {field: function, regex: ^TcpStream::connect$}
+      inside: {kind: source_file, regex: 'use std::net::(TcpStream|\{[^}]*\bTcpStream)', stopBy: end}
     - has: {field: function, regex: '(?s)^std::process::Command::new.*\.(output|status)$'}
     - has: {field: function, regex: '(?s)^Command::new.*\.(output|status)$'}
       inside: {kind: source_file, regex: 'use std::process::(Command|\{[^}]*\bCommand)', stopBy: end}
