@@ -144,3 +144,9 @@ def test_rules_of_different_types_are_different_bugs_though_they_quote_one_line(
         agent="ast-grep", rule="sql", type="security", description=f"{quoted} leaks"
     )
     assert groups(undefined, injection) == [[0], [1]]
+
+
+@pytest.mark.parametrize(("line", "expected"), [(10, [[0, 1]]), (12, [[0], [1]])])
+def test_rules_of_two_analyzers_meet_only_on_one_line(line, expected):
+    first = finding(line=10, description=INJECTION, agent="a", rule="one")
+    assert groups(first, {**first, "line": line, "agent": "b", "rule": "other"}) == expected

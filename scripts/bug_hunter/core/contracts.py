@@ -231,3 +231,13 @@ def ranked(items: Iterable[VerdictItem]) -> list[VerdictItem]:
             item["bucket_id"],
         ),
     )
+
+
+def with_items(verdict: Verdict, items: Iterable[VerdictItem]) -> Verdict:
+    """A copy of the verdict that holds these items, ranked, each in the list of its outcome."""
+    ordered = ranked(items)
+    return {
+        **verdict,
+        "accepted": [item for item in ordered if item["outcome"] == "accepted"],
+        "rejected": [item for item in ordered if item["outcome"] != "accepted"],
+    }

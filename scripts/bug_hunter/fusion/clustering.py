@@ -183,8 +183,8 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
             continue
         if first.source == second.source:
             margins[i, j] = -inf if _surely_distinct(first, second) else LISTED_APART_MARGIN
-        elif first.type != second.type and all("rule" in g.findings[0] for g in (first, second)):
-            margins[i, j] = -inf  # rules know their type; their words agree by quoting one line
+        elif _rules_disagree(first, second):
+            margins[i, j] = -inf
         elif gap <= limits.line_window:
             cosine = similarity.dot(terms[i], terms[j]) / (lengths[i] * lengths[j])
             if cosine:
@@ -194,6 +194,12 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
             least = limits.same_type if first.type == second.type else limits.any_type
             margins[i, j] = cosine - least
     return margins
+
+
+def _rules_disagree(first: _Group, second: _Group) -> bool:
+    """Rules know their type and place. Their words agree by quoting the same code."""
+    are_rules = "rule" in first.findings[0] and "rule" in second.findings[0]
+    return are_rules and (first.type != second.type or second.start > first.end)
 
 
 def _surely_distinct(first: _Group, second: _Group) -> bool:

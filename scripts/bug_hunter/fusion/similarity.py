@@ -62,6 +62,8 @@ def compatibility(first: Wording, second: Wording) -> float:
     both_name_a_kind = first.kinds and second.kinds
     if both_name_a_kind and first.kinds.isdisjoint(second.kinds):
         return OTHER_KIND_FACTOR
+    if first.targets and second.targets and first.targets.isdisjoint(second.targets):
+        return 0.0
     if not (_adds_only_names(first, second) and _adds_only_names(second, first)):
         return 1.0
     # "`a` is None" and "`b` is None" are two bugs; "injection in `f`" and "injection by `x`" one.

@@ -13,7 +13,7 @@ from bug_hunter.core.contracts import (
     Verdict,
     VerdictItem,
     context_of,
-    ranked,
+    with_items,
 )
 from bug_hunter.fusion.fingerprints import fingerprints
 from bug_hunter.fusion.reasons import explain
@@ -35,15 +35,9 @@ def worst_severity(findings: list[Finding]) -> Severity:
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
     electorate = Electorate(buckets, weights)
     named = zip(buckets["buckets"], fingerprints(buckets["buckets"]), strict=True)
-    items = ranked(_item(bucket, name, electorate, threshold) for bucket, name in named)
-    verdict = {
-        **context_of(buckets),
-        "threshold": threshold,
-        "weights": electorate.weights,
-        "accepted": [item for item in items if item["outcome"] == "accepted"],
-        "rejected": [item for item in items if item["outcome"] != "accepted"],
-    }
-    return cast(Verdict, verdict)
+    items = (_item(bucket, name, electorate, threshold) for bucket, name in named)
+    verdict = {**context_of(buckets), "threshold": threshold, "weights": electorate.weights}
+    return with_items(cast(Verdict, verdict), items)
 
 
 def _item(bucket: Bucket, name: str, electorate: Electorate, threshold: float) -> VerdictItem:

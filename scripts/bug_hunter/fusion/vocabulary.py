@@ -14,6 +14,12 @@ aber auf bei das dem den der des die ein eine für ist kann mit nicht oder und v
 au avec ce con dans de del du el en es est et la las le les los ne não para pas peut por pour puede
 que qui se si sur um uma un una une
 без в для если и из или к как может на не но от по при приводит приведёт с то что это функция
+або від до з коли може під про у це що які який і є
+się być że może için değil çünkü của có không khi là một này sẽ thể trong và được để
+yang untuk dengan tidak dapat dari pada che della nel può het een niet wordt voor
+और का कि की के को गई गए गया जा जाता जाती जाते जो था नहीं पर में यह रहा सकता सकती से है हैं हो होता
+أن إلى التي الذي تم على عن عند في قد لا مما من هذا هذه يتم يمكن است از با به در را که این
+את של על לא זה είναι και με να στο στην την της το του από δεν
 """
 
 # The same for scripts that are written without spaces.
@@ -75,3 +81,10 @@ hardcode 硬编
 quadratic
 timing constanttime
 """
+
+# What an injection goes into. Reports of two of these share most of their words, and no bug.
+INJECTION_TARGETS = {
+    "sql": r"sql|ldap|xpath",
+    "shell": r"shell|command|subprocess|os\.system|命令|コマンド|команд",
+    "page": r"xss|html|cross.site.script",
+}

@@ -17,6 +17,7 @@ MINOR_WEIGHT = 0.3  # of a letter or a particle
 FADE = 0.02  # for each word: a report states the bug first, then its effects and the remedy
 
 _FILLER = frozenset(vocabulary.FILLER.split())
+_INJECTION = "inject"  # the stem of that kind
 _ASCII_WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ions?|ing|ed|ies|es|ly|(?<!s)s|e|y)$")
@@ -30,6 +31,7 @@ class Wording(NamedTuple):
     names: frozenset[str]  # the terms that are written as code
     kinds: frozenset[str]  # the kinds of bug that it names
     text: str
+    targets: frozenset[str]  # of the injection that it names
 
     def prose(self) -> list[str]:
         """The words that name nothing in the code."""
@@ -65,7 +67,12 @@ def _read(text: str) -> Wording:
             names += more_names
             kinds += more_kinds
         distance += FADE
-    return Wording(terms or {text: 1.0}, frozenset(names), frozenset(kinds), text)
+    targets = frozenset(_targets(text.lower()) if _INJECTION in kinds else ())
+    return Wording(terms or {text: 1.0}, frozenset(names), frozenset(kinds), text, targets)
+
+
+def _targets(text: str) -> Iterator[str]:
+    return (name for name, words in vocabulary.INJECTION_TARGETS.items() if re.search(words, text))
 
 
 @lru_cache(maxsize=1 << 16)
