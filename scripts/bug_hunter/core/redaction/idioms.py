@@ -30,6 +30,12 @@ _IDIOMS = (
     Idiom("://", rf"""{_USER}(?!\d+\b)([^\s@"'`]{{1,100}})@\w""", _IN_URL, Doubt.GENERATED),
     Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Doubt.RANDOM),
     Idiom("hooks.slack.com/", r"\w+/\w+/\w+/(?:\d+/)?(\w{16,})", "Slack webhook", Doubt.GENERATED),
+    Idiom(
+        "?appid= &appid= ?code= &code= ?access= &access= ?signature= &signature=",
+        r"([\w%+/=-]{20,})",
+        "token in a URL",
+        Doubt.RANDOM,
+    ),
     Idiom("jdbc:oracle:", r"\w+:\w+/([^\s@]{1,100})@"),
     Idiom("sqlplus", r" (?:-\w+ )?\w+/([^\s@]{1,100})"),
     Idiom("bearer", r" +([\w.~+/=|:-]{8,})", "bearer token", Doubt.GENERATED),
@@ -111,6 +117,11 @@ _FILES = {
 }
 # Files that hold one secret and nothing else, such as Docker secrets and Rails' master.key.
 _WHOLE_FILES = (".key", "_key", "-key", "password", "passwd", "secret", "token", "_pass", "-pass")
+# `.env` is where secrets are kept, so there a hash has to be called one.
+_HEXADECIMAL_SETTING = (
+    r"^(?:export )?(?!\w*(?i:sha|md5|hash|sum|digest|commit|rev|ref|version|tag|build|id\b|account"
+    r"""|zone|pub|print|address))\w+=["']?([0-9a-f]{32,})["']?$"""
+)
 _MAX_WHOLE_FILE_BYTES = 300
 _MAX_MANIFEST_LINES = 200
 
@@ -137,6 +148,8 @@ def find_file_entries(data: bytes, section: Section) -> Iterator[Hit]:
     is_small = section.end - section.start <= _MAX_WHOLE_FILE_BYTES
     if is_small and not source and section.path.removesuffix(".txt").endswith(_WHOLE_FILES):
         source = r"^(?!--|#!)([^\s=]{6,}=*)$"
+    if not source and pattern(r"\.env(?:\.\w+)?$").search(section.path):
+        source = _HEXADECIMAL_SETTING
     position = section.start
     while source and position < section.end:
         line = Line(data, section, position)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from operator import itemgetter
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from bug_hunter.core.redaction import passwords
 from bug_hunter.core.redaction.assignments import find_assignments
 from bug_hunter.core.redaction.idioms import find_idioms, find_manifest_data, idioms_by_cue
 from bug_hunter.core.redaction.lines import Hit, Line, pattern
@@ -47,6 +49,8 @@ _GATES = (
     (SHORT_STEMS, _END_OF_STEM + _BEFORE_A_PASSWORD),
     (TOKEN_STEMS, _END_OF_STEM + _BEFORE_A_TOKEN),
 )
+# Orders of lower case, upper case, digits and signs that are rare in code and usual by chance.
+_JUMBLES = "udl dul ldu dlu lud uldl lulu luul usl lsu usu dsl dsu usd lsd"
 _NAME_REACH = 200  # how far from a random run a name that explains it may be
 
 
@@ -76,7 +80,8 @@ def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
     """Positions worth a look, in order, each with the detector that should look."""
     for offset in range(0, len(data), _CHUNK):
         chunk = data[offset : offset + _CHUNK + _OVERLAP]
-        for position, detector in sorted([*_cued(chunk), *_long_runs(chunk)], key=itemgetter(0)):
+        found = [*_cued(chunk), *_long_runs(chunk), *_jumbled_words(chunk)]
+        for position, detector in sorted(found, key=itemgetter(0)):
             if position < _CHUNK:
                 yield offset + position, detector
 
@@ -109,6 +114,31 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
         if _sensitive_words().find_matches_as_indexes(around.lower()):
             yield start, find_assignments
             yield start, find_nearby
+
+
+def _jumbled_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
+    shape = chunk.translate(_classes()) + b" "
+    end = 0
+    for _, position, _ in _jumbles().find_matches_as_indexes(shape):
+        if position >= end:
+            start, end = shape.rfind(b" ", 0, position) + 1, shape.find(b" ", position)
+            is_sized = passwords.SHORTEST <= end - start <= passwords.LONGEST
+            if is_sized and passwords.may_be_password(chunk[start:end].decode()):
+                yield start, passwords.find_passwords
+
+
+@cache
+def _classes() -> bytes:
+    """For each byte its class in `_JUMBLES`, or a space if no password holds it."""
+    classes = {"l": ascii_lowercase, "u": ascii_uppercase, "d": digits}
+    classes |= {"s": passwords.SIGNS, "j": passwords.JOINERS}
+    names = {ord(member): ord(name) for name, members in classes.items() for member in members}
+    return bytes(names.get(byte, ord(" ")) for byte in range(256))
+
+
+@cache
+def _jumbles() -> BytesAhoCorasick:
+    return _automaton(_JUMBLES.split())
 
 
 @cache

@@ -28,7 +28,11 @@ _HARMLESS_BEFORE = (
     r"|(?:certificate|authority).data|verification|(?<!sess)(?<!session)(?<!session.)(?<![^a-z]s)"
     r"(?<!gr)(?<!pla)(?<!val)(?<!andro)ids?|slug|cursor|page.?token|next.?token|boundary"
     r"|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image|icon|logo|\bh1"
-    r"|[\"'][nxy](?=[\"'])|websocket-\w+|zone)[^a-z0-9]{1,8}(?:content=.|w/.)?"
+    r"|[\"'][nxy](?=[\"'])|websocket-\w+|zone|(?<!access)(?<!goog-)(?<!amz-)signature"
+    # What records are called. Their ids are random, and no secret.
+    r"|doc(?:ument)?|room|playlist|video|channel|(?<![a-z])order|invoice|customer|product|sheet"
+    r"|folder|project|tenant|trace|(?<![a-z])(?:job|task|thread|sku))"
+    r"[^a-z0-9]{1,8}(?:content=.|w/.)?"
     r"|(?:gcm,data|,iv|,tag):"
     r"|base64,|\?b\?|#define |(?:ssh-\w+|nistp\d+|openssh\.com) |dkim1.*p=)$"
 )
@@ -36,7 +40,7 @@ _HARMLESS_RUN = (
     r"pk_(?:live|test)_|pk\.ey|age1|bc1|AAAA[BCE]\w{3}a|_Z[NSTK]|Qm\w{44}$|baf[yk]\w{50}"
     r"|0[0-7][0-9A-HJKMNP-TV-Z]{24}$|-*WebKitForm|-?0x[\da-f.]+p|[\d.achlmqstvzACHLMQSTVZ-]+$"
     r"|(?:acct|ch|cus|evt|pi|pm|price|sub|txn|req|msg|call|toolu|chatcmpl|user|org)[_-][^_]{0,30}$"
-    r"|(?i:xn--)|.*googleusercontent"
+    r"|/(?:nix/store|gnu/store|(?:private/)?var/folders|tmp)/|(?i:xn--)|.*googleusercontent"
 )
 _FILE_NAME = r"\.(?:[cm]?js|css|html?|map|json|png|jpe?g|gif|svg|webp|woff2?|pdf|txt|zip|gz|md)$"
 _PREFIXED_HEX = (
@@ -44,7 +48,10 @@ _PREFIXED_HEX = (
     r"(?:[_-]\w{1,8})?"
 )
 _HASH_PREFIX = r"sha|md5|hash|sum|commit|rev|build|cache|blob|tmp|te?mp|trace|span|id|test|v\d"
-_KEY_IN_ADDRESS = r"hooks?[./]|infura\.io|alchemy\.com|quiknode|/(?:token|key|apikey)/"
+_KEY_IN_ADDRESS = (
+    r"hooks?[./]|hook\w*\W{1,5}https?:|infura\.io|alchemy\.com|quiknode"
+    r"|/(?:token|key|apikey|reset)/"
+)
 _PRIVATE_ADDRESS = rf"{_KEY_IN_ADDRESS}|hook|token|secret|key|/bot|trigger|ingest|private|/auth"
 _MEDIA = (
     "iVBORw0K",
@@ -117,18 +124,23 @@ def _known_tokens(line: Line, start: int, run: str) -> Iterator[Hit]:
                 yield line.hit(column, end, known[1], "format")
 
 
+def is_harmless(before: str, run: str) -> bool:
+    """Whether a random run is public or derived, by its start or by the word before it."""
+    return bool(pattern(_HARMLESS_BEFORE).search(before[-40:]) or pattern(_HARMLESS_RUN).match(run))
+
+
 def _random_parts(line: Line, start: int, run: str) -> Iterator[Hit]:
     if len(run) < _MIN_UNNAMED or not may_be_token(run) or line.section.path.endswith(".svg"):
         return
     before = line.before(start)
-    if pattern(_HARMLESS_BEFORE).search(before[-40:]) or pattern(_HARMLESS_RUN).match(run):
+    if is_harmless(before, run):
         return
     if pattern(_FILE_NAME).search(run[-6:]) or _is_identifier(line, before, start + len(run)):
         return
     address = (run.startswith("//") and before.endswith(":")) or pattern(r"://\S*$").search(before)
     if address and not pattern(_PRIVATE_ADDRESS).search(before + run[:200].lower()):
         return
-    holds_key = address and pattern(_KEY_IN_ADDRESS).search(run[:200].lower())
+    holds_key = address and pattern(_KEY_IN_ADDRESS).search(before + run[:200].lower())
     is_path = address or ("/" in run and ("." in run or not is_random(run)))
     for part in pattern(r"[^/]{20,}" if is_path else r"[^-].*").finditer(run):
         if _is_secret_shape(part[0]) or (holds_key and is_hexadecimal(part[0])):

@@ -13,6 +13,7 @@ from bug_hunter.core.redaction.randomness import (
 _EVALUATED = ("ENC[", "ENC(", "%env(")
 _MIN_LENGTH = 4
 _MIN_KEY_BYTES = 10
+_MIN_SALT_LETTERS = 12
 _MAX_WORDS = 24  # the longest wallet phrase
 # Templates and variables. A generated password may hold any of these characters, so each form
 # has to be whole.
@@ -38,6 +39,12 @@ _VOCABULARY = frozenset(
     not invalid wrong bearer basic digest include omit same origin inherit write read auto prompt
     id x tls db database hash refresh with test enabled disabled""".split()  # noqa: SIM905
 )
+# Standards have digits in their names, which makes `OAuth2Bearer` look generated.
+_TECHNICAL_NAME = (
+    r"(?:[A-Z]?[a-z]{2,12}[_-]?){0,3}(?i:oauth[12]|base(?:32|64)|sha-?(?:1|256|384|512)|utf-?8|x509"
+    r"|pbkdf2|argon2(?:id)?|aes-?(?:128|256)|[ehr]s(?:256|384|512)|ed25519|pkcs\d\d?)"
+    r"(?:[_-]?[A-Z][a-z]{2,12}|[_-][a-z]{2,12}){0,3}|client_secret_[a-z]{3,5}"
+)
 _DUMMY = (
     r"example|sample|dummy|fake|mock|placeholder|test(?!_[a-z0-9]{20})|demo|foobar|changeme|your"
     r"|xxxx|0{8}|insecure|not.?(?:a.?)?(?:real|secret)|hunter2|passw[o0]rd|s[e3]cr[e3]t(?![_-]\w{20})"
@@ -59,7 +66,13 @@ def is_secret(value: str, doubt: Doubt) -> bool:
     if value.count("\\x") >= _MIN_KEY_BYTES:
         return True
     plain = pattern(r"[\w+/=.~:%|!@#$^&*?-]{12,}").fullmatch(value)
-    return bool(plain) and (is_random(value) or is_hexadecimal(value))
+    if plain:
+        return is_random(value) or is_hexadecimal(value)
+    # Salts are made of every sign there is, but unlike patterns and code mostly of letters.
+    letters = pattern(r"[^A-Za-z0-9]").sub("", value[:400])
+    is_dense = len(letters) >= max(_MIN_SALT_LETTERS, len(value[:400]) / 2)
+    is_mixed = not letters.islower() and not letters.isupper()
+    return is_dense and is_mixed and "\\" not in value and evidence(letters) > len(letters)
 
 
 def _is_reference(value: str) -> bool:
@@ -90,11 +103,13 @@ def _is_label(value: str) -> bool:
         return not is_random(value)
     if value.lower() in FOREIGN_PASSWORDS or value == "Passwort":
         return True
+    if pattern(_TECHNICAL_NAME).fullmatch(value[:80]):
+        return True
     if not pattern(r"[A-Za-z_.-]+[\d:]?").fullmatch(value):
         return False
     words = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(value)
-    is_property = value.islower() and "." in value and words[-1] in _VOCABULARY
-    return is_property or _VOCABULARY.issuperset(map(str.lower, words))
+    is_property = value.islower() and "." in value and {words[0], words[-1]} & _VOCABULARY
+    return bool(is_property) or _VOCABULARY.issuperset(map(str.lower, words))
 
 
 def _is_passphrase(value: str) -> bool:
