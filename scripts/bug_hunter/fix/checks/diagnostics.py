@@ -3,20 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 _LONGEST_LINE = 1_000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_FILE = r"(?:[A-Za-z]:)?[^\s:]{0,300}(?: [^\s:]{1,100}){0,4}\.\w{1,10}"
-# a.ts(3,7), a.py:3:7 and a.py:3; after an arrow in the layout of ruff and rustc.
-_LOCATED = re.compile(
-    rf"(?P<arrow>--> )?(?P<file>{_FILE})(?:\(\d+,\d+\)|(?::\d+){{1,2}})(?P<rest>.*)"
-)
+_FILE = r"(?:[A-Za-z]:)?[^:]{1,300}\.\w{1,10}"
+_LOCATED = re.compile(rf"{_FILE}(?:\(\d+,\d+\)|(?::\d+){{1,2}})(?P<rest>.*)")  # a.ts(3,7), a.py:3
 _UNDER_HEADING = re.compile(r"\d+:\d+\s+(?P<rest>.*)")  # ESLint names the file once, above
 _HEADING = re.compile(_FILE)
-_FAILED_TEST = re.compile(r"(?:FAILED|ERROR|FAIL|not ok(?: \d+)?|--- FAIL:|[✕✖×●])\s+\S")
-_ALARM = re.compile(r"\b(?:\w*error|fail(?:ed|ure)?|fatal|would reformat)\b|\[warn\]", re.I)
+_ARROW = "--> "  # ruff and rustc name the place below the message
+_FAILED_TEST = re.compile(r"(?:FAILED|FAIL:?|not ok|--- FAIL:|[✕✖×●])\s+\S")
+_ERROR = re.compile(r"(?:[^:]*(?::\d+)*[\s:-]+)?(?:error|ERROR)\b")
 _ADVICE = re.compile(r"[\s:-]*(?:warning|note|help|info)\b", re.I)
 _COUNT = re.compile(r"\b(\d{1,9}) (?:errors?|failed|failing|failures?)\b", re.I)
 _NOISE = re.compile(
@@ -25,11 +24,15 @@ _NOISE = re.compile(
     r"|[\W\d]*(?:Found |Tests?:? +|Test (?:Files|Suites):? +)?\d+ "
     r"(?:errors?|problems?|warnings?|failed|failing|passed|passing|files?)\b"
 )
+_UNDERLINE = re.compile(r"[~^]+")  # the line above is quoted code
 _POSITION = re.compile(r"(?:(?<=\w)(?::\d+){1,2}|\(\d+,\d+\)|\blines? \d+(?:-\d+)?|^\d+:)")
 _VARYING = re.compile(
     r"\b\d+(?:\.\d+)? ?(?:m?s|seconds?)\b|\b0x[0-9a-f]+|\d{4}-\d\d-\d\d[T ][\d:.,_]+|\d+%"
     r"|\b\d\d:\d\d:\d\d\b|duration_ms:? [\d.]+|(?<=^not ok )\d+|\(node:\d+\)"
+    r"|\b\d+ (?:source )?(?:files?|modules?|items?|tests?)\b"
 )
+
+_Kind = Literal["error", "advice", "other"]
 
 
 class Failure(TypedDict):
@@ -47,33 +50,38 @@ def plain(output: str, folder: Path) -> str:
 
 
 def read_failures(output: str) -> list[Failure]:
-    """In a known layout, the complaints. In any other, every line: unsure means blamed."""
+    """Every line that is not known to be harmless: what is unsure is blamed."""
     lines = [line.strip()[:_LONGEST_LINE] for line in output.splitlines()]
-    lines = [line for line in lines if not _NOISE.match(line)]
-    found = list(_complaints(lines))
-    if not any(is_located for _, is_located, _ in found):
-        return [_failure(line) for line in lines]
-    errors = [text for text, _, is_advice in found if not is_advice]
-    return [_failure(text) for text in errors or [text for text, _, _ in found]]
+    kept = [
+        line
+        for line, following in pairwise([*lines, ""])
+        if not (_NOISE.match(line) or _UNDERLINE.fullmatch(following))
+    ]
+    found = list(_complaints(kept))
+    if any(_FAILED_TEST.match(text) for text, _ in found):  # around them is what tests print
+        found = [each for each in found if _FAILED_TEST.match(each[0]) or _ERROR.match(each[0])]
+    # Warnings are allowed, unless they are all that the check can have failed for.
+    has_errors = any(kind == "error" for _, kind in found)
+    return [_failure(text) for text, kind in found if kind != "advice" or not has_errors]
 
 
-def _complaints(lines: list[str]) -> Iterator[tuple[str, bool, bool]]:
-    """Each one's text, whether it says where, and whether it is only a warning or a note."""
-    heading = previous = ""
-    for line in lines:
+def _complaints(lines: list[str]) -> Iterator[tuple[str, _Kind]]:
+    heading = ""
+    for line, following in pairwise([*lines, ""]):
         if found := _UNDER_HEADING.match(line):
-            yield f"{heading}:{line}", True, bool(_ADVICE.match(found["rest"]))
-        elif _FAILED_TEST.match(line):
-            yield line, True, False
-        elif (found := _LOCATED.match(line)) and not line[0].isdigit():
-            rest = previous if found["arrow"] else found["rest"]
-            text = f"{line.removeprefix('--> ')}: {rest}" if found["arrow"] else line
-            yield text, True, bool(_ADVICE.match(rest))
-        elif _ALARM.search(line) and not re.fullmatch(r"\S+\.\w+", line):
-            yield line, False, False
-        elif _HEADING.fullmatch(line):
+            yield f"{heading}:{line}", _kind(found["rest"])
+        elif _UNDER_HEADING.match(following) and _HEADING.fullmatch(line):
             heading = line
-        previous = line
+        elif following.startswith(_ARROW):
+            yield f"{following.removeprefix(_ARROW)}: {line}", _kind(line)
+        elif found := _LOCATED.match(line):
+            yield line, _kind(found["rest"])
+        elif not line.startswith(_ARROW):
+            yield line, "advice" if _ADVICE.match(line) else "other"
+
+
+def _kind(message: str) -> _Kind:
+    return "advice" if _ADVICE.match(message) else "error"
 
 
 def _failure(line: str) -> Failure:

@@ -15,7 +15,7 @@ from bug_hunter.fix.config.workspaces import manifest
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
 _TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types")
 _PYTHON_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt")
-_PYTHON_TESTS = ("*.py", "test*/*.py", "test*/*/*.py")
+_PYTHON_TESTS = ("test_*.py", "test*/*.py", "test*/*/*.py")
 _WEB_FRAMEWORKS = {"vite", "next", "nuxt", "astro", "react-scripts", "@angular/core", "parcel"}
 _WEB_FRAMEWORKS |= {"webpack-dev-server", "express", "fastify"}
 _PAGES = ("index.html", "public/index.html")
@@ -56,8 +56,8 @@ def _commands(root: Path, workspace: str) -> dict[str, str]:
 
 def _python_commands(root: Path, workspace: str) -> dict[str, str]:
     folder = root / workspace
-    has_files = any(any(folder.glob(pattern)) for pattern in _PYTHON_TESTS)
-    if not (has_files or _has(folder, *_PYTHON_MARKS)):
+    is_plain = _has(folder, "*.py") and not _has(folder, "package.json")
+    if not (is_plain or _has(folder, *_PYTHON_MARKS, *_PYTHON_TESTS)):
         return {}
     tools = section(manifest(folder / "pyproject.toml"), "tool")
     commands = {TESTS: "python -m pytest"}

@@ -9,6 +9,7 @@ Values = dict[str, Any]
 
 _AGENT_FIX_MARKS = ("project_name", "framework", "paths", "monorepo")
 _AGENT_FIX_SESSION_CACHE = ("storage_state_path", "state_ttl_hours")  # we store no session
+_NUMBERS = ("port", "timeout")
 _MAIN_WORKSPACE = "{{main_workspace}}"
 
 
@@ -59,13 +60,17 @@ def _listed(value: Any) -> Any:
 
 
 def _command(value: Any) -> Any:
-    return _with_port({"command": value} if isinstance(value, str) else tidy(value))
+    return _as_meant({"command": value} if isinstance(value, str) else tidy(value))
 
 
-def _with_port(values: Any) -> Any:
-    if isinstance(values, dict) and str(values.get("port")).isdecimal():
-        return values | {"port": int(values["port"])}
-    return values
+def _as_meant(values: Any) -> Any:
+    """Numbers in quotes, and the no-break spaces of a command that was copied from a page."""
+    if not isinstance(values, dict):
+        return values
+    numbers = {key: int(values[key]) for key in _NUMBERS if str(values.get(key)).isdecimal()}
+    if isinstance(command := values.get("command"), str):
+        values = values | {"command": command.replace("\xa0", " ")}
+    return values | numbers
 
 
 def _issue_source(value: Any) -> Any:
@@ -90,7 +95,7 @@ def _checks(value: Any) -> Any:
 
 
 def _validation(value: Any) -> Any:
-    settings = {"enabled": value} if isinstance(value, bool) else _with_port(tidy(value))
+    settings = {"enabled": value} if isinstance(value, bool) else _as_meant(tidy(value))
     if isinstance(settings, dict) and (auth := section(settings, "auth")):
         settings["auth"] = {
             key: _listed(each) if key == "login_trigger" else each

@@ -117,7 +117,7 @@ def _requests(root: Path, values: Values) -> Iterator[str]:
     if commands:
         yield "runs " + ", ".join(f"`{command}`" for command in commands)
     source = section(values, "issue_source")
-    place = root / source.get("path", source.get("sources_dir", ""))
+    place = root / str(source.get("path", source.get("sources_dir", "")))
     if source and (
         source["type"] not in _LOCAL_SOURCES or not place.resolve().is_relative_to(root)
     ):
@@ -137,7 +137,7 @@ def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig
         issue_source=IssueSource(source.pop("type", "local_json"), source),
         dev_server=server,
         behavior_validation=_validation(section(values, "behavior_validation"), server),
-        shared_paths=tuple(values.get("shared_paths", found.get("shared_paths", ()))),
+        shared_paths=tuple((found | values).get("shared_paths", ())),
         workspaces=workspaces,
         settings=values.get("fix", {}),
         mcp_servers={

@@ -30,6 +30,8 @@ class Written(NamedTuple):
 
 def write_config(root: Path, path: Path, *, dry_run: bool = False) -> Written:
     """Append the keys that the file lacks. What it has stays, byte for byte."""
+    if path.is_symlink():  # a repository could aim it at any file of the user's
+        raise InputError(f"{path} is a symbolic link", remedy="Name its target with --config.")
     old = read_bytes(path) if path.exists() else b""
     before = parse_fix_config(root, path, old)
     added = "\n".join(_as_yaml(key, value) for key, value in _missing(before, path).items())
@@ -41,7 +43,7 @@ def write_config(root: Path, path: Path, *, dry_run: bool = False) -> Written:
             f"cannot append to {path} as it is laid out", remedy=f"Add this by hand:\n\n{added}"
         ) from error
     if added and not dry_run:
-        write_bytes(path.resolve(), data)
+        write_bytes(path, data)
         if not old.strip():  # every line is ours
             approve(root, data)
     return Written(config, added)
@@ -73,7 +75,7 @@ def _appended(old: bytes, text: str) -> bytes:
     """In the file's own encoding and line ends."""
     if not (old and text):
         return old + text.encode()
-    encoding = json.detect_encoding(old)
+    encoding: str = json.detect_encoding(old)
     kept = old.decode(encoding)
     text = ("\n" if kept.endswith("\n") else "\n\n") + text
     if encoding in ("utf-16", "utf-32"):

@@ -51,7 +51,7 @@ def stays_inside(relative: str) -> bool:
 
 
 def find_workspaces(root: Path, patterns: Sequence[str]) -> tuple[str, ...]:
-    excluded = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    excluded = [pattern[1:].removesuffix("/**") for pattern in patterns if pattern.startswith("!")]
     folders = {
         folder.relative_to(root).as_posix()
         for pattern in patterns

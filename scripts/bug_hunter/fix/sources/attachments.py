@@ -43,6 +43,11 @@ def save_attachments(
     return tuple(saved)
 
 
+def check_size(size: int) -> None:
+    if size > MAX_ATTACHMENT_BYTES:
+        raise InputError(f"it is over the limit of {MAX_ATTACHMENT_BYTES >> 20} MiB")
+
+
 def _safe(text: str, config: FixConfig) -> str:
     return redact_text(without_credentials(text, config))
 
@@ -54,8 +59,7 @@ def _file_name(name: str) -> str:
 
 def _save(data: bytes, path: Path, config: FixConfig) -> tuple[str, Path]:
     """Images as they are, and text redacted. Anything else could not be redacted."""
-    if len(data) > MAX_ATTACHMENT_BYTES:
-        raise InputError(f"it is over the limit of {MAX_ATTACHMENT_BYTES >> 20} MiB")
+    check_size(len(data))
     for signature, suffix in _IMAGES.items():
         if re.match(signature, data, re.DOTALL):
             write_bytes(path.with_suffix(suffix), data)

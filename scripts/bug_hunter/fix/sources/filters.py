@@ -1,14 +1,14 @@
 """Searching issues that have no query language of their own."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.sources.issue import as_text, is_open, squeezed
 
 
-def matcher(query: str) -> Callable[[Mapping[str, Any]], bool]:
+def matcher(query: str, columns: Iterable[str]) -> Callable[[Mapping[str, Any]], bool]:
     """`column=value` and plain words must all match. Closed issues need a `status=`."""
     try:
         terms = [term.casefold().partition("=") for term in shlex.split(query)]
@@ -16,6 +16,8 @@ def matcher(query: str) -> Callable[[Mapping[str, Any]], bool]:
         raise InputError(f"cannot read the search {query!r}: {error}") from error
     words = [word for word, equals, _ in terms if not equals]
     wanted = {squeezed(column): value for column, equals, value in terms if equals}
+    if unknown := wanted.keys() - map(squeezed, columns):
+        raise InputError(f"the search names {', '.join(sorted(unknown))}, which no issue has")
 
     def matches(fields: Mapping[str, Any]) -> bool:
         cells = {squeezed(key): as_text(value).casefold() for key, value in fields.items()}

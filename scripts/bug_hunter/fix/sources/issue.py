@@ -12,11 +12,11 @@ from bug_hunter.core.redaction import redact_text
 
 MAX_ISSUE_CHARACTERS = 2_000_000
 _ALIASES = {
-    "issue_id": ("id", "key", "issue", "issue key", "issue no", "issue number", "bug id"),
+    "issue_id": ("id", "key", "issue no", "issue number", "bug id", "ticket id", "ticket"),
     "summary": ("title", "subject", "issue title"),
     "module": ("component", "components", "area"),
     "description": ("desc", "body", "details"),
-    "reproduction_steps": ("steps", "steps to reproduce", "repro steps"),
+    "reproduction_steps": ("steps", "steps to reproduce", "repro steps", "to reproduce"),
     "expected": ("expected result", "expected behavior", "expected behaviour"),
     "actual": ("actual result", "actual behavior", "actual behaviour"),
     "attachments": ("attachment", "screenshot", "screenshots"),
@@ -89,7 +89,9 @@ def field_columns(headings: list[str], named: Mapping[str, str]) -> dict[str, li
     have = list(map(squeezed, headings))
     columns = {}
     for field, aliases in _ALIASES.items():
-        names = [named[field]] if field in named else [field, *aliases]
+        # Jira's export has both: its `Issue id` is a number that nobody sees.
+        usual = ["issue key", field, *aliases] if field == "issue_id" else [field, *aliases]
+        names = [named[field]] if field in named else usual
         if name := next((name for name in map(squeezed, names) if name and name in have), None):
             columns[field] = [index for index, each in enumerate(have) if each == name]
     return columns

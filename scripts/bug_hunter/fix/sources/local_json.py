@@ -40,8 +40,9 @@ class LocalJson:
         return Record(str(found[0]), fields, attached)
 
     def search(self, query: str) -> list[str]:
-        wanted = matcher(query)
-        return [path.stem for path in self._files() if wanted(self._read(path))]
+        issues = {path.stem: self._read(path) for path in self._files()}
+        wanted = matcher(query, {key for fields in issues.values() for key in fields})
+        return [name for name, fields in issues.items() if wanted(fields)]
 
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob("[!.]*.[jJ][sS][oO][nN]"))
@@ -49,6 +50,8 @@ class LocalJson:
     def _read(self, path: Path) -> dict[str, Any]:
         if (data := read_inside(self._folder, path.name)) is None:
             raise InputError(f"{path} is a link, no file, or over {MAX_SOURCE_BYTES >> 20} MiB")
+        if not data.strip():
+            raise InputError(f"{path} is empty")
         record = parse_json(decode(data, str(path)), str(path))
         if not isinstance(record, dict):
             raise InputError(f"{path} must hold one issue, as an object with a summary")
