@@ -103,3 +103,12 @@ def test_a_source_cannot_rule_on_the_findings_of_another(shop):
     write_json(Path("rulings.json"), {"findings": [], "debates": raw.pop("debates")})
     sources = [f"--raw-findings={each}" for each in (write_json(Path("own"), raw), "rulings.json")]
     assert review(shop, "--ci-mode", *sources, reviewer=None)[0] == 3
+
+
+def test_a_damaged_cache_is_asked_again(shop):
+    with model_says(by_role(logic=finds(claim(fix_code="")), judge=rules("confirmed", LOOP))):
+        _, first = review(shop, "--ci-mode")
+        for entry in (shop.path / ".bug-hunter/cache/models").iterdir():
+            entry.write_text("{}")
+        status, again = review(shop, "--ci-mode")
+    assert (status, again["spent"]["calls"]) == (3, first["spent"]["calls"])

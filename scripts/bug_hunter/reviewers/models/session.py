@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend
+from bug_hunter.agents.replies import read_reply
+from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.contracts import Spent
 from bug_hunter.core.findings.scrubbing import scrub
@@ -84,8 +86,8 @@ class Session:
     def ask(self, backend: Backend, task: Task, depends_on: object = None) -> Any:
         """The reply's data, redacted. Raises AgentError."""
         key = (backend.identity, task.system, task.prompt, depends_on)
-        kept = self.cache.get(key)
-        if kept is not None and not (task.problems and task.problems(kept)):
+        kept, problems = read_reply(self.cache.get(key), task)
+        if not problems:
             self.reused.append(key)
             return kept
         data = [backend.ask(task).data]
@@ -126,5 +128,5 @@ def open_session(
     change = request.change
     # A diff file may be reviewed from any folder, and that folder is none of a model's business.
     root = change.root if request.is_in_project else None
-    with open_code(change, root) as code:
+    with interruptible(), open_code(change, root) as code:
         yield Session(request, options, reviewers, code)
