@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bug_hunter.core import artifacts
 from bug_hunter.core.config import Config
-from bug_hunter.core.contracts import Findings, Verdict
+from bug_hunter.core.contracts import Buckets, Findings, Verdict
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.files import write_bytes, write_text
 from bug_hunter.core.findings.merging import add_spent
@@ -51,6 +51,16 @@ class ReviewOptions:
     trust_config: bool = False
     models: ModelOptions = field(default_factory=ModelOptions)
 
+    @property
+    def runs_reviewers(self) -> bool:
+        """Given findings stand in for the reviewers, unless some are asked for."""
+        is_asked = self.reviewers or self.models.prepared or self.models.shard
+        return bool(is_asked or not self.raw_findings)
+
+    @property
+    def reads_change(self) -> bool:
+        return self.runs_reviewers or self.models.debates or self.subject != Subject()
+
 
 class Review(NamedTuple):
     verdict: Verdict
@@ -66,8 +76,19 @@ class Preparation(NamedTuple):
 
 def review(options: ReviewOptions) -> Review:
     with _started(options) as run:
-        verdict = run.all_stages()
-        return Review(verdict, run.out.written, bool(run.session and run.session.budget.cancelled))
+        raw = [read_raw(path) for path in options.raw_findings]
+        if options.reads_change:
+            request = run.collect_redact_and_shuffle()
+            raw += run.run_reviewers(request)
+        findings = run.validate(raw)
+        buckets = run.merge(findings)
+        voted = run.vote(buckets)
+        debated = run.debate(voted)
+        reranked = run.rerank(debated)
+        verdict = run.learn(reranked, debated)
+        run.report(verdict)
+        run.share()
+        return Review(verdict, run.out.written, run.was_interrupted)
 
 
 def prepare(options: ReviewOptions) -> Preparation:
@@ -75,9 +96,10 @@ def prepare(options: ReviewOptions) -> Preparation:
     from bug_hunter.reviewers.models.prepared import write_prompts
     from bug_hunter.reviewers.models.session import open_session
 
-    with _started(options) as run, open_session(run.read_change(), options.models) as session:
-        manifest = options.out_dir / MANIFEST
-        tasks = write_prompts(manifest, session)
+    with _started(options) as run:
+        request, manifest = run.collect_redact_and_shuffle(), options.out_dir / MANIFEST
+        with open_session(request, options.models) as session:
+            tasks = write_prompts(manifest, session)
         return Preparation(tasks, {**run.out.written, "manifest": manifest}, session.code.root)
 
 
@@ -96,9 +118,8 @@ def request_for(change: "Change", options: ReviewOptions) -> tuple["ReviewReques
         secrets = secrets_in(change.diff, diff)
     is_in_project = bool(change.root and (options.subject.repo or (change.root / ".git").exists()))
     orders = shuffle_diff(diff, passes=options.passes)
-    return ReviewRequest(
-        change, config, orders, secrets, options.trust_config, is_in_project
-    ), redacted
+    request = ReviewRequest(change, config, orders, secrets, options.trust_config, is_in_project)
+    return request, redacted
 
 
 @contextmanager
@@ -110,34 +131,25 @@ def _started(options: ReviewOptions) -> Iterator["_Run"]:
 
 
 class _Run:
+    """Gives each stage what it needs, and saves what it returns."""
+
     def __init__(self, options: ReviewOptions, out: OutputFolder, cleanup: ExitStack) -> None:
-        self.options, self.out, self._cleanup = options, out, cleanup
-        self.session: Session | None = None
+        self._options, self.out, self._cleanup = options, out, cleanup
+        self._request: ReviewRequest | None = None  # None for findings alone
+        self._change: Change | None = None
+        self._project: Path | None = None  # the repository whose memory takes part
+        self._session: Session | None = None  # None without models and shards
         self._reviewed: Findings | None = None
 
-    def all_stages(self) -> Verdict:
-        options, out, models = self.options, self.out, self.options.models
-        raw = [read_raw(path) for path in options.raw_findings]
-        reviews = bool(options.reviewers or models.prepared or models.shard or not raw)
-        request = None
-        if reviews or models.debates or options.subject != Subject():
-            request = self.read_change()
-            raw += self._run_reviewers(request, wanted=reviews)
-        verdict = self._merge_and_vote(raw, request)
-        verdict = debated = self._debate(verdict, request)
-        if request and request.is_in_project and request.change.root:
-            verdict = self._consult_memory(verdict, request.change, request.change.root)
-        if request:
-            verdict = self._close_loop(verdict, debated, request)
-        artifacts.save(out.claim("verdict"), verdict)
-        write_text(out.claim("report"), render_report(verdict))
-        return verdict
+    @property
+    def was_interrupted(self) -> bool:
+        return self._session is not None and self._session.budget.cancelled
 
-    def read_change(self) -> "ReviewRequest":
+    def collect_redact_and_shuffle(self) -> "ReviewRequest":
         from bug_hunter.core.passes import save_passes
         from bug_hunter.stages.collect_diff import collect_diff
 
-        options, out = self.options, self.out
+        options, out = self._options, self.out
         with progress("reading and redacting the change"):
             change = collect_diff(
                 options.subject, distrust=options.ci_mode, leave_out=out.own_files
@@ -145,68 +157,81 @@ class _Run:
             request, redacted = request_for(change, options)
             write_bytes(out.claim("redacted_diff"), redacted)
             save_passes(out.claim("shuffled"), list(request.passes))
+        self._request, self._change = request, change
+        self._project = change.root if request.is_in_project else None
         return request
 
-    def _run_reviewers(self, request: "ReviewRequest", *, wanted: bool) -> list[RawFindings]:
+    def run_reviewers(self, request: "ReviewRequest") -> list[RawFindings]:
         from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, session_for
 
-        options = self.options
+        options = self._options
         by_default = not options.raw_findings
         names = choose_reviewers(options.reviewers, by_default=by_default, config=request.config)
-        self.session = self._cleanup.enter_context(session_for(request, names, options.models))
-        if not wanted:
+        self._session = self._cleanup.enter_context(session_for(request, names, options.models))
+        if not options.runs_reviewers:
             return []
-        self._reviewed = run_reviewers(request, names, self.session)
+        self._reviewed = run_reviewers(request, names, self._session)
         artifacts.save(target := self.out.claim("raw_findings"), self._reviewed)
         # The other shards are not missing from this one's own verdict.
         return [RawFindings(str(target), [{**self._reviewed, "shard": None}], [])]
 
-    def _merge_and_vote(self, raw: list[RawFindings], request: "ReviewRequest | None") -> Verdict:
-        options, out = self.options, self.out
-        change, config = (request.change, request.config) if request else (None, Config())
-        with progress("merging and voting"):
+    def validate(self, raw: list[RawFindings]) -> Findings:
+        with progress("checking the findings"):
             findings = validate_findings(
                 raw,
-                strict=options.strict or options.ci_mode,
-                change=change,
-                root=change.root if change else None,
-                secrets=request.secrets if request else (),
+                strict=self._options.strict or self._options.ci_mode,
+                change=self._change,
+                root=self._change.root if self._change else None,
+                secrets=self._request.secrets if self._request else (),
             )
-            artifacts.save(out.claim("validated_findings"), findings)
+        artifacts.save(self.out.claim("validated_findings"), findings)
+        return findings
+
+    def merge(self, findings: Findings) -> Buckets:
+        with progress("merging the findings"):
             buckets = semantic_bucket(findings)
-            artifacts.save(out.claim("buckets"), buckets)
-            weights = weights_for(
-                self._weights_file(change), out.path, change, distrust=options.ci_mode
-            )
-            threshold = config.threshold if options.threshold is None else options.threshold
-            verdict = weighted_vote(buckets, threshold=threshold, weights=weights)
-            chosen, configured = options.fail_on_severity, config.fail_on_severity
-            set_gate(verdict, gate_level(chosen, configured, ci_mode=options.ci_mode))
-            artifacts.save(out.claim("debate"), candidates_of(verdict))
+        artifacts.save(self.out.claim("buckets"), buckets)
+        return buckets
+
+    def vote(self, buckets: Buckets) -> Verdict:
+        options, learned = self._options, self._weights_file()
+        config = self._request.config if self._request else Config()
+        weights = weights_for(learned, self.out.path, self._change, distrust=options.ci_mode)
+        threshold = config.threshold if options.threshold is None else options.threshold
+        verdict = weighted_vote(buckets, threshold=threshold, weights=weights)
+        chosen, configured = options.fail_on_severity, config.fail_on_severity
+        set_gate(verdict, gate_level(chosen, configured, ci_mode=options.ci_mode))
         if shard := options.models.shard:
             note = f"This is only shard {shard.number} of {shard.total}. Gate on the merged shards."
             verdict["notes"] = [note]
+        if self._project and not options.weights:
+            from bug_hunter.learning.pooled import with_pooled_precision
+
+            verdict = with_pooled_precision(verdict, buckets, self._project, learned)
+        artifacts.save(self.out.claim("debate"), candidates_of(verdict))
         return verdict
 
-    def _weights_file(self, change: "Change | None") -> Path | None:
-        if self.options.weights or change is None:
-            return self.options.weights
+    def _weights_file(self) -> Path | None:
+        if self._options.weights or self._change is None:
+            return self._options.weights
         from bug_hunter.learning.ledger import weights_of
 
-        return weights_of(self.out.path, change)
+        return weights_of(self.out.path, self._change)
 
-    def _debate(self, verdict: Verdict, request: "ReviewRequest | None") -> Verdict:
-        if self.session is None:
-            return run_debate(verdict, request)
+    def debate(self, verdict: Verdict) -> Verdict:
+        if self._session is None:
+            return run_debate(verdict, self._request)
         artifacts.save(self.out.claim("voted"), verdict)
-        verdict = run_debate(verdict, request, self.session)
+        verdict = run_debate(verdict, self._request, self._session)
         if self._reviewed:  # with its rulings, the file gives this verdict again without a model
             self._reviewed["debates"] = rulings_in(verdict)
-            add_spent(self._reviewed, self.session.spent())
+            add_spent(self._reviewed, self._session.spent())
             artifacts.save(self.out.claim("raw_findings"), self._reviewed)
         return verdict
 
-    def _consult_memory(self, verdict: Verdict, change: "Change", root: Path) -> Verdict:
+    def rerank(self, verdict: Verdict) -> Verdict:
+        if not (self._change and self._project):
+            return verdict
         from bug_hunter.graph import load_graph
         from bug_hunter.memory.reranking import noting
         from bug_hunter.memory.reviews import remember_review
@@ -214,11 +239,10 @@ class _Run:
         from bug_hunter.stages.world_line import world_line
 
         with progress("ranking by the graph and the memory"):
-            artifacts.save(self.out.claim("debated" if self.session else "voted"), verdict)
-            graph = load_graph(root)
-            verdict = curvature_score(
-                verdict, graph, {f.path: f.touched for f in change.reviewable}
-            )
+            artifacts.save(self.out.claim("debated" if self._session else "voted"), verdict)
+            graph = load_graph(self._project)
+            touched = {file.path: file.touched for file in self._change.reviewable}
+            verdict = curvature_score(verdict, graph, touched)
             artifacts.save(self.out.claim("curved"), verdict)
             verdict = world_line(verdict, graph)
             try:
@@ -227,9 +251,22 @@ class _Run:
                 verdict = noting(verdict, error)
         return verdict
 
-    def _close_loop(self, verdict: Verdict, debated: Verdict, request: "ReviewRequest") -> Verdict:
+    def learn(self, verdict: Verdict, debated: Verdict) -> Verdict:
+        if self._change is None:
+            return verdict
         from bug_hunter.learning.loop import close_loop
 
         # To one shard, the findings of the others would seem to have gone away.
-        remembered = request.is_in_project and not self.options.models.shard
-        return close_loop(verdict, debated, request.change, self.out.path, remembered=remembered)
+        remembered = self._project is not None and not self._options.models.shard
+        return close_loop(verdict, debated, self._change, self.out.path, remembered=remembered)
+
+    def report(self, verdict: Verdict) -> None:
+        artifacts.save(self.out.claim("verdict"), verdict)
+        write_text(self.out.claim("report"), render_report(verdict))
+
+    def share(self) -> None:
+        """Does nothing unless the user has agreed to a hub."""
+        if self._project:
+            from bug_hunter.memory.sharing.consent import sync_later
+
+            sync_later(self._project)

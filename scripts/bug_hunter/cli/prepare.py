@@ -8,9 +8,6 @@ example:
 """
 
 import json
-import os
-import shlex
-import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -25,6 +22,7 @@ from bug_hunter.cli.review_arguments import (
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.terminal import plural, say
+from bug_hunter.integrations.invocation import shell_line
 from bug_hunter.pipeline import Preparation, ReviewOptions, prepare
 
 
@@ -49,7 +47,7 @@ def run(args: Namespace) -> ExitCode:
             {**task, "prompt": str(folder / task["prompt"]), "reply": str(folder / task["reply"])}
             for task in done.tasks
         ],
-        "next": subprocess.list2cmdline(following) if os.name == "nt" else shlex.join(following),
+        "next": shell_line(following),
         "next_argv": following,
     }
     say(f"Wrote {plural(len(done.tasks), 'prompt')} to {folder}. Have them answered, then run:")

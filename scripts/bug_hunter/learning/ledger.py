@@ -67,9 +67,9 @@ def find_ledger(folder: Path | None = None, repo: Path | None = None) -> Ledger:
     return ledger_at(folder, root)
 
 
-def weights_of(folder: Path, change: "Change | None") -> Path | None:
+def weights_of(folder: Path, change: "Change") -> Path | None:
     """The weights that a repository has learned, whichever folder its review writes to."""
-    return _learned(folder, change.root) if change and change.root else None
+    return _learned(folder, change.root) if change.root else None
 
 
 def link_review(folder: Path, root: Path) -> None:
