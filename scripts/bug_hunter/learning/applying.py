@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bug_hunter.core.contracts import Snippet, VerdictItem
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_inside
-from bug_hunter.learning.snippets import CUT_AT, shift_of
+from bug_hunter.learning.snippets import may_be_cut, shift_of
 from bug_hunter.reports.entry import Edit, Entry
 from bug_hunter.reviewers.edits import with_fix
 
@@ -60,7 +60,7 @@ def _checked_edit(entry: Entry) -> tuple[Edit, Snippet]:
     snippet = fix.get("snippet") or Snippet(start=1, lines=[])
     reviewed = dict(enumerate(snippet["lines"], int(snippet["start"])))
     replaced = (reviewed.get(number) for number in range(edit.line, edit.end_line + 1))
-    if any(line is None or len(line) >= CUT_AT for line in replaced):
+    if any(line is None or may_be_cut(line) for line in replaced):
         raise InputError(
             f"the review kept too little of {entry.place} to tell whether it has changed",
             remedy="Copy the fix from the report.",

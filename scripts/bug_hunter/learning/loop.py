@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bug_hunter.core.change import Change
-from bug_hunter.core.contracts import Verdict, VerdictItem, ranked
+from bug_hunter.core.contracts import Verdict, VerdictItem, with_items
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.learning import ignores
 from bug_hunter.learning.answers import kept_answers
@@ -45,11 +45,7 @@ class _Settling:
 
     @property
     def verdict(self) -> Verdict:
-        verdict: Verdict = {
-            **self._verdict,
-            "accepted": ranked(item for item in self._items if item["outcome"] == "accepted"),
-            "rejected": ranked(item for item in self._items if item["outcome"] != "accepted"),
-        }
+        verdict = with_items(self._verdict, self._items)
         return {**verdict, "notes": self._notes} if self._notes else verdict
 
     def _reopened(self, item: VerdictItem) -> VerdictItem:

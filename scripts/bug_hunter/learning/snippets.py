@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 
 from bug_hunter.core.contracts import Snippet
+from bug_hunter.core.findings.locating import LONGEST_SNIPPET_LINE
 from bug_hunter.core.redaction import MASK
-
-CUT_AT = 240  # a snippet's line of this length may have been longer
 
 
 def shift_of(snippet: Snippet, line: int, lines: Mapping[int, str], *, whole: bool) -> int | None:
@@ -27,9 +26,13 @@ def shift_of(snippet: Snippet, line: int, lines: Mapping[int, str], *, whole: bo
     return shifts[0] if len(shifts) == 1 else None
 
 
+def may_be_cut(reviewed: str) -> bool:
+    return len(reviewed) >= LONGEST_SNIPPET_LINE
+
+
 def _reads_as(actual: str, reviewed: str) -> bool:
     """A snippet has masks in place of secrets, and its long lines are cut."""
-    rest, is_cut = actual.removeprefix("\ufeff").rstrip("\r\n"), len(reviewed) >= CUT_AT
+    rest = actual.removeprefix("\ufeff").rstrip("\r\n")
     first, *others = reviewed.split(MASK)
     if not rest.startswith(first):
         return False
@@ -38,4 +41,4 @@ def _reads_as(actual: str, reviewed: str) -> bool:
         if part not in rest:
             return False
         rest = rest.partition(part)[2]
-    return is_cut or (rest.endswith(others[-1]) if others else not rest)
+    return may_be_cut(reviewed) or (rest.endswith(others[-1]) if others else not rest)

@@ -2,7 +2,15 @@
 
 from collections.abc import Mapping
 
-from bug_hunter.core.contracts import Candidates, Debate, Ruling, Verdict, VerdictItem, ranked
+from bug_hunter.core.contracts import (
+    Candidates,
+    Debate,
+    Ruling,
+    Verdict,
+    VerdictItem,
+    ranked,
+    with_items,
+)
 from bug_hunter.core.findings.merging import claims_of
 from bug_hunter.core.gate import blocking
 from bug_hunter.fusion.panel import analyzers_of
@@ -63,14 +71,13 @@ def rulings_in(verdict: Verdict) -> list[Ruling]:
 def with_debates(verdict: Verdict, debates: Mapping[str, Debate]) -> Verdict:
     result = verdict.copy()
     result.pop("debates", None)
-    if debates:
-        items = ranked(
-            _ruled(item, debates[item["bucket_id"]]) if item["bucket_id"] in debates else item
-            for item in (*verdict["accepted"], *verdict["rejected"])
-        )
-        result["accepted"] = [item for item in items if item["outcome"] == "accepted"]
-        result["rejected"] = [item for item in items if item["outcome"] != "accepted"]
-    return result
+    if not debates:
+        return result
+    items = (
+        _ruled(item, debates[item["bucket_id"]]) if item["bucket_id"] in debates else item
+        for item in (*verdict["accepted"], *verdict["rejected"])
+    )
+    return with_items(result, items)
 
 
 def _ruled(item: VerdictItem, debate: Debate) -> VerdictItem:
