@@ -210,3 +210,18 @@ def test_a_distrusted_change_cannot_hide_code_by_its_path(repo):
         change = collect_change(repo.path, base=base, distrust=distrust)
         configure(change)
         assert sorted(file.path for file in change.reviewable) == reviewed
+
+
+def test_the_last_commit_is_named_without_its_secret_in_any_log_encoding(repo):
+    repo.commit({"a": "1\n"}, "Set password=" + "Zr8kQ2" * 2)
+    repo.git("config", "i18n.logOutputEncoding", "UTF-16")
+    assert collect_change(repo.path).description.endswith(" Set password=[REDACTED]")
+
+
+def test_an_event_with_empty_fields_says_nothing_about_the_base(branched, monkeypatch, tmp_path):
+    event = write_json(tmp_path / "event.json", {"pull_request": None, "before": 0})
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
+    assert paths(collect_change(branched.path)) == ["one.py", "two.py"]
+    write_json(event, [])
+    with pytest.raises(InputError, match="not a GitHub event"):
+        collect_change(branched.path)

@@ -15,7 +15,8 @@ MAX_SOURCE_BYTES = 8 << 20
 
 
 def source_name(source: Path | None) -> str:
-    return "standard input" if source is None else str(source)
+    """Fit to be written into an artifact, also when the name is not UTF-8."""
+    return "standard input" if source is None else os.fsencode(source).decode(errors="replace")
 
 
 def read_bytes(source: Path | None) -> bytes:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bug_hunter.core import git
 from bug_hunter.core.change.ci import ci_base
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.redaction import redact_text
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
@@ -35,7 +36,7 @@ def last_commit(root: Path, head: str) -> Base:
     parent = git.commit_of(root, f"{head}^")
     if parent is None and _is_shallow(root):
         raise _too_shallow("the parent of the last commit")
-    subject = git.ask(root, "log", "-1", "--format=%s", head) or ""
+    subject = redact_text(git.ask(root, "log", "-1", "--encoding=UTF-8", "--format=%s", head) or "")
     return Base(parent, f"the last commit, {head[:8]} {subject[:72]}".strip())
 
 
