@@ -150,3 +150,8 @@ def test_rules_of_different_types_are_different_bugs_though_they_quote_one_line(
 def test_rules_of_two_analyzers_meet_only_on_one_line(line, expected):
     first = finding(line=10, description=INJECTION, agent="a", rule="one")
     assert groups(first, {**first, "line": line, "agent": "b", "rule": "other"}) == expected
+
+
+def test_one_rule_in_two_wordings_is_one_finding_for_each_name():
+    texts = ("Undefined name `a`", "`a` is undefined here", "Undefined name `b`")
+    assert groups(*(finding(rule="F821", description=text) for text in texts)) == [[0, 1], [2]]

@@ -138,10 +138,16 @@ def _without_copies(groups: list[_Group]) -> list[_Group]:
     originals: dict[object, _Group] = {}
     for group in groups:
         finding = group.findings[0]
-        key = group.source, finding["line"], finding["description"], finding.get("rule")
+        key = group.source, finding["line"], _subject(finding), finding.get("rule")
         if originals.setdefault(key, group) is not group:
             originals[key].absorb(group)
     return [*originals.values()]
+
+
+def _subject(finding: Finding) -> str:
+    """Two runs of one analyzer may word a rule differently, but they quote the same code."""
+    quoted = finding["description"].split("`")[1:-1:2] if "rule" in finding else []
+    return "`".join(quoted) or finding["description"]
 
 
 def _link_statements(groups: list[_Group], limits: Limits) -> None:

@@ -153,3 +153,10 @@ def test_a_nul_does_not_hide_a_source_file(places, review):
     assert places(ast_grep, {}, {"a.js": code}) == [("a.js", 2, "js-sql-injection")]
     padded = {"b.js": code.replace("\0", "\0" * 99), "logo.png": "\0" * 9}
     assert review(ast_grep, {}, padded, distrust=True)["reviewers"][0]["missed"] == ["b.js"]
+
+
+@pytest.mark.parametrize("distrust", [False, True])
+def test_a_new_ts_ignore_counts_only_outside_ci(review, distrust):
+    code = {"a.ts": "// @ts-ignore\nexport const a = missing;\n"}
+    found = review(ast_grep, {}, code, distrust=distrust)["findings"]
+    assert [f["confidence"] for f in found] == [0.9] * distrust

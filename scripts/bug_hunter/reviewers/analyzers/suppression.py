@@ -14,6 +14,7 @@ _ON_LINE = (
 _ON_FILE = (
     r"\s*(?:# *(?:ruff|flake8): *|/\* *eslint-)(?P<marker>noqa|disable|enable)(?![\w-])" + _NAMES
 )
+_TYPE_ERROR_EXPECTED = r"@ts-(?:ignore|expect-error)"
 _SECURITY_REVIEWED = r"(?:#|//).*\b(nosec|nosemgrep|NOSONAR|nolint:[\w,]*gosec)\b"
 
 
@@ -27,6 +28,8 @@ def is_suppressed(hit: Hit, trusts: Callable[[int], bool]) -> bool:
 
 def _silences(line: str, rule: Rule) -> bool:
     if rule.type == "security" and re.search(_SECURITY_REVIEWED, line):
+        return True
+    if rule.id == "js-undefined-name" and re.search(_TYPE_ERROR_EXPECTED, line):
         return True
     return any(_covers(match, rule) for match in re.finditer(_ON_LINE, line))
 

@@ -187,5 +187,4 @@ def _graded(hit: Hit, scopes: _Scopes) -> Hit:
     )
     is_auto_import = re.match(r"(use|define)[A-Z]", name) and "react" not in source.text
     is_typo = similar and similar[0].lower() != name.lower()
-    is_expected = "@ts-" in source.lines[max(hit.line - 2, 0)]
-    return unless((is_page_script and not is_typo) or is_auto_import or is_expected, hit)
+    return unless((is_page_script and not is_typo) or is_auto_import, hit)
