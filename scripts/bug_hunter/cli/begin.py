@@ -16,8 +16,9 @@ from argparse import ArgumentParser, Namespace
 from bug_hunter.cli.arguments import add_repo
 from bug_hunter.cli.memory_views import project_of
 from bug_hunter.core.errors import ExitCode, InputError
+from bug_hunter.core.extras import has_extra, install_command
 from bug_hunter.core.terminal import say
-from bug_hunter.integrations.begin.agents import AGENTS, can_serve
+from bug_hunter.integrations.begin.agents import AGENTS
 from bug_hunter.integrations.begin.setup import set_up, undo
 
 _ALL = "all"
@@ -68,7 +69,9 @@ def _say_what_is_next(agents: list[str]) -> None:
     say("")
     for name in agents:
         say(f"In {AGENTS[name].title}: {AGENTS[name].next_step}.")
-    say("What was added names this installation's path, so leave it out of your commits.")
-    say("A plain `pytest` is recorded wherever bug-hunter is installed beside it.")
-    if not can_serve():
-        say("For the MCP server too, install the `mcp` extra and run this again.")
+    say("What was added names this installation's path. git ignores the new files; keep the")
+    say("additions to others out of your commits.")
+    say("To record tests, run `bug-hunter scan -- python -m pytest` or `scan --junit report.xml`.")
+    say("A plain `pytest` is recorded too, wherever bug-hunter is installed beside it.")
+    if not has_extra("mcp"):
+        say(f"For the MCP server too, run this again after:\n  {install_command('mcp')}")

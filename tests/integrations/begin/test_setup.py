@@ -195,3 +195,12 @@ def test_a_hook_folder_of_all_repositories_is_left_alone(repo, tmp_path, monkeyp
     assert begin(repo, "--init-hook") == 2
     assert "all your repositories" in capsys.readouterr().err
     assert not (tmp_path / "shared").exists()
+
+
+def test_the_new_files_are_no_part_of_the_users_change(repo):
+    repo.commit({"app.py": "x = 1\n"})
+    begin(repo, "--agent", "all")
+    assert repo.git("status", "--porcelain") == b""
+    begin(repo, "--undo", "--agent", "claude")
+    repo.write({".mcp.json": "{}"})
+    assert repo.git("status", "--porcelain") == b"?? .mcp.json\n"

@@ -1,7 +1,6 @@
 """The files of each agent."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from bug_hunter.core.files import read_text
@@ -28,10 +27,6 @@ class Agent(NamedTuple):
     title: str
     files: Callable[[], dict[str, Part]]
     next_step: str
-
-
-def can_serve() -> bool:
-    return find_spec("mcp") is not None
 
 
 def is_server(part: Part) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bug_hunter.core import git
+from bug_hunter.core.extras import has_extra
 from bug_hunter.core.state import state_path
-from bug_hunter.integrations.begin import git_hook
-from bug_hunter.integrations.begin.agents import AGENTS, can_serve, is_server
+from bug_hunter.integrations.begin import exclusions, git_hook
+from bug_hunter.integrations.begin.agents import AGENTS, is_server
 from bug_hunter.integrations.begin.plan import Plan
 from bug_hunter.memory.recording import is_opted_in, opt_in, opt_out
 
@@ -15,11 +16,12 @@ _OPTED_IN = "switched recording on"
 
 def set_up(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
     """What was done, a line each."""
-    plan = Plan(root)
+    plan, can_serve = Plan(root), has_extra("mcp")
     for agent in agents:
         for name, part in AGENTS[agent].files().items():
-            if can_serve() or not is_server(part):
+            if can_serve or not is_server(part):
                 plan.add(root / name, part.add)
+    exclusions.hide_created(plan)
     if hook:
         git_hook.add_hook(plan)
     opts_in = bool(agents) and not is_opted_in(root)
@@ -36,9 +38,11 @@ def set_up(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
 def undo(root: Path, agents: Sequence[str], *, hook: bool) -> list[str]:
     """With no agent and no hook named, everything. The memory stays."""
     plan, everything = Plan(root), not (agents or hook)
-    for agent in AGENTS if everything else agents:
-        for name, part in AGENTS[agent].files().items():
-            plan.remove(root / name, part.remove)
+    leaving = AGENTS if everything else agents
+    parts = {name: part for agent in leaving for name, part in AGENTS[agent].files().items()}
+    for name, part in parts.items():
+        plan.remove(root / name, part.remove)
+    exclusions.show_again(plan, parts)
     if hook or (everything and git.top_level(root)):
         git_hook.remove_hook(plan)
     is_last = everything or set(agents) == set(AGENTS)
