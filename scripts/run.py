@@ -20,7 +20,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / ".agent"
 OLDEST = (3, 11)
-NEWER_PYTHONS = [f"python3.{minor}" for minor in range(15, OLDEST[1] - 1, -1)]
+NEWER_PYTHONS = [f"python3.{minor}" for minor in (14, 13, 12, 11, 15)]  # 15 lacks some wheels
 SET_UP = "--set-up"
 BAD_INPUT = 2
 

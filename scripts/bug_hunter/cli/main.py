@@ -4,14 +4,17 @@ A command is a module with `configure(parser)` and `run(args) -> ExitCode`. Its 
 its help. Only the module of the command that runs is imported.
 """
 
-import argparse
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from bug_hunter import __version__
-from bug_hunter.core.errors import BugHunterError, ExitCode
+from bug_hunter.cli.parser import Formatter, Parser
+from bug_hunter.cli.streams import children_ending_with_us, drop_unwritable, standard_streams
+from bug_hunter.core.errors import BugHunterError, ExitCode, InputError
 from bug_hunter.core.terminal import say
 
 COMMANDS = {
@@ -51,65 +54,120 @@ STAGES = (
     "render_report",
     "update_resolution_history",
 )
+_OVERVIEW = """Review a change, remember what failed, and point at the cause.
+
+examples:
+  bug-hunter review                      find the bugs in the current change
+  bug-hunter decide BUG-003 reject       teach it what is no bug
+  bug-hunter scan -- python -m pytest    rank the code behind failing tests
+  bug-hunter help review                 the options of a command
+"""
+_STAGE_OVERVIEW = """Run one stage of the review alone, on files.
+
+examples:
+  bug-hunter stage render_report artifacts/verdict.json --format sarif
+  bug-hunter stage weighted_vote --help
+"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
     if words and words[0] in COMMANDS:
         return run_command(words[0], f"bug-hunter {words[0]}", words[1:])
-    stage = _overview().parse_args(words[:2]).stage
-    return run_command(f"stages.{stage}", f"bug-hunter stage {stage}", words[2:])
+    if len(words) > 1 and words[0] == "stage" and words[1] in STAGES:
+        return run_command(f"stages.{words[1]}", f"bug-hunter stage {words[1]}", words[2:])
+    return _guarded("bug-hunter", lambda: _explain(words))
 
 
-def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="bug-hunter",
-        description="Review a change, remember what failed, and point at the cause.",
-        epilog="Start with `bug-hunter review`. Each command has its own --help.",
+def _explain(words: list[str]) -> int:
+    """No command was named."""
+    name, known = (words[1:2], STAGES) if words[:1] == ["stage"] else (words[:1], COMMANDS)
+    if name and not name[0].startswith("-"):
+        raise _unknown(name[0], list(known))
+    parser = _overview()
+    if words:
+        parser.parse_args(words)  # which prints the help, the version or what is wrong, and exits
+    parser.print_help(sys.stderr)
+    return ExitCode.BAD_INPUT
+
+
+def _unknown(name: str, known: list[str]) -> InputError:
+    from difflib import get_close_matches
+
+    lines = {each: f"stage {each}" for each in STAGES} | {each: each for each in COMMANDS}
+    near = get_close_matches(name.lower(), lines, n=1)
+    return InputError(
+        f"there is no command {name!r}",
+        remedy=f"Did you mean `bug-hunter {lines[near[0]]}`?"
+        if near
+        else f"Choose from {', '.join(known)}.",
     )
+
+
+def _overview() -> Parser:
+    parser = Parser(prog="bug-hunter", description=_OVERVIEW, formatter_class=Formatter)
     parser.add_argument("--version", action="version", version=f"bug-hunter {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True, title="commands")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    stage = commands.add_parser("stage", help="run one stage of the review alone, on files")
+    stage = commands.add_parser(
+        "stage",
+        help="run one stage of the review alone, on files",
+        description=_STAGE_OVERVIEW,
+        formatter_class=Formatter,
+    )
     stage.add_argument("stage", choices=STAGES, metavar="STAGE", help=", ".join(STAGES))
     return parser
 
 
 def run_command(module: str, prog: str, words: Sequence[str]) -> int:
-    try:
+    def run() -> int:
         command = import_module(f"bug_hunter.cli.{module}")
-        parser = argparse.ArgumentParser(
-            prog=prog,
-            description=command.__doc__,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+        description = command.__doc__ or ""
+        if prog.startswith("bug-hunter stage"):  # an installed copy has no scripts
+            description = re.sub(r"(\w+)\.py\b", r"bug-hunter stage \1", description)
+        parser = Parser(prog=prog, description=description, formatter_class=Formatter)
         command.configure(parser)
         return int(command.run(parser.parse_args(words)))
+
+    return _guarded(prog, run)
+
+
+def _guarded(prog: str, work: Callable[[], int]) -> int:
+    try:
+        with standard_streams(), children_ending_with_us():
+            return work()
     except BugHunterError as error:
-        _report(f"{prog}: {error}")
-        return error.exit_code
+        return _report(f"{prog}: {error}", error.exit_code)
     except KeyboardInterrupt:
-        say(f"{prog}: interrupted")
-        return ExitCode.INTERRUPTED
-    except BrokenPipeError:  # `| head`: keep Python from complaining again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _report(f"{prog}: interrupted", ExitCode.INTERRUPTED)
+    except BrokenPipeError:  # `| head`
         return ExitCode.INCOMPLETE
     except OSError as error:
-        _report(f"{prog}: {error}")
-        return ExitCode.BAD_INPUT
+        return _report(f"{prog}: {error}", ExitCode.BAD_INPUT)
+    except MemoryError as error:
+        error.__traceback__ = None  # its frames hold what filled the memory
+        return _report(
+            f"{prog}: out of memory. Split the input, or allow more.", ExitCode.INCOMPLETE
+        )
     except Exception as error:
         if os.environ.get("BUG_HUNTER_DEBUG"):
             raise
-        _report(
+        return _report(
             f"{prog}: internal error: {error!r}\n"
-            "This is a bug in bug-hunter. Set BUG_HUNTER_DEBUG=1 for a traceback to report."
+            "This is a bug in bug-hunter. Set BUG_HUNTER_DEBUG=1 for a traceback to report.",
+            ExitCode.CRASH,
         )
-        return ExitCode.CRASH
+    finally:
+        drop_unwritable()
 
 
-def _report(message: str) -> None:
+def _report(message: str, status: ExitCode) -> ExitCode:
     """Errors quote their input, and input may hold secrets."""
     from bug_hunter.core.redaction import redact_text
 
-    say(redact_text(message))
+    with suppress(OSError):  # with nowhere to say it, the status still tells
+        say(redact_text(message))
+    return status

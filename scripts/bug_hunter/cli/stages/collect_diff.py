@@ -1,6 +1,8 @@
 """Print the change under review as a diff, and say on stderr which range it is.
 
-The diff is not redacted. Example:
+The diff is not redacted.
+
+example:
   collect_diff.py --base main | redact.py -o redacted.diff
 """
 

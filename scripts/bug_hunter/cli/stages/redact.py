@@ -1,4 +1,8 @@
-"""Replace the secrets in a diff with [REDACTED], keeping every line, marker and hunk range."""
+"""Replace the secrets in a diff with [REDACTED], keeping every line, marker and hunk range.
+
+example:
+  git diff main | redact.py -o redacted.diff
+"""
 
 from argparse import ArgumentParser, Namespace
 
