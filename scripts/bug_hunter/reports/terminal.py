@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import dedent
 
-from bug_hunter.core.contracts import Severity, Verdict
+from bug_hunter.core.contracts import Impact, Severity, Verdict
 from bug_hunter.core.terminal import Style, Terminal, inert, plural
 from bug_hunter.reports.phrases import clip, some_of
 from bug_hunter.reports.view import Entry, ReportView, ReviewerRow
@@ -24,8 +24,18 @@ def render(view: ReportView) -> str:
 
 
 def render_terminal(verdict: Verdict, terminal: Terminal, report: Path) -> str:
-    screen = _Screen(ReportView(verdict), terminal).draw()
-    return f"{screen}{terminal.paint(f'Report: {report}', 'dim')}\n"
+    view = ReportView(verdict)
+    ending = [*_next_steps(view), f"Report: {report}"]
+    return _Screen(view, terminal).draw() + "".join(
+        f"{inert(terminal.paint(line, 'dim'))}\n" for line in ending
+    )
+
+
+def _next_steps(view: ReportView) -> Iterator[str]:
+    if fixable := next((entry for entry in view.accepted if entry.edit), None):
+        yield f"Next: bug-hunter apply {_one_line(fixable.id)}"
+    if entries := [*view.accepted, *view.disputed]:
+        yield f"Next: bug-hunter decide {_one_line(entries[0].id)} accept|reject"
 
 
 class _Screen:
@@ -111,7 +121,7 @@ class _Screen:
         yield from self._more(len(self.view.set_aside))
 
     def _impact(self) -> Iterator[str]:
-        if (impact := self.view.impact) and impact["changed"]:
+        if (impact := self.view.impact) and _is_about_code(impact):
             yield (
                 f"Blast radius: {len(impact['changed']):,} changed, "
                 f"{plural(impact['dependant_count'], 'dependant')}, "
@@ -140,6 +150,12 @@ class _Screen:
         for reason in gate.incomplete[:_MOST_SHOWN]:
             yield self.wrap(f"- {reason}", "yellow", indent=_INDENT)
         yield from self._more(len(gate.incomplete))
+
+
+def _is_about_code(impact: Impact) -> bool:
+    """A page or a setting is a node too, but one that reaches nothing."""
+    has_function = any("::" in node for node in impact["changed"])
+    return has_function or bool(impact["dependant_count"] or impact["test_count"])
 
 
 def _reviewer(row: ReviewerRow) -> str:
