@@ -95,7 +95,7 @@ def move_for(plays, prompt):
 def files_after(move, folder):
     files = dict(move.get("write", {}))
     for name, old, new in move.get("edit", ()):
-        files[name] = files.get(name, (folder / name).read_text()).replace(old, new)
+        files[name] = (files.get(name) or (folder / name).read_text()).replace(old, new)
     return files
 
 

@@ -24,6 +24,7 @@ from fix_support import (
 from support import cli, read_json
 
 GOOD = PLAYS["INV-1"]
+UNDEFINED = "(cents):\n    if cents is None:\n        return undefined\n"
 slow = pytest.mark.clients  # many runs of pytest, which is an outside program here
 
 
@@ -125,7 +126,7 @@ def test_unknown_issues_and_batches_are_bad_input(fix):
         ("implement", {"edit": [[MONEY, "// parts", "// parts  # fixed"]]}, "the reproduction"),
         (
             "implement",
-            {"edit": [SPLIT_FIX, [MONEY, "(cents):\n", "(cents):\n    if cents is None:\n        return undefined\n"]]},
+            {"edit": [SPLIT_FIX, [MONEY, "(cents):\n", UNDEFINED]]},
             "the review finds",
         ),
         ("test", {"answer": {"verdict": "fail", "doubts": ["Zero parts."]}}, "Zero parts."),

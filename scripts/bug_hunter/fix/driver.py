@@ -36,7 +36,8 @@ def warnings(project: Project, agent: str) -> Iterator[str]:
     tasks = {step: _task(project, step, origin, project.root) for step in STEPS}
     rules = (rule for task in tasks.values() for rule in unenforced(backend, task))
     if names := dict.fromkeys(_RULE_NAMES.get(rule, rule) for rule in rules):
-        yield f"{backend.name.partition(':')[0]} cannot enforce these harness rules: {', '.join(names)}"
+        kind = backend.name.partition(":")[0]
+        yield f"the {kind} back end cannot enforce these harness rules: {', '.join(names)}"
     for step, task in tasks.items():
         for name in _server_names(project, step, has_app=bool(origin)):
             if name not in task.mcp_servers:

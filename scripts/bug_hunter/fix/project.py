@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backend
+from bug_hunter.agents.programs import withheld
 from bug_hunter.core import git, schemas
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.config import CONFIG_NAME, parse_config
@@ -48,6 +49,7 @@ class Project:
         config.require_approval(trusted=options.trust_config)
         schemas.require(dict(config.settings), "fix_settings", f"`fix` in {config.path}")
         self.root, self.config, self.options = require_checkout(config.root), config, options
+        withheld.update(config.secret_names)
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
         self.borrowed = Borrowed(config)

@@ -10,29 +10,26 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-import orjson
-
 from bug_hunter.core import git, processes
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.borrowing import Borrowed
 from bug_hunter.fix.config import Check
+from bug_hunter.fix.native_results import go_results, jest_results
 from bug_hunter.fix.runners import FILES, REPORT, Runner, runners_for
 from bug_hunter.memory.junit import read_junit
 from bug_hunter.memory.recording.assembly import assemble
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
-from bug_hunter.memory.runs import Outcome, TestResult, TestRun
+from bug_hunter.memory.runs import TestResult, TestRun
 from bug_hunter.memory.scratch_pytest import SuiteError, project_pytest, run_pytest
 from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
 
 _COMMANDS = {
     "vitest": f"vitest run --reporter=junit --outputFile={REPORT} {FILES}",
-    # jest writes JUnit only with a plugin that most projects lack.
     "jest": f"jest --ci --json --outputFile={REPORT} {FILES}",
     "node": f"node --test --test-reporter=junit --test-reporter-destination={REPORT} {FILES}",
-    "go": f"gotestsum --junitfile={REPORT} -- -count=1 {FILES}",
+    "go": f"go test -json -count=1 {FILES}",
 }
 _ANY_PYTEST = "python -m pytest"  # as detection writes it: whichever Python has pytest
-_JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _CANNOT_RUN = (126, 127)  # as the shell reports it
 _OUTPUT_SHOWN = 1500
 
@@ -119,14 +116,9 @@ class Suites:
             ):
                 raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
             done = _finished([found, *words], runner, home, env)
-            if not report.exists():
-                results: Sequence[TestResult] = []
-            elif runner.kind == "jest":
-                results = list(_jest_results(report, known))
-            else:
-                results = read_junit([report], known).results
-            if not report.exists() or (done.status and all(r.outcome != "failed" for r in results)):
-                raise SuiteError(f"{program} stopped with status {done.status}: {_tail(done)}")
+            results = _read(runner, report, done.stdout, known)
+        if results is None or (done.status and all(each.outcome != "failed" for each in results)):
+            raise SuiteError(f"{program} stopped with status {done.status}: {_tail(done)}")
         return results
 
     def _words(self, command: str) -> list[str]:
@@ -154,6 +146,18 @@ def _from_top(result: TestResult, folder: Path, home: str) -> TestResult:
         file=result.file and prefix + result.file,
         frames=[frame._replace(file=prefix + frame.file) for frame in result.frames],
     )
+
+
+def _read(
+    runner: Runner, report: Path, output: str, known: ProjectFiles
+) -> Sequence[TestResult] | None:
+    if runner.kind == "go":
+        return list(go_results(output, known))
+    if not report.exists():
+        return None
+    if runner.kind == "jest":
+        return list(jest_results(report.read_bytes(), known))
+    return read_junit([report], known).results
 
 
 def _targets(runner: Runner, files: Sequence[PurePosixPath]) -> list[str]:
@@ -190,18 +194,3 @@ def _by_status(
     if done.status == 0:
         return TestResult(name, "passed")
     return TestResult(name, "failed", _tail(done), project_frames(_tail(done), known))
-
-
-def _jest_results(report: Path, known: ProjectFiles) -> Iterator[TestResult]:
-    def result(test: str, status: str, text: str, file: str) -> TestResult:
-        text, outcome = without_colour(text).strip(), _JEST_OUTCOMES.get(status, "skipped")
-        message = redact_text(text.partition("\n    at ")[0])
-        return TestResult(test, outcome, message, project_frames(text, known), file)
-
-    for suite in orjson.loads(report.read_bytes())["testResults"]:
-        file = known.find(suite["name"]) or suite["name"]
-        if not suite["assertionResults"]:
-            yield result(file, suite["status"], suite["message"], file)
-        for case in suite["assertionResults"]:
-            test = f"{file}::{' > '.join([*case['ancestorTitles'], case['title']])}"
-            yield result(test, case["status"], "\n".join(case["failureMessages"]), file)

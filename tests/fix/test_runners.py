@@ -1,0 +1,120 @@
+"""A fix under each kind of test runner, and in projects that are installed or linked."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from bug_hunter.fix.borrowing import Borrowed
+from bug_hunter.fix.config import FixConfig
+from fix_support import agent, blaming
+from support import cli
+from web_support import PACKAGES
+
+ISSUE = {"issues/sources/A.json": '{"issue_id": "A", "summary": "double(3) is 5"}'}
+CHECK = 'test("{name}", () => {{ assert.equal(double({n}), 2 * {n}); }});\n'
+ESM = 'import assert from "node:assert";\nimport {{ test }} from "{}";\nimport {{ double }} from "./a.mjs";\n'
+CJS = 'const assert = require("node:assert");\nconst { double } = require("./a.js");\n'
+UNITTEST = (
+    "import unittest\nfrom a import double\n\nclass T(unittest.TestCase):\n"
+    "    def test_{name}(self):\n        self.assertEqual(double({n}), 2 * {n})\n"
+)
+GO = 'package a\n\nimport "testing"\n\nfunc TestIs{name}(t *testing.T) {{\n\tif Double({n}) != 2*{n} {{\n\t\tt.Fatal("wrong")\n\t}}\n}}\n'
+PY = {"a.py": "def double(n):\n    return n + 2\n"}
+
+
+def braces(text):
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def configured(command):
+    return {"bug-hunter.yaml": json.dumps({"quality_checks": {"tests": {"command": command}}})}
+
+
+def node(runner):
+    return {"package.json": json.dumps({"devDependencies": {runner: "*"}})}
+
+
+MJS = {"a.mjs": "export const double = (n) => n + 2;\n"}
+PROJECTS = {
+    "node": (MJS, "{}.test.mjs", braces(ESM.format("node:test")) + CHECK),
+    "vitest": (MJS | node("vitest"), "{}.test.mjs", braces(ESM.format("vitest")) + CHECK),
+    "jest": (
+        {"a.js": "exports.double = (n) => n + 2;\n"} | node("jest"),
+        "{}.test.js",
+        braces(CJS) + CHECK,
+    ),
+    "go": (
+        {"a.go": "package a\n\nfunc Double(n int) int { return n + 2 }\n", "go.mod": "module a\n"},
+        "{}_test.go",
+        GO,
+    ),
+    "status": (PY | configured("python -m unittest"), "test_{}.py", UNITTEST),
+    "junit": (
+        PY | configured("python -m pytest --junitxml={junit} {files}"),
+        "test_{}.py",
+        UNITTEST,
+    ),
+}
+
+
+def run_fix(repo, tmp_path, source, test, text, fixed):
+    plays = {
+        "reproduce": {
+            "write": {test: text},
+            "answer": {"tests": [test], "evidence": "5", "reproduce_confidence": 1},
+        },
+        "analyze": blaming(source, 1),
+        "implement": {"edit": [[source, "n + 2", fixed]]},
+    }
+    words = ["A", "--restart", "--trust-config", "--agent", agent(tmp_path, {"A": plays})]
+    return cli("fix", *words, cwd=repo.path)
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("kind", PROJECTS)
+def test_each_runner_proves_a_fix_and_stops_what_is_none(repo, tmp_path, kind):
+    files, name, text = PROJECTS[kind]
+    repo.commit(files | ISSUE | {name.format("old"): text.format(name="old", n=2)})
+    (repo.path / "node_modules").symlink_to(PACKAGES)
+    source, test, new = next(iter(files)), name.format("new"), text.format(name="new", n=3)
+    good = run_fix(repo, tmp_path, source, test, new, "n * 2")
+    assert good.returncode == 0, good.stderr
+    broken = run_fix(repo, tmp_path, source, test, new, "n + 3")
+    assert "test CHECKPOINT" in broken.stderr, broken.stderr
+    unloadable = run_fix(repo, tmp_path, source, test, new + "(", "n * 2")
+    assert "reproduce CHECKPOINT" in unloadable.stderr, unloadable.stderr
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("by_finder", [False, True])
+def test_an_editable_install_does_not_hide_the_worktree(repo, tmp_path, by_finder):
+    source = "libs/core/maths/__init__.py"
+    repo.commit({source: PY["a.py"], ".gitignore": ".venv\n"} | ISSUE)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.path / ".venv"], check=True)
+    (site,) = repo.path.glob(".venv/lib/*/site-packages")
+    (site / "pytest.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "__editable___maths_finder.py").write_text(
+        f"MAPPING = {{'maths': {str(repo.path / 'libs/core/maths')!r}}}"
+    )
+    line = "import __editable___maths_finder" if by_finder else str(repo.path / "libs/core")
+    (site / "maths.pth").write_text(line)
+    test = "from maths import double\n\ndef test_it():\n    assert double(3) == 6\n"
+    done = run_fix(repo, tmp_path, source, "tests/test_new.py", test, "n * 2")
+    assert done.returncode == 0, done.stderr
+
+
+def test_node_modules_are_lent_and_own_packages_lead_to_the_copy(repo, tmp_path):
+    repo.commit({"packages/ui/index.js": "", ".gitignore": "node_modules/\n.env\n_version.py\n"})
+    repo.write({"node_modules/left/index.js": "", "node_modules/@app/.keep": "", ".env": ""})
+    repo.write({"node_modules/.vite/cache": "", "_version.py": ""})
+    (repo.path / "node_modules/@app/ui").symlink_to("../../packages/ui")
+    repo.git("worktree", "add", "-q", copy := tmp_path / "copy")
+    Borrowed(FixConfig(repo.path)).lend(copy)
+    assert (copy / "node_modules/left/index.js").exists()
+    assert (copy / "node_modules/@app/ui").resolve() == copy / "packages/ui"
+    assert (copy / "_version.py").exists()
+    assert not (copy / "node_modules/.vite").exists()
+    assert not (copy / ".env").exists()
