@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from bug_hunter.core.contracts import SEVERITIES, Buckets, Verdict, VerdictItem, ranked
+from bug_hunter.core.contracts import SEVERITIES, Buckets, Verdict, VerdictItem, with_items
 from bug_hunter.core.errors import InputError
 from bug_hunter.fusion.history import PRIOR_DECISIONS
 from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH, load_history
@@ -33,17 +33,13 @@ def with_pooled_precision(
     again = decide(buckets, verdict["threshold"], weights)
     pooled = {item["bucket_id"]: item for item in again["accepted"] + again["rejected"]}
     gated = SEVERITIES[: SEVERITIES.index(verdict.get("fail_on_severity", "critical")) + 1]
-    items = ranked(
+    items = (
         item
         if item["severity"] in gated
         else _moved(item, pooled[item["bucket_id"]], pool["rules"])
         for item in verdict["accepted"] + verdict["rejected"]
     )
-    return {
-        **verdict,
-        "accepted": [item for item in items if item["outcome"] == "accepted"],
-        "rejected": [item for item in items if item["outcome"] != "accepted"],
-    }
+    return with_items(verdict, items)
 
 
 def pooled_weight(own: float, decided: int, pooled: Mapping[str, int]) -> float:

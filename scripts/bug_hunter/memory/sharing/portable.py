@@ -23,6 +23,7 @@ _IDENTIFIERS = frozenset(
     ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
 ) | {"review_id", "fingerprint", "base", "head"}
 _TEST_NAMES = ("tests", "first_test")
+_EXACT_WHOLES = 2**53
 _Shape = TypeVar("_Shape", list[str], dict[str, str])
 
 
@@ -52,7 +53,7 @@ class Portable:
     def _field(self, name: str, value: Any, file: str) -> Any:
         """Text is taken for prose unless it is known to be something else."""
         if not value or name in _IDENTIFIERS:
-            return value
+            return _plain(value)
         scrub = self._scrubber.names if name in _TEST_NAMES else self._scrubber.prose
         match name, value:
             case "snapshot", str():
@@ -67,7 +68,7 @@ class Portable:
                 return scrub([value])[0]
             case _, [str(), *_]:
                 return scrub(value)
-        return value
+        return _plain(value)
 
     def _list(self, key: str) -> str:
         if key not in self._lists:
@@ -101,3 +102,12 @@ class Portable:
             f"{self._source} refers to the document {key[:40]}, which is missing or was altered",
             remedy="Export it again from a sound memory.",
         )
+
+
+def _plain(value: object) -> object:
+    """1.0 and 1 are one number to JSON, and other programs write either."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_WHOLES:
+        return int(value)
+    return value
