@@ -66,7 +66,7 @@ def test_real_ruff_in_two_folders(repo, tmp_path):
 
 LAYOUTS = [
     "src/{file}.ts({line},7): error TS2304: Cannot find name '{name}'.",
-    "src/{file}.ts:{line}:7 - error TS2304: Cannot find name '{name}'.\n\n{line} use(x{line})\n  ~~~",
+    "src/{file}.ts:{line}:7 - error TS2304: No name '{name}'.\n\n{line} use(x{line})\n  ~~~",
     "src/{file}.ts\n  {line}:7  error  '{name}' is not defined  no-undef\n",
     "app/[id]/my {file}.tsx\n  {line}:7  error  '{name}' is not defined  no-undef\n",
     'src/{file}.py:{line}: error: Name "{name}" is not defined  [name-defined]',

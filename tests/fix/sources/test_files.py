@@ -66,8 +66,10 @@ def test_an_id_is_no_path(repo, issue_id):
         *(CLEAN.encode(each) for each in ("utf-8-sig", "utf-16", "cp1252")),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
-        'sep=;\nBugs, by week;;\n\n Issue ID ;TITLE;Steps;State\n;;;\n12,0;Café fails;"Open /\nClick, twice"\n',
-        'Issue id\tIssue key\tSummary\tSteps\n9\t12.0\tCafé fails\t"Open /\n\nClick, twice"\nTotal\n',
+        "sep=;\nBugs, by week;;\n\n Issue ID ;TITLE;Steps;State\n;;;\n"
+        '12,0;Café fails;"Open /\nClick, twice"\n',
+        "Issue id\tIssue key\tSummary\tSteps\n"
+        '9\t12.0\tCafé fails\t"Open /\n\nClick, twice"\nTotal\n',
         CLEAN + CLEAN,
     ],
 )

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from playwright.sync_api import expect
+from playwright.async_api import expect
 
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.fix.browser.scenarios import Step
-from bug_hunter.fix.browser.tab import Tab
+from bug_hunter.fix.browser.tab import Tab, within
 
 ASSERTION_MILLISECONDS = 3_000
 _ACTUAL = re.compile(
@@ -17,10 +17,10 @@ _ACTUAL = re.compile(
 _LONGEST_ACTUAL = 300
 
 
-def check_all(tab: Tab, assertions: Sequence[Step]) -> list[str]:
+async def check_all(tab: Tab, assertions: Sequence[Step]) -> list[str]:
     """What did not hold. Raises if the page is not one on which holding would mean anything."""
-    tab.settle()
-    failures = [failure for each in assertions if (failure := _check(tab, each))]
+    await tab.settle()
+    failures = [failure for each in assertions if (failure := await _check(tab, each))]
     if not tab.page.url.startswith("http"):
         raise IncompleteError("the page did not load")
     if tab.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -35,38 +35,40 @@ def _needs_content(assertion: Step) -> bool:
     return assertion["type"] == "text_content" or not (is_absence or assertion["type"] == "url")
 
 
-def _check(tab: Tab, assertion: Step) -> str:
+async def _check(tab: Tab, assertion: Step) -> str:
     timeout = assertion.get("timeout", ASSERTION_MILLISECONDS)
-    try:
-        _expect(tab, assertion, timeout)
-    except AssertionError as error:
-        # `expect` reports a broken selector and a hung page as a mismatch. These raise for them.
-        tab.page.locator(":root").get_attribute("lang", timeout=ASSERTION_MILLISECONDS)
-        matching = tab.page.locator(assertion.get("selector") or ":root").count()
-        return f"{_claim(assertion)}, but {_finding(assertion, matching, str(error))}"
+    async with within(timeout):
+        try:
+            await _expect(tab, assertion, timeout)
+        except AssertionError as error:
+            # `expect` reports a broken selector as a mismatch. This raises for it.
+            matching = await tab.page.locator(assertion.get("selector") or ":root").count()
+            return f"{_claim(assertion)}, but {_finding(assertion, matching, str(error))}"
     return ""
 
 
-def _expect(tab: Tab, assertion: Step, timeout: float) -> None:
+async def _expect(tab: Tab, assertion: Step, timeout: float) -> None:
     selector, expected = assertion.get("selector", ""), assertion.get("expected", True)
     elements, exact = tab.page.locator(selector), assertion.get("exact") or expected == ""
     match assertion["type"]:
         case "visible" if expected:
-            expect(tab.visible(selector).first).to_be_visible(timeout=timeout)
+            await expect(tab.visible(selector).first).to_be_visible(timeout=timeout)
         case "visible":
-            expect(tab.visible(selector)).to_have_count(0, timeout=timeout)
+            await expect(tab.visible(selector)).to_have_count(0, timeout=timeout)
         case "text_content" if exact:
-            expect(elements.first).to_have_text(str(expected), timeout=timeout)
+            await expect(elements.first).to_have_text(str(expected), timeout=timeout)
         case "text_content":
-            expect(elements.first).to_contain_text(str(expected), timeout=timeout)
+            await expect(elements.first).to_contain_text(str(expected), timeout=timeout)
         case "url":
             part = re.escape(expected)
             pattern = f"^(?:https?://[^/]+)?{part}$" if exact else part
-            expect(tab.page).to_have_url(re.compile(pattern), timeout=timeout)
+            await expect(tab.page).to_have_url(re.compile(pattern), timeout=timeout)
         case "count" if "expected_min" in assertion:
-            expect(elements.nth(assertion["expected_min"] - 1)).to_be_attached(timeout=timeout)
+            await expect(elements.nth(assertion["expected_min"] - 1)).to_be_attached(
+                timeout=timeout
+            )
         case _:
-            expect(elements).to_have_count(int(expected), timeout=timeout)
+            await expect(elements).to_have_count(int(expected), timeout=timeout)
 
 
 def _claim(assertion: Step) -> str:

@@ -1,12 +1,13 @@
 """Driving Chromium through scenarios. Importing this needs the `browser` extra."""
 
+import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from playwright.sync_api import Browser, Error, StorageState, sync_playwright
+from playwright.async_api import CDPSession, Error, async_playwright
 
 from bug_hunter.core.errors import BugHunterError, IncompleteError
 from bug_hunter.core.files import write_bytes
@@ -16,7 +17,14 @@ from bug_hunter.fix.browser.chromium import find_chromium
 from bug_hunter.fix.browser.login import log_in, without_login
 from bug_hunter.fix.browser.results import ScenarioResult, Status
 from bug_hunter.fix.browser.scenarios import Scenario, Step, origin_of, upload
-from bug_hunter.fix.browser.tab import ACTION_MILLISECONDS, Tab, brief
+from bug_hunter.fix.browser.tab import (
+    ACTION_MILLISECONDS,
+    LOAD_MILLISECONDS,
+    Tab,
+    brief,
+    open_tab,
+    within,
+)
 from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import FixConfig
 
@@ -38,63 +46,69 @@ class _Fence:
     Playwright's own routes do not see where a redirect leads, so this is set in the browser.
     """
 
-    def __init__(self, browser: Browser, origins: Sequence[str]) -> None:
+    def __init__(self, session: CDPSession, origins: Sequence[str]) -> None:
         self.stopped: list[str] = []
-        self._allowed = set(map(origin_of, origins))
-        self._session = browser.new_browser_cdp_session()
-        self._session.on("Fetch.requestPaused", self._decide)
-        self._session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+        self._session, self._allowed = session, set(map(origin_of, origins))
 
-    def _decide(self, event: dict[str, Any]) -> None:
+    async def put_up(self) -> None:
+        self._session.on("Fetch.requestPaused", self._decide)
+        await self._session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+
+    async def _decide(self, event: dict[str, Any]) -> None:
         url, request = event["request"]["url"], {"requestId": event["requestId"]}
         with suppress(Error):  # the tab has closed, or gone elsewhere
             if origin_of(url) in self._allowed:
-                self._session.send("Fetch.continueRequest", request)
+                await self._session.send("Fetch.continueRequest", request)
             else:
                 self.stopped.append(url.partition("?")[0])
-                self._session.send(
+                await self._session.send(
                     "Fetch.failRequest", request | {"errorReason": "BlockedByClient"}
                 )
 
 
 def run_scenarios(scenarios: Sequence[Scenario], site: Site) -> list[ScenarioResult]:
-    config, settings = site.config, site.config.behavior_validation
-    env = project_environment(config.root, site.folder, secret_names=config.secret_names)
     try:
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=find_chromium(config),
-                channel=settings.channel,
-                headless=settings.headless,
-                env={**env},
-            )
-            with closing(browser):
-                fence = _Fence(browser, [site.origin, *settings.allowed_origins])
-                state = log_in(browser, site.origin, settings.auth) if settings.auth else None
-                return [
-                    _Run(browser, state, fence, site, number).play(scenario)
-                    for number, scenario in enumerate(scenarios, 1)
-                ]
+        return asyncio.run(_in_a_new_browser(scenarios, site))
     except Error as error:
         raise IncompleteError(f"the browser failed: {brief(error)}") from error
+
+
+async def _in_a_new_browser(scenarios: Sequence[Scenario], site: Site) -> list[ScenarioResult]:
+    config, settings = site.config, site.config.behavior_validation
+    env = project_environment(config.root, site.folder, secret_names=config.secret_names)
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(
+            executable_path=find_chromium(config),
+            channel=settings.channel,
+            headless=settings.headless,
+            env={**env},
+        ) as browser,
+    ):
+        origins = [site.origin, *settings.allowed_origins]
+        fence = _Fence(await browser.new_browser_cdp_session(), origins)
+        await fence.put_up()
+        state = await log_in(browser, site.origin, settings.auth) if settings.auth else None
+        results = []
+        for number, scenario in enumerate(scenarios, 1):
+            async with open_tab(browser, site.origin, state) as tab:
+                results.append(await _Run(tab, fence, site, number).play(scenario))
+        return results
 
 
 class _Run:
     """One scenario, in a context of its own."""
 
-    def __init__(
-        self, browser: Browser, state: StorageState | None, fence: _Fence, site: Site, number: int
-    ) -> None:
-        self._tab = Tab(browser, site.origin, state)
-        self._fence, self._site, self._number = fence, site, number
+    def __init__(self, tab: Tab, fence: _Fence, site: Site, number: int) -> None:
+        self._tab, self._fence, self._site, self._number = tab, fence, site, number
         self._screenshots: list[str] = []
 
-    def play(self, scenario: Scenario) -> ScenarioResult:
+    async def play(self, scenario: Scenario) -> ScenarioResult:
         self._fence.stopped.clear()
-        with closing(self._tab):
-            status, reason = self._outcome(scenario)
-            with suppress(Error):  # a page that hangs gives no picture, and the outcome says so
-                self._photograph(status)
+        status, reason = await self._outcome(scenario)
+        with suppress(Error, IncompleteError):  # a page that hangs gives no picture
+            async with within(0):
+                await self._photograph(status)
         blocked = [f"blocked a page off the dev server: {url}" for url in self._fence.stopped[:3]]
         if status == "error":
             reason = "; ".join([reason, *blocked])
@@ -102,44 +116,43 @@ class _Run:
         name = self._safe(scenario["name"])
         return ScenarioResult(name, status, self._safe(reason), errors, self._screenshots)
 
-    def _outcome(self, scenario: Scenario) -> tuple[Status, str]:
+    async def _outcome(self, scenario: Scenario) -> tuple[Status, str]:
         doing = f"opening {scenario['url_path']}"
         try:
-            self._tab.goto(scenario["url_path"])
+            await self._tab.goto(scenario["url_path"])
             for number, action in enumerate(scenario["actions"], 1):
-                doing = (
-                    f"action {number} ({action['type']} {action.get('selector', '')}".strip() + ")"
-                )
-                self._act(action)
+                doing = f"action {number}, {action['type']} {action.get('selector', '')}".strip()
+                async with within(LOAD_MILLISECONDS):
+                    await self._act(action)
             doing = "checking the assertions"
-            failures = check_all(self._tab, scenario["assertions"])
+            failures = await check_all(self._tab, scenario["assertions"])
         except (Error, BugHunterError) as error:
             return "error", f"{doing}: {brief(error)}"
         return ("failed", "; ".join(failures)) if failures else ("passed", "")
 
-    def _act(self, action: Step) -> None:
+    async def _act(self, action: Step) -> None:
         timeout = action.get("timeout", ACTION_MILLISECONDS)
         selector, value = action.get("selector", ""), str(action.get("value", ""))
         match action["type"]:
             case "goto":
-                self._tab.goto(value)
+                await self._tab.goto(value)
             case "click":
-                self._tab.visible(selector).first.click(timeout=timeout)
+                await self._tab.visible(selector).first.click(timeout=timeout)
             case "wait_for":
-                self._tab.visible(selector).first.wait_for(timeout=timeout)
+                await self._tab.visible(selector).first.wait_for(timeout=timeout)
             case "type":
-                self._tab.enter(self._tab.visible(selector).first, value, timeout)
+                await self._tab.enter(self._tab.visible(selector).first, value, timeout)
             case "screenshot":
-                self._photograph(value or action.get("description", "page"))
+                await self._photograph(value or action.get("description", "page"))
             case "set_files":  # file inputs are usually hidden behind a button
                 folder, attachments = self._site.folder, self._site.attachments
                 files = [upload(name, folder, attachments) for name in action["files"]]
-                self._tab.page.locator(selector).first.set_input_files(files, timeout=timeout)
+                await self._tab.page.locator(selector).first.set_input_files(files, timeout=timeout)
 
-    def _photograph(self, label: str) -> None:
+    async def _photograph(self, label: str) -> None:
         label = re.sub(r"[^A-Za-z0-9]+", "-", label)[:_LONGEST_NAME]
         path = self._site.evidence_dir / f"{self._number}-{len(self._screenshots) + 1}-{label}.png"
-        write_bytes(path, self._tab.page.screenshot())
+        write_bytes(path, await self._tab.page.screenshot())
         self._screenshots.append(str(path))
 
     def _safe(self, text: str) -> str:

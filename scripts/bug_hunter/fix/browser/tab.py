@@ -1,16 +1,28 @@
 """A page, and what happened on it."""
 
+import asyncio
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from playwright.sync_api import Browser, ConsoleMessage, Locator, Request, Response, StorageState
+from playwright.async_api import (
+    Browser,
+    ConsoleMessage,
+    Locator,
+    Page,
+    Request,
+    Response,
+    StorageState,
+)
 
-from bug_hunter.core.errors import InputError
+from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.fix.browser.scenarios import local_path
 
 ACTION_MILLISECONDS = 10_000
-_LOAD_MILLISECONDS = 60_000  # a dev server compiles a page when it is first asked for
+LOAD_MILLISECONDS = 60_000  # a dev server compiles a page when it is first asked for
 _QUIET_MILLISECONDS = 250
 _SETTLE_SECONDS = 5.0
+_GRACE_SECONDS = 10.0
 _MAX_CONSOLE_ERRORS = 50
 _ENDLESS = ("eventsource", "websocket", "media")
 
@@ -20,13 +32,30 @@ def brief(error: Exception) -> str:
     return " ".join(str(error).partition("Call log:")[0].split())
 
 
+@asynccontextmanager
+async def within(milliseconds: float) -> AsyncIterator[None]:
+    """On a page that loops for ever, some of Playwright's calls outlast their own time-outs."""
+    try:
+        async with asyncio.timeout(milliseconds / 1000 + _GRACE_SECONDS):
+            yield
+    except TimeoutError as error:
+        raise IncompleteError("the page does not respond") from error
+
+
+@asynccontextmanager
+async def open_tab(
+    browser: Browser, origin: str, state: StorageState | None = None
+) -> AsyncIterator["Tab"]:
+    async with await browser.new_context(
+        storage_state=state, accept_downloads=False, service_workers="block"
+    ) as context:
+        context.set_default_timeout(ACTION_MILLISECONDS)
+        yield Tab(await context.new_page(), origin)
+
+
 class Tab:
-    def __init__(self, browser: Browser, origin: str, state: StorageState | None = None) -> None:
-        self.context = browser.new_context(
-            storage_state=state, accept_downloads=False, service_workers="block"
-        )
-        self.context.set_default_timeout(ACTION_MILLISECONDS)
-        self.page = self.context.new_page()
+    def __init__(self, page: Page, origin: str) -> None:
+        self.page = page
         self.console_errors: list[str] = []
         self.status = 0  # of the page that is shown
         self._origin = origin
@@ -42,32 +71,29 @@ class Tab:
         self.page.on("requestfinished", lambda request: self._pending.discard(request))
         self.page.on("requestfailed", lambda request: self._pending.discard(request))
 
-    def close(self) -> None:
-        self.context.close()
-
-    def goto(self, page: str) -> None:
+    async def goto(self, page: str) -> None:
         if (path := local_path(page)) is None:
             raise InputError(f"{page!r} is not a path on the dev server")
-        self.page.goto(self._origin + path, timeout=_LOAD_MILLISECONDS)
-        self.settle()
+        await self.page.goto(self._origin + path, timeout=LOAD_MILLISECONDS)
+        await self.settle()
 
-    def settle(self) -> None:
+    async def settle(self) -> None:
         """Wait for the network to rest. Until then, anything is absent and no button works."""
         deadline, seen = time.monotonic() + _SETTLE_SECONDS, -1
         while seen != self._requests and time.monotonic() < deadline:
             seen = -1 if self._pending else self._requests
-            self.page.wait_for_timeout(_QUIET_MILLISECONDS)
+            await self.page.wait_for_timeout(_QUIET_MILLISECONDS)
 
     def visible(self, selector: str) -> Locator:
         return self.page.locator(selector).locator("visible=true")
 
-    def enter(self, field: Locator, text: str, timeout: float) -> None:
+    async def enter(self, field: Locator, text: str, timeout: float) -> None:
         """Replace a field's text, or choose in a list. A line feed at the end presses Enter."""
-        if field.evaluate("element => element.tagName", timeout=timeout) == "SELECT":
-            field.select_option(text, timeout=timeout)
+        if await field.evaluate("element => element.tagName", timeout=timeout) == "SELECT":
+            await field.select_option(text, timeout=timeout)
             return
-        field.fill(text.removesuffix("\n"), timeout=timeout)
-        field.press("Enter" if text.endswith("\n") else "End", timeout=timeout)  # for keyup
+        await field.fill(text.removesuffix("\n"), timeout=timeout)
+        await field.press("Enter" if text.endswith("\n") else "End", timeout=timeout)  # for keyup
 
     def _on_console(self, message: ConsoleMessage) -> None:
         source = message.location["url"].removeprefix(self._origin)
