@@ -35,7 +35,7 @@ def test_a_web_app(repo, lock, script, server):
     repo.write({"tsconfig.json": '{"files": [], "references": []}', "eslint.config.mjs": ""})
     config = load_fix_config(repo.path)
     assert config.dev_server == server
-    assert commands(config) == {"typescript": "tsc --build --noEmit", "eslint": "eslint ."}
+    assert commands(config) == {"typescript": "tsc --build", "eslint": "eslint ."}
 
 
 def test_a_node_librarys_helper_script_does_not_make_it_python(repo):

@@ -26,7 +26,7 @@ _DID_NOT_CHECK = re.compile(
     r"|(?:python|Python)[\d.]*(?:\.exe)?: (?:No module named|can't open file)"
     r"|^Error: Cannot find module|^(?:/bin/)?(?:ba|da|z)?sh: .*not found"
     r"|is not recognized as an internal or external command"
-    r"|Oops! Something went wrong|error TS(?:18003|5057|5058|5081|5083|6053)\b"
+    r"|Oops! Something went wrong|error TS(?:18003|5057|5058|5081|5083|6053|6310)\b"
     r"|^tsc: The TypeScript Compiler|^ruff failed|errors prevented further checking).*",
     re.MULTILINE,
 )

@@ -77,9 +77,9 @@ def _node_commands(root: Path, folder: Path) -> dict[str, str]:
     if script := next(filter(scripts.__contains__, _TYPE_CHECK_SCRIPTS), None):
         commands["typescript"] = f"{run} {script}"
     elif (settings := folder / "tsconfig.json").is_file():
-        # A tsconfig of references, as Vite writes it, has no files of its own to check.
-        build = " --build" if '"references"' in read_text(settings) else ""
-        commands["typescript"] = f"tsc{build} --noEmit"
+        # Only a build follows references, and one with --noEmit may refuse to check anything.
+        has_references = '"references"' in read_text(settings)
+        commands["typescript"] = "tsc --build" if has_references else "tsc --noEmit"
     if _has(folder, "eslint.config.*", ".eslintrc*") or "eslintConfig" in package:
         commands["eslint"] = "eslint ."  # a `lint` script may rewrite files, or refuse warnings
     if "test" in scripts and "no test specified" not in scripts["test"]:
