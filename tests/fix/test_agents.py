@@ -55,7 +55,7 @@ def test_the_library_is_fixed(client, repo):
     with connected(lambda turn: working(turn, PLAYS, turn.prompt, first)) as model:
         env = {"JIRA_API_TOKEN": "jira-token-value", "TEST_USERNAME": "login-name-value"}
         done = cli("fix", "INV-1", "--agent", client, cwd=repo.path, env=env)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, "\n".join([done.stderr, *model.results])
     assert "cannot enforce" not in done.stderr
     assert "4 passed" in model.results[0]
     assert "iVBORw0KGgo" in model.turns[0].text

@@ -15,13 +15,21 @@ from web_support import PACKAGES
 
 ISSUE = {"issues/sources/A.json": '{"issue_id": "A", "summary": "double(3) is 5"}'}
 CHECK = 'test("{name}", () => {{ assert.equal(double({n}), 2 * {n}); }});\n'
-ESM = 'import assert from "node:assert";\nimport {{ test }} from "{}";\nimport {{ double }} from "./a.mjs";\n'
+ESM = """import assert from "node:assert";
+import {{ test }} from "{}";
+import {{ double }} from "./a.mjs";
+"""
 CJS = 'const assert = require("node:assert");\nconst { double } = require("./a.js");\n'
 UNITTEST = (
     "import unittest\nfrom a import double\n\nclass T(unittest.TestCase):\n"
     "    def test_{name}(self):\n        self.assertEqual(double({n}), 2 * {n})\n"
 )
-GO = 'package a\n\nimport "testing"\n\nfunc TestIs{name}(t *testing.T) {{\n\tif Double({n}) != 2*{n} {{\n\t\tt.Fatal("wrong")\n\t}}\n}}\n'
+GO = """package a
+import "testing"
+func TestIs{name}(t *testing.T) {{
+    if Double({n}) != 2*{n} {{ t.Fatal("wrong") }}
+}}
+"""
 PY = {"a.py": "def double(n):\n    return n + 2\n"}
 
 
@@ -90,7 +98,8 @@ def test_each_runner_proves_a_fix_and_stops_what_is_none(repo, tmp_path, kind):
 
 @pytest.mark.clients
 @pytest.mark.parametrize("by_finder", [False, True])
-def test_an_editable_install_does_not_hide_the_worktree(repo, tmp_path, by_finder):
+def test_an_editable_install_does_not_hide_the_worktree(repo, tmp_path, monkeypatch, by_finder):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     source = "libs/core/maths/__init__.py"
     repo.commit({source: PY["a.py"], ".gitignore": ".venv\n"} | ISSUE)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.path / ".venv"], check=True)

@@ -4,7 +4,7 @@ import re
 
 from bug_hunter.core.files import read_inside
 from bug_hunter.graph import Graph
-from bug_hunter.graph.languages import is_test_path
+from bug_hunter.graph.languages import is_test_path, language_of
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.walks import walk
@@ -48,8 +48,8 @@ def wrong_reason(result: TestResult, reported: str, graph: Graph) -> str:
 
 def _is_whole_file(result: TestResult) -> bool:
     last = result.id.rpartition("::")[2]
-    is_named_after_file = last.endswith(result.file or "\0") or last == "TestMain"
-    return result.id == result.file or is_named_after_file
+    is_named_after_file = is_test_path(last) and language_of(last) is not None and " " not in last
+    return result.id == result.file or is_named_after_file or last == "TestMain"
 
 
 def _runs_project(result: TestResult, graph: Graph) -> bool:
