@@ -50,7 +50,7 @@ clean: ## Remove the virtual environment
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"bug-hunter needs Python 3.11 or later: make PYTHON=python3.12")'
-	@echo "Setting up $(VENV) (once)" >&2
+	@echo "Setting up $(VENV) (once; it takes up to a minute)" >&2
 	@$(PYTHON) -m venv $(VENV)
 	@touch $@
 

@@ -7,7 +7,8 @@ python=$1 clients=$2
 mkdir -p "$clients/bin"
 
 npm install --silent --save-exact --prefix "$clients" \
-    @openai/codex@0.177.4 eslint@9.39.1 typescript@5.9.3 typescript-eslint@8.48.0
+    @openai/codex@0.177.4 eslint@9.39.1 typescript@5.9.3 typescript-eslint@8.48.0 \
+    chrome-devtools-mcp@1.17.0 jest@30.5.2 vitest@3.2.7
 
 # The SDK's wheel holds the Claude Code program.
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \
@@ -18,6 +19,11 @@ if ! { command -v actionlint && command -v shellcheck; } >/dev/null; then
     micromamba create --yes --quiet --prefix "$PWD/$clients/lint" --channel conda-forge \
         actionlint shellcheck
     ln -sf ../lint/bin/{actionlint,shellcheck} "$clients/bin/"
+fi
+
+if ! command -v go >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/$clients/go" --channel conda-forge go-nocgo
+    ln -sf ../go/bin/go "$clients/bin/"
 fi
 
 touch "$clients/.installed"
