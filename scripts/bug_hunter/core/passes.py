@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+import orjson
 
 from bug_hunter.core import schemas
 from bug_hunter.core.artifacts import SCHEMA_VERSION, check_version
@@ -12,6 +15,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_text, source_name
 
 STRATEGY = "deterministic_file_and_hunk_shuffle"
+_CHUNKS_A_WRITE = 512
 
 
 class Pass(NamedTuple):
@@ -30,7 +34,8 @@ class Pass(NamedTuple):
 
 
 def save_passes(target: Path | None, passes: list[Pass]) -> None:
-    escaped: dict[int, bytes] = {}  # by identity: every pass holds the same chunks
+    # By identity: every pass holds the same chunks.
+    escaped = {id(chunk): _escape(chunk) for chunk in passes[0].chunks()}
     head = {
         "schema_version": SCHEMA_VERSION,
         "strategy": STRATEGY,
@@ -46,10 +51,9 @@ def save_passes(target: Path | None, passes: list[Pass]) -> None:
                 "block_count": len(each.files),
             }
             stream.write(b"\n" + _left_open(fields, "diff") + b'"')
-            for chunk in filter(None, each.chunks()):
-                if id(chunk) not in escaped:
-                    escaped[id(chunk)] = _escape(chunk)
-                stream.write(escaped[id(chunk)])
+            pieces = (escaped.get(id(chunk)) or _escape(chunk) for chunk in each.chunks())
+            while batch := list(islice(pieces, _CHUNKS_A_WRITE)):
+                stream.write(b"".join(batch))
             stream.write(b'"}' if each is passes[-1] else b'"},')
         stream.write(b"\n]}\n")
 
@@ -59,8 +63,9 @@ def _left_open(fields: object, last_key: str) -> bytes:
 
 
 def _escape(chunk: memoryview) -> bytes:
+    text = str(chunk, "utf-8", "surrogateescape")
     # Only the standard library's JSON carries the lone surrogates that stand for stray bytes.
-    return json.dumps(str(chunk, "utf-8", "surrogateescape"))[1:-1].encode()
+    return (orjson.dumps(text) if text.isascii() else json.dumps(text).encode())[1:-1]
 
 
 def load_passes(source: Path | None) -> list[Pass]:

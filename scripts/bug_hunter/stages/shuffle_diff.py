@@ -59,11 +59,11 @@ def _file_order(count: int, bound: set[int], random: Random) -> list[int]:
 
 
 def _shuffled(groups: list[list[Hunk]], random: Random) -> list[Hunk]:
-    return [
-        hunk
-        for group in groups
-        for hunk in (random.sample(group, len(group)) if len(group) > 1 else group)
-    ]
+    hunks: list[Hunk] = []
+    draw = random.random  # sorting by it is several times faster than `sample` on short lists
+    for group in groups:
+        hunks += sorted(group, key=lambda _: draw()) if len(group) > 1 else group
+    return hunks
 
 
 def _interchangeable(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
@@ -88,5 +88,7 @@ def _is_nearest_match(hunk: Hunk, drift: int) -> bool:
     if drift > _LARGEST_DRIFT or 2 * drift >= hunk.old_count:
         return False
     body = bytes(hunk.raw).split(b"\n")[1:-1]
-    old = [line[1:].strip() for line in body if not line.startswith((b"+", b"\\"))]
+    old = [line[1:].strip() for line in body if not line or line[0] not in b"+\\"]
+    if old[0] not in old[1:]:
+        return True
     return all(old[shift:] != old[:-shift] for shift in range(1, 2 * drift + 1))
