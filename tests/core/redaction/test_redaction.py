@@ -214,3 +214,12 @@ def test_the_script_reads_files_as_shells_save_them(tmp_path, encoding):
 def test_the_script_is_a_filter():
     result = script("redact_sensitive", stdin=diff_of("a.py", TOKEN).decode())
     assert result.stdout.encode() == diff_of("a.py", MASK)
+
+
+@pytest.mark.parametrize(
+    "place", ['a.password="{}"', 'f("user=a password={} y")', "a.pwd=b.c||'{}'"]
+)
+def test_a_secret_in_minified_code_is_found_and_the_rest_stays(place):
+    code = "function(a,b){return a.token=b.key||null};" * 100
+    line = f"{code}{place};{code}".replace("{}", PASSWORD)
+    assert redact_text(line, "app.js") == line.replace(PASSWORD, MASK)

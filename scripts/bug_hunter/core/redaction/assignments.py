@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from bug_hunter.core.redaction import grammar
 from bug_hunter.core.redaction.lines import MASK, Hit, Line, pattern
@@ -17,11 +20,33 @@ _MAX_BARE = 120  # characters of an unquoted value that are judged
 _MAX_CONTINUATION = 8  # lines
 
 _STEM = "(?:" + "|".join(STEMS) + r")[\w.-]{0,60}+"
+# Minified code may have a sensitive name every few bytes. Only what could lead to a value counts.
+_MINIFIED = 2000  # characters
+_BEFORE_A_LITERAL = (
+    r"""[\w.-]{0,60}+(?:[^"'`]{0,100}+["'`]|\W{1,4}+(?:[^\s.;,|(){}]{6}|[^\s;,|(){}\d]{0,60}+\d)"""
+    r"|\W{0,8}$)"
+)
+
+
+def _stems(line: Line) -> Iterator[re.Match[str]]:
+    if line.syntax != "code" or len(line.text) < _MINIFIED:
+        return pattern(_STEM).finditer(line.lower)
+    found = _automaton().find_matches_as_indexes(line.lower.encode("latin-1"))
+    gate, stem = pattern(_BEFORE_A_LITERAL).match, pattern(_STEM).match
+    starts = (start for _, start, end in found if gate(line.lower, end))
+    return filter(None, (stem(line.lower, start) for start in starts))
+
+
+@cache
+def _automaton() -> BytesAhoCorasick:
+    return BytesAhoCorasick([stem.encode("latin-1") for stem in STEMS])
 
 
 def find_assignments(line: Line) -> Iterator[Hit]:
     position = 0
-    while stem := pattern(_STEM).search(line.lower, position):
+    for stem in _stems(line):
+        if stem.start() < position:
+            continue
         head = line.before(stem.start(), _MAX_NAME)
         start = stem.start() - len(head) + len(head.rstrip(_NAME_CHARACTERS))
         position = stem.end()
@@ -126,6 +151,8 @@ class _Assignment:
         for _ in range(2):
             if wrapper := pattern(grammar.WRAPPER).match(line.text, inner):
                 inner = wrapper.end()
+        if default := pattern(grammar.BEFORE_DEFAULT).match(line.text, column):
+            yield from self._literals(line, default.end(), max(doubt, Doubt.GENERATED))
         if triple := pattern(grammar.TRIPLE_QUOTED).match(line.text, inner):
             yield from self._judged(line, *triple.span(1), doubt)
         elif pattern(grammar.QUOTED).match(line.text, inner):

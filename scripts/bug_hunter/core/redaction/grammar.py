@@ -16,6 +16,8 @@ LINK = (
 )
 # What may open before the literal: `String::from(`, `[`, a YAML tag.
 WRAPPER = r"(?:new |&|\[\])?[\w.:!]{1,40}\(\s*(?:default=)?|[\[({]\s*|!!\w+ |&\w+ "
+# An expression whose default comes next: `options.value || `.
+BEFORE_DEFAULT = r"""[\w$.?]{1,80}+(?:[(\[][\w"'.-]{0,60}[)\]])? ?(?:\|\||\?\?|\?:|or) ?(?=["'`])"""
 # A string literal. The last form is one that the end of the line cuts short.
 QUOTED = (
     r"""(?:[bBrRuUfLNE@$]{1,2}#?)?(?:"{3}(?!")|'{3}(?!'))?(?:"""
