@@ -225,3 +225,10 @@ def test_an_event_with_empty_fields_says_nothing_about_the_base(branched, monkey
     write_json(event, [])
     with pytest.raises(InputError, match="not a GitHub event"):
         collect_change(branched.path)
+
+
+@pytest.mark.parametrize("distrust", [False, True])
+def test_the_summary_says_when_a_change_chose_its_own_config(repo, distrust):
+    repo.commit({"bug-hunter.yaml": "threshold: 1\n"})
+    summary = collect_change(repo.path, distrust=distrust).summary()
+    assert ("the change itself edits" in summary["description"]) != distrust

@@ -5,10 +5,13 @@ from functools import cached_property
 from pathlib import Path
 
 from bug_hunter.core.change.file import ChangedFile
+from bug_hunter.core.config import CONFIG_NAME
 from bug_hunter.core.contracts import ChangeSummary
 from bug_hunter.core.diffs import Diff, FileDiff
 from bug_hunter.core.files import read_inside
 from bug_hunter.core.terminal import printable
+
+_OWN_CONFIG = f", under a {CONFIG_NAME} that the change itself edits"
 
 
 class Change:
@@ -67,8 +70,9 @@ class Change:
 
     def summary(self) -> ChangeSummary:
         hunks = [hunk for file in self.diff.files for hunk in file.hunks]
+        obeyed = CONFIG_NAME in self._before and not self.distrust
         return {
-            "description": printable(self.description),
+            "description": printable(self.description) + (_OWN_CONFIG if obeyed else ""),
             "base": self.base,
             "head": self.head,
             "files": [printable(file.path) for file in self.files],
