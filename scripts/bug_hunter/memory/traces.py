@@ -30,13 +30,17 @@ class Fact(NamedTuple):
     def is_error(self) -> bool:
         return self.subject == "<raises>"
 
+    @property
+    def is_result(self) -> bool:
+        return self.subject == "<returns>"
+
 
 class Trial(NamedTuple):
     """One small change to a function, and what it did to a failing test."""
 
     function: int
     line: int
-    change: str  # negate, shift, skip or bypass
+    change: str  # negate, shift, skip, bypass, swap or nudge
     effect: str  # passes, differs, breaks or none
     test: str
     fixed: Sequence[int] = (0, 0)  # failing tests that then passed, of those tried

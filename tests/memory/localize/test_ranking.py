@@ -142,3 +142,56 @@ def test_scores_fall_strictly_and_each_node_comes_once(shop, failures):
     assert scores == sorted(set(scores), reverse=True)
     assert all(0 < score < 1 for score in scores)
     assert len({suspect.node_id for suspect in order}) == len(order) >= bool(failures)
+
+
+CHAIN = """\
+def deepest(n):
+    {}
+
+def middle(n):
+    return 10 + deepest(n)
+
+def report(n):
+    return [middle(n)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("return n - 2", "Swapping an operator on line 2 made 1 of 1 failing tests pass."),
+        ("return {}.get(n)", "It returned the kind of value that the error is about."),
+        ("return 40", "It ran in 1 of 1 failing tests."),
+    ],
+)
+def test_one_failing_test_is_enough_to_look_past_what_it_calls(repo, monkeypatch, fault, reason):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("BUG_HUNTER_TRACE_SECONDS", "60")
+    test = "from chain import report\ndef test_report():\n    assert report(5) == [17]\n"
+    repo.write({"chain.py": CHAIN.format(fault), "test_chain.py": test})
+    first = localize(record(repo.path, [sys.executable, "-m", "pytest"]), load_graph(repo.path))[0]
+    assert first.node_id == "chain.py::deepest"
+    assert reason in first.reasons
+
+
+@pytest.mark.parametrize(
+    ("function", "message", "cause"),
+    [
+        ("<module>", "ImportError: cannot import name 'x' from 'json' (/lib)", "test_shop.py"),
+        ("<module>", "ImportError: cannot import name 'x' from 'shop' (shop.py)", "shop.py"),
+        ("test_plain", "ModuleNotFoundError: No module named 'numpy'", "test_shop.py::test_plain"),
+        ("test_plain", "NameError: name 'lable' is not defined", "test_shop.py::test_plain"),
+    ],
+)
+def test_an_error_that_names_its_cause_blames_nothing_else(shop, function, message, cause):
+    frame = Frame("test_shop.py", 2 if function == "<module>" else 9, function)
+    order = ranked(shop, failed("test_plain", frame, message=message))
+    assert [suspect.node_id for suspect in order] == [cause]
+
+
+def test_the_helpers_of_a_test_use_up_none_of_its_steps(repo):
+    calls = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(1, 6))
+    test = "from shop import f1\ndef helper():\n    f1()\ndef test_it():\n    helper()\n"
+    repo.write({"shop.py": calls, "test_shop.py": test})
+    order = ranked(load_graph(repo.path), failed("test_it"))
+    assert [suspect.node_id for suspect in order] == [f"shop.py::f{n}" for n in range(1, 5)]

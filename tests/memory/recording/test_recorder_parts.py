@@ -1,6 +1,7 @@
 import ast
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from hypothesis import given
@@ -70,6 +71,27 @@ def test_values_are_read_without_running_their_code():
     assert shapes == ["Hostile", "empty list", "negative int", "None"]
 
 
+def test_arithmetic_is_changed_but_text_and_patterns_are_not():
+    source = """\
+def half(n):
+    match n:
+        case 0:
+            return "none" + "!"
+    return n / 2
+"""
+    namespace = {}
+    exec(source, namespace)
+    half = namespace["half"]
+    ((definition, owner),) = mutants.definitions(ast.parse(source))
+    codes, changes = mutants.compile_switched(definition, owner, half.__code__, {3, 4, 5}, 0)
+    half.__code__ = codes[-1]
+    results = []
+    for number, change in enumerate(changes):
+        mutants.select(number)
+        results += [half(9)] if change.kind in mutants.ARITHMETIC else []
+    assert sorted(results) == [3, 4, 9, 18]
+
+
 def test_each_switch_makes_one_change_to_a_method():
     source = """\
 class Name(str):
@@ -89,7 +111,8 @@ class Name(str):
     seen = {}
     for number, change in [*enumerate(changes), (mutants.OFF, "off")]:
         mutants.select(number)
-        seen[change] = namespace["Name"]("a").shout(True)
+        with suppress(TypeError):  # Text cannot be subtracted.
+            seen[change] = namespace["Name"]("a").shout(True)
     assert seen == {
         (5, "negate"): "A",
         (6, "skip"): "A",

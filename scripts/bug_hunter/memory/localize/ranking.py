@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bug_hunter.graph import Graph
+from bug_hunter.memory.localize.plain import plain_leads
 from bug_hunter.memory.localize.suspect import Lead, Suspect
 from bug_hunter.memory.localize.traced import MAX_GROUPS, traced_groups
 from bug_hunter.memory.localize.untraced import Reach
@@ -21,10 +23,13 @@ _STEP = 1e-6
 def localize(run: TestRun, graph: Graph) -> list[Suspect]:
     """The likeliest causes of the run's failures, best first. No two have the same score."""
     texts = Texts(graph)
-    groups = traced_groups(run, graph, texts)
+    plain = plain_leads(run.failures, graph)
+    settled = {test for lead in plain for test in lead.tests}
+    run = replace(run, results=[result for result in run.results if result.id not in settled])
+    groups = [*traced_groups(run, graph, texts), *([lead] for lead in plain)][:MAX_GROUPS]
     tops = [FIRST - (FIRST - LEADING) * place / MAX_GROUPS for place in range(MAX_GROUPS)]
     weights = [1.0] * len(groups)
-    explained = {test for group in groups for lead in group for test in lead.tests}
+    explained = {test for group in groups for lead in group for test in lead.tests} - settled
     rest = [failure for failure in run.failures if failure.id not in explained]
     for group in _untraced_groups(Reach(run.results, graph, texts), rest, MAX_GROUPS - len(groups)):
         groups.append(group)

@@ -14,6 +14,8 @@ _CHANGES = {
     "shift": "moving a boundary by one on",
     "skip": "skipping",
     "bypass": "bypassing a call on",
+    "swap": "swapping an operator on",
+    "nudge": "changing a number by one on",
 }
 
 
@@ -53,6 +55,8 @@ def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[s
         yield f"the error was raised on line {line}"
     if signals.omission >= NOTABLE:
         yield group.omission(candidate)[1]
+    if signals.supplies >= NOTABLE:
+        yield "it returned the kind of value that the error is about"
     yield _spectrum_reason(group, candidate)
     if signals.words >= math.log(NOTABLE):
         yield "it shares uncommon words with the failing tests"

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from bug_hunter.memory.localize.errors import shapes_behind
 from bug_hunter.memory.localize.spectrum import Candidate, Spectrum, ochiai
-from bug_hunter.memory.localize.words import Texts, shared_words
+from bug_hunter.memory.localize.words import Texts, shared_words, thinness
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.traces import Trial, Witness
 
@@ -18,6 +19,7 @@ _NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 _SETS_ATTRIBUTE = re.compile(r"\bself\.\w+(?::.*)? = ")
 # A method that sets this many attributes is taken for the one that should set them all.
 _INITIALISER_SETS = 3
+_RETURN = re.compile(r"\breturn\b")
 
 
 class Signals(NamedTuple):
@@ -30,9 +32,13 @@ class Signals(NamedTuple):
     repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
     hands_on: float  # how suspect the steps of its callees are: it may only pass the input on
     depth: float  # log of its distance from the test
+    # These two count only where the evidence is thin.
+    upstream: float  # the same distance: the callers only show what it did
+    supplies: float  # it returned the kind of value that an error elsewhere complains of
 
 
-# Log odds for each signal, as fitted by benchmarks/localize_fit.py.
+# Log odds for each signal, as fitted by benchmarks/localize_fit.py. Its cases have large
+# suites, so the last two were set on small projects.
 WEIGHTS = Signals(
     spectrum=2.1,
     cover=3.5,
@@ -43,6 +49,8 @@ WEIGHTS = Signals(
     repeats=-0.4,
     hands_on=-0.7,
     depth=0.1,
+    upstream=0.7,
+    supplies=2.0,
 )
 
 
@@ -73,6 +81,18 @@ class Group:
     @cached_property
     def _keywords(self) -> list[set[str]]:
         return [set(_KEYWORD.findall(self.texts.of_test(failure))) for failure in self.failures]
+
+    def supplied(self, candidate: Candidate) -> float:
+        """The share of the failures whose error fits a value that it returned earlier."""
+        if not _RETURN.search(self.texts.of(candidate.node)):
+            return 0.0
+        facts = (self.spectrum.facts[number] for number in candidate.facts)
+        shapes = {fact.detail for fact in facts if fact.is_result}
+        return sum(
+            not shapes.isdisjoint(shapes_behind(failure.message))
+            and not any(map(candidate.holds, failure.frames))
+            for failure in self.failures
+        ) / len(self.failures)
 
     def omission(self, candidate: Candidate) -> tuple[float, str]:
         """The strongest sign that the function leaves something out, and how to say it."""
@@ -107,23 +127,29 @@ class Group:
 def measure(group: Group, candidates: Sequence[Candidate]) -> list[Signals]:
     words = shared_words([each.node for each in candidates], group.failures, group.texts)
     callees = _suspicion_of_callees(group, candidates)
-    return [_measure(group, c, words[c.node.id], callees[c.node.id]) for c in candidates]
+    thin = thinness(len(candidates), group.spectrum.traces.passing)
+    return [_measure(group, c, words[c.node.id], callees[c.node.id], thin) for c in candidates]
 
 
-def _measure(group: Group, candidate: Candidate, words: float, hands_on: float) -> Signals:
+def _measure(
+    group: Group, candidate: Candidate, words: float, hands_on: float, thin: float
+) -> Signals:
     witnesses, functions, count = candidate.witnesses, candidate.functions, len(group.witnesses)
     late = sum(_best(candidate, witness.late) for witness in witnesses) / count
     swaying = sum(trial.effect in ("passes", "differs") for trial in candidate.trials)
+    depth = math.log(max(1, min(_depth(witness, functions) for witness in witnesses)))
     return Signals(
         spectrum=math.log(0.01 + (_step(group, candidate) + late + _entry(group, candidate)) / 3),
         cover=(len(witnesses) / count + (len(witnesses) == count)) / 2,
         mends=max(map(worth, candidate.trials), default=0.0),
         sway=swaying / (len(candidate.trials) + 1),
-        words=math.log(0.1 + words),
+        words=math.log(0.1 + words) * (1 - thin) + math.log(0.1) * thin,
         omission=group.omission(candidate)[0],
         repeats=math.log1p(min(max(w.calls.get(f, 1) for f in functions) for w in witnesses)),
         hands_on=hands_on,
-        depth=math.log(max(1, min(_depth(witness, functions) for witness in witnesses))),
+        depth=depth,
+        upstream=thin * depth,
+        supplies=thin * group.supplied(candidate),
     )
 
 

@@ -68,8 +68,9 @@ class Spectrum:
         """In how many of the group's tests each fact held."""
         counts = Counter(number for witness in group for number in witness.facts)
         served = Counter(function for witness in group for function in self._users[witness.test])
-        for number in counts if served else ():
-            counts[number] = max(counts[number], served[self.facts[number].function])
+        for number, fact in enumerate(self.facts) if served else ():
+            if fact.function in served:
+                counts[number] = max(counts[number], served[fact.function])
         return counts
 
     def candidates(self, group: Sequence[Witness]) -> list[Candidate]:

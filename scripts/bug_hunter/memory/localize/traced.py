@@ -8,12 +8,13 @@ from bug_hunter.memory.localize.reasons import reasons, suspect_line
 from bug_hunter.memory.localize.signals import Group, measure, weigh
 from bug_hunter.memory.localize.spectrum import Spectrum
 from bug_hunter.memory.localize.suspect import Lead
-from bug_hunter.memory.localize.words import Texts
+from bug_hunter.memory.localize.words import Texts, thinness
 from bug_hunter.memory.runs import TestResult, TestRun
 from bug_hunter.memory.traces import Witness
 
 # A lead explains a test if, ranked for that test alone, it is within these log odds of the best.
-CLOSE_ENOUGH = 2.5
+# Thin evidence spreads the suspects less.
+CLOSE_ENOUGH, CLOSE_IF_THIN = 2.5, 0.8
 MAX_GROUPS = 20
 
 
@@ -62,7 +63,8 @@ class _Ranker:
 
     def explained_by(self, lead: Lead, witnesses: Sequence[Witness]) -> list[Witness]:
         def is_close(own: list[Lead]) -> bool:
-            least = own[0].weight - CLOSE_ENOUGH
+            thin = thinness(len(own), self._spectrum.traces.passing)
+            least = own[0].weight - CLOSE_ENOUGH + thin * (CLOSE_ENOUGH - CLOSE_IF_THIN)
             return any(each.node_id == lead.node_id and each.weight >= least for each in own)
 
         return [

@@ -8,8 +8,9 @@ from functools import cached_property
 from bug_hunter.graph import Graph, Node
 from bug_hunter.memory.localize.spectrum import ochiai
 from bug_hunter.memory.localize.suspect import Lead
-from bug_hunter.memory.localize.words import Texts, node_of_test, shared_words
+from bug_hunter.memory.localize.words import Texts, node_of_test, shared_words, thinness
 from bug_hunter.memory.runs import TestResult
+from bug_hunter.memory.walks import walk
 
 DECAY = 0.5
 MAX_DISTANCE = 4
@@ -45,12 +46,14 @@ class Reach:
         }
         nodes = self._causes(sorted(weights, key=lambda key: (-weights[key], key)), failures)
         words = shared_words(nodes, failures[:MAX_QUERIES], self._texts)
+        passing = sum(result.outcome == "passed" for result in self._results)
+        word_weight = WORD_WEIGHT * (1 - thinness(len(nodes), passing))
         lines = {self._node_id(f[:2]): f.line for failure in failures for f in failure.frames}
         traced = any(failure.lines for failure in failures)
         leads = (
             Lead(
                 node.id,
-                weights[node.id] + WORD_WEIGHT * words[node.id],
+                weights[node.id] + word_weight * words[node.id],
                 lines.get(node.id, node.start),
                 tests[node.id],
                 [self._reason(node, node.id in lines, traced)],
@@ -86,12 +89,22 @@ class Reach:
 
     def _dependencies(self, start: str) -> dict[str, float]:
         if start not in self._from_node:
-            reached, frontier = {start: 1.0}, {start}
+            frontier = self._with_helpers(start)
+            reached = dict.fromkeys(sorted(frontier), 1.0)
             for distance in range(1, MAX_DISTANCE + 1):
                 frontier = {c for n in frontier for c in self._graph.callees(n)} - reached.keys()
                 reached.update(dict.fromkeys(sorted(frontier), DECAY**distance))
             self._from_node[start] = reached
         return self._from_node[start]
+
+    def _with_helpers(self, start: str) -> set[str]:
+        """A test's helpers and fixtures are part of it, so the steps count from where they end."""
+
+        def helpers(node: str) -> list[str]:
+            callees = filter(None, map(self._graph.node, self._graph.callees(node)))
+            return [callee.id for callee in callees if callee.is_test]
+
+        return set(walk([start], helpers))
 
     @cached_property
     def _passes(self) -> Counter[str]:
@@ -118,6 +131,4 @@ class Reach:
 
 
 def _is_broken_file(failure: TestResult) -> bool:
-    """A name that cannot be imported is left out: the other module has more likely lost it."""
-    on_import = bool(failure.frames) and failure.frames[-1].function == "<module>"
-    return on_import and "cannot import name" not in failure.message
+    return bool(failure.frames) and failure.frames[-1].function == "<module>"

@@ -15,6 +15,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
 _ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
 _DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
+# With this many passing tests and suspects together, the evidence counts as half thin.
+_THIN_EVIDENCE = 15
 _EMPTY_WORDS = {
     *(word.lower() for word in keyword.kwlist),
     *("an", "assertion", "cls", "error", "it", "of", "py", "pytest", "self", "src"),
@@ -85,6 +87,11 @@ def likeness(
     }
     best = max([*scores.values(), 1.0])
     return {key: score / best for key, score in scores.items()}
+
+
+def thinness(suspects: int, passing: int) -> float:
+    """Near 1 for a few tests and functions. Then no word is uncommon: tests name what they call."""
+    return 1 / (1 + ((suspects + passing) / _THIN_EVIDENCE) ** 2)
 
 
 def shared_words(

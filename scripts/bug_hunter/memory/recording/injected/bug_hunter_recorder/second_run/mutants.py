@@ -17,11 +17,22 @@ OFF = -1
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.Return, ast.Raise, ast.Continue, ast.Break)
 _SHIFTED: dict[type, type] = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
+_SWAPPED: dict[type, tuple[type, ...]] = {
+    ast.Add: (ast.Sub, ast.Mult),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Div, ast.Add),
+    ast.Div: (ast.Mult, ast.FloorDiv),
+    ast.FloorDiv: (ast.Div,),
+}
+_SEQUENCES = (ast.JoinedStr, ast.List, ast.ListComp, ast.Tuple)
+ARITHMETIC = ("swap", "nudge")
 
 
 class Mutant(NamedTuple):
     line: int
-    kind: str  # negate a condition, shift a boundary, skip a statement, or bypass a call
+    # negate a condition, shift a boundary, skip a statement, bypass a call, swap an operator,
+    # or nudge a number
+    kind: str
 
 
 def select(number: int) -> None:
@@ -81,29 +92,53 @@ class _Switcher(ast.NodeTransformer):
         return ast.copy_location(flipped, test)
 
     def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.JoinedStr):
+        if isinstance(node, (ast.JoinedStr, getattr(ast, "pattern", ()))):
             return node
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         runs = getattr(node, "lineno", 0) in self._lines and not is_docstring
-        kind, other = _alternative(node) if runs else ("", None)
+        alternatives = list(_alternatives(node)) if runs else []
         self.generic_visit(node)
         if isinstance(node, (ast.If, ast.IfExp, ast.While)):
             node.test = self._negatable(node.test)
         elif isinstance(node, ast.comprehension):
             node.ifs = [self._negatable(test) for test in node.ifs]
-        elif other is not None and isinstance(node, ast.expr):
-            return ast.copy_location(ast.IfExp(self._is_on(node, kind), other, node), node)
-        elif runs and isinstance(node, _SKIPPABLE):
-            return ast.copy_location(ast.If(self._is_on(node, "skip"), [ast.Pass()], [node]), node)
+        for kind, other in alternatives:
+            node = self._either(node, kind, other)
         return node
 
+    def _either(self, node: Any, kind: str, other: Any) -> ast.AST:
+        is_on = self._is_on(node, kind)
+        if isinstance(node, ast.expr):
+            return ast.copy_location(ast.IfExp(is_on, other, node), node)
+        return ast.copy_location(ast.If(is_on, [other], [node]), node)
 
-def _alternative(node: ast.AST) -> tuple[str, ast.expr | None]:
+
+def _alternatives(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    if isinstance(node, _SKIPPABLE):
+        yield "skip", ast.Pass()
     if isinstance(node, ast.Compare) and type(node.ops[-1]) in _SHIFTED:
-        shifted = copy.deepcopy(node)
-        shifted.ops[-1] = _SHIFTED[type(node.ops[-1])]()
-        return "shift", shifted
-    return "bypass", _subject(node) if isinstance(node, ast.Call) else None
+        yield "shift", _with(node, ops=[*node.ops[:-1], _SHIFTED[type(node.ops[-1])]()])
+    elif isinstance(node, ast.Call) and (subject := _subject(node)):
+        yield "bypass", subject
+    elif isinstance(node, (ast.BinOp, ast.AugAssign)) and _may_be_arithmetic(node):
+        yield from (("swap", _with(node, op=other())) for other in _SWAPPED.get(type(node.op), ()))
+    elif isinstance(node, ast.Constant) and type(node.value) in (int, float):
+        number: Any = node.value
+        yield from (("nudge", _with(node, value=number + step)) for step in (1, -1))
+
+
+def _with(node: ast.AST, **fields: object) -> ast.AST:
+    changed = copy.deepcopy(node)
+    vars(changed).update(fields)
+    return changed
+
+
+def _may_be_arithmetic(node: ast.AST) -> bool:
+    return not any(
+        isinstance(operand, _SEQUENCES)
+        or (isinstance(operand, ast.Constant) and isinstance(operand.value, (str, bytes)))
+        for operand in ast.iter_child_nodes(node)
+    )
 
 
 def _subject(call: ast.Call) -> ast.expr | None:

@@ -125,7 +125,12 @@ class Trials:
         for function in self._objects.get(original.co_filename, ()):
             if _place(function.__code__) in switched:
                 function.__code__ = switched[_place(function.__code__)]
-        return sorted(enumerate(changes, first), key=lambda p: (passes[p[1].line], -p[1].line))
+
+        def urgency(numbered: tuple[int, mutants.Mutant]) -> tuple[bool, float, int]:
+            line, kind = numbered[1]
+            return kind in mutants.ARITHMETIC, passes[line], -line
+
+        return sorted(enumerate(changes, first), key=urgency)
 
     def _side_effects(
         self, target: _Target, number: int, witness: Witness, others: list[Witness]

@@ -1,0 +1,37 @@
+"""What the wording of an error says about its cause."""
+
+import re
+
+_TYPE_NAME = re.compile(r"(?:(?<=')|(?<=not ))\w+|\bNoneType\b")
+_SHAPES_BEHIND = {
+    "ZeroDivisionError": {"zero int", "zero float", "empty list"},
+    "KeyError": {"dict", "empty dict"},
+    "IndexError": {"list", "tuple", "empty list", "empty tuple", "empty str"},
+}
+_NO_MODULE = re.compile(r"^(?:E +)?ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
+_NO_NAME = re.compile(
+    r"^(?:E +)?ImportError: cannot import name '\w+' from '([\w.]+)'", re.MULTILINE
+)
+
+
+def shapes_behind(message: str) -> set[str]:
+    """The shapes of value, as the tracer names them, that could have led to this error."""
+    kind, _, detail = message.partition("\n")[0].partition(":")
+    if kind in ("TypeError", "AttributeError"):
+        return {name.replace("NoneType", "None") for name in _TYPE_NAME.findall(detail)}
+    return _SHAPES_BEHIND.get(kind, set())
+
+
+def is_unknown_name(message: str) -> bool:
+    return message.startswith(("NameError", "UnboundLocalError"))
+
+
+def missing_module(message: str) -> str:
+    match = _NO_MODULE.search(message)
+    return match[1] if match else ""
+
+
+def module_without_name(message: str) -> str:
+    """The module of a `from module import name` that failed."""
+    match = _NO_NAME.search(message)
+    return match[1] if match else ""
