@@ -180,3 +180,25 @@ def test_a_damaged_memory_becomes_one_note(shop):
     verdict = review(shop, item())
     assert ids(verdict["accepted"]) == ["BUG-001"]
     assert ["damaged" in note for note in verdict["notes"]] == [True]
+
+
+def test_a_dismissal_covers_one_finding_of_a_review(shop):
+    dismiss(shop)
+    alike = item(2, description="An unknown country gets the same tax rate as one taxed at zero")
+    verdict = review(shop, item(1), {**alike, "fingerprint": "other"}, review_id="second")
+    assert (ids(verdict["rejected"]), ids(verdict["accepted"])) == (["BUG-001"], ["BUG-002"])
+
+
+def test_similar_words_do_not_hide_a_finding_that_is_now_critical(shop):
+    dismiss(shop)
+    graver = item(description=f"Tax is evaded: {UNKNOWN}", severity="critical")
+    assert ids(review(shop, graver, review_id="second")["accepted"]) == ["BUG-001"]
+    assert ids(review(shop, item(severity="critical"), review_id="third")["rejected"]) == [
+        "BUG-001"
+    ]
+
+
+def test_tests_that_import_the_file_stand_in_for_calls_that_cannot_be_followed(shop):
+    test = "from shop import tax\n\ndef test_rate():\n    getattr(tax, 'rate')('de')\n"
+    shop.write({"tests/test_cart.py": None, "tests/test_tax.py": test})
+    assert review(shop, item())["impact"]["tests"] == ["tests/test_tax.py"]

@@ -1,16 +1,16 @@
 """The nodes that changed between two snapshots, leaving out what cannot affect a test."""
 
+import math
 import re
 from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.graph import Graph
 from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots, sources
+from bug_hunter.memory.project import Memory
 from bug_hunter.memory.snapshots import FileChange
-from bug_hunter.memory.store import Store
 
 # Test runs write reports and logs into the tree. If those were changes, no test would be flaky.
 _PROSE_OR_OUTPUT = re.compile(
@@ -29,19 +29,33 @@ class Change(NamedTuple):
 class Changes:
     """What changed on the way to one snapshot."""
 
-    def __init__(self, store: Store, graph: Graph, snapshot: str) -> None:
-        self._store, self._graph, self._snapshot = store, graph, snapshot
+    def __init__(self, memory: Memory, snapshot: str) -> None:
+        self._store, self._graph, self._lines = memory.store, memory.graph, memory.lines
+        self._snapshot = snapshot
         self._since: dict[str, dict[str, Change]] = {}
 
     def since(self, earlier: str) -> dict[str, Change]:
         if earlier not in self._since:
             files = snapshots.changed_files(self._store, earlier, self._snapshot)
-            self._since[earlier] = {
+            changes = {
                 node: change
                 for file in filter(self._can_affect_tests, files)
                 for node, change in self._in_file(file).items()
             }
+            seen = self._store.latest("snapshot", earlier)
+            self._since[earlier] = self._joined(changes, seen.time if seen else 0)
         return self._since[earlier]
+
+    def _joined(self, changes: dict[str, Change], time: float) -> dict[str, Change]:
+        """A function that was renamed or moved is one change, under its present id."""
+        for node, old in list(changes.items()):
+            heir = self._lines.current_id(node, math.nextafter(time, math.inf))
+            new = changes.get(heir)
+            if old.before and not old.after and new and not new.before:
+                file = new.file._replace(before=old.file.before)
+                changes[heir] = Change(file, old.before, new.after, new.certain)
+                del changes[node]
+        return changes
 
     def diff(self, node_id: str, change: Change) -> list[str]:
         """The change as redacted diff lines. Empty if either side is not at hand."""

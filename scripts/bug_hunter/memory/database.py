@@ -71,10 +71,19 @@ class DamagedMemoryError(InputError):
 def connect(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
     """A connection to a sound memory. Without `create`, a missing file reads as an empty one."""
     target = path if create or path.exists() else ":memory:"
+    with (
+        explained(path),
+        closing(sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None)) as database,
+    ):
+        _prepare(database, path)
+        yield database
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns SQLite's errors into ones that tell damage from a lack of room or rights."""
     try:
-        with closing(sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None)) as database:
-            _prepare(database, path)
-            yield database
+        yield
     except sqlite3.DatabaseError as error:
         raise _explain(error, path) from error
 

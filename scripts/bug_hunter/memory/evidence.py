@@ -146,7 +146,7 @@ class Describer:
         if last_pass is None:
             return None
         snapshot = pressure.failures[0].event.data["snapshot"]
-        changes = Changes(self._memory.store, self._memory.graph, snapshot)
+        changes = Changes(self._memory, snapshot)
         changed = self._changes.setdefault(snapshot, changes).since(last_pass["snapshot"])
         known = {each if change.certain else change.file.file for each, change in changed.items()}
         nodes = {self._current(each, pressure) for each in known}

@@ -13,6 +13,7 @@ from bug_hunter.memory.events import Event
 from bug_hunter.memory.failures import is_flaky
 from bug_hunter.memory.footprints import Footprints
 from bug_hunter.memory.localize import Suspect
+from bug_hunter.memory.localize.ranking import FIRST
 from bug_hunter.memory.project import Memory
 from bug_hunter.memory.runs import TestRun
 
@@ -25,6 +26,9 @@ _UNCHANGED_SHARE = 0.5  # of its score that code keeps when a change explains it
 _UNRANKED_SCORE = 0.02  # of changed code that the run alone did not point at
 _FIXED_BEFORE_GAIN = 0.3
 _FEW_CHANGES = 10
+# Without a pass on record, the last commit stands in for it. Nothing proves that it passed.
+_UNCOMMITTED_GAIN = 0.7
+_UNCOMMITTED = "It has uncommitted changes."
 
 
 @dataclass
@@ -57,6 +61,7 @@ class Pressing:
         self._add_direct(candidates)
         self._add_changed(candidates)
         self._weigh(list(candidates.values()))
+        self._raise_uncommitted(list(candidates.values()))
         ordered = sorted(candidates.values(), key=lambda each: -each.score)[:_MOST_SUSPECTS]
         insistence = 1 + _PERSISTENCE * log(max(each.data["streak"] for each in self._failures))
         for rank, candidate in enumerate(ordered):
@@ -135,6 +140,30 @@ class Pressing:
                 each.score += (1 - each.score) * _FIXED_BEFORE_GAIN
             if all(test in best for test in each.tests):
                 each.score *= _UNCHANGED_SHARE
+
+    def _raise_uncommitted(self, candidates: list[_Candidate]) -> None:
+        """It overrules a guess from the call graph, but not the leader of a traced failure."""
+        never_passed = {i for i, each in enumerate(self._failures) if not each.data["last_pass"]}
+        code = [c for c in candidates if not c.node.is_test and never_passed.issuperset(c.tests)]
+        ids = sources.uncommitted(self._memory.graph, {c.node.file for c in code}) if code else ()
+        edited = [each for each in code if each.node.id in ids and not self._is_attempt(each)]
+        if len(edited) > _FEW_CHANGES:
+            return
+        for each in edited:
+            each.reasons.insert(0, _UNCOMMITTED)
+            each.score += max(0.0, FIRST - each.score) * _UNCOMMITTED_GAIN
+        explained = {test for each in edited for test in each.tests}
+        if edited and self._run.traces is None:
+            lift = FIRST / max(each.score for each in edited)
+            for each in (each for each in code if explained.issuperset(each.tests)):
+                each.score *= lift if each in edited else _UNCOMMITTED_GAIN
+
+    def _is_attempt(self, candidate: _Candidate) -> bool:
+        """An edit that came after its tests began to fail did not break them."""
+        if any(self._failures[test].data["streak"] == 1 for test in candidate.tests):
+            return False
+        last = self._memory.lines.latest("pressure", candidate.node.id)
+        return last is None or _UNCOMMITTED not in last.data.get("reasons", ())
 
     def _mended_before(self, candidates: list[_Candidate]) -> dict[str, float]:
         """Nodes where one of these tests was fixed: 1, or 2 if the code that broke it is back."""

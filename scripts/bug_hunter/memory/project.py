@@ -1,9 +1,9 @@
 """A project's memory beside its graph, up to date with the code and the recorded runs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from bug_hunter.core.errors import IncompleteError, InputError
@@ -11,6 +11,7 @@ from bug_hunter.graph import Graph
 from bug_hunter.memory.lineage import WorldLines
 from bug_hunter.memory.moves import follow_moves
 from bug_hunter.memory.recording import pending_runs
+from bug_hunter.memory.runs import TestRun
 from bug_hunter.memory.store import Store, open_store, store_path
 
 
@@ -20,6 +21,7 @@ class Memory:
     graph: Graph
     lines: WorldLines
     now: float
+    problems: list[str] = field(default_factory=list)  # why it is not up to date
 
 
 @contextmanager
@@ -38,13 +40,20 @@ def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterat
                 follow_moves(store, graph, now)
         memory = Memory(store, graph, WorldLines(store), now)
         if first is not None:
-            from bug_hunter.memory.intake import remember_run
-
-            for run in chain([first], waiting):
-                remember_run(memory, run)
+            _take_in(memory, chain([first], waiting))
         yield memory
         if create or first is not None:
             from bug_hunter.memory.briefing import write_briefing
 
             with suppress(InputError):  # Hooks can do without it; a full disk must not fail a scan.
                 write_briefing(memory)
+
+
+def _take_in(memory: Memory, runs: Iterable[TestRun]) -> None:
+    from bug_hunter.memory.intake import remember_run
+
+    try:
+        for run in runs:
+            remember_run(memory, run)
+    except IncompleteError as error:  # They go on waiting, and the rest can still be read.
+        memory.problems.append(f"a recorded run is still in the spool: {error}")

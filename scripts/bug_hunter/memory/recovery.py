@@ -1,8 +1,9 @@
 """What it means that a failing test no longer fails: a fix, a flake, or a test that is gone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
 from bug_hunter.memory import sources
@@ -19,6 +20,10 @@ _CREDITED_SHARE = 0.6  # of the pressure on the most suspect change; the rest ca
 _SAME_SUITE_SHARE = 0.9
 _TESTS_NAMED = 50
 _RUNS_RELIEVED = 5
+_NOT_INSTALLED = re.compile(
+    r"ModuleNotFoundError|ImportError|Cannot find (module|package)|Failed to resolve import"
+    r"|no required module provides|NoClassDefFoundError|ClassNotFoundException"
+)
 
 
 class Recovery:
@@ -41,7 +46,8 @@ class Recovery:
             how = self._ending(failure, command)
             if how == "fix":
                 credited = self._credited(failure)
-                how = how if credited else "flake"
+                if not credited:
+                    how = "environment" if self._was_unfit(failure, command) else "flake"
                 for node in credited:
                     fixed[node].append(failure)
             if how == "flake":
@@ -59,9 +65,22 @@ class Recovery:
         outcome = self._outcomes.get(failure.subject)
         if outcome == "flaky" or (outcome == "passed" and is_flaky(failure)):
             return "flake"
-        if outcome == "passed" or (outcome is None and failure.subject in self._loaded):
+        if outcome == "passed" or (outcome is None and self._is_loaded(failure.subject)):
             return "fix"
         return "gone" if outcome is None and self._is_gone(failure, command) else ""
+
+    def _was_unfit(self, failure: Event, command: str) -> bool:
+        """Whether it failed with other packages than now, or failed to load with other flags."""
+        if ID_SEPARATOR not in failure.subject and command != failure.data["command"]:
+            return True
+        environments = {failure.data.get("environment", ""), self._run.environment} - {""}
+        return len(environments) > 1 or bool(_NOT_INSTALLED.search(failure.data["message"]))
+
+    def _is_loaded(self, subject: str) -> bool:
+        folder = subject.removesuffix("conftest.py")
+        if folder != subject:
+            return any(group.startswith(folder) for group in self._loaded - {subject})
+        return subject in self._loaded
 
     @cached_property
     def _loaded(self) -> set[str]:
@@ -101,6 +120,8 @@ class Recovery:
         weights = self._weights_in(failure.data["run"])
         candidates = sorted(changed, key=lambda node: (-weights.get(node, 0), node))
         credited = next(filter(None, self._circles(failure, candidates)), [])
+        edited = [node for node in credited if changed[node].before != changed[node].after]
+        credited = edited or credited  # A move alone is a fix only if nothing else is.
         least = _CREDITED_SHARE * max((weights.get(node, 0) for node in credited), default=0)
         credited = [node for node in credited if weights.get(node, 0) >= least]
         is_certain = all(changed[node].certain for node in credited)
@@ -109,10 +130,11 @@ class Recovery:
     def _circles(self, failure: Event, changed: list[str]) -> Iterator[list[str]]:
         """Ever wider circles around a test. The first with a change in it gets the credit."""
         graph, test = self._memory.graph, failure.data["test_node"]
-        ran = set(self._memory.store.document(failure.data["ran"]) or ())
+        today = partial(self._memory.lines.current_id, time=failure.time)
+        ran = set(map(today, self._memory.store.document(failure.data["ran"]) or ()))
         code = [node for node in changed if not self._is_test(node)]
-        yield [node for node in code if node in ran or node == failure.node]
-        reached = walk({test, failure.node, *ran}, graph.callees)
+        yield [node for node in code if node in ran or node == today(failure.node)]
+        reached = walk({today(test), today(failure.node), *ran}, graph.callees)
         yield [node for node in code if node in reached]
         # Top-level code, data and what they call run outside any test's trace.
         files = set(map(file_of, reached))
@@ -132,7 +154,8 @@ class Recovery:
     def _weights_in(self, run: str) -> dict[str, float]:
         if run not in self._weights:
             pressures = self._memory.store.about("pressure", run)
-            self._weights[run] = {event.node: event.data["weight"] for event in pressures}
+            today = self._memory.lines.current_id
+            self._weights[run] = {today(e.node, e.time): e.data["weight"] for e in pressures}
         return self._weights[run]
 
     def _fixes(self, fixed: Mapping[str, list[Event]]) -> Iterator[Event]:

@@ -54,6 +54,8 @@ class TestRun:
     # For a run that waited to be stored: the graph's hash of each file, as it was then.
     sources: Mapping[str, str] = field(default_factory=dict)
     traces: Traces | None = field(default=None, repr=False)
+    # Stands for the interpreter and its installed packages. Empty if they are not known.
+    environment: str = ""
 
     @property
     def failures(self) -> list[TestResult]:

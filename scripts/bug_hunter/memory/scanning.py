@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
-from bug_hunter.core.errors import InputError
+from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.terminal import progress
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.memory.curvature import HIGH, Field
@@ -101,15 +101,27 @@ def scan(request: ScanRequest) -> Scan:
     with progress("Reading the project"):
         graph = load_graph(request.root)
     runs += [_read_reports(request.junit, graph)] if request.junit else []
-    with open_memory(graph, create=bool(runs)) as memory:
-        repeated = [run for run in runs if not _remember(memory, run, request)]
-        result = _rank(memory, request, languages)
+    try:
+        with open_memory(graph, create=bool(runs)) as memory:
+            repeated = [run for run in runs if not _remember(memory, run, request)]
+            result = _rank(memory, request, languages)
+    except IncompleteError as error:
+        if runs and _set_aside(runs, graph):
+            remedy = "The run waits in the spool, and the next command with room takes it in."
+            raise IncompleteError(str(error).partition("\n")[0], remedy=remedy) from error
+        raise
     sync_later(request.root)
     result["recorded"] = bool(runs)
-    result["incomplete"] += [run.problem for run in runs if run.problem]
+    result["incomplete"] += [*memory.problems, *(run.problem for run in runs if run.problem)]
     if repeated:
         result["notes"].append("This report was recorded before, so it was not counted again.")
     return result
+
+
+def _set_aside(runs: Sequence[TestRun], graph: Graph) -> bool:
+    from bug_hunter.memory.recording.spool import rescue
+
+    return all(rescue(graph.root, run, graph.file_hashes) for run in runs)
 
 
 def _run_tests(request: ScanRequest) -> TestRun:

@@ -1,6 +1,6 @@
 """The redacted text of nodes, as it is now and as it was."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bug_hunter.core import git
 from bug_hunter.core.files import read_inside
@@ -65,14 +65,32 @@ def _key(body_hash: str) -> str:
 
 def committed_version(graph: Graph, file: str, content: str) -> tuple[Graph, list[str]] | None:
     """The graph and lines of a file's version with the hash `content`, if git has it at hand."""
-    try:
-        blobs = git.read_blobs(graph.root, (f"{name}:{file}" for name in _RECENT_REVISIONS))
-    except git.GitError:
-        return None
-    for blob in blobs.values():
+    for blob in _blobs(graph, (f"{name}:{file}" for name in _RECENT_REVISIONS)).values():
         if digest(blob) == content:
-            return Graph(graph.root, {file: record_of(facts_of(file, blob), content)}), _split(blob)
+            return _graph_of(graph, file, blob), _split(blob)
     return None
+
+
+def uncommitted(graph: Graph, files: Iterable[str]) -> set[str]:
+    """The nodes of these files whose text differs from the one in the last commit."""
+    edited: set[str] = set()
+    for name, blob in _blobs(graph, (f"HEAD:{file}" for file in files)).items():
+        file = name.removeprefix("HEAD:")
+        if digest(blob) != graph.file_hashes.get(file):
+            before = {n.id: n.body_hash for n in _graph_of(graph, file, blob).nodes_in(file)}
+            edited.update(n.id for n in graph.nodes_in(file) if n.body_hash != before.get(n.id))
+    return edited
+
+
+def _blobs(graph: Graph, names: Iterable[str]) -> dict[str, bytes]:
+    try:
+        return git.read_blobs(graph.root, names)
+    except git.GitError:
+        return {}
+
+
+def _graph_of(graph: Graph, file: str, blob: bytes) -> Graph:
+    return Graph(graph.root, {file: record_of(facts_of(file, blob), digest(blob))})
 
 
 def difference(before: Sequence[str], after: Sequence[str]) -> list[str]:

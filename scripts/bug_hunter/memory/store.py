@@ -4,7 +4,7 @@ import math
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,10 @@ class Store:
         self._connection = connection
         self.path = path
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return database.transaction(self._connection)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with database.explained(self.path), database.transaction(self._connection):
+            yield
 
     def check(self) -> None:
         database.check(self._connection, self.path)

@@ -122,7 +122,7 @@ def _impact(
     reached = walk(changed, graph.callers)  # nearest first
     dependants = [each for each in reached if reached[each] and not _is_test(graph, each)]
     cases = _test_cases(graph, reached) or _test_cases(graph, walk(changed, graph.callers, _FAR))
-    tests = list(dict.fromkeys([*seen_testing, *cases]))
+    tests = list(dict.fromkeys([*seen_testing, *(cases or _importing_tests(graph, touched))]))
     return {
         "changed": changed,
         "dependants": dependants[:_LISTED],
@@ -131,6 +131,13 @@ def _impact(
         "test_count": len(tests),
         "singularities": singularities,
     }
+
+
+def _importing_tests(graph: Graph, touched: list[Node]) -> list[str]:
+    """Where calls are made in ways that the graph cannot follow, the nearest importers remain."""
+    reached = walk(dict.fromkeys(node.file for node in touched), graph.callers, _DEPENDANT_STEPS)
+    files = [file for file, imported in reached.items() if imported and ID_SEPARATOR not in file]
+    return [file for file in files if _test_cases(graph, (n.id for n in graph.nodes_in(file)))]
 
 
 def _is_test(graph: Graph, identifier: str) -> bool:

@@ -1,6 +1,7 @@
 """Applying the user's earlier decisions, and ranking findings by the record of their code."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import product, starmap
 from typing import Any
 
 from bug_hunter.core.contracts import Verdict, VerdictItem
@@ -21,9 +22,10 @@ def world_line(verdict: Verdict, graph: Graph) -> Verdict:
     places = Places(graph)
     try:
         with open_memory(graph) as memory:
-            record = _Record(memory, places)
+            everything = [*verdict["accepted"], *verdict["rejected"]]
+            record = _Record(memory, places, everything)
             was_accepted = {item["bucket_id"] for item in verdict["accepted"]}
-            items = [record.decided(item) for item in (*verdict["accepted"], *verdict["rejected"])]
+            items = [record.decided(item) for item in everything]
             stands = {
                 item["bucket_id"]: item["outcome"] == "accepted"
                 or (item["bucket_id"] in was_accepted and item["outcome"] != "dismissed")
@@ -40,14 +42,17 @@ def world_line(verdict: Verdict, graph: Graph) -> Verdict:
 
 
 class _Record:
-    def __init__(self, memory: Memory, places: Places) -> None:
+    def __init__(self, memory: Memory, places: Places, items: list[VerdictItem]) -> None:
         self._memory, self._places = memory, places
+        self._at: dict[Place, list[VerdictItem]] = {}
+        for item in items:
+            self._at.setdefault(places.of(item), []).append(item)
         self._decisions: dict[str, list[Event]] = {}
 
     def decided(self, item: VerdictItem) -> VerdictItem:
         """The item as the user's last word on it leaves it."""
         place = self._places.of(item)
-        decision = next((d for d in self._on(place.node) if _is_about(d, item, place)), None)
+        decision = next((d for d in self._on(place.node) if self._means(d, item, place)), None)
         if decision is None:
             return item
         reason = f": {decision.data['reason']}" if decision.data["reason"] else ""
@@ -84,6 +89,13 @@ class _Record:
             boosts.append(Boost(_DISMISSED_BOOST * dismissed / (dismissed + 1), reason))
         return boosts
 
+    def _means(self, decision: Event, item: VerdictItem, place: Place) -> bool:
+        """A review lists a bug once, so of the findings that fit a decision the closest is it."""
+        if not _is_about(decision, item, place):
+            return False
+        rivals = [o for o in self._at[place] if o is not item and _is_about(decision, o, place)]
+        return all(_likeness(decision, item) >= _likeness(decision, rival) for rival in rivals)
+
     def _on(self, node: str) -> list[Event]:
         if node not in self._decisions:
             self._decisions[node] = self._memory.lines.events("decision", node)
@@ -99,8 +111,20 @@ def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
         return not rules.isdisjoint(finding["rules"])
     if finding["type"] not in item.get("types", [item["primary_type"]]):
         return False
-    return any(
-        same_bug(then, now["description"])
-        for then in finding["descriptions"]
-        for now in item["findings"]
-    )
+    pairs = _descriptions(decision, item)
+    # Similar words are too little to hide what has since been proven, or is now critical.
+    is_graver = item["severity"] == "critical" != finding["severity"]
+    if is_graver or any(each.get("proven") for each in item["findings"]):
+        return any(now.startswith(then) for then, now in pairs)
+    return any(starmap(same_bug, pairs))
+
+
+def _likeness(decision: Event, item: VerdictItem) -> float:
+    from rapidfuzz.fuzz import token_sort_ratio
+
+    return max(starmap(token_sort_ratio, _descriptions(decision, item)), default=0.0)
+
+
+def _descriptions(decision: Event, item: VerdictItem) -> Iterator[tuple[str, str]]:
+    earlier = decision.data["finding"]["descriptions"]
+    return product(earlier, (each["description"] for each in item["findings"]))

@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -196,10 +197,31 @@ def tidy(relative, absolute, forever):
     assert outside.read_text() == (repo.path / "kept.txt").read_text() == "data"
 
 
+def other_pythons():
+    """The oldest and the newest CPython from 3.8 on that is on PATH or that pyenv holds."""
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    folders = [*map(Path, os.get_exec_path()), *pyenv.glob("versions/*/bin")]
+    found = {
+        int(path.suffix[1:]): path
+        for folder in folders
+        if folder.name != "shims"  # These exist for versions that they refuse to run.
+        for path in folder.glob("python3.*")
+        if path.suffix[1:].isdecimal() and int(path.suffix[1:]) >= 8
+    }
+    ends = {min(found), max(found)} - {sys.version_info.minor} if found else ()
+    return [pytest.param(found[minor], minor, id=f"3.{minor}") for minor in sorted(ends)]
+
+
 @pytest.mark.clients
-@pytest.mark.parametrize("python", os.environ.get("RECORDER_PYTHONS", "").split())
-def test_other_pythons_record_without_bug_hunter(repo, python):
+@pytest.mark.parametrize(("base", "minor"), other_pythons())
+def test_other_pythons_record_without_bug_hunter(repo, tmp_path, base, minor):
+    subprocess.run([base, "-m", "venv", tmp_path / "venv"], check=True)
+    python = str(tmp_path / "venv/bin/python")
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "pytest"], check=True)
     repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
+    # A passing run is never traced, so what it entered can only come from sys.monitoring.
+    (passed,) = record(repo.path, [python, *PYTEST[1:], "-k", "two"]).results
+    assert passed.lines.get("shop.py") == ({2} if minor >= 12 else None)
     run = record(repo.path, [python, *PYTEST[1:]])
     assert [result.lines["shop.py"] for result in run.results] == [{2}, {2}]
     assert run.traces.trials

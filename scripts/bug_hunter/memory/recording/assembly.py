@@ -28,6 +28,8 @@ def assemble(sessions: Sequence[Sequence[Event]], started: float, status: int) -
             _keep(results, _result(event, retried))
     problem = next(filter(None, map(_problem, sessions)), "")
     run = TestRun(os.urandom(16).hex(), started, list(results.values()), status, problem=problem)
+    environments = {event["environment"] for event in events if "environment" in event}
+    run = replace(run, environment=" ".join(sorted(environments)))
     if status and not problem and all(r.outcome in ("passed", "skipped") for r in run.results):
         run = replace(run, problem=f"no test failed, but the command exited with status {status}")
     return with_evidence(run, events)

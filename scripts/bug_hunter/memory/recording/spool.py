@@ -1,7 +1,9 @@
 """Opting in, and the folder where ordinary pytest runs wait for the memory to take them in."""
 
 import json
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +34,24 @@ def is_opted_in(root: Path) -> bool:
 
 def deposit(root: Path, run: TestRun, loaded: Iterable[str]) -> None:
     """Leave a run for the memory, whole or not at all. Parallel runs share no file."""
-    document = _encode(replace(run, sources=_hashes(root.resolve(), run, loaded)))
+    _write(root, replace(run, sources=_hashes(root.resolve(), run, loaded)))
+
+
+def rescue(root: Path, run: TestRun, hashes: Mapping[str, str]) -> bool:
+    """Keep a run that the store has no room for. The cache gives up its room if need be."""
+    run = replace(run, sources=hashes)
+    with suppress(InputError, OSError):
+        _write(root, run)
+        return True
+    shutil.rmtree(state_path(root) / "cache", ignore_errors=True)
+    with suppress(InputError, OSError):
+        _write(root, run)
+        return True
+    return False
+
+
+def _write(root: Path, run: TestRun) -> None:
+    document = _encode(run)
     name = f"{int(run.started * 1000):015}-{run.id}.json"
     write_text(state_dir(root) / "spool" / name, json.dumps(document, separators=(",", ":")))
 
@@ -70,7 +89,7 @@ def _encode(run: TestRun) -> dict[str, Any]:
         for r in run.results
     ]
     fields = {name: getattr(run, name) for name in _RUN_FIELDS}
-    return {"format": FORMAT, **fields, "results": rows}
+    return {"format": FORMAT, **fields, "environment": run.environment, "results": rows}
 
 
 def _decode(document: dict[str, Any]) -> TestRun:
@@ -87,4 +106,5 @@ def _decode(document: dict[str, Any]) -> TestRun:
         )
         for test, outcome, message, frames, file, lines in document["results"]
     ]
-    return TestRun(results=results, **{name: document[name] for name in _RUN_FIELDS})
+    fields = {name: document[name] for name in _RUN_FIELDS}
+    return TestRun(results=results, environment=document.get("environment", ""), **fields)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dis
 import os
+import sys
 import traceback
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,6 +90,13 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         members = getattr(link, "exceptions", ()) if is_group else ()
         context = None if link.__suppress_context__ else link.__context__
         link = next((e for e in (*members, link.__cause__, context) if e is not None), None)
+
+
+def environment() -> str:
+    """A checksum of this Python's version and of the packages that are installed for it."""
+    folders = [Path(entry) for entry in map(str, sys.path) if Path(entry).name in _INSTALLED]
+    packages = sorted(path.name for folder in folders for path in folder.glob("*-info"))
+    return f"{zlib.crc32(ascii([sys.version_info[:3], packages]).encode()):08x}"
 
 
 def describe(error: BaseException) -> str:

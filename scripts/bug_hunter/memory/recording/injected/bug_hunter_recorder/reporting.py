@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .entered import Entered
-from .project import Project, describe
+from .project import Project, describe, environment
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
@@ -115,7 +115,7 @@ class Reporter:
         for result in self._open.values():
             if result["outcome"] == "failed":
                 self._send(result)
-        self._send({"kind": "finished", "status": int(exitstatus)})
+        self._send({"kind": "finished", "status": int(exitstatus), "environment": environment()})
 
     def _identity(self, nodeid: str) -> Event:
         path, separator, rest = nodeid.partition("::")
