@@ -20,7 +20,9 @@ def hidden_paths(task: Task) -> list[Path]:
     paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_ignored(worktree)]
     found = {path.resolve() for path in paths if path.exists()}
     needed = [worktree, *(image.resolve() for image in task.images)]
-    return sorted(path for path in found if not any(each.is_relative_to(path) for each in needed))
+    kept = {path for path in found if not any(each.is_relative_to(path) for each in needed)}
+    # A sandbox cannot hide a file inside a folder that it has hidden, and then starts no command.
+    return sorted(path for path in kept if kept.isdisjoint(path.parents))
 
 
 def git_folder(worktree: Path) -> Path | None:
