@@ -22,7 +22,7 @@ from timing import run_once
 _RUNS = 3
 _FILES = {
     "planted_bug/planted.py": "def double(n):\n    return n + 2\n",
-    "planted_bug/test_old.py": "from planted import double\n\ndef test_old(): assert double(2) == 4",
+    "planted_bug/test_old.py": "from planted import double\ndef test_old(): assert double(2) == 4",
     "issues/sources/A.json": '{"issue_id": "A", "summary": "double(3) is 5"}',
 }
 _AGENT = r"""cat >/dev/null; cd planted_bug

@@ -1,6 +1,7 @@
 """`bug-hunter fix` on the example library, with real git and pytest and a scripted command."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -21,10 +22,17 @@ from fix_support import (
     calls,
     invoices,
 )
-from support import cli, read_json
+from support import ROOT, cli, read_json
 
 GOOD = PLAYS["INV-1"]
 UNDEFINED = "(cents):\n    if cents is None:\n        return undefined\n"
+PATCHING = {
+    "edit": [[MONEY, "// parts", "// parts + 0"]],
+    "write": {
+        "tests/test_a.py": "from invoices import billing\nreal = billing.split_evenly\n"
+        "billing.split_evenly = lambda cents, n: [3334] if cents == 10000 else real(cents, n)\n"
+    },
+}
 slow = pytest.mark.clients  # many runs of pytest, which is an outside program here
 
 
@@ -129,6 +137,7 @@ def test_unknown_issues_and_batches_are_bad_input(fix):
             {"edit": [SPLIT_FIX, [MONEY, "(cents):\n", UNDEFINED]]},
             "the review finds",
         ),
+        ("implement", PATCHING, "the reproduction"),
         ("test", {"answer": {"verdict": "fail", "doubts": ["Zero parts."]}}, "Zero parts."),
         (
             "reproduce",
@@ -274,3 +283,17 @@ def test_after_a_kill_the_batch_id_alone_resumes_at_the_unfinished_step(project,
     resumed = cli("fix", "--batch-id", "b", cwd=project.path)
     assert resumed.returncode == 0, resumed.stderr
     assert calls(tmp_path)[before:] == ["INV-2 analyze", "INV-2 implement", "INV-2 test"]
+
+
+@slow
+def test_the_manuals_agent_and_its_commands_work_as_written(project, tmp_path):
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "references/FIX.md").read_text(), re.S)[1]
+    (tmp_path / "agent.sh").write_text(script)
+    while waiting := json.loads(cli("fix", "INV-1", "--next", cwd=project.path).stdout)["next"]:
+        env = {"BUG_HUNTER_TASK": waiting["step"], "PATH": "/usr/bin:/bin"}
+        said = subprocess.check_output(
+            ["sh", tmp_path / "agent.sh"], cwd=waiting["worktree"], env=env, text=True
+        )
+        done = cli("fix", "INV-1", "--submit", waiting["step"], cwd=project.path, stdin=said)
+        assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["status"] == "fixed"

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
 from pathlib import Path
 
+from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core import git, processes
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.state import state_dir
@@ -96,7 +97,7 @@ def run_batch(project: Project, batch: Batch, agent: str, opening: steps.Opening
             say(f"{slug(issue_id)}: {row['reasons'][0]}")
             return row
 
-    with ThreadPoolExecutor(project.options.jobs) as pool:
+    with interruptible(), ThreadPoolExecutor(project.options.jobs) as pool:
         try:
             return list(pool.map(fix, batch.issues))
         except KeyboardInterrupt:

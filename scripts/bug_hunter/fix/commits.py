@@ -38,12 +38,10 @@ def tree_of(folder: Path, start: str) -> str:
 
 
 def tree_with(root: Path, start: str, source: str, paths: Sequence[str]) -> str:
-    """The tree of `start` with `paths` as they are in `source`."""
+    """The tree of `start` with `paths`, one or more, as they are in `source`."""
     with _index_at(root, start) as env:
-        if paths:
-            names = os.fsencode("\0".join(paths))
-            options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-            git.git(root, "reset", source, *options, stdin=names, env=env)
+        options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+        git.git(root, "reset", source, *options, stdin=os.fsencode("\0".join(paths)), env=env)
         return _text(git.git(root, "write-tree", env=env))
 
 

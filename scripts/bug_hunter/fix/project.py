@@ -104,7 +104,7 @@ class Job:
     def __init__(self, project: Project, case: Case) -> None:
         self.project, self.case, self.root = project, case, project.root
         self.worktree = Path(case.worktree)
-        self.trial = worktrees.Trial(self.root, case, project.borrowed)
+        self.trial = worktrees.Trial(self.root, case, project.borrowed, project.stopping)
         self._spent_before = before = Usage(**case.spent.get(case.batch, {}))
         options = project.options
         self.budget = Budget(

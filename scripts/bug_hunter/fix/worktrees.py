@@ -71,11 +71,13 @@ def point_at(case: Case, commit: str) -> None:
     """Move the issue's branch. The worktree's files stay as they are."""
     folder, ref = Path(case.worktree), f"refs/heads/{case.branch}"
     require_intact(folder)
+    if git.ask(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD") == f"{commit}\n{ref}":
+        return
     for name in ("index", "HEAD", ref):
         _drop_stale_lock(folder, name)
+    git.git(folder, "read-tree", "--reset", commit)
     git.git(folder, "update-ref", "-m", "bug-hunter fix", ref, commit)
     git.git(folder, "symbolic-ref", "HEAD", ref)
-    git.git(folder, "reset", "--quiet", commit, "--")
 
 
 def remove_if_clean(root: Path, case: Case) -> None:
@@ -114,12 +116,16 @@ def set_aside(root: Path, folder: Path, branch: str) -> str | None:
 class Trial:
     """A checkout that holds one commit and nothing else, so nothing that an agent hid counts."""
 
-    def __init__(self, root: Path, case: Case, borrowed: Borrowed) -> None:
-        self._root, self._borrowed = root, borrowed
+    def __init__(
+        self, root: Path, case: Case, borrowed: Borrowed, stopping: threading.Event
+    ) -> None:
+        self._root, self._borrowed, self._stopping = root, borrowed, stopping
         self._folder = Path(case.worktree).parent / _TRIALS / case.slug
         self._exists = False
 
     def at(self, commit: str) -> Path:
+        if self._stopping.is_set():  # Ctrl-C reaches only the main thread
+            raise KeyboardInterrupt
         folder = self._folder
         if not self._exists:
             with _registry(self._root):

@@ -31,9 +31,13 @@ def baseline(job: Job, runner: Runner, files: list[str]) -> Results:
     return job.project.baselines[key]
 
 
-def with_base_tests(job: Job, fix: str, changed: Collection[str]) -> str:
-    tree = commits.tree_with(job.root, fix, job.case.base, [*filter(is_test_path, changed)])
-    return commits.commit(job.root, tree, job.case.base, "The fix, with the tests of its base")
+def with_tests_of(job: Job, fix: str, source: str) -> str:
+    """The fix's code with the test files of `source`. A new test file could patch the code."""
+    differing = [*filter(is_test_path, commits.changed_paths(job.root, source, fix))]
+    if not differing:
+        return fix
+    tree = commits.tree_with(job.root, fix, source, differing)
+    return commits.commit(job.root, tree, job.case.base, "The fix, with other tests")
 
 
 def broken_by(

@@ -95,10 +95,16 @@ class _Proving:
     def _reproduction_proofs(self) -> Iterator[Json]:
         suites, trial = self._job.project.suites, self._job.trial
         name = "The reproduction passes with the fix"
+        alone = regressions.with_tests_of(self._job, self._fix, self._before)
         try:
-            after = self._on_fix = suites.run_files(trial.at(self._fix), sorted(self._test_files))
+            after = self._on_fix = suites.run_files(
+                trial.at(alone), self._reproduction["test_files"]
+            )
+            if alone != self._fix:
+                self._on_fix = suites.run_files(trial.at(self._fix), sorted(self._test_files))
         except SuiteError as error:
             yield _proof(name, [f"with the fix, {error}"])
+            return
         if not self._tests:
             return
         unmended = (
@@ -118,7 +124,7 @@ class _Proving:
 
     def _suite_proofs(self) -> Iterator[Json]:
         job = self._job
-        commit = regressions.with_base_tests(job, self._fix, self._changed)
+        commit = regressions.with_tests_of(job, self._fix, job.case.base)
         for runner, files in regressions.suites_to_run(job, self._changed).items():
             name = f"No passing test broke ({runner.command or runner.kind})"
             try:
@@ -145,6 +151,9 @@ class _Proving:
         before, after = self._on_base, self._on_fix
         touched = [test for test, result in before.items() if result.file in self._test_files]
         yield from regressions.lost([test for test in touched if passes(test, before)], after)
+        for test in self._tests:
+            if not passes(test, after):
+                yield f"beside the new tests, {test} {regressions.how_it_went(test, after)}"
         for test, result in after.items():
             if result.outcome == "failed" and before and test not in before:
                 yield f"the new test {test} {regressions.how_it_went(test, after)}"
