@@ -9,6 +9,7 @@ from bug_hunter.core import git
 from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.gate import judge
+from bug_hunter.core.terminal import printable
 from bug_hunter.learning.decisions import RESOLVED, Ruling, last_words, ruling, voters_key
 from bug_hunter.learning.resolution import FileState, Resolver
 from bug_hunter.learning.sightings import Sighting, match, sighting_of
@@ -53,7 +54,7 @@ def follow(verdict: Verdict, change: Change, root: Path) -> list[Ruling]:
 
 
 def _branch(root: Path) -> str:
-    return git.ask(root, "symbolic-ref", "--quiet", "HEAD") or "HEAD"
+    return printable(git.ask(root, "symbolic-ref", "--quiet", "HEAD") or "HEAD")
 
 
 def _still_open(store: Store, branch: str) -> list[_Open]:
