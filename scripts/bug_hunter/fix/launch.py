@@ -49,7 +49,7 @@ def open_batch(request: Request, *, stepwise: bool) -> tuple[Project, Batch]:
 def fix_all(request: Request) -> Json:
     """Naming an issue again goes on from its checkpoint. Resuming a batch leaves those alone."""
     project, batch = open_batch(request, stepwise=False)
-    say(f"batch {batch.id}: {plural(len(batch.issues), 'issue')}. To resume: --batch-id {batch.id}")
+    say(f"{plural(len(batch.issues), 'issue')}; if this is cut short: --batch-id {batch.id}")
     retry = request.retry or not request.resumes
     opening = steps.Opening(batch.id, batch.base, retry, request.resumes)
     summary = summarise(batch.id, batches.run_batch(project, batch, _agent(batch), opening))

@@ -65,6 +65,9 @@ def for_people(summary: Json, terminal: Terminal) -> str:
     for conflict in summary["conflicts"]:
         warning = f"{', '.join(conflict['issues'])} change the same file, {conflict['file']}"
         lines.append(terminal.paint(f"{warning}: test them together before you merge.", "yellow"))
+    if any(row["status"] in ("checkpoint", "unverified") for row in rows):
+        again = f"bug-hunter fix --batch-id {shlex.quote(summary['batch_id'])} --retry"
+        lines.append(terminal.paint(f"To go on, after any edits of your own: {again}"))
     fixed = sum(row["status"] == "fixed" for row in rows)
     lines.append(terminal.paint(f"{fixed} of {len(rows)} fixed. Nothing was pushed.", "bold"))
     return inert("\n".join(["", *lines, ""]))
@@ -80,8 +83,6 @@ def _row_lines(row: Json, terminal: Terminal) -> Iterator[str]:
     if status == "error":
         return
     facts = {"reports": _shown(row["reports"]), "worktree": row["worktree"]}
-    if status != "fixed":
-        facts["go on"] = f"bug-hunter fix {shlex.quote(row['issue_id'])} --agent AGENT"
     yield from (terminal.paint(f"  {k + ':':10}{v}", "dim") for k, v in facts.items() if v)
 
 
