@@ -56,9 +56,34 @@ def test_a_broken_import_and_a_new_failing_test(shop):
 
 
 def test_a_suite_that_cannot_run_is_not_a_pass(shop):
-    shop.write({"conftest.py": "import not_installed\n"})
+    shop.commit({"conftest.py": "import not_installed\n"})
+    shop.write({"lib/shop/prices.py": PRICES + "\n"})
     with pytest.raises(IncompleteError, match="not_installed"):
         findings(shop)
+
+
+def test_a_change_that_keeps_pytest_from_starting_is_a_finding(shop):
+    shop.commit({"conftest.py": "import shop.prices\n"})
+    shop.write({"lib/shop/prices.py": PRICES + "1 / 0\n"})
+    (found,) = findings(shop)
+    assert (found["file"], found["line"]) == ("lib/shop/prices.py", 7)
+    assert "ZeroDivisionError" in found["description"]
+
+
+def test_an_editable_install_that_works_through_a_finder(shop, tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(f"""\
+import importlib.machinery, sys
+class _EditableFinder:
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if name == "shop":
+            return importlib.machinery.PathFinder.find_spec(name, [{str(shop.path / "lib")!r}])
+sys.meta_path.append(_EditableFinder)
+""")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    shop.write({"lib/shop/prices.py": PRICES.replace("* 2", "* 3")})
+    assert [(each["file"], each["line"]) for each in findings(shop)] == [("lib/shop/prices.py", 2)]
 
 
 def test_the_configured_command_needs_approval(shop):

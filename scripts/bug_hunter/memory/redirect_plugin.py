@@ -5,8 +5,33 @@ test the same code. The file is copied out and runs in the project's own Python.
 """
 
 import os
+import re
 import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from pathlib import Path
+from typing import Any
+
+_EDITABLE = re.compile("editable|RedirectingFinder", re.IGNORECASE)
+
+
+class _CopyFinder:
+    """Some editable installs bypass `sys.path` with a finder. This one corrects their answers."""
+
+    def __init__(self, original: Path, copy: Path, finders: "list[Any]") -> None:
+        self._original, self._copy, self._finders = original, copy, finders
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> "ModuleSpec | None":
+        specs = (finder.find_spec(name, path, target) for finder in self._finders)
+        origin = next((Path(s.origin).resolve() for s in specs if s and s.origin), Path())
+        if self._original not in origin.parents or self._copy in origin.parents:
+            return None
+        twin = self._copy / origin.relative_to(self._original)
+        if twin.exists():
+            return spec_from_file_location(name, twin)
+        if twin.suffix == ".py" and twin.parent.exists():  # The copy is meant to lack it.
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return None
 
 
 def redirect(original: Path, copy: Path) -> None:
@@ -19,6 +44,8 @@ def redirect(original: Path, copy: Path) -> None:
     ]
     first = [str(folder) for folder in (*twins, copy / "src", copy) if folder.is_dir()]
     sys.path[:0] = first
+    if finders := [each for each in sys.meta_path if _EDITABLE.search(repr(each))]:
+        sys.meta_path.insert(0, _CopyFinder(original, copy, finders))
     inherited = os.environ.get("PYTHONPATH", "")
     os.environ["PYTHONPATH"] = os.pathsep.join([*first, inherited])  # for the tests' subprocesses
 

@@ -23,6 +23,10 @@ class SuiteError(IncompleteError):
     """pytest gave no results: it hung, crashed or could not start."""
 
 
+class SuiteStoppedError(SuiteError):
+    """pytest crashed or could not start."""
+
+
 def project_pytest(root: Path) -> list[str]:
     """The command of the likeliest Python that has pytest: the project's, then the one in use."""
     homes = filter(None, [root / ".venv", root / "venv", os.environ.get("VIRTUAL_ENV")])
@@ -67,5 +71,5 @@ def run_pytest(
             raise SuiteError(f"the tests did not end within {timeout:.0f} s")
         if done.status not in (0, 1, _NO_TESTS) or not report.exists():
             output = redact_text(done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
-            raise SuiteError(f"pytest stopped with status {done.status}: {output}")
+            raise SuiteStoppedError(f"pytest stopped with status {done.status}: {output}")
         return {result.id: result for result in read_junit([report], files).results}

@@ -3,8 +3,11 @@
 It runs the reviewed code, so it runs only when named.
 """
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from bug_hunter.core.approval import require_approval
@@ -14,7 +17,7 @@ from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import plural
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.scratch_pytest import project_pytest
+from bug_hunter.memory.scratch_pytest import SuiteStoppedError, project_pytest
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.reviewers.tests.affected import affected_test_files
 from bug_hunter.reviewers.tests.edits import Edit, edits_of
@@ -25,6 +28,7 @@ MOST_CAUSES = 8  # each costs a few runs of one test file
 _PROVEN, _UNCOMPARED = 1.0, 0.9
 _TESTS_NAMED = 3
 _MESSAGE_LENGTH = 300
+_ERROR_LINE = re.compile(r"^E +(\S.*)", re.MULTILINE)
 
 
 def review(request: ReviewRequest) -> Findings:
@@ -56,20 +60,17 @@ def _command(request: ReviewRequest, root: Path) -> list[str]:
 
 
 def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]:
-    results = trials.run(test_files)
+    try:
+        results = trials.run(test_files)
+    except SuiteStoppedError as error:
+        yield from _causes(trials, _stopped_tests(trials, test_files, error))
+        return
     if not results:
         raise IncompleteError("pytest found no tests to run")
     failing = [result for result in results.values() if result.outcome == "failed"]
     failing = trials.still_failing(failing)  # a flake proves nothing
     before = trials.run_files_of(failing, undone=trials.edits) if failing else {}
-    broken = [test for test in failing if _passes(test, before)]
-    for number in range(MOST_CAUSES + 1):
-        if broken:
-            cause, cured = (
-                _narrow(trials, broken) if number < MOST_CAUSES else (trials.edits, broken)
-            )
-            yield _proven(cause, cured)
-            broken = [test for test in broken if test not in cured]
+    yield from _causes(trials, [test for test in failing if _passes(test, before)])
     if results.keys() == {
         test.id for test in failing if test.id in before and not _passes(test, before)
     }:
@@ -77,6 +78,29 @@ def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]
     for test in failing:
         if test.id not in before and not _passes(test, before):
             yield _new_and_failing(test, trials.change)
+
+
+def _stopped_tests(
+    trials: Trials, test_files: Sequence[str], error: SuiteStoppedError
+) -> list[TestResult]:
+    """A change that keeps pytest from running, as through a conftest, breaks all that passed."""
+    before = trials.run(test_files, undone=trials.edits).values()
+    passed = [test for test in before if test.outcome == "passed"]
+    if not passed or trials.attempt(passed, undone=()):
+        raise error
+    errors = _ERROR_LINE.findall(str(error))
+    message = errors[-1] if errors else "pytest dies before it reports"
+    return [replace(test, outcome="failed", message=message) for test in passed]
+
+
+def _causes(trials: Trials, broken: list[TestResult]) -> Iterator[Finding]:
+    for number in count():
+        if not broken:
+            return
+        cause, cured = _narrow(trials, broken) if number < MOST_CAUSES else (trials.edits, broken)
+        yield _proven(cause, cured)
+        done = {test.id for test in cured}
+        broken = [test for test in broken if test.id not in done]
 
 
 def _passes(test: TestResult, results: dict[str, TestResult]) -> bool:
@@ -145,4 +169,6 @@ def _finding(file: str, line: int, description: str, confidence: float) -> Findi
 
 
 def _first_line(test: TestResult) -> str:
-    return test.message.strip().partition("\n")[0][:_MESSAGE_LENGTH]
+    lines = test.message.strip().split("\n")
+    # A syntax error starts with its place, and ends with what is wrong.
+    return lines[-1 if lines[0].startswith('File "') else 0].strip()[:_MESSAGE_LENGTH]

@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 from bug_hunter.core.change import Change, ChangedFile
+from bug_hunter.graph.languages import is_test_path
 from bug_hunter.memory.runs import Frame
 
 
@@ -28,7 +29,7 @@ class Edit(NamedTuple):
 def edits_of(change: Change) -> list[Edit]:
     """Those in tests come last, so that code is blamed before the test that exposes it."""
     files = [f for f in change.files if f.old_text is not None or f.new_text is not None]
-    files.sort(key=lambda file: "test" in file.path)
+    files.sort(key=lambda file: is_test_path(file.path))
     return [
         edit
         for file in files

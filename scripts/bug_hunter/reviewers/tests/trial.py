@@ -1,7 +1,9 @@
 """Running tests on the change with some of its edits undone, in a fresh copy each time."""
 
+import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,7 +40,11 @@ class Trials:
                 return {}
             files = ProjectFiles(copy, {*self._graph.file_hashes, *contents(self.edits, ())})
             command = [*self._command, *present]
-            return run_pytest(command, copy, self._root, files, timeout=TIMEOUT_SECONDS)
+            results = run_pytest(command, copy, self._root, files, timeout=TIMEOUT_SECONDS)
+        return {
+            test: replace(result, message=result.message.replace(f"{copy}{os.sep}", ""))
+            for test, result in results.items()
+        }
 
     def run_files_of(self, tests: Sequence[TestResult], undone: Sequence[Edit] = ()) -> Results:
         files = {test.file for test in tests}
