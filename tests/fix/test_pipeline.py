@@ -297,3 +297,14 @@ def test_the_manuals_agent_and_its_commands_work_as_written(project, tmp_path):
         done = cli("fix", "INV-1", "--submit", waiting["step"], cwd=project.path, stdin=said)
         assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["status"] == "fixed"
+
+
+@slow
+def test_scenarios_that_nobody_could_run_leave_the_fix_unverified(project, fix):
+    config = "dev_server: {command: serve}\nbehavior_validation: {enabled: false}\n"
+    project.commit({"bug-hunter.yaml": config})
+    move = {"answer": {"scenarios": [{"name": "n"}], "evidence": "Seen.", "confidence": 1}}
+    status, summary, said = fix(
+        "INV-1", "--trust-config", plays={"INV-1": GOOD | {"reproduce": move}}
+    )
+    assert (status, summary["issues"][0]["status"]) == (4, "unverified"), said

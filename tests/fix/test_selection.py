@@ -11,6 +11,7 @@ from bug_hunter.reviewers.models.options import Shard
         b"A-1\n#2\nt.py::f[1,2]\n",
         b"\xef\xbb\xbfIssue ID\r\nA-1 # urgent\r\n\r\n# a note\r\n #2 , t.py::f[1,2],\r\nA-1",
         "A-1;2\nt.py::f[1,2]".encode("utf-16"),
+        b'Bugs\n\nSummary;Key\n"a; b";A-1\nc;2\n;\nd;t.py::f[1,2]\n',
         b'["A-1", 2, "t.py::f[1,2]"]',
     ],
 )

@@ -1,5 +1,6 @@
 """Which issues a batch holds."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -12,12 +13,13 @@ from bug_hunter.fix.names import checked_id
 from bug_hunter.fix.origins import source_config
 from bug_hunter.fix.project import Project
 from bug_hunter.fix.sources import search_issues
+from bug_hunter.fix.sources.issue import field_columns
 from bug_hunter.reviewers.models.options import Shard
 
 MAX_ISSUES = 10_000
 _COMMENT = re.compile(r"(?:^|\s)#(?!\d+\b).*")  # `#12` is an issue
 _SEPARATOR = re.compile(r"[,;\t](?![^\[]*\])")  # not among a test's parameters
-_HEADINGS = ("id", "issue", "issues", "issue_id", "issue id", "issue key", "key")
+_ROWS_ABOVE_HEADING = 10
 
 
 def ids_in(text: str) -> list[str]:
@@ -32,8 +34,21 @@ def ids_in_file(path: Path) -> list[str]:
     text = read_text(path)
     if text.lstrip().startswith("["):
         return [str(each) for each in parse_json(text, str(path))]
-    ids = ids_in(text)
-    return ids[1:] if ids and ids[0].lower() in _HEADINGS else ids
+    lines = [line for line in text.splitlines() if not line.startswith("```")]
+    column = _column_of_ids(lines)
+    return ids_in("\n".join(lines)) if column is None else column
+
+
+def _column_of_ids(lines: Sequence[str]) -> list[str] | None:
+    """Of a table with a heading such as `Issue key`. Its other columns are not ids."""
+    for start, line in enumerate(lines[:_ROWS_ABOVE_HEADING]):
+        delimiter = max(",;\t", key=line.count)
+        if at := field_columns(next(csv.reader([line], delimiter=delimiter)), {}).get("issue_id"):
+            if delimiter not in line:
+                return ids_in("\n".join(lines[start + 1 :]))
+            rows = csv.reader(lines[start + 1 :], delimiter=delimiter)
+            return [row[at[0]] for row in rows if row[at[0] :] and row[at[0]].strip()]
+    return None
 
 
 def select(
