@@ -192,3 +192,9 @@ def test_damage_gives_an_error_or_a_usable_diff(pieces, at):
         return
     assert diff.files
     assert all(sum(bool(line.new) for line in lines) <= hunk.new_count for hunk, lines in counted)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_backslash_that_git_would_not_write_stays_in_a_quoted_name():
+    diff = parse_diff(b'--- /dev/null\n+++ "b/a\\/\\x\\t\\\\\\303\\251"\n@@ -0,0 +1 @@\n+x\n')
+    assert diff.files[0].path == "a\\/\\x\t\\é"

@@ -34,6 +34,16 @@ _LEARNED = (
 _OWN_NAMES = (".gitignore", _LOCK, *_LEARNED, *ARTIFACTS.values())
 
 
+def refuse_planted_links(path: Path) -> None:
+    """A change could make an output or its folder a link, and so choose where we write."""
+    for part in (path, *path.parents):
+        if part.is_symlink() and git.ask(part.parent, "ls-files", "--", part.name):
+            raise InputError(
+                f"{part} is a symbolic link that came with the repository",
+                remedy="Remove the link, or name another place, as with --out-dir.",
+            )
+
+
 class OutputFolder:
     """Hands out artifact paths, none of which is one of the run's inputs."""
 
@@ -50,7 +60,7 @@ class OutputFolder:
     @contextmanager
     def occupied(self) -> Iterator[None]:
         """Hold the folder, emptied first so that a failed run leaves no old verdict to trust."""
-        self._refuse_planted_links()
+        refuse_planted_links(self.path)
         self._ignore_in_git()
         with locked(self.path / _LOCK):
             for key, name in ARTIFACTS.items():
@@ -68,15 +78,6 @@ class OutputFolder:
 
     def _is_input(self, path: Path) -> bool:
         return path.resolve() in self._inputs
-
-    def _refuse_planted_links(self) -> None:
-        """A change could make `artifacts` a link, and so choose where the review writes."""
-        for part in (self.path, *self.path.parents):
-            if part.is_symlink() and git.ask(part.parent, "ls-files", "--", part.name):
-                raise InputError(
-                    f"{part} is a symbolic link that came with the repository",
-                    remedy="Name another folder with --out-dir.",
-                )
 
     def _ignore_in_git(self) -> None:
         marker = self.path / ".gitignore"

@@ -13,6 +13,8 @@ _FIELD = re.compile(
 _MODE = re.compile(rb"^(?:index \S+|new mode|(?:new|deleted) file mode) (1[26])0000", re.MULTILINE)
 _BINARY_NAMES = re.compile(rb"Binary files (.+) and (.+) differ")
 _USUAL_PREFIX = re.compile(r"^[abciow12]/")
+# An escape that git writes. Any other backslash stands for itself.
+_ESCAPE = rb'(\\(?:[abfnrtv"\\]|[0-3][0-7]{2}))|\\'
 _NO_FILE = "/dev/null"
 _LONGEST_PATH = 4096
 
@@ -44,7 +46,8 @@ def kind_of(header: bytes) -> Literal["text", "binary", "symlink", "submodule"]:
 def _name(field: bytes) -> str:
     name = field.partition(b"\t")[0]
     if name.startswith(b'"') and name.endswith(b'"'):  # git quotes as C does
-        name = name[1:-1].decode("unicode_escape", "replace").encode("latin-1", "replace")
+        escaped = re.sub(_ESCAPE, lambda found: found[1] or rb"\\", name[1:-1])
+        name = escaped.decode("unicode_escape").encode("latin-1")
     return os.fsdecode(name)
 
 
