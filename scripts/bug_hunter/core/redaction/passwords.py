@@ -16,7 +16,10 @@ _LONGEST_LINE = 400  # what is longer is minified, and all of that looks random
 _WORD = rf"[A-Za-z0-9{SIGNS}{JOINERS}]{{{SHORTEST},{LONGEST}}}"
 _CANDIDATE = rf"""(["'`])({_WORD})\1|(?<![^\s:,>])({_WORD})(?![^\s"'])"""
 # Formats and escapes, mangled symbols, query strings, versioned names and addresses.
-_NOTATION = r"%.*%.*%|%[0-9A-F]{2}.*%[0-9A-F]{2}|^=\?|@@|^\w+=|[?&][a-z_]{3,}=|&\w+=.*&\w+=|&#\w+$|^[#@$]\w+$"
+_NOTATION = (
+    r"%.*%.*%|%[0-9A-F]{2}.*%[0-9A-F]{2}|^=\?|@@|^\w+=|[?&][a-z_]{3,}=|&\w+=.*&\w+="
+    r"|&#\w+$|^[#@$]\w+$"
+)
 _ACCOUNT = (
     r"(?:admin|root)\w*\W{1,5}$|(?:\s-p|/p:|\s(?:-u|--user) \w+,) ?\W?$|\buser \w+ on >$"
     r"|passw|login|sign.?in|\bcred(?:ential)?s?\b"
