@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from bug_hunter.core.config import Config
@@ -73,10 +74,11 @@ def run_reviewers(
     request: ReviewRequest, names: Sequence[str], session: "Session | None" = None
 ) -> Findings:
     """`session` is what `session_for` gives for these names."""
-    own = [name for name in names if name in REVIEWERS]
+    # Imported here, because threads that import one package at once can see half of it.
+    own = {name: _reviewer(name) for name in names if name in REVIEWERS}
     activity = redact_text(f"reviewing with {', '.join(names)}")  # a command may hold a key
     with progress(activity), ThreadPoolExecutor(len(own) or 1) as pool:
-        running = pool.map(lambda name: _ask(name, request), own)
+        running = pool.map(lambda name: _ask(name, own[name], request), own)
         # In this thread, because Ctrl-C reaches no other.
         of_models = list(_ask_models(_model_specs(names), session)) if session else []
         answers = list(running)
@@ -105,9 +107,13 @@ def _ask_models(specs: Sequence[str], session: "Session") -> Iterator[Findings]:
         yield review(specs, session)
 
 
-def _ask(name: str, request: ReviewRequest) -> Findings:
+def _reviewer(name: str) -> ModuleType:
+    return import_module(f"bug_hunter.reviewers.{REVIEWERS[name]}")
+
+
+def _ask(name: str, reviewer: ModuleType, request: ReviewRequest) -> Findings:
     try:
-        answer: Findings = import_module(f"bug_hunter.reviewers.{REVIEWERS[name]}").review(request)
+        answer: Findings = reviewer.review(request)
     except (IncompleteError, OSError) as error:  # the others' findings are still worth having
         return {
             "findings": [],
