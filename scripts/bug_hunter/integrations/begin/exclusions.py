@@ -13,6 +13,8 @@ def hide_created(plan: Plan) -> None:
     names = [plan.name_of(each.path) for each in plan.changes if each.action == "created"]
     if names and (path := _exclude_file(plan)):
         plan.add(path, lambda file: "".join(map(_entry, names)) + _without(file, names))
+        # First, since a second run would not know what one that was cut short had created.
+        plan.changes.sort(key=lambda change: change.path != path)
 
 
 def show_again(plan: Plan, names: Iterable[str]) -> None:

@@ -99,7 +99,7 @@ class TomlServer:
 def _toml(text: str, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is not valid TOML: {error}",
             remedy="Mend it, and run this again. No file was changed.",
