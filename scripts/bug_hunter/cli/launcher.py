@@ -26,7 +26,7 @@ def launch(command: str) -> NoReturn:
     python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if python.exists() and Path(sys.prefix).resolve() != venv.resolve():
         if os.name != "nt":  # so that Ctrl-C and other signals reach the stage alone
-            os.execv(python, [python, *sys.argv])
+            os.execv(python, [str(python), *sys.argv])
         import subprocess
 
         sys.exit(subprocess.call([python, *sys.argv]))

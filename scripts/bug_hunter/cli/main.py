@@ -132,7 +132,15 @@ def run_command(module: str, prog: str, words: Sequence[str]) -> int:
         command.configure(parser)
         return int(command.run(parser.parse_args(words)))
 
+    _prefer_own_libraries()
     return _guarded(prog, run)
+
+
+def _prefer_own_libraries() -> None:
+    """PYTHONPATH often names the project, whose modules must not run in place of our libraries."""
+    if named := os.environ.get("PYTHONPATH"):
+        theirs = set(map(os.path.realpath, named.split(os.pathsep)))
+        sys.path.sort(key=lambda entry: os.path.realpath(entry) in theirs)
 
 
 def _guarded(prog: str, work: Callable[[], int]) -> int:
