@@ -9,6 +9,7 @@ from bug_hunter.core import artifacts, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.core.locks import locked
+from bug_hunter.core.output_folder import refuse_planted_links
 from bug_hunter.fusion.history import Decision, History
 
 DEFAULT_HISTORY_PATH = Path("artifacts", "review_history.json")
@@ -33,6 +34,8 @@ def learn(
     person who changes their mind twice gives the same list twice, and means it.
     `prepare` sees what is about to be counted. If it raises, nothing is.
     """
+    refuse_planted_links(history_path)
+    refuse_planted_links(weights_path)
     history_path = history_path.resolve()  # one lock and one file, by whichever link
     if history_path == weights_path.resolve():
         raise InputError(f"{weights_path} cannot hold both the history and the weights")
