@@ -16,9 +16,9 @@ def test_a_function_keeps_its_own_history_through_shifts_and_renames(repo):
     repo.git("mv", "old.py", "new.py")
     repo.commit()
     graph = load_graph(repo.path)
-    assert graph.history("new.py::f") == History(2, 1, fix, "Fix the total")
+    assert graph.history("new.py::f") == History(2, 1, fix)
     assert graph.history("new.py::g") == History(2)
-    assert graph.history("new.py") == graph.churn()["new.py"] == History(4, 1, fix, "Fix the total")
+    assert graph.history("new.py") == graph.churn()["new.py"] == History(4, 1, fix)
     assert graph.renames == {"old.py": "new.py"}
     assert graph.co_changed("new.py") == {"notes.md": 2}
 
@@ -31,7 +31,7 @@ def test_both_sides_of_a_merge_count(repo):
     repo.commit({"a.py": source(f=2, top="\n" * 5)})
     repo.git("merge", "-q", "side", "-m", "Merge the fix")
     graph = load_graph(repo.path)
-    assert graph.history("a.py::g") == History(2, 1, fix, "Fix g")
+    assert graph.history("a.py::g") == History(2, 1, fix)
     assert graph.history("a.py::f") == History(2)
 
 

@@ -57,3 +57,8 @@ def test_works_without_the_git_program(tmp_path, monkeypatch):
     (tmp_path / "a.py").write_text("def f(): ...")
     monkeypatch.setenv("PATH", "")
     assert load_graph(tmp_path).history("a.py::f").commits == 0
+
+
+def test_a_copy_of_bug_hunter_is_not_the_project(repo):
+    repo.write({".claude/skills/bug-hunter/a.py": "", ".claude/skills/other/a.py": ""})
+    assert list(stamps(repo.path)) == [".claude/skills/other/a.py"]

@@ -30,8 +30,9 @@ _COSMETIC = re.compile(
 
 
 class Commit(NamedTuple):
+    """Its subject is not kept, because it may hold a secret."""
+
     hash: str
-    subject: str
     is_fix: bool
     is_first: bool  # it has no parent, or a shallow clone ends here: it seems to add everything
 
@@ -44,7 +45,7 @@ def summarise(commits: list[Commit]) -> History:
     fixes = [commit for commit in commits if commit.is_fix]
     if not fixes:
         return History(len(commits))
-    return History(len(commits), len(fixes), fixes[0].hash, fixes[0].subject)
+    return History(len(commits), len(fixes), fixes[0].hash)
 
 
 class Log:
@@ -102,7 +103,7 @@ def _run_log(root: Path) -> bytes:
 
 
 def _parse(output: bytes) -> dict[str, Any]:
-    commits: list[tuple[str, str, bool, bool]] = []
+    commits: list[tuple[str, bool, bool]] = []
     touched: dict[str, list[int]] = {}
     renames: dict[str, str] = {}
     fields: Iterator[str] = iter(output.decode(errors="replace").split("\0"))
@@ -110,7 +111,7 @@ def _parse(output: bytes) -> dict[str, Any]:
         if field.startswith("\x01"):
             hashes, _, subject = field[1:].partition("\x02")
             commit, *parents = hashes.split()
-            commits.append((commit, subject, bool(parents) and is_fix(subject), not parents))
+            commits.append((commit, bool(parents) and is_fix(subject), not parents))
             continue
         old = next(fields)
         path = next(fields) if field.lstrip().startswith("R") else old

@@ -12,6 +12,8 @@ from bug_hunter.core.state import STATE_FOLDER
 from bug_hunter.graph.ignore import IgnoreRules
 
 _NEVER = (".git", ".hg", ".svn", STATE_FOLDER, "node_modules", "__pycache__", "site-packages")
+# bug-hunter, installed in the project as an agent's skill
+_OWN_COPIES = tuple(f".{a}/skills/bug-hunter/" for a in ("agents", "claude", "codex", "cursor"))
 _ENVIRONMENT_MARKER = "pyvenv.cfg"
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
 # A file this fresh could be edited again without its times changing. FAT ticks every 2 s.
@@ -29,6 +31,8 @@ def stamps(root: Path) -> dict[str, str]:
         try:
             info = os.lstat(prefix + path)
         except OSError:  # deleted, though git still lists it
+            continue
+        if path.startswith(_OWN_COPIES):
             continue
         if stat.S_ISREG(info.st_mode) and (path.isascii() or not _UNDECODABLE.search(path)):
             size, changed, written = info.st_size, info.st_ctime_ns, info.st_mtime_ns

@@ -23,7 +23,6 @@ class History(NamedTuple):
     commits: int = 0
     fix_commits: int = 0
     last_fix_hash: str | None = None
-    last_fix_subject: str | None = None
 
 
 def node_id(file: str, name: str) -> str:

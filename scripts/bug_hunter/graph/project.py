@@ -8,10 +8,11 @@ import orjson
 
 from bug_hunter.core.files import read_inside
 from bug_hunter.graph import cache, listing
-from bug_hunter.graph.facts import digest
+from bug_hunter.graph.facts import FILE_NODE, IMPORTS, digest
 from bug_hunter.graph.languages import language_of, layout_of
 from bug_hunter.graph.link import Linker, parents_in, subclasses_of
-from bug_hunter.graph.reach import affected_files
+from bug_hunter.graph.model import node_id
+from bug_hunter.graph.reach import affected_words, files_mentioning, uses_mentioning
 from bug_hunter.graph.reading import SourceReader, collector_paused, read_records
 from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
 from bug_hunter.graph.resolve import Resolver
@@ -73,14 +74,33 @@ def _link(root: Path, before: Records, records: Records, changed: set[str]) -> N
         if not before or any(fnmatchcase(name, each) for name in manifests for each in patterns):
             _link_files(resolver, files, files)
         elif edited:
-            former = resolver_for(root, family, before)
-            _link_files(resolver, files, affected_files(former, resolver, files, edited))
+            words = affected_words(resolver_for(root, family, before), resolver, files, edited)
+            _link_files(resolver, files, files if words is None else edited, words or ())
 
 
-def _link_files(resolver: Resolver, files: Records, due: Collection[str]) -> None:
-    for path in due:
+def _link_files(
+    resolver: Resolver, files: Records, due: Collection[str], words: Collection[str] = ()
+) -> None:
+    """Link these files whole, and in the others the nodes that mention one of the words."""
+    whole = [path for path in due if path in files]
+    partly = sorted(set(files_mentioning(files, words)).difference(whole)) if words else []
+    for path in (*whole, *partly):
         files[path].parents = orjson.dumps(parents_in(resolver, path))
     parents = ((p, orjson.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
     linker = Linker(resolver, subclasses_of(parents))
-    for path in due:
+    for path in whole:
         files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))
+    for path in partly:
+        _relink(linker, path, files[path], words)
+
+
+def _relink(linker: Linker, path: str, record: Record, words: Collection[str]) -> None:
+    uses = orjson.loads(record.uses)
+    due = uses_mentioning(uses, words)
+    kept, fresh = orjson.loads(record.edges), linker.edges(path, due)
+    edges = {}
+    for name in uses:  # in the order of a cold build
+        node = node_id(path, FILE_NODE if name == IMPORTS else name)
+        if targets := (fresh if name in due else kept).get(node):
+            edges[node] = targets
+    record.edges = orjson.dumps(edges)

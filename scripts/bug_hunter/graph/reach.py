@@ -1,4 +1,4 @@
-"""Which files an edit can matter to.
+"""Which references an edit can matter to.
 
 Every step of a reference is a name, so an edit can change where a reference leads only if the
 reference mentions a name whose entry changed, or one whose entry mentions such a name. That is a
@@ -10,7 +10,16 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 import orjson
 
-from bug_hunter.graph.facts import CALL, CLASS, INSTANCE, NAMESPACE, PROPERTY, STARS
+from bug_hunter.graph.facts import (
+    CALL,
+    CLASS,
+    FILE_NODE,
+    IMPORTS,
+    INSTANCE,
+    NAMESPACE,
+    PROPERTY,
+    STARS,
+)
 from bug_hunter.graph.layout import Layout, folder_of
 from bug_hunter.graph.records import Records
 from bug_hunter.graph.resolve import Resolver, Value
@@ -20,27 +29,27 @@ WORD = re.compile(r"[\w$#]+")
 _FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")  # imports do not name these
 
 
-def affected_files(
+def affected_words(
     old: Resolver, new: Resolver, files: Records, edited: Collection[str]
-) -> Collection[str]:
-    """The files that may have to be linked again. `edited` includes added and deleted ones."""
+) -> set[str] | None:
+    """References without these lead where they did. None if any may not.
+
+    `edited` includes added and deleted files.
+    """
 
     def differs(path: str, name: str) -> bool:
         return _meaning(old, path, name) != _meaning(new, path, name)
 
     moved = [path for path in edited if (path in old.layout.files) != (path in files)]
     if moved and _changes_layout(moved, files):
-        return files
+        return None
     words = {word for path in moved for word in WORD.findall(_stem(path))}
     for path in edited:
         before, after = _names(old, path), _names(new, path)
         for name in {name for name, _ in before.items() ^ after.items()}:
             if differs(path, name):
                 words.update(*(words_for(new.layout, name, names) for names in (before, after)))
-    reached = spread(new.layout, files, words, differs)
-    if reached is None:
-        return files
-    return sorted({*filter(files.__contains__, edited), *_files_mentioning(files, reached)})
+    return spread(new.layout, files, words, differs)
 
 
 def _stem(path: str) -> str:
@@ -71,13 +80,23 @@ def _outline(resolver: Resolver, value: Value) -> object:
     return value, resolver.run_by_calling(value), has_lineage and resolver.lineage(value)
 
 
-def _files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
+def files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
     # The search is fast only if a pattern starts with the word, hence the look back over it.
     escaped = [re.escape(word.encode()) for word in words]
     patterns = [re.compile(rb"%s(?!\w)(?<!\w%s)" % (word, word)) for word in escaped]
     for path, record in files.items():
         if any(pattern.search(record.uses) for pattern in patterns):
             yield path
+
+
+def uses_mentioning(uses: Mapping[str, list[str]], words: Collection[str]) -> dict[str, list[str]]:
+    """The nodes with one of the words in a reference. Imports and top-level code are one node."""
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)")
+    texts = ((name, " ".join(references)) for name, references in uses.items())
+    names = {name for name, text in texts if pattern.search(text)}
+    if not names.isdisjoint((IMPORTS, FILE_NODE)):
+        names |= {IMPORTS, FILE_NODE}
+    return {name: references for name, references in uses.items() if name in names}
 
 
 def spread(
