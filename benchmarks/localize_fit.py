@@ -11,11 +11,13 @@ import math
 import os
 import pickle
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.graph import load_graph
+from bug_hunter.memory.localize import localize
 from bug_hunter.memory.localize.signals import WEIGHTS, Group, Signals, measure
 from bug_hunter.memory.localize.spectrum import Spectrum
 from bug_hunter.memory.localize.words import Texts
@@ -61,6 +63,16 @@ def load(manifest: Path, python: str) -> Case:
     return Case(facts["package"], "kind" in facts, measure(group, candidates), answer)
 
 
+def rank_without_traces(manifest: Path, python: str) -> float:
+    """As from a JUnit report: outcomes, messages and tracebacks only."""
+    facts, project = json.loads(manifest.read_bytes()), manifest.parent / manifest.stem
+    run = recorded(project, [python, "-m", "pytest", *facts["test_args"]])
+    bare = TestRun(run.id, run.started, [replace(result, lines={}) for result in run.results])
+    order = [suspect.node_id for suspect in localize(bare, load_graph(project))]
+    answer = f"{facts['file']}::{facts['qualname']}"
+    return order.index(answer) + 1 if answer in order else math.inf
+
+
 def scores(case: Case, weights: Sequence[float]) -> list[float]:
     return [sum(map(mul, row, weights)) for row in case.rows]
 
@@ -99,7 +111,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--python", required=True, help="an interpreter that can run the tests")
     options = parser.parse_args()
-    cases = [load(path, options.python) for path in sorted(options.folder.resolve().glob("*.json"))]
+    manifests = sorted(options.folder.resolve().glob("*.json"))
+    cases = [load(path, options.python) for path in manifests]
     packages = sorted({case.package for case in cases})
     without = {name: fit([case for case in cases if case.package != name]) for name in packages}
     for name in packages:
@@ -108,6 +121,8 @@ def main() -> None:
         chosen = [case for case in cases if case.is_seeded == is_seeded]
         report(f"{kind}, own package left out", [rank(c, without[c.package]) for c in chosen])
         report(f"{kind}, with the weights in use", [rank(case, WEIGHTS) for case in chosen])
+        paths = [path for path, c in zip(manifests, cases, strict=True) if c.is_seeded == is_seeded]
+        report(f"{kind}, without traces", [rank_without_traces(p, options.python) for p in paths])
     print("fitted on all:", Signals(*(round(weight, 1) for weight in fit(cases))))
 
 

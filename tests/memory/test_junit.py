@@ -144,3 +144,15 @@ def test_what_is_no_report_is_refused_by_name(tmp_path, content):
 
 def test_a_report_without_tests_is_not_a_green_run(tmp_path):
     assert "no test cases" in read_junit([write(tmp_path, "")], FILES).problem
+
+
+def test_code_that_could_not_be_built_or_loaded_says_so(tmp_path):
+    (tmp_path / "report.xml").write_text("""<testsuite>
+<testcase name="TestMain">
+<failure message="Failed">FAIL\tshop/cart [build failed]</failure></testcase>
+<testcase name="load">
+<failure message="Missing">  File: /home/shop/src/cart.ts:1:30</failure></testcase>
+</testsuite>""")
+    results = read(tmp_path / "report.xml")
+    assert results["TestMain"].message == "shop/cart [build failed]"
+    assert places(results["load"].frames) == ["src/cart.ts:1"]

@@ -73,7 +73,9 @@ def connect(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
     target = path if create or path.exists() else ":memory:"
     with (
         explained(path),
-        closing(sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None)) as database,
+        closing(
+            sqlite3.connect(target, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
+        ) as database,
     ):
         _prepare(database, path)
         yield database

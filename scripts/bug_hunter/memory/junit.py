@@ -22,6 +22,7 @@ _NOISE = re.compile(r"\s*(?:=== |--- |at |❯ |FAIL\b|thread '.*:$|note: .*RUST_
 _BACKTRACE = re.compile(r"^(?:stack backtrace:|goroutine \d+ \[)", re.M)
 # XML forbids control characters, yet runners copy them from the output of tests.
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_NOT_BUILT = re.compile(r"\S+ \[(?:build|setup) failed\]")
 _PYTEST_ERROR = re.compile(r"^E\s+(\S.*)", re.M)
 
 
@@ -123,7 +124,7 @@ def _message(stated: str, trace: str) -> str:
     lines = _PYTEST_ERROR.findall(trace) or [
         line.strip() for line in _BACKTRACE.split(trace)[0].splitlines() if not _NOISE.match(line)
     ]
-    return "\n".join(lines) or stated
+    return "\n".join(lines or _NOT_BUILT.findall(trace)) or stated
 
 
 def _merge_retries(results: Iterable[TestResult]) -> list[TestResult]:

@@ -1,6 +1,5 @@
 """What it means that a failing test no longer fails: a fix, a flake, or a test that is gone."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -11,6 +10,7 @@ from bug_hunter.memory.changes import Change, Changes
 from bug_hunter.memory.events import Event, Kind
 from bug_hunter.memory.failures import is_flaky
 from bug_hunter.memory.footprints import Footprints
+from bug_hunter.memory.localize.errors import is_failed_import
 from bug_hunter.memory.project import Memory
 from bug_hunter.memory.runs import TestRun
 from bug_hunter.memory.walks import walk
@@ -20,10 +20,6 @@ _CREDITED_SHARE = 0.6  # of the pressure on the most suspect change; the rest ca
 _SAME_SUITE_SHARE = 0.9
 _TESTS_NAMED = 50
 _RUNS_RELIEVED = 5
-_NOT_INSTALLED = re.compile(
-    r"ModuleNotFoundError|ImportError|Cannot find (module|package)|Failed to resolve import"
-    r"|no required module provides|NoClassDefFoundError|ClassNotFoundException"
-)
 
 
 class Recovery:
@@ -74,7 +70,7 @@ class Recovery:
         if ID_SEPARATOR not in failure.subject and command != failure.data["command"]:
             return True
         environments = {failure.data.get("environment", ""), self._run.environment} - {""}
-        return len(environments) > 1 or bool(_NOT_INSTALLED.search(failure.data["message"]))
+        return len(environments) > 1 or is_failed_import(failure.data["message"])
 
     def _is_loaded(self, subject: str) -> bool:
         folder = subject.removesuffix("conftest.py")

@@ -26,6 +26,7 @@ _FRAMES = tuple(
         r"^\s*at [^(/]*? \(",  # V8, with a function name
         r"^\s*at (?:async )?",  # V8 without one, and Rust backtraces
         r"^\s*❯ (?:(?:new |[gs]et )?[^\s/]+ )?",  # vitest
+        r"^\s*File: ",  # Vite, for a file that it cannot load
         r"panicked at (?:'.*', )?",  # Rust
         r"^\s*(?:Error Trace:\s*)?(?=\S[^:]*(?::/[^:]*)?\.go:\d)",  # Go panics, logs and builds
     )

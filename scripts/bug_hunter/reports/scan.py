@@ -145,7 +145,11 @@ def _at_rest(scan: Scan, terminal: Terminal) -> Iterator[str]:
 def _closing(scan: Scan, terminal: Terminal) -> Iterator[str]:
     if flaky := scan["flaky_tests"]:
         yield terminal.wrap(f"Flaky: {listing(flaky, len(flaky))}", "yellow")
-    if problems := scan["problems"]:
+    problems = scan["problems"]
+    if scan["failing_tests"]:  # The others have no bearing on these failures.
+        listed = {node["file"] for node in scan["nodes"]}
+        problems = {file: problem for file, problem in problems.items() if file in listed}
+    if problems:
         named = [f"{file} ({problem})" for file, problem in problems.items()]
         text = f"Not fully read: {listing(named, len(named), _PROBLEMS_SHOWN)}"
         yield terminal.wrap(text, "dim")

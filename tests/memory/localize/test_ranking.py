@@ -195,3 +195,9 @@ def test_the_helpers_of_a_test_use_up_none_of_its_steps(repo):
     repo.write({"shop.py": calls, "test_shop.py": test})
     order = ranked(load_graph(repo.path), failed("test_it"))
     assert [suspect.node_id for suspect in order] == [f"shop.py::f{n}" for n in range(1, 5)]
+
+
+def test_a_file_that_lacks_a_package_is_its_own_cause_without_a_traceback(repo):
+    repo.write({"index.js": "export const a = 1\n", "a.test.js": "import './index.js'\n"})
+    result = TestResult("a.test.js", "failed", "Cannot find package 'zod'", file="a.test.js")
+    assert [each.node_id for each in ranked(load_graph(repo.path), result)] == ["a.test.js"]

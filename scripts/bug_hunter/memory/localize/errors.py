@@ -8,7 +8,12 @@ _SHAPES_BEHIND = {
     "KeyError": {"dict", "empty dict"},
     "IndexError": {"list", "tuple", "empty list", "empty tuple", "empty str"},
 }
-_NO_MODULE = re.compile(r"^(?:E +)?ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
+_FAILED_IMPORT = re.compile(
+    r"^(?:E +)?(?:ModuleNotFound|Import)Error|Cannot find (?:module|package)"
+    r"|Failed to (?:resolve import|load url)|no required module provides"
+    r"|NoClassDefFoundError|ClassNotFoundException",
+    re.MULTILINE,
+)
 _NO_NAME = re.compile(
     r"^(?:E +)?ImportError: cannot import name '\w+' from '([\w.]+)'", re.MULTILINE
 )
@@ -26,9 +31,8 @@ def is_unknown_name(message: str) -> bool:
     return message.startswith(("NameError", "UnboundLocalError"))
 
 
-def missing_module(message: str) -> str:
-    match = _NO_MODULE.search(message)
-    return match[1] if match else ""
+def is_failed_import(message: str) -> bool:
+    return bool(_FAILED_IMPORT.search(message))
 
 
 def module_without_name(message: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from bug_hunter.graph import Graph, Node
-from bug_hunter.memory.localize.errors import is_unknown_name, missing_module, module_without_name
+from bug_hunter.memory.localize.errors import is_failed_import, is_unknown_name, module_without_name
 from bug_hunter.memory.localize.suspect import Lead
 from bug_hunter.memory.runs import TestResult
 
@@ -20,16 +20,16 @@ def plain_leads(failures: Iterable[TestResult], graph: Graph) -> list[Lead]:
 
 
 def _cause(failure: TestResult, graph: Graph) -> tuple[str, int, str] | None:
-    if not failure.frames or not (node := graph.node_at(*failure.frames[-1][:2])):
+    file, line, _ = failure.frames[-1] if failure.frames else (failure.file, 0, "")
+    if not (node := graph.node_at(file, line)) or not (line or failure.id == file):
         return None
-    line, on_import = failure.frames[-1].line, failure.frames[-1].function == "<module>"
     if module := module_without_name(failure.message):
         if source := _file_of(module, graph):
             return source.id, 1, f"It lacks a name that {node.file} imports from it."
         return node.id, line, f"It imports a name that the installed `{module}` lacks."
     # Other functions fail to import only as their arguments tell them to.
-    if (module := missing_module(failure.message)) and (on_import or node.is_test):
-        return node.id, line, f"It imports `{module}`, which is not installed or has moved."
+    if is_failed_import(failure.message) and (node.kind == "file" or node.is_test):
+        return node.id, line, "It imports something that is not installed, or has moved."
     if node.is_test and is_unknown_name(failure.message):
         return node.id, line, "The test itself uses a name that is not defined."
     return None
