@@ -1,6 +1,7 @@
 """Every command in the terminals, pipes and locales that people have."""
 
 import contextlib
+import io
 import os
 import re
 import shlex
@@ -13,7 +14,7 @@ import tomllib
 import pytest
 
 from bug_hunter.cli.main import COMMANDS, STAGES, main
-from bug_hunter.core import extras
+from bug_hunter.core import extras, terminal
 from bug_hunter.core.errors import InputError
 from support import ROOT, cli, finding, write_json
 
@@ -147,3 +148,26 @@ def test_a_missing_or_old_extra_names_this_installation(needed, monkeypatch):
     with pytest.raises(InputError, match=f"pip install .*{needed}") as raised:
         extras.require_extra("dashboard")
     assert sys.executable in str(raised.value)
+
+
+class Screen(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize("kind", ["xterm", "dumb"])
+def test_progress_fits_its_line_and_makes_way_for_a_message(kind, monkeypatch):
+    monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setenv("TERM", kind)
+    with terminal.progress("x" * 100):
+        while not screen.getvalue():
+            time.sleep(0.001)
+        terminal.say("news")
+    if kind == "dumb":
+        assert "\x1b" not in screen.getvalue()
+    else:
+        drawn = screen.getvalue().split("\r\x1b[K")
+        assert "news\n" in drawn
+        assert max(map(len, drawn)) < 40

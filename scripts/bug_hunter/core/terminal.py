@@ -16,6 +16,9 @@ _RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
 _WIDEST, _NARROWEST = 110, 40
 _PATIENCE_SECONDS = 1.0
 _LOG_INTERVAL_SECONDS = 30.0
+_ERASE_LINE = "\r\x1b[K"
+
+_drawn: set[object] = set()  # the progress lines that a message has to replace
 
 
 def printable(text: str) -> str:
@@ -31,9 +34,7 @@ class Terminal:
     """How to draw on one stream."""
 
     def __init__(self, stream: TextIO) -> None:
-        wanted = bool(os.environ.get("FORCE_COLOR")) or (
-            stream.isatty() and os.environ.get("TERM") != "dumb"
-        )
+        wanted = bool(os.environ.get("FORCE_COLOR")) or _takes_escapes(stream)
         self.colour = wanted and not os.environ.get("NO_COLOR")
         self.width = max(_NARROWEST, min(_WIDEST, _columns(stream)))
 
@@ -53,6 +54,12 @@ class Terminal:
         return "\n".join(indent + self.paint(line, *styles) for line in lines)
 
 
+def _takes_escapes(stream: TextIO) -> bool:
+    """Windows' old console prints them as they are. Its successors set one of these variables."""
+    is_old_console = os.name == "nt" and not {"WT_SESSION", "TERM", "TERM_PROGRAM"} & {*os.environ}
+    return stream.isatty() and os.environ.get("TERM") != "dumb" and not is_old_console
+
+
 def _columns(stream: TextIO) -> int:
     if (columns := os.environ.get("COLUMNS", "")).isdecimal():
         return int(columns)
@@ -61,7 +68,8 @@ def _columns(stream: TextIO) -> int:
 
 def say(message: str) -> None:
     """Tell the person; standard output is for programs."""
-    print(inert(printable(message)), file=sys.stderr, flush=True)
+    erase = _ERASE_LINE if _drawn else ""
+    print(erase + inert(printable(message)), file=sys.stderr, flush=True)
 
 
 def plural(count: int, noun: str) -> str:
@@ -74,16 +82,23 @@ def progress(activity: str) -> Iterator[None]:
     import threading
     import time
 
-    done, started, live = threading.Event(), time.monotonic(), sys.stderr.isatty()
+    done, started, live = threading.Event(), time.monotonic(), _takes_escapes(sys.stderr)
 
     def tick() -> None:
-        pause, shown = _PATIENCE_SECONDS, False
+        pause = _PATIENCE_SECONDS
         while not done.wait(pause):
-            line = f"{printable(activity)} … {time.monotonic() - started:.0f} s"
-            print(f"\r\x1b[K{line}" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
-            pause, shown = 1.0 if live else _LOG_INTERVAL_SECONDS, True
-        if live and shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            elapsed = f" … {time.monotonic() - started:.0f} s"
+            if live:  # a line that wraps cannot be erased
+                room = _columns(sys.stderr) - len(elapsed) - 1
+                line = printable(activity).replace("\n", " ")[:room] + elapsed
+                _drawn.add(done)
+                print(_ERASE_LINE + line, end="", file=sys.stderr, flush=True)
+            else:
+                say(activity + elapsed)
+            pause = 1.0 if live else _LOG_INTERVAL_SECONDS
+        if done in _drawn:
+            _drawn.discard(done)
+            print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
 
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
