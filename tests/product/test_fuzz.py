@@ -200,7 +200,6 @@ def test_damaged_input_never_crashes_a_command(case, seeds, monkeypatch, capsysb
     @settings(max_examples=ROUNDS, derandomize="FUZZ_ROUNDS" not in os.environ)
     @given(st.randoms(use_true_random=True))
     def attempt(random):
-        target.parent.mkdir(exist_ok=True)
         target.write_bytes(data := damaged(Path(model), random))
         try:
             for line in (command, *AFTERWARDS.get(case, ())):
@@ -215,6 +214,9 @@ def test_damaged_input_never_crashes_a_command(case, seeds, monkeypatch, capsysb
                 crashes[where] = f"`{line}` on {kept}: {error!r:.200}"
         capsysbinary.readouterr()
 
+    target.parent.mkdir(exist_ok=True)
+    target.write_bytes(Path(model).read_bytes())
+    assert main(command.split()) != 2, "the sound input must get further than a refusal"
     attempt()
     for each in (target, Path("bug-hunter.yaml")):
         each.unlink(missing_ok=True)

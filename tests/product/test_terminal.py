@@ -99,6 +99,17 @@ def test_no_color_wins_and_a_narrow_terminal_is_respected(review, monkeypatch, c
     assert "Next: bug-hunter decide BUG-001" in text
 
 
+def test_a_table_is_stacked_where_it_does_not_fit(review, repo, monkeypatch, capsys):
+    repo.commit({"app.py": "x = 1\n"})
+    main([*review, "--repo", str(repo.path)])
+    capsys.readouterr()
+    monkeypatch.setenv("COLUMNS", "40")
+    assert main(["metrics"]) == 0
+    text = capsys.readouterr().out
+    assert "reported 1, accepted 0" in text
+    assert max(map(len, text.splitlines())) <= 40
+
+
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 def test_a_closed_pipe_is_quiet_and_never_green(review, stream):
     reader, writer = os.pipe()

@@ -12,6 +12,7 @@ from bug_hunter.core.errors import InputError
 
 MAX_INPUT_BYTES = 1 << 30
 MAX_SOURCE_BYTES = 8 << 20
+_PIECE_BYTES = 1 << 20
 
 
 def source_name(source: Path | None) -> str:
@@ -23,15 +24,21 @@ def read_bytes(source: Path | None) -> bytes:
     """The content of a named input, or of standard input for None."""
     try:
         if source is None:
-            data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-        else:
-            _check_size(source, source.stat().st_size)
-            with source.open("rb") as stream:
-                data = stream.read(MAX_INPUT_BYTES + 1)
+            return _read_all(sys.stdin.buffer, source, 0)
+        _check_size(source, size := source.stat().st_size)
+        with source.open("rb") as stream:
+            return _read_all(stream, source, size)
     except OSError as error:
         raise InputError(f"cannot read {source_name(source)}: {error.strerror}") from error
-    _check_size(source, len(data))
-    return data
+
+
+def _read_all(stream: BinaryIO, source: Path | None, expected: int) -> bytes:
+    """A pipe has no size, and one read up to the limit would reserve that much memory."""
+    pieces, size = [], 0
+    while piece := stream.read(max(expected - size, _PIECE_BYTES)):
+        pieces.append(piece)
+        _check_size(source, size := size + len(piece))
+    return b"".join(pieces)
 
 
 def _check_size(source: Path | None, size: int) -> None:

@@ -91,7 +91,8 @@ def _doubts(verdict: Verdict) -> list[str]:
     if missed := sorted({path for each in reviewers for path in each.get("missed", [])}):
         doubts.append(
             f"the analyzers could not read {plural(len(missed), 'file')}, such as {missed[0]}: "
-            "a file must be within the size limit, and a diff needs its checkout (--repo)"
+            "it is too large, minified or nested too deeply, or a diff came without its "
+            "checkout (--repo)"
         )
     items = verdict["accepted"] + verdict["rejected"]
     claims = [f for item in items if item["outcome"] != "dismissed" for f in item["findings"]]

@@ -101,7 +101,18 @@ def _table(terminal: Terminal, headings: Sequence[str], rows: Sequence[Sequence[
     top, *body = (
         "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells
     )
-    lines = [terminal.paint(top, "bold"), *map(terminal.paint, body)]
+    if len(top) <= terminal.width:
+        lines = [terminal.paint(top, "bold"), *map(terminal.paint, body)]
+    else:
+        lines = [_stacked(terminal, headings, row) for row in cells[1:]]
     if len(rows) > _MOST_ROWS:
         lines.append(terminal.paint(f"… and {len(rows) - _MOST_ROWS:,} more (--json)", "dim"))
     return "\n".join(lines)
+
+
+def _stacked(terminal: Terminal, headings: Sequence[str], row: Sequence[str]) -> str:
+    """A row of a table that is too wide. No-break spaces keep each figure with its heading."""
+    name, *figures = (f"{head} {cell}" for head, cell in zip(headings, row, strict=True))
+    text = ", ".join(figure.replace(" ", "\xa0") for figure in figures)
+    wrapped = terminal.wrap(text, indent="  ").replace("\xa0", " ")
+    return f"{terminal.wrap(name, 'bold')}\n{wrapped}"

@@ -27,6 +27,8 @@ SCRIPT_DIALECTS = ("javascript", "typescript", "tsx")
 MAX_BYTES = 2 << 20
 # ast-grep prints the whole line with each match, so its output is quadratic in a minified line.
 MAX_CALLS_PER_LINE = 1000
+# Finding a node's parent takes as long as the node is deep, for ast-grep and for us.
+MAX_DEPTH = 5000
 
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _INTERPRETERS = {b"python": "python", b"node": "javascript"}
@@ -105,9 +107,24 @@ class Source:
 
     @cached_property
     def is_within_limits(self) -> bool:
-        return len(self.data) <= MAX_BYTES and all(
-            line.count("(") <= MAX_CALLS_PER_LINE for line in self.lines
+        return (
+            len(self.data) <= MAX_BYTES
+            and all(line.count("(") <= MAX_CALLS_PER_LINE for line in self.lines)
+            and not self._is_too_deep()
         )
+
+    def _is_too_deep(self) -> bool:
+        """Python is not parsed just for this: ruff gives up on such a file quickly."""
+        if self.language in (None, "python") or len(self.data) <= MAX_DEPTH:
+            return False
+        level = [self.root]
+        for to_go in range(MAX_DEPTH, 0, -1):
+            level = [
+                child for node in level if node.descendant_count > to_go for child in node.children
+            ]
+            if not level:
+                return False
+        return True
 
     @property
     def grammar(self) -> "Language":
