@@ -308,3 +308,18 @@ def test_scenarios_that_nobody_could_run_leave_the_fix_unverified(project, fix):
         "INV-1", "--trust-config", plays={"INV-1": GOOD | {"reproduce": move}}
     )
     assert (status, summary["issues"][0]["status"]) == (4, "unverified"), said
+
+
+@slow
+@pytest.mark.parametrize("command", ["python -m pytest", "true && python -m pytest"])
+def test_a_test_that_a_later_commit_breaks_starts_from_that_commit(project, fix, command):
+    project.commit({"bug-hunter.yaml": f"quality_checks: {{tests: {{command: '{command}'}}}}"})
+    test = "invoices::test_instalments"  # as a runner that knows no files names it
+    project.write({MONEY: (project.path / MONEY).read_text().replace(":02d", ":d")})
+    plays = {test: GOOD | {"implement": {"edit": [[MONEY, ":d", ":02d"]]}}}
+    status, _, said = fix(test, "--trust-config", plays=plays)
+    assert status == 4
+    assert "commit the change that breaks it" in said
+    project.git("commit", "-qam", "Break it")
+    status, _, said = fix(test, "--trust-config", plays=plays)
+    assert status == 0, said

@@ -12,7 +12,6 @@ from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core import git, processes
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.state import state_dir
-from bug_hunter.core.terminal import say
 from bug_hunter.fix import steps
 from bug_hunter.fix.case import Json
 from bug_hunter.fix.driver import drive
@@ -93,9 +92,7 @@ def run_batch(project: Project, batch: Batch, agent: str, opening: steps.Opening
                     drive(job, agent)
                 return row_of(job)
         except (BugHunterError, OSError) as error:
-            row = error_row(project, issue_id, error)
-            say(f"{slug(issue_id)}: {row['reasons'][0]}")
-            return row
+            return error_row(project, issue_id, error)
 
     with interruptible(), ThreadPoolExecutor(project.options.jobs) as pool:
         try:

@@ -10,6 +10,7 @@ from bug_hunter.fix.case import Json
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.project import Project
 from bug_hunter.fix.sources import fetch_issue, issue_from_fields
+from bug_hunter.graph import load_graph
 from bug_hunter.graph.languages import is_test_path, language_of
 
 _FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
@@ -57,14 +58,30 @@ def _from_test(root: Path, issue_id: str) -> Json:
     typed, separator, name = issue_id.partition("::")
     places = ((start / typed).resolve() for start in (root, Path.cwd()))
     path = next((each for each in places if each.is_relative_to(root) and each.is_file()), None)
-    if path is None or not is_test_path(file := path.relative_to(root).as_posix()):
+    if path and is_test_path(file := path.relative_to(root).as_posix()):
+        test = f"{file}{separator}{name}"
+    elif found := _in_graph(root, issue_id):
+        test = found
+    else:
         raise InputError(
             f"{typed} is not a test file of {root}",
             remedy="Name a failing test as in tests/test_cart.py::test_total.",
         )
-    test = f"{file}{separator}{name}"
     fields = {"issue_id": issue_id, "summary": f"{test} fails", "expected": "The test passes."}
     return {"issue": issue_from_fields(fields, "the test").to_json(), "failing_test": test}
+
+
+def _in_graph(root: Path, issue_id: str) -> str | None:
+    """Go and Rust name a test by its package, as in `example.com/shop::TestTotal/empty`."""
+    name = issue_id.rpartition("::")[2]
+    function = name.partition("/")[0]
+    graph = load_graph(root)
+    files = {
+        file
+        for file in filter(is_test_path, graph.file_hashes)
+        if any(node.name == function for node in graph.nodes_in(file))
+    }
+    return f"{files.pop()}::{name}" if len(files) == 1 else None
 
 
 def _from_finding(root: Path, item: VerdictItem, base: str) -> Json:

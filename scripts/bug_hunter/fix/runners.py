@@ -61,7 +61,7 @@ def _runner_of(folder: Path, path: str, configured: Sequence[Check]) -> Runner |
         if runner.kind == "junit" or (is_python and is_for_python):
             return runner
     own = next((runner for runner in named if runner.kind == "status"), None)
-    if (detected := _detected(folder, path)) is None:
+    if (detected := _detected(folder, path)) is None or (own and detected.kind == "status"):
         return None if path.endswith(_DATA) else own
     return detected._replace(timeout=own.timeout, pass_env=own.pass_env) if own else detected
 
@@ -79,6 +79,9 @@ def _detected(folder: Path, path: str) -> Runner | None:
             return Runner("pytest")
         case "go":
             return next((Runner("go", home) for home, _ in _above(folder, path, "go.mod")), None)
+        case "rust":
+            crates = _above(folder, path, "Cargo.toml")
+            return next((Runner("status", home, "cargo test") for home, _ in crates), None)
         case "javascript" if b"node:test" in (read_inside(folder, path) or b""):
             return Runner("node")
         case "javascript":

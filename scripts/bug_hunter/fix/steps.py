@@ -59,11 +59,15 @@ def opened(project: Project, issue_id: str, opening: Opening) -> Iterator[Job]:
 
 def restart(project: Project, issue_id: str) -> None:
     """Forget an issue. Its branch and worktree are renamed, so no work is lost."""
+    with locked(case_folder(project.root, issue_id) / "lock"):
+        _forget(project, issue_id)
+
+
+def _forget(project: Project, issue_id: str) -> None:
     root, name = project.root, slug(issue_id)
-    with locked(case_folder(root, issue_id) / "lock"):
-        if ending := worktrees.set_aside(root, project.worktree_home / name, BRANCH_PREFIX + name):
-            say(f"{name}: the earlier attempt is kept as {BRANCH_PREFIX}{name}{ending}")
-        case_file(root, issue_id).unlink(missing_ok=True)
+    if ending := worktrees.set_aside(root, project.worktree_home / name, BRANCH_PREFIX + name):
+        say(f"{name}: the earlier attempt is kept as {BRANCH_PREFIX}{name}{ending}")
+    case_file(root, issue_id).unlink(missing_ok=True)
 
 
 def skip_to_agent(job: Job) -> None:
@@ -167,6 +171,14 @@ def _known(project: Project, issue_id: str, opening: Opening) -> Case | None:
         return None
     if is_new_run:
         _require_same_issue(project, case)
+    if is_new_run and opening.retry and case.status != "fixed" and case.base != opening.base:
+        if case.status == "checkpoint" and case.step in ("extract", "reproduce"):
+            _forget(project, issue_id)  # nothing was proven, and the bug may be in the new commits
+            return None
+        say(
+            f"{case.slug}: this attempt goes on from {case.base[:8]}. "
+            f"To start from {opening.base[:8]} instead, add --restart."
+        )
     after_outage = case.status == "checkpoint" and opening.is_resumed and not case.is_refused
     if after_outage or (opening.retry and case.status in ("checkpoint", "unverified")):
         case.status, case.retried = "open", []

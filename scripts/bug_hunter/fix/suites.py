@@ -136,6 +136,11 @@ def passes(test: str, results: Mapping[str, TestResult]) -> bool:
     return "passed" in outcomes and "failed" not in outcomes
 
 
+def is_whole_command(result: TestResult) -> bool:
+    """The one result of a runner that is judged by its exit status."""
+    return result.id.startswith("`")
+
+
 def _from_top(result: TestResult, folder: Path, home: str) -> TestResult:
     """Ids that are the same in every checkout, with paths from the top of the project."""
     prefix = "" if home == "." else f"{home}/"

@@ -15,6 +15,7 @@ from bug_hunter.fix.gates.reasons import wrong_reason
 from bug_hunter.fix.project import Job
 from bug_hunter.fix.runners import runners_for
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
+from bug_hunter.fix.suites import is_whole_command
 from bug_hunter.fix.tampering import tampering
 from bug_hunter.fix.world import suspects_of
 from bug_hunter.graph import Graph, load_graph
@@ -100,7 +101,11 @@ def _chosen(job: Job, run: TestRun, named: Sequence[str], files: Sequence[str]) 
     if any(_is_named(each, test) for each in run.results for test in named):
         return []  # another test's failure must not stand in for it
     if not run.failures or "failing_test" in job.case.evidence["extract"]:
-        return [each for each in run.failures if each.file in named or each.id == each.file]
+        return [
+            each
+            for each in run.failures
+            if each.file in named or each.id == each.file or is_whole_command(each)
+        ]
     before = job.project.suites.run_files(job.trial.at(job.case.base), files)
     old = {test for test, result in before.items() if result.outcome == "failed"}
     new = [each for each in run.failures if each.id not in old]
@@ -112,7 +117,7 @@ def _is_named(result: TestResult, test: str) -> bool:
     if not separator:
         return result.id.endswith((f"::{test}", f" > {test}"))
     title = result.id.partition("::")[2]
-    is_same = name == title or title.startswith((f"{name}[", f"{name}::", f"{name} > "))
+    is_same = name == title or title.startswith(tuple(name + s for s in ("[", "::", " > ", "/")))
     return result.file in (file, "") and (is_same or title.endswith((f"::{name}", f" > {name}")))
 
 
@@ -126,6 +131,8 @@ def _why_no_reproduction(
     elif not failures:
         ran = sum(result.outcome == "passed" for result in run.results)
         yield f"the reproduction does not fail on the base ({ran} passed in {', '.join(files)})"
+        if "failing_test" in job.case.evidence["extract"]:
+            yield "if it fails in your checkout, commit the change that breaks it"
 
 
 def _wrong_reasons(job: Job, failures: Sequence[TestResult], graph: Graph) -> Iterator[str]:

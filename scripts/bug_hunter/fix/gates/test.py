@@ -134,17 +134,18 @@ class _Proving:
                 continue
             self._on_base |= before
             passing = [t for t in before if passes(t, before) and t not in self._tests]
-            if not passing and any(
-                result.outcome == "failed" and test not in self._tests
-                for test, result in before.items()
-            ):
-                yield _skipped(name, "no test passes on the base, so none can show a regression")
-                continue
+            failing = [test for test, result in before.items() if result.outcome == "failed"]
+            # Where nothing passed before, only a suite that passes now rules a regression out.
             try:
-                broken = regressions.broken_by(job, commit, runner, files, passing)
+                broken = regressions.broken_by(job, commit, runner, files, passing or failing)
             except SuiteError as error:
                 broken = [f"with the fix, {error}"]
-            yield _proof(name, broken, f"{plural(len(passing), 'test')} passed before and after")
+            if broken and failing and not passing:
+                yield _skipped(name, "no test passes on the base, so none can show a regression")
+            else:
+                yield _proof(
+                    name, broken, f"{plural(len(passing), 'test')} passed before and after"
+                )
 
     def _weakened(self) -> Iterator[str]:
         """The implement gate has read the diff. This is how the changed test files behave."""
