@@ -4,7 +4,7 @@ import re
 import sys
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from itertools import accumulate
 from pathlib import PurePosixPath
@@ -162,10 +162,16 @@ def field(node: "Node", *names: str) -> "Node | None":
 
 
 def ancestors(node: "Node") -> Iterator["Node"]:
-    parent = node.parent
+    parent = _parent_of(node)
     while parent:
         yield parent
-        parent = parent.parent
+        parent = _parent_of(parent)
+
+
+@lru_cache(maxsize=2 * MAX_DEPTH)
+def _parent_of(node: "Node") -> "Node | None":
+    """Each term of a long sum asks for the same ancestors, and each answer is a walk of its own."""
+    return node.parent
 
 
 def descendants(node: "Node", stop_at: frozenset[str] = frozenset()) -> Iterator["Node"]:
