@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from .witness import Witness
 
 MAX_MUTANTS = 20
+# With more passing tests to compare with, changes to arithmetic only take time from better ones.
+FEW_PASSING = 30
 # One function may take this share of the time that is left.
 FUNCTION_SHARE = 0.15
 # A change that makes one test pass is also tried on this many failing and passing tests.
@@ -130,7 +132,10 @@ class Trials:
             line, kind = numbered[1]
             return kind in mutants.ARITHMETIC, passes[line], -line
 
-        return sorted(enumerate(changes, first), key=urgency)
+        ordered = sorted(enumerate(changes, first), key=urgency)
+        if len(self._contrast.passing) < FEW_PASSING:
+            return ordered
+        return [each for each in ordered if each[1].kind not in mutants.ARITHMETIC]
 
     def _side_effects(
         self, target: _Target, number: int, witness: Witness, others: list[Witness]
