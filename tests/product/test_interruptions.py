@@ -98,6 +98,7 @@ def assert_nothing_is_lost(line):
     assert read_json(Path(".mcp.json"))["mine"] == 1
     assert main(line.split()) == WRITERS[line]
     assert main(REVIEW.split()) == 3
+    assert not list(Path("artifacts").glob(".verdict*.partial"))
     verdict = read_json(Path("artifacts/verdict.json"))
     assert [item["outcome"] for item in verdict["rejected"]] == ["dismissed"]
     [counts] = read_json(Path("artifacts/review_history.json"))["persona"].values()

@@ -111,6 +111,12 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(target: Path) -> None:
+    """What killed writers left. Only for a caller whose lock keeps living ones away."""
+    for partial in target.parent.glob(f".{target.name}.*.partial"):
+        partial.unlink(missing_ok=True)
+
+
 def write_bytes(target: Path | None, data: bytes) -> None:
     with open_output(target) as stream:
         stream.write(data)

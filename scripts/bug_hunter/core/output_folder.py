@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import make_self_ignoring, write_text
+from bug_hunter.core.files import make_self_ignoring, remove_partials, write_text
 from bug_hunter.core.locks import locked
 
 ARTIFACTS = {
@@ -67,6 +67,7 @@ class OutputFolder:
                 # Raw findings may be an agent's hour of work, and are read only when named.
                 if key != "raw_findings" and not self._is_input(self.path / name):
                     (self.path / name).unlink(missing_ok=True)
+                remove_partials(self.path / name)
             yield
 
     def claim(self, key: str) -> Path:

@@ -143,6 +143,7 @@ def test_a_cap_stops_calls_before_they_are_made(shop):
 
 @pytest.mark.skipif(os.name == "nt", reason="signals")
 def test_ctrl_c_keeps_what_finished(shop):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     over = threading.Event()
 
     def interrupt(turn):
