@@ -36,3 +36,9 @@ def test_code_that_is_nested_too_deeply_is_not_read_and_not_green(repo, capsys):
     repo.commit({"a.js": "x = " + "a + " * MAX_DEPTH + "1\n"})
     assert main(["review", "--repo", str(repo.path), "--ci-mode", "--reviewer", "ast-grep"]) == 4
     assert "nested too deeply" in " ".join(capsys.readouterr().err.split())
+
+
+def test_an_output_folder_that_cannot_be_written_names_the_flag(tmp_path, capsys):
+    (tmp_path / "small.diff").write_text(DIFF)
+    assert main(["review", "--diff-file", "small.diff", "--out-dir", "small.diff/out"]) == 2
+    assert "--out-dir" in capsys.readouterr().err

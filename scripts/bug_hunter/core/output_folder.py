@@ -1,5 +1,6 @@
 """The folder that a review writes its artifacts to."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -61,6 +62,7 @@ class OutputFolder:
     def occupied(self) -> Iterator[None]:
         """Hold the folder, emptied first so that a failed run leaves no old verdict to trust."""
         refuse_planted_links(self.path)
+        self._require_writable()
         self._ignore_in_git()
         with locked(self.path / _LOCK):
             for key, name in ARTIFACTS.items():
@@ -79,6 +81,16 @@ class OutputFolder:
 
     def _is_input(self, path: Path) -> bool:
         return path.resolve() in self._inputs
+
+    def _require_writable(self) -> None:
+        """A container often mounts the checkout read-only."""
+        path = self.path.absolute()
+        nearest = next(each for each in (path, *path.parents) if each.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(
+                f"cannot write {self.path}: {nearest} is not a folder that you may write to",
+                remedy="Name another folder with --out-dir.",
+            )
 
     def _ignore_in_git(self) -> None:
         marker = self.path / ".gitignore"
