@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +30,9 @@ os.environ.update(
     GIT_COMMITTER_NAME="test",
     GIT_COMMITTER_EMAIL="test@example.invalid",
 )
+
+# A shell's background job ignores Ctrl-C, and the commands that we start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
