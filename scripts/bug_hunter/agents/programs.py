@@ -129,6 +129,7 @@ def _started(
         (scratch / "out").open("wb") as out,
         (scratch / "err").open("wb") as err,
         processes.started(command, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err) as child,
+        _ending_with_us(child.pid, scratch),
     ):
         try:
             yield child
@@ -138,6 +139,22 @@ def _started(
                 child.terminate()
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_GRACE_SECONDS)
+
+
+@contextmanager
+def _ending_with_us(group: int, cwd: Path) -> Iterator[None]:
+    """After a `kill -9` of ours it would go on spending, and editing beside its successor."""
+    if os.name == "nt":
+        yield
+        return
+    reading, writing = os.pipe()  # only our death ends the watcher's input
+    watcher = f"read -r _; kill -s TERM -- -{group} && sleep 1 && kill -s KILL -- -{group}"
+    try:
+        with processes.started(watcher, cwd=cwd, stdin=reading):
+            yield
+    finally:
+        os.close(reading)
+        os.close(writing)
 
 
 def _follow(
