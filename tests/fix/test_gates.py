@@ -74,8 +74,10 @@ def written(body):
         (GOOD["reproduce"] | {"edit": [SPLIT_FIX]}, "not a test file"),
         ({"answer": GOOD["reproduce"]["answer"]}, "there is no reproduction"),
         (reproducing("instalments", "instalments(9, 3)"), "does not fail on the base"),
+        (reproducing("instalments", "instalments(9, 3, fair=True)"), "does not take"),
         (reproducing("missing", "missing()"), "could not be imported"),
         (written("def test_issue():\n    assert 1 == 2\n"), "none of the project's code"),
+        (written(f"def test_issue():\n    assert 'odd' in open({MONEY!r}).read()\n"), "reads the"),
     ],
 )
 def test_reproduce_refuses(problems, move, reason):
@@ -98,6 +100,10 @@ def test_reproduce_refuses(problems, move, reason):
 )
 def test_analyze_refuses(problems, move, reason):
     assert reason in problems("analyze", move)
+
+
+def test_a_tactical_fix_need_not_name_the_only_caller(problems):
+    assert problems("analyze", blaming(NAMES, 2, strategy="TACTICAL", files=[])) == ""
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """`bug-hunter fix` on the example library, with real git and pytest and a scripted command."""
 
 import json
+import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -10,7 +12,9 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
+from bug_hunter.graph import load_graph
 from bug_hunter.memory.inspection import history
+from bug_hunter.memory.project import open_memory
 from fix_support import (
     BILLING,
     MONEY,
@@ -102,6 +106,36 @@ def test_a_hanging_agent_is_stopped(project, fix):
     assert status == 4
     assert "no answer" in summary["issues"][0]["reasons"][0]
     assert "How to go on" in (project.path / "issues/reports/INV-1/analyze.md").read_text()
+
+
+@pytest.mark.parametrize("name", [BILLING, "src/new.py"])
+def test_an_agent_that_edits_the_checkout_is_stopped(project, fix, name):
+    (project.path / BILLING).write_text("work in progress\n")
+    move = {"run": f"echo x=1 >>{project.path / name}; echo >{project.path}/agent.log"}
+    status, summary, _ = fix("INV-1", plays={"INV-1": {"reproduce": GOOD["reproduce"] | move}})
+    assert status == 4
+    assert f"changed while the agent ran: {name}\n" in summary["issues"][0]["reasons"][0]
+    assert (project.path / name).read_text().endswith("x=1\n")
+
+
+@slow
+def test_a_fix_that_hangs_is_stopped(fix, monkeypatch):
+    monkeypatch.setattr("bug_hunter.fix.runners._LEAST_SECONDS", 10)
+    hang = {"edit": [[MONEY, "    share = ", "    __import__('time').sleep(999)\n    share = "]]}
+    plays = {"INV-1": GOOD | {"implement": [hang, {"run": "exit 1"}, {"run": "exit 1"}]}}
+    status, _, said = fix("INV-1", "--timeout", "10", plays=plays)
+    assert status == 4
+    assert "within 10 s" in said
+
+
+@slow
+def test_the_agent_ends_when_we_are_killed(project, tmp_path):
+    os.mkfifo(fifo := tmp_path / "held")
+    plays = {"INV-1": {"reproduce": {"run": f"sleep 999 >{fifo}"}}}
+    words = ["-m", "bug_hunter", "fix", "INV-1", "--agent", agent(tmp_path, plays)]
+    with subprocess.Popen([sys.executable, *words], cwd=project.path) as run, fifo.open() as held:
+        run.kill()
+        assert select.select([held], [], [], 60)[0]  # the end of the file: its writer is gone
 
 
 def test_a_budget_stops_the_issue_before_the_agent_runs(fix, tmp_path):
@@ -199,6 +233,8 @@ def test_a_failing_test_is_its_own_reproduction_even_if_uncommitted(project, fix
     assert status == 0, said
     assert calls(tmp_path)[0] == f"{test} analyze"
     assert summary["issues"][0]["changed_files"] == [MONEY, NEW_TEST]
+    with open_memory(load_graph(project.path)) as memory:
+        assert memory.store.is_failing(test)  # in the checkout, which the fix has not reached
     assert fix(f"{OLD_TESTS}::test_reference")[0] == 4
 
 

@@ -15,6 +15,18 @@ def test_a_plain_meaning_is_understood():
     assert read_answer("analyze", said) == ({"root_cause": cause, "strategy": "DIRECT"}, [])
 
 
+def test_fields_may_be_grouped_in_another_way():
+    cause = {"file": "a.py", "line": 3, "explanation": "off by one"}
+    said = {
+        "root_cause": "off by one",
+        "root_cause_file": "a.py",
+        "root_cause_line": 3,
+        "strategy": {"type": "DIRECT", "files": ["a.py"]},
+    }
+    wanted = {"root_cause": cause, "strategy": "DIRECT", "files": ["a.py"]}
+    assert read_answer("analyze", said) == (wanted, [])
+
+
 def test_what_is_missing_or_out_of_range_is_named():
     assert "evidence" in read_answer("reproduce", {"reproduce_confidence": 1})[1][0]
     for confidence in (90, "nan", True):

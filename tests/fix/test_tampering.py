@@ -55,3 +55,13 @@ def test_refused(path, old, new):
 )
 def test_allowed(path, old, new):
     assert found(path, old, new) == []
+
+
+@pytest.mark.parametrize(
+    ("cases", "body", "is_refused"),
+    [("1,\n2,", "", False), ("2,\n1,", "", True), ("1,\n2,", "return", True)],
+)
+def test_a_case_may_be_appended_to_a_table(cases, body, is_refused):
+    text = "@pytest.mark.parametrize('n', [\n{}\n])\ndef test_a(n):\n    {}\n    assert n\n"
+    edit = Edit("test_a.py", text.format("1,", "").encode(), text.format(cases, body).encode())
+    assert bool(tampering([edit])) == is_refused

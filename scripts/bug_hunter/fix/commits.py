@@ -17,6 +17,9 @@ LITTER = (
 )  # fmt: skip
 _AUTHOR = {"NAME": "bug-hunter", "EMAIL": "bug-hunter@localhost"}
 
+# Each worktree's index and its time, where no agent can edit them. They spare hashing every file.
+_indexes: dict[Path, tuple[bytes, int]] = {}
+
 
 class Edit(NamedTuple):
     """A changed file. None stands for no file."""
@@ -29,6 +32,8 @@ class Edit(NamedTuple):
 def tree_of(folder: Path, start: str) -> str:
     """A worktree's files as they are. Its own index is not asked: an agent can edit that."""
     with _index_at(folder, start) as env:
+        git.git(folder, "update-index", "-q", "--refresh", env=env)
+        keep_index(folder, Path(env["GIT_INDEX_FILE"]))
         excluded = [f"--exclude={pattern}" for pattern in LITTER]
         listing = ["ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded]
         changed = git.git(folder, *listing, env=env)
@@ -37,11 +42,24 @@ def tree_of(folder: Path, start: str) -> str:
         return _text(git.git(folder, "write-tree", env=env))
 
 
+def keep_index(folder: Path, index: Path) -> None:
+    """For an index that no agent has had the chance to edit."""
+    _indexes[folder] = index.read_bytes(), index.stat().st_mtime_ns
+
+
+def forget_index(folder: Path) -> None:
+    _indexes.pop(folder, None)
+
+
 def tree_with(root: Path, start: str, source: str, paths: Sequence[str]) -> str:
-    """The tree of `start` with `paths`, one or more, as they are in `source`."""
+    """The tree of `start` with `paths` as they are in `source`."""
+    wanted = set(paths)
+    listing = git.paths(root, "ls-tree", "-r", "-z", source)
+    entries = [entry for entry in listing if entry.partition("\t")[2] in wanted]
     with _index_at(root, start) as env:
-        options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-        git.git(root, "reset", source, *options, stdin=os.fsencode("\0".join(paths)), env=env)
+        for how, lines in (("--force-remove", "--stdin"), paths), (("--index-info",), entries):
+            given = os.fsencode("".join(f"{line}\0" for line in lines))
+            git.git(root, "update-index", "-z", *how, stdin=given, env=env)
         return _text(git.git(root, "write-tree", env=env))
 
 
@@ -92,8 +110,13 @@ def is_ancestor(root: Path, older: str, newer: str) -> bool:
 @contextmanager
 def _index_at(folder: Path, start: str) -> Iterator[dict[str, str]]:
     with TemporaryDirectory(prefix="bug-hunter-") as scratch:
-        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-        git.git(folder, "read-tree", start, env=env)
+        index = Path(scratch, "index")
+        if folder in _indexes:
+            content, written = _indexes[folder]
+            index.write_bytes(content)
+            os.utime(index, ns=(written, written))  # git distrusts entries as young as the index
+        env = {"GIT_INDEX_FILE": str(index)}
+        git.git(folder, "read-tree", "--reset", start, env=env)
         yield env
 
 

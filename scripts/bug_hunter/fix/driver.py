@@ -10,6 +10,7 @@ from bug_hunter.core.terminal import progress
 from bug_hunter.fix import browsing, steps
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.case import STEPS, Judged, Step
+from bug_hunter.fix.checkout import Watch
 from bug_hunter.fix.project import Job, Project
 from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import read_answer, reply_schema
@@ -22,8 +23,10 @@ _RULE_NAMES = {"limits": "tool_limits", "result_limits": "tool_result_limits"}
 def drive(job: Job, agent: str) -> None:
     backend = job.project.backend(agent, job.budget)
     steps.skip_to_agent(job)
+    # A back end that enforces rules cannot reach the checkout, so the user may go on working there.
+    watch = None if backend.enforces else Watch(job.project)
     while job.case.status == "open":
-        _take_step(job, backend)
+        _take_step(job, backend, watch)
         steps.skip_to_agent(job)
 
 
@@ -44,7 +47,7 @@ def warnings(project: Project, agent: str) -> Iterator[str]:
                 yield f"the {step} step goes without the MCP server {name}, which is not installed"
 
 
-def _take_step(job: Job, backend: Backend) -> None:
+def _take_step(job: Job, backend: Backend, watch: Watch | None) -> None:
     step = job.case.step
     try:
         with browsing.app_for_agent(job) as origin, progress(f"{job.case.slug}: {step}"):
@@ -53,7 +56,11 @@ def _take_step(job: Job, backend: Backend) -> None:
                 prompt=step_prompt(job, origin),
                 images=Issue.from_json(job.case.issue).images if step != "implement" else (),
             )
-            answer = backend.ask(task).data
+            try:
+                answer = backend.ask(task).data
+            finally:
+                if watch:
+                    watch.require_unchanged()
     except AgentError as error:
         if error.status != "unusable" or reply_schema(step).get("required"):
             is_final = error.status in ("timeout", "over_budget")

@@ -53,14 +53,14 @@ class Project:
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
         self.borrowed = Borrowed(config)
-        self.suites = Suites(self.root, self.borrowed, config.tests)
         self.review_config = parse_config(read_inside(self.root, CONFIG_NAME))
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
         self.agent_seconds = options.timeout or config.settings.get(
             "agent_timeout", DEFAULT_AGENT_SECONDS
         )
-        self.baselines: dict[tuple[str, Runner], Results] = {}
+        self.suites = Suites(self.root, self.borrowed, config.tests, self.agent_seconds)
+        self.baselines: dict[tuple[str, Runner], tuple[Results, float]] = {}  # with their seconds
         self.stopping = threading.Event()
 
     @property

@@ -17,8 +17,11 @@ _ALIASES = {
     "strategy": ("fix_strategy",),
     "tech_debt": ("debt",),
     "explanation": ("description", "reason"),
-    "file": ("path",),
+    "file": ("path", "root_cause_file"),
+    "line": ("line_number", "root_cause_line"),
 }
+_GROUPS = ("reproduction", "strategy", "fix_strategy")
+_KINDS = ("strategy", "type", "kind", "name")
 _PLACE = re.compile(r"(?P<file>[^\n]+?):(?P<line>\d{1,9})\b\W*(?P<explanation>.*)", re.DOTALL)
 
 
@@ -31,11 +34,22 @@ def read_answer(step: str, data: Any) -> tuple[Json, list[str]]:
     """The fields of the step's schema, and what is wrong with them."""
     if not isinstance(data, dict):
         return {}, ["the answer must be one JSON object"]
-    if isinstance(nested := data.get("reproduction"), dict):
-        data = nested | data
     schema = reply_schema(step)
-    answer = tidied(_shaped(data, schema), schema)
+    answer = tidied(_shaped(_regrouped(data), schema), schema)
     return answer, schema_problems(answer, schema)
+
+
+def _regrouped(data: Json) -> Json:
+    """Fields that were given one level too deep, or too high."""
+    for group in _GROUPS:
+        if isinstance(nested := data.get(group), dict):
+            kind = next((nested[key] for key in _KINDS if key in nested), None)
+            data = nested | data | {group: kind}
+    cause = data.get("root_cause")
+    place = {key: _field(data, key) for key in ("file", "line")}
+    if None not in place.values() and not isinstance(cause, dict):
+        return data | {"root_cause": place | {"explanation": cause}}
+    return data
 
 
 def _shaped(value: Any, schema: Json) -> Any:

@@ -11,6 +11,7 @@ from bug_hunter.graph.languages import is_test_path, language_of
 
 REPORT, FILES = "{junit}", "{files}"
 DEFAULT_TIMEOUT_SECONDS = 1800.0
+_LEAST_SECONDS = 30.0  # a busy machine must not look like a hang
 Kind = Literal["pytest", "vitest", "jest", "node", "go", "junit", "status"]
 
 _PYTEST = re.compile(r"(?!\w+=)[^|&;<>$`]*\bpytest\b[^|&;<>$`]*")  # with no need of a shell
@@ -26,6 +27,9 @@ class Runner(NamedTuple):
     command: str = ""
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     pass_env: tuple[str, ...] = ()
+
+    def within(self, seconds: float) -> "Runner":
+        return self._replace(timeout=min(self.timeout, max(seconds, _LEAST_SECONDS)))
 
 
 def runners_for(

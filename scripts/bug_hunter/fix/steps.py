@@ -54,6 +54,7 @@ def opened(project: Project, issue_id: str, opening: Opening) -> Iterator[Job]:
             _settle(job)
             yield job
         finally:
+            commits.forget_index(job.worktree)
             job.trial.close()
 
 

@@ -32,6 +32,12 @@ def impact_of(graph: Graph, node: str, config: FixConfig) -> Json:
     }
 
 
+def only_caller(graph: Graph, node: str) -> list[str]:
+    """The file of a TACTICAL fix, where there is no choice."""
+    files = {file for file in map(file_of, graph.callers(node)) if not is_test_path(file)}
+    return list(files) if len(files) == 1 else []
+
+
 def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[str]:
     cause, files = analysis["root_cause"], analysis["files"]
     for path in filter(config.is_shared, files):

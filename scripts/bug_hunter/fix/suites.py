@@ -15,7 +15,7 @@ from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.borrowing import Borrowed
 from bug_hunter.fix.config import Check
 from bug_hunter.fix.native_results import go_results, jest_results
-from bug_hunter.fix.runners import FILES, REPORT, Runner, runners_for
+from bug_hunter.fix.runners import DEFAULT_TIMEOUT_SECONDS, FILES, REPORT, Runner, runners_for
 from bug_hunter.memory.junit import read_junit
 from bug_hunter.memory.recording.assembly import assemble
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
@@ -39,12 +39,19 @@ Results = dict[str, TestResult]
 class Suites:
     """Each way to run raises SuiteError unless the runner gave results."""
 
-    def __init__(self, root: Path, borrowed: Borrowed, configured: Sequence[Check]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        borrowed: Borrowed,
+        configured: Sequence[Check],
+        step_seconds: float = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
         self._root, self._borrowed, self.configured = root, borrowed, configured
+        self._step_seconds = step_seconds
 
     def run_files(self, folder: Path, paths: Iterable[str]) -> Results:
         present = (path for path in paths if (folder / path).exists())
-        by_runner = runners_for(folder, present, self.configured).items()
+        by_runner = self._runners(folder, present)
         return {k: v for each in by_runner for k, v in self.run(folder, *each).items()}
 
     def trace_files(self, folder: Path, paths: Iterable[str]) -> TestRun:
@@ -52,7 +59,7 @@ class Suites:
         started, key, results = time.time(), os.urandom(16).hex(), Results()
         with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as scratch:
             options = {"root": str(folder), "folder": scratch, "key": key, "perturb": True}
-            for runner, files in runners_for(folder, paths, self.configured).items():
+            for runner, files in self._runners(folder, paths):
                 results |= self.run(folder, runner, files, options)
             logs = sorted(Path(scratch).glob(f"*{channel.SUFFIX}"))
             traced = assemble([list(channel.read(log, key)) for log in logs], started, 0)
@@ -90,6 +97,11 @@ class Suites:
             raise SuiteError(f"the tests cannot be started: {error}") from error
         placed = (_from_top(result, folder, runner.home) for result in results)
         return {result.id: result for result in placed}
+
+    def _runners(self, folder: Path, paths: Iterable[str]) -> Iterator[tuple[Runner, list[str]]]:
+        """A few test files get no more time than the step in which the agent ran them."""
+        for runner, files in runners_for(folder, paths, self.configured).items():
+            yield (runner if runner.kind == "status" else runner.within(self._step_seconds)), files
 
     def pytest_command(self, runner: Runner) -> list[str]:
         is_default = runner.command in ("", _ANY_PYTEST)

@@ -79,7 +79,8 @@ def _row_lines(row: Json, terminal: Terminal) -> Iterator[str]:
     place = f" in {row['phase']}" if status == "checkpoint" else place
     word = terminal.paint(status, "bold", _STYLES.get(status, "red"))
     yield f"{terminal.paint(row['issue_id'], 'bold')}  {word}{place}"
-    yield from (terminal.wrap(reason, indent="  ") for reason in row["reasons"])
+    said = (line for reason in row["reasons"] for line in reason.splitlines())
+    yield from (terminal.wrap(line, indent="  ") for line in said if line.strip())
     if status == "error":
         return
     facts = {"reports": _shown(row["reports"]), "worktree": row["worktree"]}

@@ -3,6 +3,7 @@
 The test gate also runs the base's own tests on the fix, which catches what no diff shows.
 """
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -99,11 +100,43 @@ def _rewritten_tests(edit: Edit) -> Iterator[str]:
     """Adding can weaken too: an early `return`, or a second function of the same name."""
     if not (old := [each for each in symbols_in(edit.path, edit.old) if each.is_test]):
         return
-    new = symbols_in(edit.path, edit.new)
+    new = symbols_in(edit.path, _without_appended_cases(edit))
     for name in dict.fromkeys(symbol.name for symbol in old):
         before, after = ([s.body_hash for s in side if s.name == name] for side in (old, new))
         if before != after:
             yield f"changes the existing `{name}`: add a new test instead"
+
+
+def _without_appended_cases(edit: Edit) -> bytes | None:
+    """One more case at the end of a `parametrize` table is a new test, not a changed one."""
+    if not (edit.path.endswith(".py") and edit.old and edit.new):
+        return edit.new
+    old = _case_tables(edit.old)
+    appended = {
+        line
+        for key, cases in _case_tables(edit.new).items()
+        for case in cases[len(old.get(key, cases)) :]
+        for line in range(case.lineno, (case.end_lineno or case.lineno) + 1)
+    }
+    lines = enumerate(edit.new.splitlines(keepends=True), 1)
+    return b"".join(text for line, text in lines if line not in appended)
+
+
+def _case_tables(text: bytes) -> dict[tuple[str, str], list[ast.expr]]:
+    """By the test's name and those of its parameters."""
+    try:
+        nodes = ast.walk(ast.parse(text))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # it is compared as a whole
+        return {}
+    return {
+        (test.name, ast.dump(call.args[0])): table.elts
+        for test in nodes
+        if isinstance(test, ast.FunctionDef | ast.AsyncFunctionDef)
+        for call in test.decorator_list
+        if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "parametrize"
+        for table in call.args[1:2]
+        if isinstance(table, ast.List | ast.Tuple)
+    }
 
 
 def _added(edit: Edit, pattern: re.Pattern[str], what: str) -> Iterator[str]:

@@ -53,6 +53,8 @@ def lay_out(root: Path, case: Case) -> None:
     with _registry(root):
         _discard(root, folder)
         git.git(root, "worktree", "add", "--quiet", str(folder), case.branch)
+    if index := _git_path(folder, "index"):
+        commits.keep_index(folder, index)
 
 
 def require_intact(folder: Path) -> None:
@@ -169,6 +171,11 @@ def _remove_empty(*folders: Path) -> None:
 
 def _drop_stale_lock(folder: Path, name: str) -> None:
     """The caller holds the issue's lock, so this one is from a git that was killed."""
-    if path := git.ask(folder, "rev-parse", "--path-format=absolute", "--git-path", f"{name}.lock"):
+    if path := _git_path(folder, f"{name}.lock"):
         with suppress(FileNotFoundError, NotADirectoryError):
-            Path(path).unlink()
+            path.unlink()
+
+
+def _git_path(folder: Path, name: str) -> Path | None:
+    path = git.ask(folder, "rev-parse", "--path-format=absolute", "--git-path", name)
+    return Path(path) if path else None

@@ -49,12 +49,20 @@ def remember_fix(
             # To a run in another checkout, these tests have looked as if they were deleted.
             closed = [each for each in failures if not memory.store.is_failing(each.id)]
         if closed:
-            with open_memory(load_graph(before()), create=True) as memory:
-                remember_run(memory, run_of(closed))
+            _remember(closed, load_graph(before()))
             graph = load_graph(after())
         passed = [replace(each, outcome="passed", message="", frames=()) for each in failures]
-        with open_memory(graph, create=True) as memory:
-            remember_run(memory, run_of(passed))
+        _remember(passed, graph)
+
+
+def remember_failures(failures: Sequence[TestResult], folder: Path) -> None:
+    with locked(_lock(folder)):
+        _remember(failures, load_graph(folder))
+
+
+def _remember(results: Sequence[TestResult], graph: Graph) -> None:
+    with open_memory(graph, create=True) as memory:
+        remember_run(memory, run_of(results))
 
 
 def run_of(results: Sequence[TestResult]) -> TestRun:

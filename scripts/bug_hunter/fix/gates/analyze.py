@@ -10,7 +10,7 @@ from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.project import Job
 from bug_hunter.fix.prompts import judge_prompt, system_prompt
 from bug_hunter.fix.replies import reply_schema
-from bug_hunter.fix.strategy import impact_of, unsound_plan
+from bug_hunter.fix.strategy import impact_of, only_caller, unsound_plan
 from bug_hunter.graph import load_graph
 from bug_hunter.graph.languages import is_test_path
 
@@ -23,10 +23,13 @@ def gate(job: Job, answer: Json) -> Judged:
     analysis["files"] = [path for path in files if not is_test_path(path)]
     if problems := [*_edited(job), *_not_a_place(job, cause), *_outside(analysis["files"])]:
         return Judged(analysis, problems)
-    graph = load_graph(job.worktree)
+    # The same files as the worktree's, in the checkout for which the graph is cached.
+    graph = load_graph(job.trial.at(job.case.evidence["reproduce"]["reproduction_commit"]))
     node = graph.node_at(cause["file"], cause["line"])
     analysis["root_cause"] |= {"file": cause["file"], "node": node.id if node else cause["file"]}
     analysis["impact"] = impact_of(graph, analysis["root_cause"]["node"], job.project.config)
+    if not listed:
+        analysis["files"] = only_caller(graph, analysis["root_cause"]["node"])
     problems = list(unsound_plan(analysis, graph, job.project.config))
     return Judged(analysis, problems or _doubts(job, analysis))
 

@@ -18,13 +18,18 @@ _NOT_DEFINED = re.compile(
     r"\b(?:NameError|ReferenceError)\b|AttributeError: (?:module|type object) "
     r"|is not a (?:function|constructor)"
 )
+_NOT_ACCEPTED = re.compile(r"TypeError: \S+\(\) (?:takes|got an unexpected|missing \d+ required)")
 _NOT_SET_UP = re.compile(r"failed on (?:setup|teardown)|fixture '.*' not found|\[XPASS")
 _ASSERTION = re.compile(r"assert|AssertionError|Failed: DID NOT|Error: expect|[Ee]xpected")
 _EXCEPTION = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 _INDIRECT = re.compile(rb"subprocess|importlib|runpy|pytester|https?://|\.(?:json|ya?ml|toml)\b")
+_READS_SOURCE = re.compile(
+    rb"\bgetsource\b|(?:\.py['\"]|\w\.__file__)\)\.read(?:_text|_bytes|lines)?\("
+    rb"|\bopen\([^\n,]*\.(?:py['\"]|__file__)(?:\)|, *(?:encoding|['\"]r))"
+)
 
 
-def wrong_reason(result: TestResult, reported: str, graph: Graph) -> str:
+def wrong_reason(result: TestResult, reported: str) -> str:
     """Empty if nothing speaks against it. `reported` is the issue's text."""
     message = result.message
     is_assertion = _ASSERTION.match(message) is not None
@@ -39,24 +44,28 @@ def wrong_reason(result: TestResult, reported: str, graph: Graph) -> str:
         return "its set-up fails, not the test"
     if not (is_assertion or in_project) and _NOT_DEFINED.search(message):
         return "it uses something that does not exist"
+    if not (in_project or raised & named) and _NOT_ACCEPTED.match(message):
+        return "it passes arguments that the function does not take"
     if raised and named and not raised & named and result.file:
         return f"the issue is about {' or '.join(sorted(named))}"
-    return (
-        "" if in_project or _runs_project(result, graph) else "it uses none of the project's code"
-    )
+    return ""
+
+
+def misses_the_code(result: TestResult, graph: Graph) -> str:
+    """Only a trace can say so, and it sees neither constants nor other processes."""
+    files = [*result.lines, *(frame.file for frame in result.frames)]
+    if not result.lines or not all(map(is_test_path, files)):
+        return ""
+    text = read_inside(graph.root, result.file) or b""
+    if _READS_SOURCE.search(text):
+        return "it reads the project's code instead of running it"
+    reached = walk((node.id for node in graph.nodes_in(result.file)), graph.callees)
+    if _INDIRECT.search(text) or not all(is_test_path(file_of(node)) for node in reached):
+        return ""
+    return "it uses none of the project's code"
 
 
 def _is_whole_file(result: TestResult) -> bool:
     last = result.id.rpartition("::")[2]
     is_named_after_file = is_test_path(last) and language_of(last) is not None and " " not in last
     return result.id == result.file or is_named_after_file or last == "TestMain"
-
-
-def _runs_project(result: TestResult, graph: Graph) -> bool:
-    """Only a trace can say no, and it sees neither constants nor other processes."""
-    if not result.lines or not all(map(is_test_path, result.lines)):
-        return True
-    reached = walk((node.id for node in graph.nodes_in(result.file)), graph.callees)
-    if not all(is_test_path(file_of(node)) for node in reached):
-        return True
-    return _INDIRECT.search(read_inside(graph.root, result.file) or b"") is not None

@@ -1,5 +1,6 @@
 """No passing test broke. The tests are the base's own, so editing one gains nothing."""
 
+import time
 from collections.abc import Collection, Iterator, Mapping
 
 from bug_hunter.fix import commits
@@ -11,6 +12,7 @@ from bug_hunter.memory.runs import TestResult
 from bug_hunter.reports.phrases import clip
 
 _LONGEST_MESSAGE = 300
+_SLOWDOWN_OF_A_HANG = 20
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Runner, list[str]]:
@@ -27,8 +29,10 @@ def baseline(job: Job, runner: Runner, files: list[str]) -> Results:
     """Kept in this process only, where no agent can reach it. The issues of a batch share it."""
     key = job.case.base, runner
     if key not in job.project.baselines:
-        job.project.baselines[key] = _whole_suite(job, job.case.base, runner, files)
-    return job.project.baselines[key]
+        began = time.monotonic()
+        results = _whole_suite(job, job.case.base, runner, files)
+        job.project.baselines[key] = results, time.monotonic() - began
+    return job.project.baselines[key][0]
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
@@ -44,6 +48,9 @@ def broken_by(
     job: Job, commit: str, runner: Runner, files: list[str], passing: Collection[str]
 ) -> list[str]:
     """A test is broken if it does not pass in either of two runs; one may be a flake."""
+    before, seconds = job.project.baselines[job.case.base, runner]
+    if all(result.outcome != "failed" for result in before.values()):  # else it may have been short
+        runner = runner.within(_SLOWDOWN_OF_A_HANG * seconds)
     results = _whole_suite(job, commit, runner, files)
     if suspects := [test for test in passing if not passes(test, results)]:
         results = _whole_suite(job, commit, runner, files)

@@ -11,7 +11,7 @@ from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
 from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates.quality import check_scripts, run_checks
-from bug_hunter.fix.gates.reasons import wrong_reason
+from bug_hunter.fix.gates.reasons import misses_the_code, wrong_reason
 from bug_hunter.fix.project import Job
 from bug_hunter.fix.runners import runners_for
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
@@ -82,7 +82,10 @@ def _unfit(job: Job, answer: Json, edits: Sequence[commits.Edit]) -> Iterator[st
         yield "no evidence was given"
     for edit in edits:
         if not is_test_path(edit.path):
-            yield f"{edit.path} is not a test file: a reproduction changes nothing else"
+            yield (
+                f"{edit.path} is not a test file, such as tests/test_NAME.py or NAME.test.ts: "
+                "a reproduction changes nothing else"
+            )
     if "failing_test" not in job.case.evidence["extract"]:  # that edit is the user's own
         tests = (edit for edit in edits if is_test_path(edit.path))
         yield from tampering(tests, check_scripts(job.project.config))
@@ -139,7 +142,11 @@ def _wrong_reasons(job: Job, failures: Sequence[TestResult], graph: Graph) -> It
     reported = orjson.dumps(job.case.issue).decode().replace("\\n", " ")
     is_the_issue = "failing_test" in job.case.evidence["extract"]
     for failure in failures:
-        if reason := wrong_reason(failure, failure.message if is_the_issue else reported, graph):
+        if is_the_issue:  # the user's own test may be about anything, such as a data file
+            reason = wrong_reason(failure, failure.message)
+        else:
+            reason = wrong_reason(failure, reported) or misses_the_code(failure, graph)
+        if reason:
             said = clip(failure.message, _LONGEST_MESSAGE)
             yield f"{failure.id} does not fail for the issue's reason: {reason} ({said})"
 

@@ -11,7 +11,7 @@ from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates import regressions
 from bug_hunter.fix.project import Job
 from bug_hunter.fix.suites import Results, passes
-from bug_hunter.fix.world import remember_fix
+from bug_hunter.fix.world import remember_failures, remember_fix
 from bug_hunter.graph.languages import is_test_path
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.scratch_pytest import SuiteError
@@ -85,6 +85,8 @@ class _Proving:
         if self._cured:
             trial = self._job.trial
             remember_fix(self._cured, lambda: trial.at(self._before), lambda: trial.at(self._fix))
+            if "failing_test" in self._job.case.evidence["extract"]:  # it fails until it is merged
+                remember_failures(self._cured, trial.at(self._before))
 
     def _edited_since(self) -> Iterator[str]:
         job = self._job
