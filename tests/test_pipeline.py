@@ -189,3 +189,10 @@ def test_a_script_without_its_libraries_names_the_remedy(tmp_path):
     command = [sys.executable, "-S", "scripts/run_pipeline.py"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, "make setup" in done.stderr) == (2, True)
+
+
+def test_a_change_past_the_limit_is_refused(tmp_path, capsys):
+    header = b"--- /dev/null\n+++ b/data.csv\n@@ -0,0 +1,3000001 @@\n"
+    (tmp_path / "x.diff").write_bytes(header + b"+\n" * 3_000_001)
+    assert review("--diff-file", "x.diff", "--passes", 1) == 2
+    assert "3,000,000 changed lines" in capsys.readouterr().err

@@ -27,6 +27,7 @@ REVIEWERS = {
     "tests": "tests",
 }
 BUILT_IN = ("ruff", "ast-grep", "secrets", "graph")
+MAX_CHANGED_LINES = 3_000_000  # reviewers keep about 600 bytes for each
 
 
 def choose_reviewers(
@@ -74,6 +75,12 @@ def run_reviewers(
     request: ReviewRequest, names: Sequence[str], session: "Session | None" = None
 ) -> Findings:
     """`session` is what `session_for` gives for these names."""
+    summary = request.change.summary()
+    if summary["added"] + summary["removed"] > MAX_CHANGED_LINES:
+        raise InputError(
+            f"this change is over the limit of {MAX_CHANGED_LINES:,} changed lines",
+            remedy="Review it in parts, or have git ignore its data files.",
+        )
     # Imported here, because threads that import one package at once can see half of it.
     own = {name: _reviewer(name) for name in names if name in REVIEWERS}
     activity = redact_text(f"reviewing with {', '.join(names)}")  # a command may hold a key
@@ -83,7 +90,7 @@ def run_reviewers(
         of_models = list(_ask_models(_model_specs(names), session)) if session else []
         answers = list(running)
     result: Findings = {
-        "change": request.change.summary(),
+        "change": summary,
         "reviewers": [r for answer in answers + of_models for r in answer.get("reviewers", [])],
         "findings": [finding for answer in answers for finding in answer["findings"]],
     }
