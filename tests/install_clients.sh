@@ -26,4 +26,7 @@ if ! command -v go >/dev/null; then
     ln -sf ../go/bin/go "$clients/bin/"
 fi
 
+"$python" -m pip install --quiet --disable-pip-version-check --upgrade --target "$clients/uv" uv
+ln -sf ../uv/bin/uv "$clients/bin/"
+
 touch "$clients/.installed"
