@@ -8,7 +8,6 @@ from pathlib import Path
 from bug_hunter.core.errors import InputError
 
 _SETTINGS = (
-    "checkout.workers=0",
     "color.ui=false",
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",
