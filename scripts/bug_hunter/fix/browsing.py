@@ -29,7 +29,7 @@ def run_scenarios(job: Job, scenarios: Sequence[Json], folder: Path, label: str)
 @contextmanager
 def app_for_agent(job: Job) -> Iterator[str]:
     """The origin of the app, served from the worktree; empty if there is none to look at."""
-    if why_unavailable(job.project.config) or job.case.step not in ("reproduce", "test"):
+    if why_unavailable(job.config) or job.case.step not in ("reproduce", "test"):
         yield ""
         return
     log = case_folder(job.root, job.case.issue_id) / "dev_server.log"

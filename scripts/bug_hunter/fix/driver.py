@@ -1,6 +1,6 @@
 """Having a back end do an issue's steps, each in a fresh context."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from bug_hunter.fix import browsing, steps
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.case import STEPS, Judged, Step
 from bug_hunter.fix.checkout import Watch
+from bug_hunter.fix.origins import is_a_test
 from bug_hunter.fix.project import Job, Project
 from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import read_answer, reply_schema
@@ -30,12 +31,13 @@ def drive(job: Job, agent: str) -> None:
         steps.skip_to_agent(job)
 
 
-def warnings(project: Project, agent: str) -> Iterator[str]:
+def warnings(project: Project, agent: str, issues: Sequence[str]) -> Iterator[str]:
     """What the harness rules ask for and this run cannot do. Raises if a back end is unknown."""
     backend = project.backend(agent, Budget(dollars=project.options.max_cost))
     if project.judge:
         project.backend(project.judge, Budget(dollars=project.options.max_cost))
-    origin = "" if why_unavailable(project.config) else "http://localhost"
+    are_tests = all(is_a_test(project, issue_id) for issue_id in issues)
+    origin = "" if are_tests or why_unavailable(project.config) else "http://localhost"
     tasks = {step: _task(project, step, origin, project.root) for step in STEPS}
     rules = (rule for task in tasks.values() for rule in unenforced(backend, task))
     if names := dict.fromkeys(_RULE_NAMES.get(rule, rule) for rule in rules):

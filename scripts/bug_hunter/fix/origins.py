@@ -18,12 +18,16 @@ _FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
 
 def fetch(project: Project, issue_id: str, base: str, folder: Path) -> Json:
     """The start of extract.json. Attachments go into `folder`."""
-    source = project.options.source
-    if source == "test" or (source is None and _names_a_test(issue_id)):
+    if is_a_test(project, issue_id):
         return _from_test(project.root, issue_id)
     if item := finding_named(project, issue_id):
         return _from_finding(project.root, item, base)
     return {"issue": fetch_issue(issue_id, source_config(project), folder).to_json()}
+
+
+def is_a_test(project: Project, issue_id: str) -> bool:
+    source = project.options.source
+    return source == "test" or (source is None and _names_a_test(issue_id))
 
 
 def source_config(project: Project) -> FixConfig:

@@ -114,6 +114,12 @@ class Job:
         )
 
     @property
+    def config(self) -> FixConfig:
+        """The project's, as it applies to this issue."""
+        test = self.case.evidence["extract"].get("failing_test")
+        return self.project.config.for_failing_test(test) if test else self.project.config
+
+    @property
     def spent(self) -> Json:
         """In this batch, earlier runs of it included."""
         return asdict(self._spent_before + self.budget.spent)

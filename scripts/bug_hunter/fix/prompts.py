@@ -42,7 +42,7 @@ def judge_prompt(job: Job, analysis: Json) -> str:
 
 
 def _filled(job: Job, name: str, **more: object) -> str:
-    case, config = job.case, job.project.config
+    case, config = job.case, job.config
     has_browser = config.dev_server is not None
     refusal = next((r for r in case.rulings[-1:] if r["decision"] != "PROCEED"), None)
     untrusted = {

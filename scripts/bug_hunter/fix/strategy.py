@@ -41,7 +41,10 @@ def only_caller(graph: Graph, node: str) -> list[str]:
 def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[str]:
     cause, files = analysis["root_cause"], analysis["files"]
     for path in filter(config.is_shared, files):
-        yield f"{path} is shared: leave it alone, and guard its caller with a TACTICAL fix"
+        yield (
+            f"{path} is shared: leave it alone, and guard its caller with a TACTICAL fix "
+            "(a person can change `shared_paths` in bug-hunter.yaml)"
+        )
     if analysis["strategy"] == "DIRECT":
         if cause["file"] not in files:
             yield f"a DIRECT fix is made at the cause, but `files` lacks {cause['file']}"

@@ -138,6 +138,7 @@ def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig
         dev_server=server,
         behavior_validation=_validation(section(values, "behavior_validation"), server),
         shared_paths=tuple((found | values).get("shared_paths", ())),
+        is_sharing_detected="shared_paths" not in values,
         workspaces=workspaces,
         settings=values.get("fix", {}),
         mcp_servers={

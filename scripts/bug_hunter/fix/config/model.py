@@ -104,6 +104,7 @@ class FixConfig:
     dev_server: DevServer | None = None
     behavior_validation: BehaviorValidation = BehaviorValidation()
     shared_paths: tuple[str, ...] = ()
+    is_sharing_detected: bool = False  # nobody wrote `shared_paths`
     workspaces: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     mcp_servers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -122,6 +123,13 @@ class FixConfig:
 
     def is_shared(self, path: str) -> bool:
         return matches(path, self.shared_paths)
+
+    def for_failing_test(self, test: str) -> "FixConfig":
+        """It needs no app. And a package that fails its own test has no caller to guard."""
+        file = test.partition("::")[0]
+        is_freed = self.is_sharing_detected
+        kept = (path for path in self.shared_paths if not (is_freed and matches(file, (path,))))
+        return replace(self, dev_server=None, shared_paths=tuple(kept))
 
     def checks_of(self, kind: str) -> tuple[Check, ...]:
         return tuple(check for check in self.quality_checks if check.kind == kind)

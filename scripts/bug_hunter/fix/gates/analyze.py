@@ -27,10 +27,10 @@ def gate(job: Job, answer: Json) -> Judged:
     graph = load_graph(job.trial.at(job.case.evidence["reproduce"]["reproduction_commit"]))
     node = graph.node_at(cause["file"], cause["line"])
     analysis["root_cause"] |= {"file": cause["file"], "node": node.id if node else cause["file"]}
-    analysis["impact"] = impact_of(graph, analysis["root_cause"]["node"], job.project.config)
+    analysis["impact"] = impact_of(graph, analysis["root_cause"]["node"], job.config)
     if not listed:
         analysis["files"] = only_caller(graph, analysis["root_cause"]["node"])
-    problems = list(unsound_plan(analysis, graph, job.project.config))
+    problems = list(unsound_plan(analysis, graph, job.config))
     return Judged(analysis, problems or _doubts(job, analysis))
 
 
