@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_text, source_name
 
 STRATEGY = "deterministic_file_and_hunk_shuffle"
-_CHUNKS_A_WRITE = 512
+_CHUNKS_A_WRITE = 256
 
 
 class Pass(NamedTuple):
@@ -25,9 +25,7 @@ class Pass(NamedTuple):
     files: list[FileDiff]
 
     def chunks(self) -> Iterator[memoryview]:
-        yield self.preamble
-        for file in self.files:
-            yield from file.chunks()
+        return chain([self.preamble], chain.from_iterable(map(FileDiff.chunks, self.files)))
 
     def diff(self) -> Diff:
         return Diff(b"".join(self.chunks()), self.preamble, self.files)
@@ -51,7 +49,7 @@ def save_passes(target: Path | None, passes: list[Pass]) -> None:
                 "block_count": len(each.files),
             }
             stream.write(b"\n" + _left_open(fields, "diff") + b'"')
-            pieces = (escaped.get(id(chunk)) or _escape(chunk) for chunk in each.chunks())
+            pieces = map(escaped.__getitem__, map(id, each.chunks()))
             while batch := list(islice(pieces, _CHUNKS_A_WRITE)):
                 stream.write(b"".join(batch))
             stream.write(b'"}' if each is passes[-1] else b'"},')

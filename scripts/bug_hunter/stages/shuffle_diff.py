@@ -87,7 +87,10 @@ def _is_nearest_match(hunk: Hunk, drift: int) -> bool:
     """A nearer match would overlap the right one, so the hunk's old lines would repeat."""
     if drift > _LARGEST_DRIFT or 2 * drift >= hunk.old_count:
         return False
-    body = bytes(hunk.raw).split(b"\n")[1:-1]
+    _, first, rest = bytes(hunk.raw).split(b"\n", 2)
+    if not first.startswith(b"+") and first[1:].strip() not in rest:
+        return True
+    body = [first, *rest.split(b"\n")[:-1]]
     old = [line[1:].strip() for line in body if not line or line[0] not in b"+\\"]
     if old[0] not in old[1:]:
         return True

@@ -1,6 +1,5 @@
 """The parts of a diff. Each holds a view of the bytes that it came from."""
 
-from collections.abc import Iterator
 from io import BytesIO
 from typing import Literal, NamedTuple
 
@@ -45,10 +44,8 @@ class FileDiff(NamedTuple):
     hunks: list[Hunk]
     tail: memoryview  # what follows the hunks: binary data, a signature, the next mail's header
 
-    def chunks(self) -> Iterator[memoryview]:
-        yield self.header
-        yield from (hunk.raw for hunk in self.hunks)
-        yield self.tail
+    def chunks(self) -> list[memoryview]:
+        return [self.header, *[hunk.raw for hunk in self.hunks], self.tail]
 
 
 class Diff(NamedTuple):
