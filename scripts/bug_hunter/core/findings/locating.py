@@ -28,6 +28,8 @@ class Locator:
             return True
         if not (file := self._changed.get(path)):
             return False
+        if file.kind == "binary":  # it may be UTF-16 text, whose lines the diff does not show
+            return True
         hunks = file.parts[-1].hunks
         removed = any(hunk.old_start <= line < hunk.old_start + hunk.old_count for hunk in hunks)
         if removed or line == 1 or file.new_text is not None:

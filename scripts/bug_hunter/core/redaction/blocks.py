@@ -1,11 +1,10 @@
-"""Key material that spans lines: PEM, OpenSSH, PGP and PuTTY keys, and binary key stores."""
+"""Key material that spans lines: PEM, OpenSSH, PGP and PuTTY keys."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from bug_hunter.core.redaction.lines import Hit, Line, Section, pattern
+from bug_hunter.core.redaction.lines import Hit, Line, pattern
 from bug_hunter.core.redaction.randomness import is_counting, is_hexadecimal, is_random
 from bug_hunter.core.redaction.tokens import is_public_data
 
@@ -24,7 +23,6 @@ _FILLER = (
 )
 _INLINE_BODY = r"(?:\\+[rn]|&#\w+;)|([A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/)*+)"
 _FULL_WIDTH = 40
-_KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
 _PUBLIC_FILES = (".crt", ".cer", ".pub", ".csr", ".svg", ".ipynb", ".sig", ".eml")
 
 
@@ -122,11 +120,3 @@ def _wrapped(line: Line, body: str) -> Block:
 
 def _shows_key(edge: Line, line: Line) -> bool:
     return bool(pattern(_BEGIN if edge.first < line.first else _END).search(edge.lower))
-
-
-def find_key_store(data: bytes, section: Section) -> Iterator[Hit]:
-    """The payload lines of a binary patch, if the file is a key store."""
-    if section.path.endswith(tuple(_KEY_STORES.split())):
-        payload = re.compile(rb"(?m)^[A-Za-z][!-~]{5,}(?=\r?$)")
-        for match in payload.finditer(data, section.start, section.end):
-            yield Hit(*match.span(), "key store", "format")

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from bug_hunter.core.redaction.blocks import Block, find_block, find_key_store
+from bug_hunter.core.redaction.binaries import is_key_store, payload_lines, wide_texts
+from bug_hunter.core.redaction.blocks import Block, find_block
 from bug_hunter.core.redaction.idioms import find_file_entries
 from bug_hunter.core.redaction.lines import Hit, Line, Section
 from bug_hunter.core.redaction.nearby import find_columns
@@ -33,11 +34,18 @@ def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
                 inside.append(suspect)
             suspect = next(pending, None)
         if section.binary:
-            yield from find_key_store(data, section)
+            yield from payload_lines(data, section) if _hides_secret(data, section) else ()
             continue
         yield from _inspect(data, section, inside)
         yield from find_file_entries(data, section)
         yield from find_columns(data, section)
+
+
+def _hides_secret(data: bytes, section: Section) -> bool:
+    return is_key_store(section) or any(
+        scan(text, lambda plain: [Section(0, len(plain), section.path)])
+        for text in wide_texts(data, section)
+    )
 
 
 def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) -> Iterator[Hit]:

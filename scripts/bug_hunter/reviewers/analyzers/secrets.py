@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from bug_hunter.core.change import Change, ChangedFile
+from bug_hunter.core.change import ChangedFile
+from bug_hunter.core.change.utf16 import utf16_files
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.diffs.patching import Patch
 from bug_hunter.core.redaction import Secret, find_secrets
@@ -42,8 +43,9 @@ _FIXES = {
 def review(request: ReviewRequest) -> Findings:
     change = request.change
     files = [file for file in change.files if file.kind == "text" and file.status != "deleted"]
+    files += utf16_files(change)
     added = [(file, group) for file in files for group in _added_secrets(file, change.distrust)]
-    known = _old_values(change) if added else set()
+    known = _old_values({*change.files, *files}) if added else set()
     graded = (
         _finding(file, group[0])
         for file, group in added
@@ -83,11 +85,11 @@ def _added_secrets(file: ChangedFile, distrust: bool) -> list[list[Secret]]:
     return groups
 
 
-def _old_values(change: Change) -> set[str]:
+def _old_values(files: set[ChangedFile]) -> set[str]:
     """A secret that only moved was leaked by an earlier change."""
     return {
         secret.value
-        for file in change.files
+        for file in files
         for secret in _secrets_in(dict(enumerate(_old_lines(file), 1)), file.old_path)
     }
 
