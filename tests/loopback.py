@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -29,6 +29,11 @@ def serve(answer):
     """
 
     class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            # Tests stop clients mid-call; a thread that prints that at exit aborts Python.
+            with suppress(ConnectionError):
+                super().handle()
+
         def respond(self):
             url, size = urlsplit(self.path), int(self.headers.get("content-length", 0))
             query = dict(parse_qsl(url.query))
