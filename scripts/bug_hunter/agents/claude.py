@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from bug_hunter.agents import hook, programs
-from bug_hunter.agents.confinement import git_folder, hidden_paths
+from bug_hunter.agents.confinement import hidden_paths
 from bug_hunter.agents.images import load_image
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.prices import anthropic_usage
 from bug_hunter.agents.protocol import NOTHING, AgentError, Rule, Task, Usage, estimate_tokens
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
+from bug_hunter.core.git import common_folder
 from bug_hunter.core.terminal import say
 
 _ISOLATION = (
@@ -106,7 +107,7 @@ class Claude:
         handler = {"type": "command", "command": command, "timeout": hook.TIMEOUT_SECONDS}
         allowed = ["Edit(./**)", "Bash", *(f"mcp__{name}" for name in task.mcp_servers)]
         private = [*hidden_paths(task), scratch / "settings", scratch / "mcp-config"]
-        history = [git_folder(task.files.root), task.files.root / ".git"]  # writable by default
+        history = [common_folder(task.files.root), task.files.root / ".git"]  # writable by default
         return {
             "hooks": {event: [{"hooks": [handler]}] for event in hook.EVENTS},
             "permissions": {

@@ -25,14 +25,8 @@ def hidden_paths(task: Task) -> list[Path]:
     return sorted(path for path in kept if kept.isdisjoint(path.parents))
 
 
-def git_folder(worktree: Path) -> Path | None:
-    """The one that it shares with the user's checkout."""
-    common = git.ask(worktree, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    return Path(common) if common else None
-
-
 def _ignored(worktree: Path) -> list[Path]:
-    common = git_folder(worktree)
+    common = git.common_folder(worktree)
     if common is None or common.name != ".git":
         return []
     checkout = common.parent

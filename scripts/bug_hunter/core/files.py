@@ -1,5 +1,6 @@
 """Reading users' files, and writing ours so that a crash leaves the old one or the new one."""
 
+import codecs
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ from bug_hunter.core.errors import InputError
 
 MAX_INPUT_BYTES = 1 << 30
 MAX_SOURCE_BYTES = 8 << 20
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PIECE_BYTES = 1 << 20
 
 

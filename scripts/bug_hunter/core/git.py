@@ -69,6 +69,12 @@ def top_level(path: Path) -> Path | None:
     return Path(found).resolve() if found else None
 
 
+def common_folder(worktree: Path) -> Path | None:
+    """The git folder that all worktrees of a repository share."""
+    found = ask(worktree, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    return Path(found) if found else None
+
+
 def checkout_at(folder: Path) -> Path:
     """The top of the repository that holds `folder`; without one, the folder itself."""
     return top_level(folder) or folder.resolve()

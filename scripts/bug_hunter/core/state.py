@@ -13,12 +13,11 @@ STATE_FOLDER = ".bug-hunter"
 @cache
 def state_path(root: Path) -> Path:
     """The state folder that all worktrees of a project share. It may not exist yet."""
-    common = git.ask(root, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    if common is None:
+    git_folder = git.common_folder(root)
+    if git_folder is None:
         if (root / STATE_FOLDER).is_symlink():
             raise InputError(f"{root / STATE_FOLDER} is a symbolic link", remedy="Remove it.")
         return root / STATE_FOLDER
-    git_folder = Path(common)
     home = git_folder.parent if git_folder.name == ".git" else root
     # State that came with the repository's files could dismiss findings or point elsewhere.
     planted = (home / STATE_FOLDER).is_symlink() or git.ask(home, "ls-files", "--", STATE_FOLDER)

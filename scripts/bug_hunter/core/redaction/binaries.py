@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from bug_hunter.core.files import UTF16_MARKS
 from bug_hunter.core.redaction.lines import Hit, Section
 
 _KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
 _PAYLOAD_LINE = rb"(?m)^[A-Za-z][!-~]{5,}(?=\r?$)"
 _PAYLOAD = rb"(literal|delta) \d+\r?\n((?:[A-Za-z][!-~]{5,}\r?\n)+)"
 _WIDE_RUN = rb"(?:[\t\n\r -~]\0){4,}"
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _GLIMPSE_LINES = 8  # enough for the first bytes, after the compressor's own tables
 _MOST_BYTES = 8 << 20
 
@@ -29,7 +29,7 @@ def wide_texts(data: bytes, section: Section) -> Iterator[bytes]:
         lines = payload.split()
         if kind == b"delta":
             yield b"\n".join(run[::2] for run in re.findall(_WIDE_RUN, _unpacked(lines)))
-        elif _unpacked(lines[:_GLIMPSE_LINES]).startswith(_BYTE_ORDER_MARKS):
+        elif _unpacked(lines[:_GLIMPSE_LINES]).startswith(UTF16_MARKS):
             yield _unpacked(lines).decode("utf-16", "replace").encode()
 
 

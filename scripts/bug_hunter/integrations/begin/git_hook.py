@@ -84,14 +84,14 @@ def _is_live_shell_script(hook: Path) -> bool:
 
 def _own_hook(root: Path) -> Path | None:
     """None if the hook would run in the user's other repositories too."""
-    common = git.ask(root, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    common = git.common_folder(root)
     if common is None:
         raise InputError(f"{root} is not a git repository", remedy="Run `git init` first.")
     # Every git that we run has its hooks switched off on the command line.
     words = git.paths(root, "config", "-z", "--show-scope", "--path", "--get-all", "core.hooksPath")
     settings = [pair for pair in zip(words[::2], words[1::2], strict=True) if pair[0] != "command"]
     if not settings:
-        return Path(common).resolve() / "hooks" / "pre-commit"
+        return common.resolve() / "hooks" / "pre-commit"
     scope, folder = settings[-1]
     hook = Path(os.path.normpath(root / folder / "pre-commit"))
     return hook if scope in ("local", "worktree") or hook.is_relative_to(root) else None
