@@ -68,6 +68,7 @@ class ReviewerRecord(TypedDict):
     files: NotRequired[list[str]]
     backend: NotRequired[str]  # what answered for a persona
     missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
+    relaxed: NotRequired[list[str]]  # test code, in which some rules were left off
     status: NotRequired[str]  # "ok", or how it failed
     detail: NotRequired[str]
 
