@@ -1,10 +1,10 @@
 """The languages that are parsed. A new one is a row here, a reader and a layout."""
 
-import re
 from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import NamedTuple, cast
 
+from bug_hunter.core.test_code import is_test
 from bug_hunter.graph.facts import Facts, Wanted
 from bug_hunter.graph.layout import Layout
 
@@ -25,12 +25,6 @@ SUFFIXES = {
     "java": Language("java", "java"),
 }
 
-_TEST_PATH = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|testdata)/"
-    r"|(^|/)(test_[^/]*|conftest|tests)\.(py|rs)$|_tests?\.(py|go|rs)$"
-    r"|\.(test|spec)\.[cm]?[jt]sx?$|Tests?\.java$"
-)
-
 
 def language_of(path: str) -> Language | None:
     stem, _, suffix = path.rpartition(".")
@@ -38,7 +32,7 @@ def language_of(path: str) -> Language | None:
 
 
 def is_test_path(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
+    return is_test(path)
 
 
 def read_facts(path: str, source: bytes, wanted: Wanted = None) -> Facts:

@@ -161,5 +161,7 @@ def _result(
     }
     if missed := set(due) - {source.path for source in hits}:
         record["missed"] = sorted(missed)
+    if relaxed := {source.path for source in hits if source.lines_of_tests}:
+        record["relaxed"] = sorted(relaxed)
     findings.sort(key=lambda finding: (finding["file"], finding["line"], finding["rule"]))
     return {"findings": findings, "reviewers": [record]}

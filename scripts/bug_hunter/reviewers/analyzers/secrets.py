@@ -8,6 +8,7 @@ from bug_hunter.core.change.utf16 import utf16_files
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.diffs.patching import Patch
 from bug_hunter.core.redaction import Secret, find_secrets
+from bug_hunter.core.test_code import is_ci_config
 from bug_hunter.reviewers.analyzers.source import language_of, lines_of_tests
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -58,6 +59,8 @@ def review(request: ReviewRequest) -> Findings:
         "files": sorted(file.path for file in files),
         "status": "ok",
     }
+    if relaxed := [f.path for f in files if f.added and lines_of_tests(f.path, f.new_text or b"")]:
+        record["relaxed"] = sorted(relaxed)
     findings = [f for f in graded if f and f["rule"] not in request.config.disable_rules]
     return {"findings": findings, "reviewers": [record]}
 
@@ -106,7 +109,7 @@ def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
     if secret.line in lines_of_tests(file.path, file.new_text or b""):
         return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
     line = file.added[secret.line]
-    is_prose = bool(re.search(_PROSE_PATH, file.path))
+    is_prose = bool(re.search(_PROSE_PATH, file.path)) and not is_ci_config(file.path)
     if secret.certainty != "format":
         is_prose = is_prose or bool(re.match(_COMMENT, line))
         if re.search(_TRANSLATION_PATH, file.path) or len(line) > MAX_WRITTEN_LINE:

@@ -10,6 +10,8 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from bug_hunter.core.test_code import is_test_or_example
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -32,12 +34,6 @@ MAX_DEPTH = 5000
 
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _INTERPRETERS = {b"python": "python", b"node": "javascript"}
-_TEST_PATH = re.compile(
-    r"(^|/)(_*tests?_*|test(ing|data|utils?|suite|lib|kit|[-_A-Z]\w*)|specs?|e2e|_*fixtures?_*"
-    r"|(?!(la|con|at|pro|py|fas|grea|shor)test/)[\w-]+[tT]ests?|_*mocks?_*|bench(marks?|es)?"
-    r"|examples|playground)/"
-    r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|spec|test-d)\.\w+$|[a-z]Tests?\.java$"
-)
 _RUST_TESTS = rb"(?ms)^#\[cfg\(test\)\]\s*mod \w+ \{.*?(^\}|\Z)"
 _TOOLING_PATH = re.compile(
     r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
@@ -51,13 +47,9 @@ def language_of(path: str, content: bytes) -> str | None:
     return _INTERPRETERS[shebang[1]] if shebang else None
 
 
-def is_test_path(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
-
-
 def lines_of_tests(path: str, content: bytes) -> range:
     """All of a test file, or the module of tests inside a Rust file."""
-    if is_test_path(path):
+    if is_test_or_example(path, content):
         return range(sys.maxsize)
     module = re.search(_RUST_TESTS, content) if path.endswith(".rs") else None
     return range(*(content.count(b"\n", 0, at) + 1 for at in module.span())) if module else range(0)
