@@ -44,7 +44,7 @@ class Outline:
 
 def _without(name: bytes, text: bytes) -> bytes:
     """The text without the name, where it first stands as a word of its own."""
-    start = text.find(name)
+    start = text.find(name) if name else -1
     while start >= 0:
         end = start + len(name)
         neighbours = text[max(0, start - 1) : start] + text[end : end + 1]

@@ -122,6 +122,10 @@ class _Reader(ExpressionReader):
             self.stars.append(self.use_import(module, node))
 
     def _export_value(self, exported: str, value: Node | None, span: Node) -> None:
+        if not _is_name(exported):  # a computed key can export any name
+            self.stars.append(UNKNOWN_BASE)
+            self.visit(value)
+            return
         if value is None or value.type in ("identifier", "member_expression"):
             self.names[EXPORT + exported] = ALIAS + self.visit(value)
             return
@@ -133,7 +137,7 @@ class _Reader(ExpressionReader):
     def _assign(self, node: Node) -> None:
         """CommonJS exports, and methods put on a prototype or an object."""
         target, value = field(node, "left"), field(node, "right")
-        holder, member = text(field(target, "object")), text(field(target, "property"))
+        holder, member = text(field(target, "object")), _assigned_member(target)
         holder = holder.removesuffix(".prototype")
         if value and value.type == "assignment_expression":  # exports = module.exports = f
             self._assign(value)
@@ -142,7 +146,7 @@ class _Reader(ExpressionReader):
             self._export_all(value, node)
         elif holder in _COMMON_JS:
             self._export_value(member, value, node)
-        elif holder in self.names and value and value.type in FUNCTION_VALUES:
+        elif member and holder in self.names and value and value.type in FUNCTION_VALUES:
             if self.names[holder] == ALIAS:
                 self.names[holder] = NAMESPACE + UNKNOWN_BASE
             with self.inner_scope():
@@ -225,7 +229,7 @@ class _Reader(ExpressionReader):
         key = _key(member)
         if member.type == "shorthand_property_identifier":
             self.names[f"{holder}.{text(member)}"] = ALIAS + self.visit(member)
-        elif not key.lstrip("#").replace("$", "_").isidentifier():
+        elif not _is_name(key):
             self.visit(member)
         else:
             value = member if member.type in _METHODS else field(member, "value")
@@ -235,6 +239,17 @@ class _Reader(ExpressionReader):
 def _key(member: Node) -> str:
     named = field(member, "name") or field(member, "key") or field(member, "property")
     return text(named).strip("'\"")
+
+
+def _is_name(key: str) -> bool:
+    return key.lstrip("#").replace("$", "_").isidentifier()
+
+
+def _assigned_member(target: Node | None) -> str:
+    """`b` for `a.b` and for `a["b"]`. Empty if the key is computed."""
+    index = field(target, "index")
+    key = text(index)[1:-1] if index and index.type == "string" else text(field(target, "property"))
+    return key if _is_name(key) else ""
 
 
 def _is_definition(value: Node) -> bool:
