@@ -26,6 +26,14 @@ class Gate(NamedTuple):
         return ExitCode.INCOMPLETE if self.incomplete else ExitCode.OK
 
 
+class Coverage(NamedTuple):
+    """The changed source files, by what became of them."""
+
+    read: list[str]
+    unread: list[str]
+    skipped: list[str]  # on purpose: generated, vendored, or by the config
+
+
 def judge(verdict: Verdict) -> Gate:
     incomplete = unfinished_reviewers(verdict) + failed_debates(verdict)
     if (level := verdict.get("fail_on_severity")) is None:
@@ -46,9 +54,13 @@ def set_gate(verdict: Verdict, level: str) -> None:
 
 
 def blocking(verdict: Verdict) -> list[VerdictItem]:
-    level = verdict.get("fail_on_severity")
-    gated = SEVERITIES[: SEVERITIES.index(level) + 1] if level else ()
+    gated = _gated_severities(verdict)
     return [item for item in verdict["accepted"] if item["severity"] in gated]
+
+
+def _gated_severities(verdict: Verdict) -> tuple[Severity, ...]:
+    level = verdict.get("fail_on_severity")
+    return SEVERITIES[: SEVERITIES.index(level) + 1] if level else ()
 
 
 def failed_debates(verdict: Verdict) -> list[str]:
@@ -63,6 +75,33 @@ def failed_debates(verdict: Verdict) -> list[str]:
 
 def has_finished(reviewer: ReviewerRecord) -> bool:
     return reviewer.get("status", "ok") == "ok"
+
+
+def coverage_of(verdict: Verdict) -> Coverage:
+    if (change := verdict.get("change")) is None:
+        return Coverage([], [], [])
+    source = change.get("source", [])
+    skipped = {each["file"] for each in change["skipped"] if each["reason"] != "binary"}
+    due = [path for path in source if path not in skipped]
+    read = _files_read(verdict, due)
+    return Coverage(
+        [path for path in due if path in read],
+        [path for path in due if path not in read],
+        [path for path in source if path in skipped],
+    )
+
+
+def _files_read(verdict: Verdict, due: list[str]) -> set[str]:
+    records = verdict.get("reviewers", [])
+    if all(record.get("scanner") for record in records):
+        return set(due)  # a bare list of findings stands in for the reviewers, even an empty one
+    names = {record["name"] for record in records}
+    # The graph reviewer lists a file even if it does not parse, so ast-grep's word counts over its.
+    narrow = {"secrets", "graph"} if "ast-grep" in names else {"secrets"}
+    readers = [each for each in records if has_finished(each) and each["name"] not in narrow]
+    findings = (f for item in verdict["accepted"] + verdict["rejected"] for f in item["findings"])
+    reported = {finding["file"] for finding in findings if finding["agent"] not in narrow}
+    return reported.union(*(record.get("files", due) for record in readers))
 
 
 def unfinished_reviewers(run: RunContext) -> list[str]:
@@ -94,8 +133,27 @@ def _doubts(verdict: Verdict) -> list[str]:
             "it is too large, minified or nested too deeply, or a diff came without its "
             "checkout (--repo)"
         )
-    items = verdict["accepted"] + verdict["rejected"]
-    claims = [f for item in items if item["outcome"] != "dismissed" for f in item["findings"]]
+    coverage = coverage_of(verdict)
+    if coverage.unread and not coverage.read and not set(coverage.unread) <= set(missed):
+        doubts.append(
+            f"no reviewer read any of the changed source, such as {coverage.unread[0]}: add a "
+            "model (--reviewer) or a scanner's report (--raw-findings) for its language, or list "
+            "it under `skip` in bug-hunter.yaml"
+        )
+    return doubts + _unplaced(verdict)
+
+
+def _unplaced(verdict: Verdict) -> list[str]:
+    scanners = {each["name"] for each in verdict.get("reviewers", []) if each.get("scanner")}
+    items = [i for i in verdict["accepted"] + verdict["rejected"] if i["outcome"] != "dismissed"]
+    claims = [f for item in items for f in item["findings"] if f["agent"] not in scanners]
     if claims and all(finding.get("unlocated") for finding in claims):
-        doubts.append("no finding is in the diff or the checkout: is it the right change?")
-    return doubts
+        return ["no finding is in the diff or the checkout: is it the right change?"]
+    return [
+        f"{item['bucket_id']} would fail the gate, but {item['file']}:{item['line']} is neither "
+        "in the diff nor in the checkout"
+        for item in items
+        if item["outcome"] == "unlocated"
+        and item["severity"] in _gated_severities(verdict)
+        and (item["score"] >= verdict["threshold"] or item["severity"] == "critical")
+    ]

@@ -138,13 +138,16 @@ class _Screen:
             yield f"Skipped: {some_of(view.skipped, _MOST_NAMES)}."
         if view.unreviewed:
             yield f"Not read for bugs: {some_of(view.unreviewed, _MOST_NAMES)}."
+        if view.relaxed:
+            yield f"Test code, with some rules off: {some_of(view.relaxed, _MOST_NAMES)}."
         yield from filter(None, [view.spent_line, *view.remarks])
 
     def _outcome(self) -> Iterator[str]:
         view, gate = self.view, self.view.gate
         yield self.wrap(view.headline, "bold")
         if view.gate_line:
-            yield self.wrap(view.gate_line, "red" if gate.blocking else "green", "bold")
+            passed: Style = "yellow" if view.unread_phrase else "green"
+            yield self.wrap(view.gate_line, "red" if gate.blocking else passed, "bold")
         if gate.incomplete:
             yield self.wrap("This review is incomplete:", "yellow", "bold")
         for reason in gate.incomplete[:_MOST_SHOWN]:

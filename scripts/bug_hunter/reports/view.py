@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, ranked
-from bug_hunter.core.gate import has_finished, judge
+from bug_hunter.core.gate import coverage_of, has_finished, judge
 from bug_hunter.core.terminal import plural
 from bug_hunter.reports.entry import Entry
 
@@ -17,6 +17,7 @@ class ReportView:
         self.verdict, self.gate = verdict, judge(verdict)
         self.change, self.impact = verdict.get("change"), verdict.get("impact")
         self.set_aside, self.notes = verdict.get("set_aside", []), verdict.get("notes", [])
+        self.coverage = coverage_of(verdict)
         candidates = debate["candidates"] if debate else []
         picked = {each["bucket_id"] for each in candidates if each["reason"] != "type_conflict"}
         self.accepted = [Entry(item) for item in ranked(verdict["accepted"])]
@@ -50,7 +51,18 @@ class ReportView:
         )
         found = f"{plural(len(self.accepted), 'finding')} accepted"
         found = f"{found} ({by_severity})" if self.accepted else "No finding accepted"
-        return f"{found}, {len(self.disputed):,} disputed, {len(self.rejected):,} rejected."
+        counts_line = f"{found}, {len(self.disputed):,} disputed, {len(self.rejected):,} rejected."
+        return f"{counts_line} {self.unread_phrase}." if self.unread_phrase else counts_line
+
+    @property
+    def unread_phrase(self) -> str | None:
+        """For a headline: how much source went unread. It holds no text of the user's."""
+        read, unread, skipped = map(len, self.coverage)
+        if not (missing := unread + skipped):
+            return None
+        files = plural(read + missing, "changed source file")
+        phrase = f"{missing:,} of {files} {'was' if missing == 1 else 'were'} not read"
+        return f"{phrase} ({skipped:,} skipped)" if skipped else phrase
 
     @property
     def scope(self) -> str:
@@ -70,7 +82,8 @@ class ReportView:
             return f"Gate failed: {count} of severity {level} or worse."
         if self.gate.incomplete or level == "none":
             return None
-        return f"Gate passed: nothing of severity {level} or worse."
+        caveat = ", but some source was not read" if self.unread_phrase else ""
+        return f"Gate passed: nothing of severity {level} or worse{caveat}."
 
     @property
     def status(self) -> Literal["failed", "incomplete", "passed", "ungated"]:
@@ -91,7 +104,7 @@ class ReportView:
     @property
     def remarks(self) -> list[str]:
         """What a reader should know before trusting the findings, or their absence."""
-        return list(filter(None, [self.no_model_note, *self.notes]))
+        return list(filter(None, [self.no_model_note, *self._scanner_notes, *self.notes]))
 
     @cached_property
     def reviewers(self) -> list["ReviewerRow"]:
@@ -124,13 +137,22 @@ class ReportView:
 
     @property
     def unreviewed(self) -> list[str]:
-        """Changed files that no reviewer of bugs looked at, as far as the reviewers say."""
-        records = [each for each in self.verdict.get("reviewers", []) if has_finished(each)]
-        if self.change is None or not records or any("files" not in each for each in records):
-            return []
-        seen = {path for each in records if each["name"] != "secrets" for path in each["files"]}
-        seen |= {each["file"] for each in self.change["skipped"]}
-        return [path for path in self.change["files"] if path not in seen]
+        return self.coverage.unread
+
+    @property
+    def relaxed(self) -> list[str]:
+        """The test code in which the analyzers left some rules off."""
+        records = self.verdict.get("reviewers", [])
+        return sorted({path for each in records for path in each.get("relaxed", [])})
+
+    @property
+    def _scanner_notes(self) -> list[str]:
+        return [
+            f"Left out: {plural(count, 'finding')} of {each['name']} in code that the change "
+            "did not touch."
+            for each in self.verdict.get("reviewers", [])
+            if (count := each.get("untouched"))
+        ]
 
 
 class ReviewerRow(NamedTuple):

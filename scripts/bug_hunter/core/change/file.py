@@ -9,6 +9,7 @@ from itertools import islice
 from bug_hunter.core.diffs import FileDiff
 from bug_hunter.core.diffs.model import Status
 from bug_hunter.core.diffs.patching import NEW, OLD, Patch
+from bug_hunter.core.diffs.rewriting import rewriting
 
 _UNDECODED_BYTE = r"[\udc80-\udcff]"
 
@@ -28,6 +29,8 @@ class ChangedFile:
         self.path, self.old_path = _writable(parts[-1].path), _writable(parts[0].old_path)
         self.kind = parts[-1].kind
         self.skip_reason: str | None = None
+        # Its code comes from where it was not reviewed in full, so the old text excuses nothing.
+        self.is_new_code = False
         self._read = read
         self._patches = [Patch(part.hunks) for part in parts]
 
@@ -39,6 +42,14 @@ class ChangedFile:
         if first in ("added", "copied"):
             return first
         return "modified" if self.path == self.old_path else "renamed"
+
+    def as_new_code(self) -> "ChangedFile":
+        """The same file with a diff that adds every line, so that every reviewer reads them."""
+        old, new, file = self.old_text, self.new_text, self
+        if old is not None and new:
+            file = ChangedFile([rewriting(self.parts, old, new)], self._read)
+        file.is_new_code = new != b""
+        return file
 
     @cached_property
     def shown(self) -> dict[int, bytes]:

@@ -1,13 +1,15 @@
 """A whole change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from bug_hunter.core.change.file import ChangedFile
+from bug_hunter.core.change.source import has_code_to_read
 from bug_hunter.core.config import CONFIG_NAME
 from bug_hunter.core.contracts import ChangeSummary
-from bug_hunter.core.diffs import Diff, FileDiff
+from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
 from bug_hunter.core.files import read_inside
 from bug_hunter.core.terminal import printable
 
@@ -35,10 +37,19 @@ class Change:
         self.diff, self.description, self.root = diff, description, root
         self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
         self.files = [ChangedFile(parts, read or self.read_checkout) for parts in _by_file(diff)]
+        self.by_path = {file.path: file for file in self.files}
 
-    @cached_property
-    def by_path(self) -> dict[str, ChangedFile]:
-        return {file.path: file for file in self.files}
+    def read_as_new(self, files: Collection[ChangedFile]) -> None:
+        """Rewrite the diff so that it adds every line of these files."""
+        renewed = {file: file.as_new_code() for file in files}
+        chunks = {id(part): part.chunks() for part in self.diff.files}
+        for file, new in renewed.items():
+            if new is not file:
+                chunks |= {id(part): [] for part in file.parts}
+                chunks[id(file.parts[-1])] = new.parts[0].chunks()
+        self.diff = parse_diff(b"".join(chain([self.diff.preamble], *chunks.values())))
+        self.files = [renewed.get(file, file) for file in self.files]
+        self.by_path = {file.path: file for file in self.files}
 
     @property
     def reviewable(self) -> list[ChangedFile]:
@@ -76,6 +87,11 @@ class Change:
             "base": self.base,
             "head": self.head,
             "files": [printable(file.path) for file in self.files],
+            "source": [
+                printable(file.path)
+                for file in self.files
+                if has_code_to_read(file, self.read_checkout)
+            ],
             "added": sum(hunk.new_count - hunk.context_count for hunk in hunks),
             "removed": sum(hunk.old_count - hunk.context_count for hunk in hunks),
             "skipped": [

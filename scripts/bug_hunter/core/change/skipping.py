@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bug_hunter.core import git
 from bug_hunter.core.change.file import ChangedFile
 from bug_hunter.core.change.model import Change
+from bug_hunter.core.change.source import is_source, suffix_of
 from bug_hunter.core.config import CONFIG_NAME, Config, parse_config
 from bug_hunter.core.diffs.patching import NEW, OLD
+from bug_hunter.core.test_code import is_test_or_example
 
 _BY_PATH = {
     "lock file": r"(^|/)(go\.(work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|pylock\..*toml)$"
@@ -29,18 +31,21 @@ _GENERATED_HEADER = (
 )
 _HEADER_LINES, _HEADER_LINE_BYTES = 5, 300
 _ATTRIBUTES = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
+_SCRIPT_SUFFIXES = {"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"}  # one set of rules
 _KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodule"}
 
 
 def configure(change: Change) -> Config:
     """The config that governs this change, with its files marked as skipped or not."""
     config = parse_config(change.trusted_file(CONFIG_NAME))
-    _mark_skipped(change, config)
+    attributes = _by_attributes(change)
+    _mark_skipped(change, config, attributes)
+    if arrivals := [file for file in change.reviewable if _was_exempt(file, config, attributes)]:
+        change.read_as_new(arrivals)
     return config
 
 
-def _mark_skipped(change: Change, config: Config) -> None:
-    attributes = _by_attributes(change)
+def _mark_skipped(change: Change, config: Config, attributes: Mapping[str, str]) -> None:
     paths = _by_paths(change)
     for file in change.files:
         is_wanted = matches(file.path, config.review)
@@ -51,11 +56,31 @@ def _mark_skipped(change: Change, config: Config) -> None:
         elif is_wanted:
             file.skip_reason = None
         else:
-            file.skip_reason = (
-                paths.get(file.path)
-                or attributes.get(file.path)
-                or _by_header(file, distrust=change.distrust)
+            is_generated = _has_header(file, NEW) and (
+                not change.distrust or _has_header(file, OLD)
             )
+            by_header = "generated" if is_generated else None
+            file.skip_reason = paths.get(file.path) or attributes.get(file.path) or by_header
+
+
+def _was_exempt(file: ChangedFile, config: Config, attributes: Mapping[str, str]) -> bool:
+    """Whether the file's old text was spared a review that its new text is due."""
+    old = file.old_path
+    if file.status in ("added", "copied"):
+        return file.status == "copied"
+    is_moved = old != file.path
+    if not matches(old, config.review):
+        if is_moved and (matches(old, config.skip) or _mark_of(old) or old in attributes):
+            return True
+        if _has_header(file, OLD):
+            return True
+    if not is_moved:
+        return False
+    suffixes = {suffix_of(old), suffix_of(file.path)}
+    if len(suffixes) > 1 and not suffixes <= _SCRIPT_SUFFIXES and is_source(file):
+        return True
+    was_test = is_test_or_example(old, file.old_text)
+    return was_test and not is_test_or_example(file.path, file.new_text)
 
 
 def matches(path: str, patterns: Sequence[str]) -> bool:
@@ -102,10 +127,10 @@ def _paths_before(change: Change) -> set[str]:
     return (set(tracked) - touched) | {f.old_path for f in change.files if f.status != "added"}
 
 
-def _by_header(file: ChangedFile, *, distrust: bool) -> str | None:
-    lines = file.first_lines(OLD if distrust else NEW, _HEADER_LINES)
+def _has_header(file: ChangedFile, side: int) -> bool:
+    lines = file.first_lines(OLD if file.status == "deleted" else side, _HEADER_LINES)
     comments = [line[:_HEADER_LINE_BYTES] for line in lines if not line.lstrip()[:1].isalnum()]
-    return "generated" if re.search(_GENERATED_HEADER, b"\n".join(comments)) else None
+    return re.search(_GENERATED_HEADER, b"\n".join(comments)) is not None
 
 
 def _by_attributes(change: Change) -> dict[str, str]:

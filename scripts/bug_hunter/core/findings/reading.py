@@ -42,6 +42,11 @@ class RawFindings(NamedTuple):
     problems: list[str]
 
 
+def stand_in_for_reviewers(sources: Iterable[RawFindings]) -> bool:
+    """Findings do. A scanner's report only joins the reviewers."""
+    return not all(each.documents and all(map(_is_report, each.documents)) for each in sources)
+
+
 def read_raw(source: Path | None) -> RawFindings:
     return RawFindings(source_name(source), *json_documents(read_text(source)))
 
@@ -154,12 +159,19 @@ def _as_envelope(document: Any) -> dict[str, Any] | None:
     fields = {key.lower(): value for key, value in document.items()}
     if "findings" in fields:
         return fields if isinstance(fields["findings"], list) else None
-    is_diagnostic = isinstance(fields.get("location"), dict) and "confidence" not in fields
-    if "runs" in fields or "diagnostics" in fields or is_diagnostic or fields.keys() == {"source"}:
+    if _is_report(document):
         from bug_hunter.core.findings import scanners
 
         return scanners.from_sarif(document) if "runs" in fields else scanners.from_rdjson(document)
     return {"findings": [document]} if fields.keys() & {"file", "description"} else None
+
+
+def _is_report(document: Any) -> bool:
+    """Whether it is SARIF, rdjson or a line of rdjsonl."""
+    if not isinstance(document, dict) or "findings" in map(str.lower, document):
+        return False
+    is_diagnostic = isinstance(document.get("location"), dict) and "confidence" not in document
+    return is_diagnostic or bool({"runs", "diagnostics"} & {*document}) or {*document} == {"source"}
 
 
 def _unwritable(value: dict[str, Any]) -> str | None:
