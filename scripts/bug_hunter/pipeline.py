@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from bug_hunter.core import artifacts
+from bug_hunter.core import artifacts, git
 from bug_hunter.core.config import Config
 from bug_hunter.core.contracts import Buckets, Findings, Verdict
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.files import write_bytes, write_text
 from bug_hunter.core.findings.merging import add_spent
-from bug_hunter.core.findings.reading import RawFindings, read_raw
+from bug_hunter.core.findings.reading import RawFindings, read_raw, stand_in_for_reviewers
 from bug_hunter.core.gate import gate_level, set_gate
 from bug_hunter.core.output_folder import MANIFEST, OutputFolder
 from bug_hunter.core.subject import Subject
@@ -51,16 +51,6 @@ class ReviewOptions:
     trust_config: bool = False
     models: ModelOptions = field(default_factory=ModelOptions)
 
-    @property
-    def runs_reviewers(self) -> bool:
-        """Given findings stand in for the reviewers, unless some are asked for."""
-        is_asked = self.reviewers or self.models.prepared or self.models.shard
-        return bool(is_asked or not self.raw_findings)
-
-    @property
-    def reads_change(self) -> bool:
-        return self.runs_reviewers or self.models.debates or self.subject != Subject()
-
 
 class Review(NamedTuple):
     verdict: Verdict
@@ -77,9 +67,14 @@ class Preparation(NamedTuple):
 def review(options: ReviewOptions) -> Review:
     with _started(options) as run:
         raw = [read_raw(path) for path in options.raw_findings]
-        if options.reads_change:
+        # Given findings stand in for the reviewers, unless some are asked for.
+        by_default = not stand_in_for_reviewers(raw)
+        is_asked = bool(options.reviewers or options.models.prepared or options.models.shard)
+        is_named = is_asked or options.models.debates or options.subject != Subject()
+        # Outside a repository, a scanner's report is all there is to review.
+        if is_named or not raw or (by_default and git.top_level(Path.cwd())):
             request = run.collect_redact_and_shuffle()
-            raw += run.run_reviewers(request)
+            raw += run.run_reviewers(request, by_default=by_default, is_asked=is_asked)
         findings = run.validate(raw)
         buckets = run.merge(findings)
         voted = run.vote(buckets)
@@ -161,14 +156,15 @@ class _Run:
         self._project = change.root if request.is_in_project else None
         return request
 
-    def run_reviewers(self, request: "ReviewRequest") -> list[RawFindings]:
+    def run_reviewers(
+        self, request: "ReviewRequest", *, by_default: bool, is_asked: bool
+    ) -> list[RawFindings]:
         from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, session_for
 
         options = self._options
-        by_default = not options.raw_findings
         names = choose_reviewers(options.reviewers, by_default=by_default, config=request.config)
         self._session = self._cleanup.enter_context(session_for(request, names, options.models))
-        if not options.runs_reviewers:
+        if not (by_default or is_asked):
             return []
         self._reviewed = run_reviewers(request, names, self._session)
         artifacts.save(target := self.out.claim("raw_findings"), self._reviewed)
@@ -204,6 +200,9 @@ class _Run:
         if shard := options.models.shard:
             note = f"This is only shard {shard.number} of {shard.total}. Gate on the merged shards."
             verdict["notes"] = [note]
+            if self._session and (change := verdict.get("change")):  # the rest is not its to read
+                ours = list(filter(self._session.is_ours, change.get("source", [])))
+                verdict["change"] = {**change, "source": ours}
         if self._project and not options.weights:
             from bug_hunter.learning.pooled import with_pooled_precision
 

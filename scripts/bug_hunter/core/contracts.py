@@ -69,6 +69,8 @@ class ReviewerRecord(TypedDict):
     backend: NotRequired[str]  # what answered for a persona
     missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
     relaxed: NotRequired[list[str]]  # test code, in which some rules were left off
+    scanner: NotRequired[bool]  # it came as SARIF or rdjson
+    untouched: NotRequired[int]  # a scanner's findings in code that the change did not touch
     status: NotRequired[str]  # "ok", or how it failed
     detail: NotRequired[str]
 
@@ -83,6 +85,7 @@ class ChangeSummary(TypedDict):
     base: str | None
     head: str | None
     files: list[str]
+    source: NotRequired[list[str]]  # those with code to read
     added: int
     removed: int
     skipped: list[SkippedFile]
