@@ -28,10 +28,7 @@ class GaveUpError(Exception):
 def call(function: Callable[..., _Result], *arguments: object, seconds: float) -> _Result:
     """The function, its arguments and its result are pickled. It must catch its own exceptions."""
     request = pickle.dumps((function, arguments, seconds))
-    try:
-        process = _idle.pop()
-    except IndexError:
-        process = _start()
+    process = _take()
     assert process.stdin and process.stdout
     try:
         process.stdin.write(request)
@@ -41,13 +38,23 @@ def call(function: Callable[..., _Result], *arguments: object, seconds: float) -
         complaint = process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         if process.returncode >= 0 and sys.platform != "win32":
             raise IncompleteError(f"a worker process cannot run: {complaint}") from None
-        raise GaveUpError(f"it crashed or took over {seconds:.0f} s of CPU time") from None
+        if sys.platform != "win32" and process.returncode != -signal.SIGPROF:
+            raise GaveUpError(f"its parser ended with signal {-process.returncode}") from None
+        raise GaveUpError(f"it took over {seconds:.0f} s of CPU time") from None
     except BaseException:
         process.kill()
         process.communicate()
         raise
     _idle.append(process)
     return cast(_Result, result)
+
+
+def _take() -> "subprocess.Popen[bytes]":
+    with suppress(IndexError):
+        while (process := _idle.pop()).poll() is not None:  # killed while it waited
+            process.communicate()
+        return process
+    return _start()
 
 
 def _start() -> "subprocess.Popen[bytes]":

@@ -5,6 +5,7 @@ functions at once. Only a version that no patch leads to, such as one side of a 
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -92,16 +93,19 @@ def _parsed(root: Path, path: str, blob: str) -> list[_Span]:
 
 
 def _touches(hunks: list[_Hunk], span: _Span) -> bool:
-    return any(hunk.new_start <= span.end and hunk.new_end > span.start for hunk in hunks)
+    hunk = _last_starting_by(hunks, span.end)
+    return hunk.new_end > span.start
 
 
 def _before(hunks: list[_Hunk], span: _Span) -> _Span:
-    start, end = span.start, span.end
-    for hunk in hunks:
-        if hunk.new_start > span.end:
-            break
-        shift = hunk.old_end - hunk.new_end
-        if hunk.new_start <= span.start:
-            start = span.start + shift if hunk.new_end <= span.start else hunk.old_start
-        end = span.end + shift if hunk.new_end <= span.end else hunk.old_end - 1
+    first, last = _last_starting_by(hunks, span.start), _last_starting_by(hunks, span.end)
+    start = first.old_start
+    if first.new_end <= span.start:
+        start = span.start + first.old_end - first.new_end
+    end = span.end + last.old_end - last.new_end if last.new_end <= span.end else last.old_end - 1
     return _Span(span.name, start, end)
+
+
+def _last_starting_by(hunks: list[_Hunk], line: int) -> _Hunk:
+    count = bisect_right(hunks, line, key=lambda hunk: hunk.new_start)
+    return hunks[count - 1] if count else _Hunk(0, 0, 0, 0)

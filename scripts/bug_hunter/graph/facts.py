@@ -46,8 +46,18 @@ TAKES_PENDING = re.compile(
 )
 
 
+# Why a file that may well be valid was given up on. Only generated code meets the first limit.
+Limit = Literal["size", "work"]
+
+
 class UnreadableSourceError(Exception):
     """A file that gives no facts. The message says why."""
+
+    limit: Limit | None = None
+
+
+class MinifiedError(UnreadableSourceError):
+    limit = "size"
 
 
 class Symbol(NamedTuple):
@@ -116,6 +126,7 @@ class Facts:
     names: dict[str, str] = field(default_factory=dict)  # "Class.member" to its entry
     uses: dict[str, set[str]] = field(default_factory=dict)  # node name to references
     problem: str = ""  # set if only part of the file was understood
+    limit: Limit | None = None  # set if the problem is no mistake in the file
     # Filled only on request, since only a review needs them. None: the signature is not certain.
     signatures: dict[str, list[Signature | None]] = field(default_factory=dict)
     sites: list[Site] = field(default_factory=list)

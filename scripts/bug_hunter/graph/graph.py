@@ -9,12 +9,12 @@ from pathlib import Path
 import orjson
 
 from bug_hunter.graph.commits import Log, summarise
-from bug_hunter.graph.facts import Symbol, digest
+from bug_hunter.graph.facts import Limit, Symbol, digest
 from bug_hunter.graph.history import FunctionLog
 from bug_hunter.graph.languages import OTHER, language_of
 from bug_hunter.graph.model import History, Node, file_of, node_id
+from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.graph.project import load_records
-from bug_hunter.graph.reading import collector_paused
 from bug_hunter.graph.records import EMPTY, Records
 
 
@@ -106,6 +106,11 @@ class Graph:
     def problems(self) -> dict[str, str]:
         """The files that were not understood, or only in part, each with the reason."""
         return {path: record.problem for path, record in self._records.items() if record.problem}
+
+    @cached_property
+    def limits(self) -> dict[str, Limit]:
+        """Those of the problems that come from a limit of ours, not from a mistake in the file."""
+        return {path: record.limit for path, record in self._records.items() if record.limit}
 
     @cached_property
     def _log(self) -> Log:

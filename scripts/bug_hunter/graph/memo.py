@@ -1,11 +1,18 @@
 """Remembering the answers of a search that can run in circles."""
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 MAX_DEPTH = 60  # of aliases, return types and base classes that lead on to each other
+MAX_QUESTIONS = 500_000  # for one file
 _Answer = TypeVar("_Answer")
 _PENDING = object()
+
+
+class LimitError(Exception):
+    """One file takes too much work. The message says how."""
 
 
 class Memo:
@@ -20,6 +27,18 @@ class Memo:
         self._provisional: dict[Hashable, Any] = {}
         self._depth = 0
         self._doubts = 0
+        self._work_left = math.inf
+
+    @contextmanager
+    def bounded(self) -> Iterator[None]:
+        """Around the work for one file. Raises `LimitError` if there is too much of it."""
+        self._work_left = MAX_QUESTIONS
+        try:
+            yield
+        except RecursionError:
+            raise LimitError("its references lead through too many others") from None
+        finally:
+            self._work_left = math.inf
 
     def ask(
         self, work: Callable[..., _Answer], question: tuple[Any, ...], fallback: _Answer
@@ -31,13 +50,17 @@ class Memo:
         if question in self._provisional or self._depth > MAX_DEPTH:
             self._doubts += 1
             return self._provisional.get(question, fallback)  # type: ignore[no-any-return]
+        self._work_left -= 1
+        if self._work_left < 0:
+            raise LimitError("its references take too many steps to follow")
         doubts, self._provisional[question] = self._doubts, fallback
         self._depth += 1
-        found = work(*question)
-        self._depth -= 1
+        try:
+            found = self._provisional[question] = work(*question)
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self._provisional.clear()
         if self._doubts == doubts:
             self._settled[question] = found
-        self._provisional[question] = found
-        if not self._depth:
-            self._provisional.clear()
         return found

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 
-from bug_hunter.graph.facts import FILE_NODE, Symbol, UnreadableSourceError, digest
+from bug_hunter.graph.facts import FILE_NODE, MinifiedError, Symbol, digest
 
 MAX_DEFINITIONS_PER_LINE = 20  # lines cannot tell more apart, and each costs the whole line
 
@@ -27,7 +27,7 @@ class Outline:
         """Add a definition. Those that share a name, as overloads do, become one node later."""
         self._starts[start] += 1
         if self._starts[start] > MAX_DEFINITIONS_PER_LINE:
-            raise UnreadableSourceError(f"line {start}: minified")
+            raise MinifiedError(f"line {start}: minified")
         lines = self.lines[start - 1 : end] or [b""]
         self.outside[start - 1 : end] = [b""] * len(lines)
         indentation = lines[0][: len(lines[0]) - len(lines[0].lstrip())]

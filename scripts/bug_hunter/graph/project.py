@@ -1,6 +1,7 @@
 """The records of a whole project, kept up to date at the cost of what changed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from bug_hunter.graph import cache, listing
 from bug_hunter.graph.facts import FILE_NODE, IMPORTS, digest
 from bug_hunter.graph.languages import language_of, layout_of
 from bug_hunter.graph.link import Linker, parents_in, subclasses_of
+from bug_hunter.graph.memo import LimitError
 from bug_hunter.graph.model import node_id
+from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.graph.reach import affected_words, files_mentioning, uses_mentioning
-from bug_hunter.graph.reading import SourceReader, collector_paused, read_records
+from bug_hunter.graph.reading import SourceReader, read_records
 from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
 from bug_hunter.graph.resolve import Resolver
 
@@ -74,7 +77,9 @@ def _link(root: Path, before: Records, records: Records, changed: set[str]) -> N
         if not before or any(fnmatchcase(name, each) for name in manifests for each in patterns):
             _link_files(resolver, files, files)
         elif edited:
-            words = affected_words(resolver_for(root, family, before), resolver, files, edited)
+            old, words = resolver_for(root, family, before), None
+            with suppress(LimitError), old.bounded(), resolver.bounded():
+                words = affected_words(old, resolver, files, edited)
             _link_files(resolver, files, files if words is None else edited, words or ())
 
 
@@ -85,13 +90,25 @@ def _link_files(
     whole = [path for path in due if path in files]
     partly = sorted(set(files_mentioning(files, words)).difference(whole)) if words else []
     for path in (*whole, *partly):
-        files[path].parents = orjson.dumps(parents_in(resolver, path))
+        with _bounded(resolver, files[path]):
+            files[path].parents = orjson.dumps(parents_in(resolver, path))
     parents = ((p, orjson.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
     linker = Linker(resolver, subclasses_of(parents))
     for path in whole:
-        files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))
+        with _bounded(resolver, files[path]):
+            files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))
     for path in partly:
-        _relink(linker, path, files[path], words)
+        with _bounded(resolver, files[path]):
+            _relink(linker, path, files[path], words)
+
+
+@contextmanager
+def _bounded(resolver: Resolver, record: Record) -> Iterator[None]:
+    try:
+        with resolver.bounded():
+            yield
+    except LimitError as error:
+        record.problem, record.limit, record.edges = str(error), "work", EMPTY
 
 
 def _relink(linker: Linker, path: str, record: Record, words: Collection[str]) -> None:

@@ -49,6 +49,8 @@ def affected_words(
         for name in {name for name, _ in before.items() ^ after.items()}:
             if differs(path, name):
                 words.update(*(words_for(new.layout, name, names) for names in (before, after)))
+            if len(words) > MAX_NAMES:
+                return None
     return spread(new.layout, files, words, differs)
 
 
@@ -118,6 +120,8 @@ def spread(
                 for name, entry in names.items():
                     if not fresh.isdisjoint(WORD.findall(entry, 1)) and matters(path, name):
                         found.update(words_for(layout, name, names))
+                    if len(found) > MAX_NAMES:
+                        return None
         fresh = found - words
         words = words | found
     return words

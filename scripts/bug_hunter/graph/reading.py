@@ -1,39 +1,19 @@
 """Reading many files into records, on several cores when that pays."""
 
-import gc
 import os
-import subprocess
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache, partial
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
-import orjson
-
-from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.files import MAX_SOURCE_BYTES
 from bug_hunter.graph.facts import Facts, digest
 from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.layout import folder_of
-from bug_hunter.graph.records import Record, Records, facts_of, pack, record_of, unpack
+from bug_hunter.graph.records import Record, Records, facts_of, record_of
 
 BYTES_PER_WORKER = 400_000  # less is parsed sooner than a process starts
 MAX_WORKERS = 8
-# With -I, and our own search path appended, no file of the project can replace a standard module.
-_WORKER = f"import sys; sys.path += sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Syntax trees hold no cycles, yet searching them for some takes as long as parsing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class SourceReader:
@@ -58,44 +38,27 @@ class SourceReader:
         try:
             source = self.read(path)
         except OSError as error:
-            return record_of(Facts(problem=f"cannot be read: {error.strerror}"), "")
+            return record_of(Facts(problem=f"cannot be read: {error.strerror}", limit="work"), "")
         return record_of(facts_of(path, source), digest(source))
 
 
 def read_records(root: Path, sizes: Mapping[str, int]) -> Records:
-    parsed = sorted(filter(language_of, sizes), key=sizes.__getitem__)
-    work = sum(sizes[path] for path in parsed)
+    work = sum(size for path, size in sizes.items() if language_of(path))
     workers = min(_cores(), MAX_WORKERS, work // BYTES_PER_WORKER)
     reader = SourceReader(root)
     if workers < 2:
         return {path: reader.record(path) for path in sizes}
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(workers) as pool:
-        shares = pool.map(partial(_delegate, root), (parsed[n::workers] for n in range(workers)))
-        records = {path: reader.record(path) for path in sizes if not language_of(path)}
-        for share in shares:
-            records |= share
-    return records
+    paths = sorted(filter(language_of, sizes), key=sizes.__getitem__, reverse=True)
+    pool = ThreadPoolExecutor(workers)  # each thread keeps one parser process busy
+    try:
+        parsed = pool.map(reader.record, paths)
+        others = {path: reader.record(path) for path in sizes if not language_of(path)}
+        return others | dict(zip(paths, parsed, strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _delegate(root: Path, paths: list[str]) -> Records:
-    search_path = [str(Path(__file__).parents[2]), str(Path(orjson.__file__).parents[1])]
-    command = [sys.executable, "-I", "-c", _WORKER, str(root), *search_path]
-    done = subprocess.run(command, input=orjson.dumps(paths), capture_output=True, check=False)
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip()
-        raise IncompleteError(f"a parser process ended with status {done.returncode}: {reason}")
-    return unpack(done.stdout)
-
-
-def serve(root: str) -> None:
-    """The worker: paths on standard input, records on standard output."""
-    gc.disable()
-    reader = SourceReader(Path(root))
-    paths = orjson.loads(sys.stdin.buffer.read())
-    sys.stdout.buffer.write(pack({path: reader.record(path) for path in paths}))

@@ -5,9 +5,10 @@ from typing import Any
 
 import orjson
 
-from bug_hunter.graph.facts import FILE_NODE, Facts, Symbol, UnreadableSourceError, Wanted, digest
-from bug_hunter.graph.languages import is_test_path, language_of, read_facts
+from bug_hunter.graph.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
+from bug_hunter.graph.languages import is_test_path, language_of
 from bug_hunter.graph.languages.javascript.manifests import problem_in
+from bug_hunter.graph.parsing import parse
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
 _BINARY_PROBE_BYTES = 8000  # git's own test for a binary file looks as far
@@ -19,6 +20,7 @@ class Record:
     stamp: str  # of the file's metadata; empty if that cannot vouch for the content
     content_hash: str
     problem: str
+    limit: Limit | None
     node_count: int
     symbols: bytes  # a list of Symbol
     names: bytes = EMPTY  # Facts.names
@@ -32,7 +34,9 @@ Records = dict[str, Record]
 
 def pack(records: Records) -> bytes:
     """Lines of JSON: one with the small fields of all files, then five for each file."""
-    heads = [(p, r.stamp, r.content_hash, r.problem, r.node_count) for p, r in records.items()]
+    heads = [
+        (p, r.stamp, r.content_hash, r.problem, r.limit, r.node_count) for p, r in records.items()
+    ]
     lines = [orjson.dumps(heads)]
     for record in records.values():
         lines += (record.symbols, record.names, record.uses, record.parents, record.edges)
@@ -43,28 +47,24 @@ def unpack(data: bytes) -> Records:
     lines = iter(data.split(b"\n"))
     heads: list[Any] = orjson.loads(next(lines))
     parts = zip(heads, lines, lines, lines, lines, lines, strict=True)
-    return {h[0]: Record(h[1], h[2], h[3], h[4], a, b, c, d, e) for h, a, b, c, d, e in parts}
+    return {h[0]: Record(h[1], h[2], h[3], h[4], h[5], a, b, c, d, e) for h, a, b, c, d, e in parts}
 
 
 def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
     if language_of(path) is None:
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
-        return Facts() if is_binary else _unparsed(path, source, problem_in(path, source))
-    if len(source) > MAX_PARSED_BYTES:
-        return _unparsed(path, source, f"over the limit of {MAX_PARSED_BYTES >> 20} MiB")
-    try:
-        return read_facts(path, source, wanted)
-    except UnreadableSourceError as error:
-        return _unparsed(path, source, str(error))
-    except (RecursionError, MemoryError):  # Python's parser raises either for deep nesting
-        return _unparsed(path, source, "nested too deeply")
-
-
-def _unparsed(path: str, source: bytes, problem: str) -> Facts:
-    lines = source.count(b"\n") + (not source.endswith(b"\n"))
-    whole = Symbol(FILE_NODE, "file", 1, lines, is_test_path(path), digest(source))
-    return Facts(symbols=[whole], problem=problem)
+        if is_binary:
+            return Facts()
+        facts = Facts(problem=problem_in(path, source))
+    elif len(source) > MAX_PARSED_BYTES:
+        facts = Facts(problem=f"over the limit of {MAX_PARSED_BYTES >> 20} MiB", limit="size")
+    else:
+        facts = parse(path, source, wanted)
+    if not facts.symbols:
+        lines = source.count(b"\n") + (not source.endswith(b"\n"))
+        facts.symbols = [Symbol(FILE_NODE, "file", 1, lines, is_test_path(path), digest(source))]
+    return facts
 
 
 def record_of(facts: Facts, content_hash: str) -> Record:
@@ -72,6 +72,7 @@ def record_of(facts: Facts, content_hash: str) -> Record:
         stamp="",
         content_hash=content_hash,
         problem=facts.problem.encode(errors="replace").decode(),
+        limit=facts.limit,
         node_count=len({symbol.name for symbol in facts.symbols}),
         symbols=orjson.dumps(list(map(tuple, facts.symbols))),
         names=orjson.dumps(facts.names),

@@ -42,7 +42,8 @@ class Resolver:
         self.names_of = cache(names_of)
         self.members_in = cache(self._members_in)
         self._owners = cache(self._owners_in)
-        self._ask = Memo().ask
+        memo = Memo()
+        self._ask, self.bounded = memo.ask, memo.bounded
 
     def evaluate(self, file: str, reference: str) -> Value | None:
         """What a reference in a file leads to. A property is not run until the next step."""

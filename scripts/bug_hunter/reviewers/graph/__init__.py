@@ -1,12 +1,12 @@
 """The reviewer for what a diff cannot show: code elsewhere that the change has broken."""
 
 from bug_hunter.core.change.skipping import matches
-from bug_hunter.core.contracts import Finding, Findings
+from bug_hunter.core.contracts import Findings, ReviewerRecord
 from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.reading import collector_paused
+from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.reviewers.graph.breakage import AGENT, findings_of
 from bug_hunter.reviewers.graph.edits import edits_in
-from bug_hunter.reviewers.graph.search import breakages
+from bug_hunter.reviewers.graph.search import search
 from bug_hunter.reviewers.request import ReviewRequest
 
 __all__ = ["review"]
@@ -14,21 +14,26 @@ __all__ = ["review"]
 
 def review(request: ReviewRequest) -> Findings:
     change, config = request.change, request.config
-    findings: list[Finding] = []
-    files: list[str] = []
-    if change.root is not None:
-        with collector_paused():
-            edits = edits_in(change)
-            findings = findings_of(breakages(change.root, change, edits))
-        files = [edit.path for edit in edits if language_of(edit.path)]
-    return {
-        "findings": [
-            finding
-            for finding in findings
-            if finding["rule"] not in config.disable_rules
-            and not matches(finding["file"], config.skip)
-        ],
-        "reviewers": [
-            {"name": AGENT, "kind": "analyzer", "remit": ["logic"], "files": files, "status": "ok"}
-        ],
+    record: ReviewerRecord = {
+        "name": AGENT,
+        "kind": "analyzer",
+        "remit": ["logic"],
+        "files": [],
+        "status": "ok",
     }
+    if change.root is None:
+        return {"findings": [], "reviewers": [record]}
+    with collector_paused():
+        edits = edits_in(change)
+        breakages, given_up = search(change.root, change, edits)
+        due = {file.path for file in change.files if not file.skip_reason}
+        given_up |= {edit.path for edit in edits if edit.path in due and edit.was_given_up}
+    record["files"] = [e.path for e in edits if language_of(e.path) and e.path not in given_up]
+    if missed := sorted(path for path in given_up if not matches(path, config.skip)):
+        record["missed"] = missed
+    findings = [
+        finding
+        for finding in findings_of(breakages)
+        if finding["rule"] not in config.disable_rules and not matches(finding["file"], config.skip)
+    ]
+    return {"findings": findings, "reviewers": [record]}

@@ -33,6 +33,10 @@ class Edit:
         return Facts() if self.new_text is None else facts_of(self.path, self.new_text, ())
 
     @property
+    def was_given_up(self) -> bool:
+        return bool(self.new.limit or self.old.limit)
+
+    @property
     def leaves_old_path(self) -> bool:
         return self.old_path is not None and (self.new_text is None or self.path != self.old_path)
 

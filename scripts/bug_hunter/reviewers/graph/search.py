@@ -8,13 +8,15 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
 from bug_hunter.core.change import Change
 from bug_hunter.graph.facts import ALIAS, CALL, IMPORT, STEP, Facts, Site
 from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.reach import WORD, spread, words_for
+from bug_hunter.graph.memo import LimitError
+from bug_hunter.graph.reach import MAX_NAMES, WORD, spread, words_for
 from bug_hunter.graph.records import Record, facts_of
 from bug_hunter.reviewers.graph.breakage import Breakage, Fault
 from bug_hunter.reviewers.graph.calls import Callee, call_fault, changed_callee
@@ -26,37 +28,54 @@ from bug_hunter.reviewers.graph.versions import Versions
 _EXPECTS_ERROR = re.compile(rb"@ts-(expect-error|ignore)")
 
 
-def breakages(root: Path, change: Change, edits: list[Edit]) -> Iterator[Breakage]:
+class Search(NamedTuple):
+    breakages: list[Breakage]
+    given_up: set[str]  # the files that may hold more
+
+
+def search(root: Path, change: Change, edits: list[Edit]) -> Search:
+    found = Search([], set())
     risky = (edit for edit in edits if edit.leaves_old_path or any(edit.names_at_risk()))
     families = {known.family for edit in risky if (known := language_of(edit.old_path or ""))}
     if not families:
-        return
+        return found
     checkout = load_checkout(root, staged=change.staged)
     for family in sorted(families):
         versions = Versions(checkout, family, edits)
+        before, after = versions.before.resolver, versions.after.resolver
         for file, references in _candidates(versions):
-            if file not in change.by_path or not change.by_path[file].skip_reason:
-                yield from _Caller(versions, file, change).breakages(references)
+            if file in change.by_path and change.by_path[file].skip_reason:
+                continue
+            try:
+                with before.bounded(), after.bounded():
+                    found.breakages.extend(_Caller(versions, file, change).breakages(references))
+            except LimitError:
+                found.given_up.add(file)
+    return found
 
 
 def _candidates(versions: Versions) -> Iterator[tuple[str, list[str]]]:
     """Each file's references that mention something at risk."""
-    edits = [edit for edit in versions.edits if edit.old_path in versions.before.files]
-    at_risk = {
-        word
-        for edit in edits
-        for name in edit.names_at_risk()
-        for word in words_for(versions.layout, name, edit.old.names)
-    }
-    words = spread(versions.layout, versions.before.files, at_risk)
-    if words is not None:
-        words.update(*(edit.module_words() for edit in edits))
+    words = _words_at_risk(versions)
     needles = [word.encode() for word in words or ()]
     for file, record in versions.after.files.items():
         if words is None or versions.old_path(file) != file:
             yield file, _references(record)
         elif any(needle in record.uses for needle in needles):
             yield file, [r for r in _references(record) if not words.isdisjoint(WORD.findall(r))]
+
+
+def _words_at_risk(versions: Versions) -> set[str] | None:
+    """None if there are so many that every reference is followed."""
+    edits = [edit for edit in versions.edits if edit.old_path in versions.before.files]
+    at_risk: set[str] = set()
+    for edit in edits:
+        for name in edit.names_at_risk():
+            at_risk.update(words_for(versions.layout, name, edit.old.names))
+            if len(at_risk) > MAX_NAMES:
+                return None
+    words = spread(versions.layout, versions.before.files, at_risk)
+    return None if words is None else words.union(*(edit.module_words() for edit in edits))
 
 
 def _references(record: Record) -> list[str]:
@@ -84,6 +103,8 @@ class _Caller:
         wanted = {*broken, *self.callees, *imported}
         text = self.versions.after.text(self.file)
         facts, excused = facts_of(self.file, text, wanted), self._excused_lines(text)
+        if facts.limit:
+            raise LimitError(facts.problem)
         sites = [site for site in facts.sites if not self._is_awaited_later(site, facts)]
         # If an import has no site, it is guarded, and the uses of its name are in order.
         unguarded = {site.reference for site in sites}

@@ -7,7 +7,7 @@ from functools import cached_property
 from bug_hunter.graph.layout import Layout, ancestors, folder_of, join
 
 OWN_PACKAGE = "."
-_MODULE_LINE = re.compile(rb'^\W*module\s+"?([^\s"]+)', re.MULTILINE)
+_MODULE_LINE = re.compile(rb'^[^\w\n]*+module\s+"?([^\s"]+)', re.MULTILINE)
 
 
 class ProjectLayout(Layout):

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 _MANIFEST = re.compile(r"(^|/)(package|[jt]sconfig[^/]*)\.json$")
-_STRING = rb'("(?:[^"\\\n]|\\.)*+")'
+_STRING = rb'("(?:[^"\\\n]|\\.)*+"?)'  # an unclosed one must match too, or each quote rescans it
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[\]}])")
 

@@ -55,12 +55,25 @@ _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.ExceptHandler, ast.With, ast.For, a
 def read(path: str, source: bytes, wanted: Wanted) -> Facts:
     try:
         with warnings.catch_warnings(action="ignore"):  # such as invalid escapes
-            tree = ast.parse(source)
+            tree, type_parameters = _parse(source)
     except SyntaxError as error:
         raise UnreadableSourceError(f"line {error.lineno or 1}: {error.msg}") from error
     except ValueError as error:  # a NUL byte, before Python 3.12
         raise UnreadableSourceError(str(error)) from error
-    return _Reader(path, source, tree, wanted).read()
+    facts = _Reader(path, source, tree, wanted).read()
+    facts.unsure |= type_parameters
+    return facts
+
+
+def _parse(source: bytes) -> tuple[ast.Module, set[str]]:
+    """The tree, and the type parameters that had to be left out of it."""
+    try:
+        return ast.parse(source), set()
+    except SyntaxError:  # the project's Python may be newer than the one that runs this
+        from bug_hunter.graph.languages.python.lowering import Lowering
+
+        lowered = Lowering(source)
+        return ast.parse(lowered.text), lowered.type_parameters
 
 
 class _Reader:
