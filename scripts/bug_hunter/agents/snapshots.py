@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bug_hunter.agents.protocol import AgentError
-from bug_hunter.agents.workspace import Workspace, listed_files
+from bug_hunter.agents.workspace import Workspace
 
 Overlay = Mapping[str, bytes | None]
 
@@ -37,7 +37,9 @@ class Snapshot(Workspace):
 
     @cached_property
     def _paths(self) -> dict[str, None]:
-        names = {*(listed_files(self.root) if self._has_checkout else ()), *self._overlay}
+        names = set(self._overlay)
+        if self._has_checkout:
+            names = names.union(super().paths()) - self.encrypted
         return dict.fromkeys(
             name
             for name in sorted(names)

@@ -13,7 +13,7 @@ from bug_hunter.agents.replies import schema_problems, tidied
 from bug_hunter.agents.snapshots import is_allowed
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import write_bytes
+from bug_hunter.core.files import on_disk, write_bytes
 from bug_hunter.core.redaction import MASK
 
 MAX_RESULT_CHARACTERS = 40_000
@@ -143,7 +143,7 @@ class Toolbox:
         return self._store(name, data.replace(target, new.encode(errors="replace")))
 
     def _store(self, name: str, data: bytes) -> str:
-        target = self._files.root / name
+        target = on_disk(self._files.root, name)
         mode = target.stat().st_mode if target.exists() else None
         write_bytes(target, data)
         if mode is not None:
@@ -153,11 +153,13 @@ class Toolbox:
     def _writable(self, path: str) -> str:
         name, root = self._relative(path), self._files.root
         try:
-            plain = is_allowed(name) and (root / name).resolve() == root / name
+            plain = is_allowed(name) and (target := on_disk(root, name)).resolve() == target
         except (OSError, RuntimeError, ValueError):  # a loop of links, a name that cannot exist
             plain = False
         if not plain or self._is_hidden(name) or _ignored(root, name):
             raise _Refused(f"{path} is outside the repository, ignored, a link or a setting")
+        if name in self._files.encrypted:
+            raise _Refused(f"git stores {path} encrypted, so only a person may edit it")
         return name
 
     def _text(self, path: str) -> str:

@@ -2,18 +2,20 @@
 
 import os
 import stat
+from functools import cached_property
 from pathlib import Path
 
 from bug_hunter.core import git
+from bug_hunter.core.encryption import encrypted_files
 from bug_hunter.core.files import MAX_SOURCE_BYTES
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.core.redaction import masked_path, masked_paths, real_path, redact_text
 from bug_hunter.graph.reading import SourceReader
 
 _BINARY_SNIFF_BYTES = 8000  # as git does
 
 
 class Workspace:
-    """A folder as it is, such as a worktree. Ignored files are not part of it."""
+    """A folder as it is, such as a worktree. Ignored and encrypted files are no part of it."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -25,10 +27,15 @@ class Workspace:
         return self.root
 
     def paths(self) -> list[str]:
-        return listed_files(self.root)
+        return [path for path in listed_files(self.root) if path not in self.encrypted]
+
+    @cached_property
+    def encrypted(self) -> frozenset[str]:
+        return frozenset(map(masked_path, encrypted_files(self.root)))
 
     def raw(self, path: str) -> bytes | None:
         """Unredacted, so not for a model. `path` is one of `paths()`."""
+        path = real_path(self.root, path)
         try:
             status = os.lstat(f"{self.root}/{path}")
             fits = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SOURCE_BYTES
@@ -50,11 +57,13 @@ def shown(data: bytes, path: str) -> str | None:
 
 
 def listed_files(root: Path) -> list[str]:
+    """By their masked names."""
     try:
         found = git.paths(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     except git.GitError:
-        return _outside_git(root)
-    return sorted(set(found))
+        found = _outside_git(root)
+    masked = masked_paths(found)
+    return sorted({masked.get(path, path) for path in found})
 
 
 def _outside_git(root: Path) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from bug_hunter.cli.arguments import add_repo
 from bug_hunter.core import git
 from bug_hunter.core.approval import approve
-from bug_hunter.core.config import CONFIG_NAME
+from bug_hunter.core.config import CONFIG_NAME, config_path
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.redaction import redact_text
@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     root = git.checkout_at(args.repo or Path.cwd())
-    path = args.config or root / CONFIG_NAME
+    path = args.config or config_path(root)
     data = read_bytes(path)
     say(redact_text(decode(data, str(path)), path.name))
     approve(root, data)

@@ -1,15 +1,27 @@
 """The optional `bug-hunter.yaml` of a reviewed repository."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import decode
+from bug_hunter.core.files import decode, read_inside
 
 CONFIG_NAME = "bug-hunter.yaml"
 MAX_YAML_VALUES = 100_000
+_STEM = r"\.?bug[-_]?hunter(?:rc|[._-]config)?"
+_SPELLINGS = re.compile(rf"{_STEM}\.ya?ml", re.IGNORECASE)
+# Meant as the config, but in a form or a place that is not read.
+_MISTAKES = re.compile(
+    rf"{_STEM}\.(?:toml|ini|cfg|conf|ya?ml\.txt)|\.bug[-_]?hunter(?:rc|(?:rc)?\.json)"
+    rf"|\.(?:github|gitlab|config)/{_STEM}\.ya?ml|\.bug-hunter/(?:config|{_STEM})\.ya?ml",
+    re.IGNORECASE,
+)
+_FOLDERS = ("", ".github/", ".gitlab/", ".config/", ".bug-hunter/")
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,51 @@ class Config:
     test_command: str | None = None
     models: Mapping[str, Any] = field(default_factory=dict)
     source: bytes = field(default=b"", compare=False)  # what an approval is given for
+
+
+def is_config(path: str) -> bool:
+    return bool(_SPELLINGS.fullmatch(path))
+
+
+def config_path(root: Path) -> Path:
+    """The project's config, however it is spelled; without one, where it would be."""
+    return root / _only(_config_names(root))
+
+
+def load_config(
+    root: Path | None, read: Callable[[str], bytes | None] | None = None, also: Iterable[str] = ()
+) -> Config:
+    """`read` gives another version of the project, which may `also` have files that are gone."""
+    names = {*(_config_names(root) if root else ()), *filter(is_config, also)}
+    texts = {name: read(name) if read else root and read_inside(root, name) for name in names}
+    for name in names:
+        if root and texts[name] is None and (root / name).is_symlink():
+            raise InputError(f"{name} is a symbolic link", remedy="Put the file itself there.")
+    # A file that is renamed only in letter case is read under both names.
+    name = _only({n.lower(): n for n in sorted(names) if texts[n] is not None}.values())
+    return parse_config(texts.get(name), name)
+
+
+def _config_names(root: Path) -> list[str]:
+    folders = (folder for folder in _FOLDERS if (root / folder).is_dir())
+    names = [folder + name for folder in folders for name in os.listdir(root / folder)]  # noqa: PTH208
+    found = list(filter(is_config, names))
+    if not found and (mistake := next(filter(_MISTAKES.fullmatch, sorted(names)), None)):
+        raise InputError(
+            f"{mistake} looks like a config, but is not read",
+            remedy=f"Put the settings in {CONFIG_NAME}, at the top of the repository.",
+        )
+    return found
+
+
+def _only(names: Iterable[str]) -> str:
+    first, *others = sorted(names) or [CONFIG_NAME]
+    if others:
+        raise InputError(
+            f"there is more than one config: {', '.join([first, *others])}",
+            remedy=f"Keep only {CONFIG_NAME}.",
+        )
+    return first
 
 
 def parse_config(data: bytes | None, name: str = CONFIG_NAME) -> Config:

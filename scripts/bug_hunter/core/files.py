@@ -66,13 +66,22 @@ def read_text(source: Path | None) -> str:
     return decode(read_bytes(source), source_name(source))
 
 
+def on_disk(root: Path, relative: str) -> Path:
+    """Where a file is, also one whose name is masked because it holds a secret."""
+    if "[" not in relative:  # spares most commands the import
+        return root / relative
+    from bug_hunter.core.redaction import real_path
+
+    return root / real_path(root, relative)
+
+
 def read_inside(root: Path, relative: str) -> bytes | None:
     """A source file of an untrusted checkout.
 
     None if it is missing, over the size limit, not a regular file, part of `.git`, or reached
     through a symbolic link or `..`. `root` must be a resolved path.
     """
-    path = root / relative
+    path = on_disk(root, relative)
     try:
         if path.resolve() != path or not path.is_relative_to(root):
             return None

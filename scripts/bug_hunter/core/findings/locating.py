@@ -7,8 +7,9 @@ from pathlib import Path
 from bug_hunter.core import git
 from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Finding, Snippet
+from bug_hunter.core.encryption import encrypted_files
 from bug_hunter.core.files import read_inside
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.core.redaction import real_path, redact_text
 
 _CONTEXT_LINES = 3
 _MOST_LINES = 12
@@ -66,11 +67,13 @@ class Locator:
         return dict(enumerate(BytesIO(text or b""), 1))
 
     def _is_private(self, path: str) -> bool:
-        """A finding must not pull an ignored file, such as `.env`, into a report."""
-        return path not in self._changed and self._tracked is not None and path not in self._tracked
+        """A finding must not pull a decrypted file or an ignored one (`.env`) into a report."""
+        if path in self._changed or self._root is None or self._shareable is None:
+            return False
+        return real_path(self._root, path) not in self._shareable
 
     @cached_property
-    def _tracked(self) -> set[str] | None:
+    def _shareable(self) -> set[str] | None:
         if self._root is None or git.top_level(self._root) is None:
             return None
-        return set(git.paths(self._root, "ls-files", "-z"))
+        return set(git.paths(self._root, "ls-files", "-z")) - encrypted_files(self._root)

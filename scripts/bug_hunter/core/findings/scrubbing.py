@@ -1,20 +1,23 @@
 """Keeping secrets out of findings."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from bug_hunter.core.redaction import MASK, find_secrets, redact_many
+from bug_hunter.core.redaction import MASK, find_secrets, masked_paths, redact_many
 
 if TYPE_CHECKING:
     from bug_hunter.core.diffs import Diff
 
 # Names that other tools match on, and fields whose values the schema fixes.
 _LEFT_ALONE = frozenset(
-    ["file", "files", "type", "severity", "agent", "name", "rule", "id", "fingerprint", "snippet"]
+    ["type", "severity", "agent", "name", "rule", "id", "fingerprint", "snippet"]
 )
+_PATHS = frozenset(["file", "files", "missed"])
 _SHORTEST_SECRET = 4
 _LONGEST_WORD = 12
+
+Slots = list[tuple[Any, Any]]
 
 
 def secrets_in(diff: "Diff", redacted: "Diff") -> set[str]:
@@ -30,7 +33,10 @@ def secrets_in(diff: "Diff", redacted: "Diff") -> set[str]:
 
 def scrub(records: list[Any], secrets: Collection[str] = ()) -> None:
     """Redact every text in the records, unknown fields too, in place."""
-    slots = list(_text_slots(records))
+    slots, paths = _text_slots(records)
+    if masked := masked_paths({holder[key] for holder, key in paths}):
+        for holder, key in paths:
+            holder[key] = masked.get(holder[key], holder[key])
     texts = [holder[key] for holder, key in slots]
     everything = "\n".join(texts) if secrets else ""
     if quoted := [secret for secret in secrets if secret in everything]:
@@ -46,13 +52,18 @@ def _pattern(secret: str) -> str:
     return f"(?<=['\"`]){re.escape(secret)}(?=['\"`])" if is_word else re.escape(secret)
 
 
-def _text_slots(top: list[Any]) -> Iterator[tuple[Any, Any]]:
-    pending: list[Any] = [top]
-    for holder in pending:
+def _text_slots(top: list[Any]) -> tuple[Slots, Slots]:
+    """Where the texts are: prose, and paths."""
+    prose: Slots = []
+    paths: Slots = []
+    pending: list[tuple[Any, Slots]] = [(top, prose)]
+    for holder, usual in pending:
         for key, value in holder.items() if type(holder) is dict else enumerate(holder):
             if key in _LEFT_ALONE:
                 continue
+            slots = paths if key in _PATHS else usual
             if type(value) is str:
-                yield holder, key
+                slots.append((holder, key))
             elif type(value) in (dict, list):
-                pending.append(value)
+                pending.append((value, slots if type(value) is list else prose))
+    return prose, paths

@@ -9,13 +9,24 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from bug_hunter.core.redaction.layout import diff_sections, normal_path
+from bug_hunter.core.redaction.layout import diff_sections, normal_path, with_headers
 from bug_hunter.core.redaction.lines import MASK, Certainty, Hit, Section
+from bug_hunter.core.redaction.paths import masked_path, masked_paths, real_path
 from bug_hunter.core.redaction.prefilter import suspects
 from bug_hunter.core.redaction.scanner import scan
 from bug_hunter.core.redaction.values import is_placeholder
 
-__all__ = ["MASK", "Secret", "find_secrets", "redact_diff", "redact_many", "redact_text"]
+__all__ = [
+    "MASK",
+    "Secret",
+    "find_secrets",
+    "masked_path",
+    "masked_paths",
+    "real_path",
+    "redact_diff",
+    "redact_many",
+    "redact_text",
+]
 
 _ERRORS = "surrogatepass"  # any str comes back as it went in
 
@@ -30,7 +41,13 @@ class Secret(NamedTuple):
 
 def redact_diff(data: bytes) -> bytes:
     """`data` with MASK for each secret and every other byte kept. It need not be a valid diff."""
-    return _masked(data, scan(data, diff_sections))
+    return with_headers(_masked(data, scan(data, diff_sections)), _masked_header)
+
+
+def _masked_header(header: bytes) -> bytes:
+    lines = header.decode("latin-1").split("\n")
+    masked = (line if line.startswith("index ") else masked_path(line) for line in lines)
+    return "\n".join(masked).encode("latin-1")
 
 
 def redact_text(text: str, path: str = "") -> str:

@@ -1,7 +1,7 @@
-"""Which bytes of a diff are whose content. Headers lie in no section, so they never change."""
+"""Which bytes of a diff are whose content. Headers lie in no section."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bug_hunter.core.redaction.lines import Section
 
@@ -32,6 +32,17 @@ def diff_sections(data: bytes) -> Iterator[Section]:
             yield Section(start, payload.end(), path, binary=True)
             start, path = payload.end(), ""
     yield from _split_at_next_commit(data, Section(start, len(data), path, margin))
+
+
+def with_headers(data: bytes, change: Callable[[bytes], bytes]) -> bytes:
+    """`data` with each file's header changed."""
+    view, position = memoryview(data), 0
+    pieces: list[bytes | memoryview] = []
+    for header in _headers(data):
+        if (changed := change(header[0])) != header[0]:
+            pieces += view[position : header.start()], changed
+            position = header.end()
+    return b"".join([*pieces, view[position:]]) if pieces else data
 
 
 def _headers(data: bytes) -> Iterator[re.Match[bytes]]:

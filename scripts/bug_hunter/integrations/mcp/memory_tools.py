@@ -8,9 +8,8 @@ from pydantic import Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from bug_hunter.core.approval import require_approval
-from bug_hunter.core.config import CONFIG_NAME, parse_config
+from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside
 from bug_hunter.integrations.mcp.grants import NO_NUL, Grants, Tool
 from bug_hunter.memory import inspection, scanning
 from bug_hunter.memory.evidence import FailingTest, NodeReport
@@ -94,7 +93,7 @@ def _allowed_command(grants: Grants) -> list[str]:
 
 
 def _configured_command(grants: Grants) -> str:
-    config = parse_config(read_inside(grants.root, CONFIG_NAME))
+    config = load_config(grants.root)
     if not config.test_command:
         raise InputError(
             "the user has allowed no test command",

@@ -1,0 +1,153 @@
+"""Whose text may not leave: the files that git stores encrypted and the checkout holds decrypted.
+
+A filter is judged by what it makes git store, never by its name. See references/REDACTION.md.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
+from bug_hunter.core.files import read_inside
+
+# What Git LFS, git-annex and git-fat store in place of a file that they keep elsewhere.
+_POINTER = re.compile(rb"version https://git-lfs|/annex/objects/|#\$# git-fat ")
+_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
+# A filter that only strips, such as nbstripout, leaves these in place of what it removes.
+_BLANK = re.compile(rb"null|true|false|\d+")
+_SHORTEST_CIPHERTEXT = 3
+_HEADER_UP_TO_TEXT = re.compile(rb"(?ms)^(?:--- |GIT binary patch|Binary files ).*")
+
+
+def encrypted_files(root: Path, also: Iterable[str] = ()) -> frozenset[str]:
+    """Among the files that git does not ignore, and `also`. A file in doubt counts as encrypted."""
+    if not (filters := _drivers(root, "filter", "clean|process")):
+        return frozenset()
+    try:
+        listed = git.paths(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except git.GitError:  # the filter is the user's, and this is no repository
+        return frozenset()
+    groups = _paths_by_driver(root, "filter", filters, {*listed, *also})
+    return frozenset(path for paths in groups.values() for path in _encrypted_among(root, paths))
+
+
+def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
+    """`encrypted_files`, and those that are encrypted on disk too, which `git diff` decrypted."""
+    paths = {path for file in diff.files for path in (file.path, file.old_path)}
+    groups = _paths_by_driver(root, "diff", _drivers(root, "diff", "textconv"), paths)
+    converted = {path for each in groups.values() for path in each}
+    return encrypted_files(root, paths).union(
+        file.path for file in diff.files if file.path in converted and not _shows_disk(file, root)
+    )
+
+
+def without_text(diff: Diff, paths: Collection[str]) -> Diff:
+    """The diff, saying of these files only that they changed."""
+
+    def chunks(file: FileDiff) -> Iterable[bytes | memoryview]:
+        if file.path not in paths and file.old_path not in paths:
+            return file.chunks()
+        old, new = _quoted(f"a/{file.old_path}"), _quoted(f"b/{file.path}")
+        header = _HEADER_UP_TO_TEXT.sub(b"", file.header) or b"diff --git %s %s\n" % (old, new)
+        return [header, b"Binary files %s and %s differ\n" % (old, new)]
+
+    if not any(file.path in paths or file.old_path in paths for file in diff.files):
+        return diff
+    return parse_diff(b"".join([diff.preamble, *(c for file in diff.files for c in chunks(file))]))
+
+
+def _quoted(path: str) -> bytes:
+    """As git quotes a name."""
+    name = os.fsencode(path)
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], name)
+    return name if escaped == name else b'"%s"' % escaped
+
+
+def _drivers(root: Path, kind: str, settings: str) -> set[str]:
+    """Those with a command here. Without one, the checkout holds just what git stores."""
+    found = git.ask(root, "config", "-z", "--get-regexp", rf"^{kind}\..*\.({settings})$") or ""
+    rows = (row.partition("\n") for row in found.split("\0"))
+    # Most machines have Git LFS set up, and to try it on a file would copy that file.
+    keys = (key for key, _, command in rows if command and not command.startswith("git-lfs "))
+    return {key.partition(".")[2].rpartition(".")[0] for key in keys}
+
+
+def _paths_by_driver(
+    root: Path, attribute: str, drivers: Collection[str], paths: Iterable[str]
+) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    inside = [path for path in paths if not re.search(r"^/|^$|\0|(^|/)\.\.(/|$)", path)]
+    if drivers and inside and git.top_level(root):
+        names = os.fsencode("\0".join(inside))
+        words = os.fsdecode(git.git(root, "check-attr", "-z", "--stdin", attribute, stdin=names))
+        rows = words.split("\0")
+        for path, driver in zip(rows[::3], rows[2::3], strict=False):
+            if driver in drivers:
+                groups[driver].append(path)
+    return groups
+
+
+def _encrypted_among(root: Path, paths: list[str]) -> set[str]:
+    """Of the files of one filter. Those that cannot be read are taken to be like the others."""
+    texts = {path: text for path in paths if (text := read_inside(root, path))}
+    try:
+        if not texts:
+            return set() if _is_harmless(root, paths) else set(paths)
+        found = {path for path, stored in _stored(root, texts) if _hides(stored, texts[path])}
+    except git.GitError:  # such as a filter that lacks its key
+        return set(paths)
+    return found and found | (set(paths) - texts.keys())
+
+
+def _stored(root: Path, texts: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """What git has, or would have after `git add`. A filter may be slow, so it runs only then."""
+    indexed = git.read_blobs(root, (f":0:{path}" for path in texts))
+    edited = set(git.paths(root, "ls-files", "-z", "--modified"))
+    for path, text in texts.items():
+        blob = indexed.get(f":0:{path}")
+        yield path, blob if blob == text or (blob and path not in edited) else _cleaned(root, path)
+
+
+def _cleaned(root: Path, path: str) -> bytes:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+        env = {"GIT_OBJECT_DIRECTORY": scratch}
+        blob = git.git(root, "hash-object", "-w", "--", path, env=env).decode().strip()
+        return git.git(root, "cat-file", "blob", blob, env=env)
+
+
+def _is_harmless(root: Path, paths: list[str]) -> bool:
+    """For a filter with no file in the checkout: by one that git can check out."""
+    blobs = git.read_blobs(root, (f"{place}:{path}" for place in (":0", "HEAD") for path in paths))
+    name = next((name for name, blob in blobs.items() if blob), None)
+    if name is None or _POINTER.match(blobs[name]):
+        return name is not None
+    return not _hides(blobs[name], git.git(root, "cat-file", "--filters", name))
+
+
+def _hides(stored: bytes, text: bytes) -> bool:
+    """Encrypting puts new words in place of some. To strip or to reformat makes up none."""
+    if _POINTER.match(stored):
+        return False
+    ours, theirs = (set(data.replace(b"\0", b"").lower().splitlines()) for data in (text, stored))
+    new, old = _words(theirs - ours), _words(ours - theirs)
+    made_up = (word for word in new - old if len(word) >= _SHORTEST_CIPHERTEXT)
+    keeps_nothing = not (ours & theirs or old & new)
+    return bool(old - new) and (keeps_nothing or not all(map(_BLANK.fullmatch, made_up)))
+
+
+def _words(lines: Iterable[bytes]) -> set[bytes]:
+    return set(_WORD.findall(b"\n".join(lines)))
+
+
+def _shows_disk(file: FileDiff, root: Path) -> bool:
+    """Whether one side of a file's diff is text that the checkout holds."""
+    on_disk = set((read_inside(root, file.path) or b"").splitlines())
+    lines = [line for hunk in file.hunks for line in hunk.lines()]
+    old = {line.text.rstrip(b"\r\n") for line in lines if line.old}
+    new = {line.text.rstrip(b"\r\n") for line in lines if line.new}
+    return not lines or any(side and side <= on_disk for side in (old, new))
