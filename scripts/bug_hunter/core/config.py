@@ -18,10 +18,10 @@ _SPELLINGS = re.compile(rf"{_STEM}\.ya?ml", re.IGNORECASE)
 # Meant as the config, but in a form or a place that is not read.
 _MISTAKES = re.compile(
     rf"{_STEM}\.(?:toml|ini|cfg|conf|ya?ml\.txt)|\.bug[-_]?hunter(?:rc|(?:rc)?\.json)"
-    rf"|\.(?:github|gitlab|config)/{_STEM}\.ya?ml|\.bug-hunter/(?:config|{_STEM})\.ya?ml",
+    rf"|\.(?:github|config)/{_STEM}\.ya?ml|\.bug-hunter/(?:config|{_STEM})\.ya?ml",
     re.IGNORECASE,
 )
-_FOLDERS = ("", ".github/", ".gitlab/", ".config/", ".bug-hunter/")
+_FOLDERS = ("", ".github/", ".config/", ".bug-hunter/")
 
 
 @dataclass(frozen=True)

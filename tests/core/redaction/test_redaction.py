@@ -142,7 +142,7 @@ def test_removed_comment_that_looks_like_a_file_header():
 )
 def test_what_git_prints(repo, command):
     repo.commit({"a.txt": "a\n"})
-    repo.commit({fake("<a30> é.py"): "password = other\n"})
+    repo.commit({"a_long_name_of_thirty_letters é.py": "password = other\n"})
     repo.commit({"my app/.env": "DB_PASS=swordfish\n"}, message=f"Use {TOKEN}")
     diff = repo.git(*command)
     expected = diff.replace(TOKEN.encode(), MASK.encode()).replace(b"swordfish", MASK.encode())
