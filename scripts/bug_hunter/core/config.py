@@ -13,11 +13,16 @@ from bug_hunter.core.files import decode, read_inside
 
 CONFIG_NAME = "bug-hunter.yaml"
 MAX_YAML_VALUES = 100_000
+_SPELLINGS = [
+    f"{dot}bug{joint}hunter.{ending}"
+    for dot in ("", ".")
+    for joint in ("-", "_", "")
+    for ending in ("yaml", "yml")
+]
 _STEM = r"\.?bug[-_]?hunter(?:rc|[._-]config)?"
-_SPELLINGS = re.compile(rf"{_STEM}\.ya?ml", re.IGNORECASE)
 # Meant as the config, but in a form or a place that is not read.
 _MISTAKES = re.compile(
-    rf"{_STEM}\.(?:toml|ini|cfg|conf|ya?ml\.txt)|\.bug[-_]?hunter(?:rc|(?:rc)?\.json)"
+    rf"{_STEM}\.(?:toml|ini|cfg|conf|ya?ml(?:\.txt)?)|\.bug[-_]?hunter(?:rc|(?:rc)?\.json)"
     rf"|\.(?:github|config)/{_STEM}\.ya?ml|\.bug-hunter/(?:config|{_STEM})\.ya?ml",
     re.IGNORECASE,
 )
@@ -40,7 +45,7 @@ class Config:
 
 
 def is_config(path: str) -> bool:
-    return bool(_SPELLINGS.fullmatch(path))
+    return path.lower() in _SPELLINGS
 
 
 def config_path(root: Path) -> Path:
@@ -52,7 +57,7 @@ def load_config(
     root: Path | None, read: Callable[[str], bytes | None] | None = None, also: Iterable[str] = ()
 ) -> Config:
     """`read` gives another version of the project, which may `also` have files that are gone."""
-    names = {*(_config_names(root) if root else ()), *filter(is_config, also)}
+    names = {*(_config_names(root) if root else _SPELLINGS), *filter(is_config, also)}
     texts = {name: read(name) if read else root and read_inside(root, name) for name in names}
     for name in names:
         if root and texts[name] is None and (root / name).is_symlink():
