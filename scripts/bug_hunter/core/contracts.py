@@ -37,6 +37,19 @@ class FixCheck(TypedDict):
     reason: str
 
 
+BasisScope = Literal["function", "file", "change"]
+
+
+class Basis(TypedDict):
+    """The code that a model's finding rests on. schemas/basis.json describes it."""
+
+    name: str
+    scope: BasisScope
+    fingerprint: str
+    code: str
+    repeat: int
+
+
 class Finding(TypedDict):
     file: str
     line: int
@@ -52,6 +65,8 @@ class Finding(TypedDict):
     fix_replaces_lines: NotRequired[bool]  # fix_code stands in for line..end_line as it is
     proven: NotRequired[bool]  # the tests reviewer saw a test fail for it; never debated
     quote: NotRequired[str]  # the line, as a model quoted it
+    basis: NotRequired[Basis]
+    standing: NotRequired[bool]  # from an earlier review, and its basis is unchanged
     fix_check: NotRequired[FixCheck]  # set by the debate stage on each finding with a fix
     # Set by validation:
     snippet: NotRequired[Snippet]
