@@ -1,7 +1,7 @@
-"""The seven properties of the vote, numbered as in references/VOTING.md."""
+"""The eight properties of the vote, numbered as in references/VOTING.md."""
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from bug_hunter.core import schemas
@@ -214,6 +214,40 @@ def test_7_ranking_changes_only_the_order(found, panel, chance):
     before = standing(verdict)
     boosted = reranked(verdict, "curvature", lambda _: [Boost(chance.uniform(-1, 1), "why")])
     assert standing(boosted) == before
+
+
+harsh_weights = st.dictionaries(
+    st.sampled_from([*NAMES, *(f"{name}/rule" for name in NAMES)]),
+    st.sampled_from([1, 1.2, 1.6, 2, 5]),
+    min_size=6,
+)
+mixed = st.lists(
+    findings(confidence=st.floats(0.5, 1))
+    | findings(confidence=st.floats(0.5, 1), rule=st.just("rule"), unlocated=st.booleans()),
+    min_size=1,
+    max_size=4,
+)
+
+
+@settings(max_examples=300)
+@given(mixed, panels, harsh_weights, st.sampled_from([0.4, 0.6, 0.8]))
+def test_8_no_weights_turn_a_critical_gate_green(found, panel, weights, threshold):
+    assume(gate(vote(found, panel, threshold=threshold)) != ExitCode.OK)
+    assert gate(vote(found, panel, threshold=threshold, weights=weights)) != ExitCode.OK
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ({"severity": "critical"}, "outvoted"),
+        ({"severity": "critical", "confidence": 0.3}, "below_threshold"),
+        ({"severity": "major"}, "below_threshold"),
+    ],
+)
+def test_8_holds_back_only_what_is_critical_and_would_have_passed(fields, outcome):
+    item = on_bug([finding(agent="a", **fields)], weights={"a": 1})
+    assert (item["outcome"], item["disputed"]) == (outcome, outcome == "outvoted")
+    assert item["score"] < 0.1
 
 
 @pytest.mark.parametrize(

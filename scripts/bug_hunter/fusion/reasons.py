@@ -39,6 +39,13 @@ def conclusion(outcome: Outcome, score: float, threshold: float) -> str:
     return _OUTCOMES[outcome].format(score=score, threshold=threshold)
 
 
+def distrusted(score: float, threshold: float) -> str:
+    return (
+        f"Disputed: the weights leave it at {score:g}, under the threshold {threshold:g}, but it "
+        "is critical, and weights alone never clear a critical finding."
+    )
+
+
 def _testimony(vote: Vote) -> str:
     finding = vote.finding
     text = f"{finding['agent']} reports it as {finding['severity']}"

@@ -16,7 +16,7 @@ from bug_hunter.core.contracts import (
     with_items,
 )
 from bug_hunter.fusion.fingerprints import fingerprints
-from bug_hunter.fusion.reasons import explain
+from bug_hunter.fusion.reasons import distrusted, explain
 from bug_hunter.fusion.vote import SCORE_DIGITS, Electorate, Tally
 
 THRESHOLD = 0.60
@@ -34,16 +34,28 @@ def worst_severity(findings: list[Finding]) -> Severity:
 
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
     electorate = Electorate(buckets, weights)
+    untaught = Electorate(buckets, None) if weights else None
     named = zip(buckets["buckets"], fingerprints(buckets["buckets"]), strict=True)
-    items = (_item(bucket, name, electorate, threshold) for bucket, name in named)
+    items = (_item(bucket, name, electorate, untaught, threshold) for bucket, name in named)
     verdict = {**context_of(buckets), "threshold": threshold, "weights": electorate.weights}
     return with_items(cast(Verdict, verdict), items)
 
 
-def _item(bucket: Bucket, name: str, electorate: Electorate, threshold: float) -> VerdictItem:
+def _item(
+    bucket: Bucket, name: str, electorate: Electorate, untaught: Electorate | None, threshold: float
+) -> VerdictItem:
+    """`untaught` is the electorate at default weights, if `electorate` has others."""
     findings = bucket["findings"]
     tally = electorate.tally(findings)
     outcome = _outcome(findings, tally, electorate, threshold)
+    reasons = explain(tally, outcome, threshold)
+    is_dropped = outcome in ("borderline", "below_threshold")
+    if untaught and is_dropped and worst_severity(findings) == "critical":
+        by_default = _outcome(findings, untaught.tally(findings), untaught, threshold)
+        if by_default in ("accepted", "outvoted"):
+            outcome, reasons[-1] = "outvoted", distrusted(tally.score, threshold)
+        elif by_default == "unlocated":
+            outcome, reasons = by_default, explain(tally, by_default, threshold)
     item = {
         **bucket,
         "score": tally.score,
@@ -52,7 +64,7 @@ def _item(bucket: Bucket, name: str, electorate: Electorate, threshold: float) -
         "outcome": outcome,
         "disputed": outcome in DISPUTED,
         "fingerprint": name,
-        "score_reasons": explain(tally, outcome, threshold),
+        "score_reasons": reasons,
         "rank_reasons": [],
     }
     return cast(VerdictItem, item)
