@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bug_hunter.core import git
+from bug_hunter.core.encryption import encrypted_files
+from bug_hunter.core.redaction import masked_paths
 from bug_hunter.core.state import STATE_FOLDER
 from bug_hunter.graph.ignore import IgnoreRules
 
@@ -21,13 +23,15 @@ SETTLING_NS = 2_000_000_000
 
 
 def stamps(root: Path) -> dict[str, str]:
-    """Each regular file that is not ignored, with a stamp that changes whenever the file does.
+    """Each regular file neither ignored nor encrypted, with a stamp that changes when it does.
 
     The stamp starts with the size. It is no more than that if the file is too fresh to tell.
     """
     settled = time.time_ns() - SETTLING_NS
     prefix, found = f"{root}/", {}
-    for path in sorted(_from_git(root) or _walk(prefix)):
+    paths = set(_from_git(root) or _walk(prefix)) - encrypted_files(root)
+    masked = masked_paths(paths)
+    for path in sorted(paths):
         try:
             info = os.lstat(prefix + path)
         except OSError:  # deleted, though git still lists it
@@ -37,7 +41,8 @@ def stamps(root: Path) -> dict[str, str]:
         if stat.S_ISREG(info.st_mode) and (path.isascii() or not _UNDECODABLE.search(path)):
             size, changed, written = info.st_size, info.st_ctime_ns, info.st_mtime_ns
             is_fresh = changed > settled or written > settled
-            found[path] = str(size) if is_fresh else f"{size} {changed} {written} {info.st_ino}"
+            stamp = str(size) if is_fresh else f"{size} {changed} {written} {info.st_ino}"
+            found[masked.get(path, path)] = stamp
     return found
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from bug_hunter.core.files import MAX_SOURCE_BYTES
+from bug_hunter.core.redaction import real_path
 from bug_hunter.graph.facts import Facts, digest
 from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.layout import folder_of
@@ -29,6 +30,7 @@ class SourceReader:
         return os.path.islink(self.prefix + folder) or self._is_linked(folder_of(folder))  # noqa: PTH114
 
     def read(self, path: str) -> bytes:
+        path = real_path(self.prefix, path)
         if self._is_linked(folder_of(path)):
             raise OSError(0, "it lies behind a symbolic link")
         with open(self.prefix + path, "rb") as stream:  # noqa: PTH123
