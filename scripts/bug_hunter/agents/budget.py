@@ -103,13 +103,19 @@ class Budget:
         if stopped := self.stop_reason:
             return stopped
         if self.tokens is not None and total.tokens > self.tokens:
-            return f"going on would take about {total.tokens:,} tokens; the cap is {self.tokens:,}"
+            return (
+                f"going on would take about {total.tokens:,} tokens; the cap is {self.tokens:,}, "
+                "and --max-tokens raises it"
+            )
         if self.dollars is None:
             return ""
         if total.dollars is None:
             return "a call's price is unknown, so the money cap cannot be kept"
         if total.dollars > self.dollars:
-            return f"going on would cost about ${total.dollars:.2f}; the cap is ${self.dollars:g}"
+            return (
+                f"going on would cost about ${total.dollars:.2f}; the cap is ${self.dollars:g}, "
+                "and --max-cost raises it"
+            )
         return ""
 
 

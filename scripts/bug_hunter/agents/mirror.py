@@ -50,12 +50,12 @@ def mirror(source: Workspace, paths: Sequence[str], overlay: Mapping[str, bytes]
         _update(home, source, paths, overlay)
         yield home / "code"
         if kept:
-            _remove(kept)
+            remove(kept)
             with suppress(OSError):  # another run was sooner
                 home.rename(kept)
             _prune(kept.parent)
     finally:
-        _remove(home)
+        remove(home)
 
 
 def _update(
@@ -72,7 +72,7 @@ def _update(
         if stamp and known.get(path) == [stamp, present.get(path, "")]
     }
     for path in present.keys() - valid.keys():
-        _remove(folder / path)
+        remove(folder / path)
         with suppress(OSError):  # a file may take the place of a folder that is now empty
             os.removedirs((folder / path).parent)
     folder.mkdir(exist_ok=True)
@@ -178,10 +178,10 @@ def _prune(store: Path) -> None:
         ages = {each: time.time() - each.stat().st_mtime for each in store.iterdir()}
         kept = sorted((each for each in ages if each.name.startswith(_KEPT)), key=ages.__getitem__)
         for each in {*kept[_MOST_KEPT:], *(e for e in ages if ages[e] > _ABANDONED_SECONDS)}:
-            _remove(each)
+            remove(each)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if sys.platform == "win32":  # where a read-only file cannot be deleted
         for each in filter(Path.is_file, [path, *path.rglob("*")]):
             each.chmod(stat.S_IWRITE)

@@ -5,7 +5,12 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from bug_hunter.cli.arguments import add_trust_config, between
-from bug_hunter.reviewers.models.options import DEFAULT_JOBS, ModelOptions, Shard
+from bug_hunter.reviewers.models.options import (
+    DEFAULT_JOBS,
+    DEFAULT_MAX_TOKENS,
+    ModelOptions,
+    Shard,
+)
 
 MAX_SHARDS = 256
 MAX_JOBS = 64
@@ -20,7 +25,12 @@ def shard(text: str) -> Shard:
 
 def add_model_limits(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("limits on model calls, checked before each one").add_argument
-    add("--max-tokens", type=between(int, 1, 10**12), metavar="N", help="tokens in and out")
+    add(
+        "--max-tokens",
+        type=between(int, 1, 10**12),
+        metavar="N",
+        help=f"tokens in and out (default: {DEFAULT_MAX_TOKENS:,}, unless money is capped)",
+    )
     add("--max-cost", type=between(float, 0.0001, 1e6), metavar="DOLLARS", help="money")
     add("--max-seconds", type=between(float, 0.001, 1e6), metavar="N", help="time on the clock")
     add(

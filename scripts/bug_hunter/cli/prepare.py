@@ -2,6 +2,7 @@
 
 This is for an agent with subagents of its own. Stdout is one line of JSON: give each of its `tasks`
 to a subagent, which reads `prompt` and writes `reply`. Then run `next`, which finishes the review.
+The prompts send the subagents to `snapshot`, a redacted copy of the project.
 
 example:
   bug-hunter prepare --base main
@@ -24,6 +25,7 @@ from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.terminal import plural, say
 from bug_hunter.integrations.invocation import shell_line
 from bug_hunter.pipeline import Preparation, ReviewOptions, prepare
+from bug_hunter.reviewers.models.prepared import snapshot_of
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,6 +45,7 @@ def run(args: Namespace) -> ExitCode:
     summary = {
         "out_dir": str(out_dir),
         "artifacts": {name: str(path) for name, path in done.artifacts.items()},
+        "snapshot": str(snapshot_of(done.artifacts["manifest"])),
         "tasks": [
             {**task, "prompt": str(folder / task["prompt"]), "reply": str(folder / task["reply"])}
             for task in done.tasks

@@ -1,10 +1,12 @@
 """What the user asked of the models. Every review imports this, so it imports next to nothing."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 NO_DEBATE = "none"
 DEFAULT_JOBS = 6
+DEFAULT_MAX_TOKENS = 10_000_000  # in tokens, since a price may be unknown
 
 
 class Shard(NamedTuple):
@@ -21,6 +23,13 @@ class ModelOptions(NamedTuple):
     max_seconds: float | None = None
     jobs: int = DEFAULT_JOBS
     use_cache: bool = True
+
+    def caps(self, settings: Mapping[str, Any]) -> tuple[int | None, float | None, float | None]:
+        """Tokens, dollars and seconds. A cap on money takes the default's place."""
+        dollars = self.max_cost or settings.get("max_cost")
+        default = None if dollars else DEFAULT_MAX_TOKENS
+        tokens = self.max_tokens or settings.get("max_tokens", default)
+        return tokens, dollars, self.max_seconds or settings.get("max_seconds")
 
     @property
     def debates(self) -> bool:

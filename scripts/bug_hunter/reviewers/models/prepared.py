@@ -1,9 +1,11 @@
 """Review by an agent's own subagents: we write the prompts, and later read the replies."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
+from bug_hunter.agents.mirror import remove
 from bug_hunter.core import artifacts
 from bug_hunter.core.contracts import Findings, FindingType, ReviewerRecord
 from bug_hunter.core.errors import InputError
@@ -16,6 +18,8 @@ from bug_hunter.reviewers.models.replies import Claims, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
 _OWN_FILES = ("*.prompt.md", "*.reply.json")
+# In the project, where subagents may read without asking; hidden, so that test runners pass it by.
+_SNAPSHOT = Path(".snapshot/code")
 
 
 class PreparedTask(TypedDict):
@@ -35,12 +39,26 @@ def write_prompts(manifest: Path, session: Session) -> list[PreparedTask]:
     # A reply that was there before, from an earlier change or with this one, answers nothing.
     for stale in [path for pattern in _OWN_FILES for path in folder.glob(pattern)]:
         stale.unlink()
-    tasks = list(_written_tasks(folder, session))
-    artifacts.save(manifest, {"plan": session.plan.identity, "tasks": tasks})
+    snapshot = _write_snapshot(snapshot_of(manifest), session)
+    tasks = list(_written_tasks(folder, snapshot, session))
+    written = {"plan": session.plan.identity, "snapshot": _SNAPSHOT.as_posix(), "tasks": tasks}
+    artifacts.save(manifest, written)
     return tasks
 
 
-def _written_tasks(folder: Path, session: Session) -> Iterator[PreparedTask]:
+def snapshot_of(manifest: Path) -> Path:
+    """The redacted copy of the project that the subagents read."""
+    return manifest.parent.resolve() / _SNAPSHOT
+
+
+def _write_snapshot(target: Path, session: Session) -> Path:
+    remove(target.parent)
+    make_self_ignoring(target.parent)
+    write_text(target.parent / ".ignore", "!*\n")  # or ripgrep would pass over what git ignores
+    return Path(shutil.copytree(session.code.files.folder, target))
+
+
+def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[PreparedTask]:
     plan = session.plan
     for turn, persona in enumerate(personas_of(session.settings, session.request.change)):
         # A subagent costs far more to start than a call, so it reads one order unless told to.
@@ -55,7 +73,7 @@ def _written_tasks(folder: Path, session: Session) -> Iterator[PreparedTask]:
                 system=plan.system(persona),
                 prompt=question.prompt,
                 reply=(folder / reply).resolve(),
-                root=session.code.root,
+                snapshot=snapshot,
             )
             write_text(folder / prompt, text)
             yield PreparedTask(
@@ -76,13 +94,17 @@ def read_replies(source: Path, session: Session) -> Findings:
             f"{manifest} was prepared for another change, or the code has changed since",
             remedy="Run `bug-hunter prepare` again, and have the new prompts answered.",
         )
-    findings, records = [], []
+    findings, records, snapshot = [], [], snapshot_of(manifest)
     for task in prepared["tasks"]:
         record = record_of(task["agent"], task["remit"], task["files"])
         claims = _claims(manifest.with_name(task["reply"]), record)
+        for claim in claims.usable:
+            claim["file"] = claim["file"].replace("\\", "/").split(f"{_SNAPSHOT.as_posix()}/")[-1]
         agent, pass_id = task["agent"], task["pass_id"]
         findings += findings_from(claims.usable, agent, pass_id, task["files"], session.code)
         records.append(record)
+    if all(record["status"] == "ok" for record in records):  # otherwise a task may be repeated
+        remove(snapshot.parent)
     return {"findings": findings, "reviewers": records}
 
 
