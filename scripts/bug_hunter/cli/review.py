@@ -43,7 +43,8 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="findings, SARIF or rdjson; repeatable. No other reviewer runs unless named",
+        help="findings, which stand in for the reviewers unless some are named; or a scanner's "
+        "report (SARIF, rdjson, Semgrep's JSON), which joins them. Repeatable",
     )
     add_out_dir(parser)
     add_passes(parser)

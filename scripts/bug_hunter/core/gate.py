@@ -100,8 +100,13 @@ def _files_read(verdict: Verdict, due: list[str]) -> set[str]:
     narrow = {"secrets", "graph"} if "ast-grep" in names else {"secrets"}
     readers = [each for each in records if has_finished(each) and each["name"] not in narrow]
     findings = (f for item in verdict["accepted"] + verdict["rejected"] for f in item["findings"])
-    reported = {finding["file"] for finding in findings if finding["agent"] not in narrow}
-    return reported.union(*(record.get("files", due) for record in readers))
+    passed_over = narrow | _scanners(verdict)
+    reported = {finding["file"] for finding in findings if finding["agent"] not in passed_over}
+    return reported.union(*(r.get("files", () if r.get("scanner") else due) for r in readers))
+
+
+def _scanners(run: RunContext) -> set[str]:
+    return {each["name"] for each in run.get("reviewers", []) if each.get("scanner")}
 
 
 def unfinished_reviewers(run: RunContext) -> list[str]:
@@ -144,7 +149,7 @@ def _doubts(verdict: Verdict) -> list[str]:
 
 
 def _unplaced(verdict: Verdict) -> list[str]:
-    scanners = {each["name"] for each in verdict.get("reviewers", []) if each.get("scanner")}
+    scanners = _scanners(verdict)
     items = [i for i in verdict["accepted"] + verdict["rejected"] if i["outcome"] != "dismissed"]
     claims = [f for item in items for f in item["findings"] if f["agent"] not in scanners]
     if claims and all(finding.get("unlocated") for finding in claims):

@@ -24,7 +24,7 @@ def validate_findings(
     root: Path | None = None,
     secrets: Collection[str] = (),
 ) -> Findings:
-    result = understand(sources, require_agent=strict)
+    result = understand(sources, require_agent=strict, change=change, root=root)
     scrub([result["findings"], result.get("reviewers"), result.get("set_aside")], secrets)
     if strict and (set_aside := result.get("set_aside")):
         raise InputError(
@@ -50,8 +50,11 @@ def _resolve_paths(result: Findings, change: "Change | None", root: Path | None)
         tidied = map(tidy, {finding["file"] for finding in result["findings"]})
         known = {path for path in tidied if not (is_absolute(path) or path[:2] in ("a/", "b/"))}
     resolver = PathResolver(root or Path.cwd(), known)
+    # A scanner reads more than the change, so its paths were matched with the whole checkout.
+    placed = {each["name"] for each in result.get("reviewers", []) if root and each.get("scanner")}
     for finding in result["findings"]:
-        finding["file"] = resolver.resolve(finding["file"])
+        if finding["agent"] not in placed:
+            finding["file"] = resolver.resolve(finding["file"])
     for reviewer in result.get("reviewers", []):
         if "files" in reviewer:
             reviewer["files"] = list(map(resolver.resolve, reviewer["files"]))

@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import orjson
 
@@ -27,6 +28,10 @@ from bug_hunter.core.findings.normalise import normalise_finding, normalise_revi
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.personas import LOGIC
 from bug_hunter.core.redaction import redact_text
+
+if TYPE_CHECKING:
+    from bug_hunter.core.change import Change
+    from bug_hunter.core.findings.scanner_scope import ScannerScope
 
 MAX_FINDINGS = 200_000
 MAX_NESTING = 32
@@ -51,8 +56,15 @@ def read_raw(source: Path | None) -> RawFindings:
     return RawFindings(source_name(source), *json_documents(read_text(source)))
 
 
-def understand(sources: Iterable[RawFindings], *, require_agent: bool = False) -> Findings:
-    reader = _Reader(require_agent)
+def understand(
+    sources: Iterable[RawFindings],
+    *,
+    require_agent: bool = False,
+    change: "Change | None" = None,
+    root: Path | None = None,
+) -> Findings:
+    """A scanner's report is narrowed to `change`, and its paths are looked up in `root`."""
+    reader = _Reader(require_agent, change, root)
     for source in sources:
         for problem in source.problems:
             reader.give_up(source.name, problem)
@@ -62,14 +74,20 @@ def understand(sources: Iterable[RawFindings], *, require_agent: bool = False) -
 
 
 class _Reader:
-    def __init__(self, require_agent: bool) -> None:
-        self.require_agent = require_agent
+    def __init__(self, require_agent: bool, change: "Change | None", root: Path | None) -> None:
+        self.require_agent, self._change, self._root = require_agent, change, root
         self.findings: list[Finding] = []
         self.reviewers: list[ReviewerRecord] = []
         self.set_aside: list[SetAside] = []
         self.shards: list[ShardMark] = []
         self.debates: list[Ruling] = []
         self.carried: RunContext = {}
+
+    @cached_property
+    def _scope(self) -> "ScannerScope":
+        from bug_hunter.core.findings.scanner_scope import ScannerScope
+
+        return ScannerScope(self._change, self._root)
 
     def result(self) -> Findings:
         reviewers = merged_records([*self.reviewers, *missing_shards(self.shards)])
@@ -84,8 +102,11 @@ class _Reader:
 
     def take(self, source: str, document: Any) -> None:
         try:
-            envelope = _as_envelope(document)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            is_report = _is_report(document)
+            envelope = (
+                self._scope.envelope(source, document) if is_report else _as_envelope(document)
+            )
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             self.give_up(source, f"it is not valid SARIF or rdjson ({error!r})")
             return
         if envelope is None:
@@ -159,19 +180,17 @@ def _as_envelope(document: Any) -> dict[str, Any] | None:
     fields = {key.lower(): value for key, value in document.items()}
     if "findings" in fields:
         return fields if isinstance(fields["findings"], list) else None
-    if _is_report(document):
-        from bug_hunter.core.findings import scanners
-
-        return scanners.from_sarif(document) if "runs" in fields else scanners.from_rdjson(document)
     return {"findings": [document]} if fields.keys() & {"file", "description"} else None
 
 
 def _is_report(document: Any) -> bool:
-    """Whether it is SARIF, rdjson or a line of rdjsonl."""
+    """Whether it is SARIF, rdjson, a line of rdjsonl or Semgrep's JSON."""
     if not isinstance(document, dict) or "findings" in map(str.lower, document):
         return False
     is_diagnostic = isinstance(document.get("location"), dict) and "confidence" not in document
-    return is_diagnostic or bool({"runs", "diagnostics"} & {*document}) or {*document} == {"source"}
+    keys = set(document)
+    is_semgrep = keys >= {"results", "errors", "paths"}
+    return is_diagnostic or is_semgrep or bool(keys & {"runs", "diagnostics"}) or keys == {"source"}
 
 
 def _unwritable(value: dict[str, Any]) -> str | None:
