@@ -26,8 +26,9 @@ from bug_hunter.cli.review_arguments import (
     add_subject,
     subject_of,
 )
-from bug_hunter.core.errors import ExitCode
+from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.gate import judge
+from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import Terminal
 from bug_hunter.pipeline import ReviewOptions, review
 from bug_hunter.reports.terminal import render_terminal
@@ -36,6 +37,12 @@ from bug_hunter.reports.terminal import render_terminal
 def configure(parser: ArgumentParser) -> None:
     add_subject(parser)
     add = parser.add_argument
+    add(
+        "--pre-commit",
+        action="store_true",
+        help="review what the pre-commit framework asks for: the commit, a range or whole files",
+    )
+    add("files", nargs="*", metavar="FILE", help="with --pre-commit: the files that it passes")
     add_reviewers(parser)
     add(
         "--raw-findings",
@@ -65,7 +72,7 @@ def run(args: Namespace) -> ExitCode:
     gc.disable()  # a short process that builds many small objects and no cycles worth finding
     done = review(
         ReviewOptions(
-            subject_of(args),
+            _subject(args),
             out_dir=args.out_dir,
             raw_findings=args.raw_findings,
             reviewers=args.reviewer,
@@ -92,3 +99,17 @@ def run(args: Namespace) -> ExitCode:
     }
     print(json.dumps(summary | ({"incomplete": gate.incomplete} if gate.incomplete else {})))
     return ExitCode.INTERRUPTED if done.interrupted else gate.exit_code
+
+
+def _subject(args: Namespace) -> Subject:
+    subject = subject_of(args)
+    if args.pre_commit and subject == Subject(args.repo):
+        from bug_hunter.core.change.pre_commit import pre_commit_subject
+
+        return pre_commit_subject(args.repo, args.files)
+    if args.files and not args.pre_commit:
+        raise InputError(
+            f"unrecognized arguments: {' '.join(args.files)}",
+            remedy="Name a project with --repo, a commit with --base, or a diff with --diff-file.",
+        )
+    return subject

@@ -13,6 +13,8 @@ from bug_hunter.core.contracts import (
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.terminal import plural
 
+_UNREADABLE = ("binary", "encrypted")  # source that is skipped for these was not meant to be
+
 
 class Gate(NamedTuple):
     fail_on_severity: str
@@ -81,7 +83,7 @@ def coverage_of(verdict: Verdict) -> Coverage:
     if (change := verdict.get("change")) is None:
         return Coverage([], [], [])
     source = change.get("source", [])
-    skipped = {each["file"] for each in change["skipped"] if each["reason"] != "binary"}
+    skipped = {each["file"] for each in change["skipped"] if each["reason"] not in _UNREADABLE}
     due = [path for path in source if path not in skipped]
     read = _files_read(verdict, due)
     return Coverage(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from bug_hunter.core import git
 from bug_hunter.core.change import change_from_diff, collect_change
-from bug_hunter.core.change.collect import require_repository
+from bug_hunter.core.change.base import require_request_checked_out
+from bug_hunter.core.change.collect import collect_range, collect_whole_files, require_repository
 from bug_hunter.core.change.model import Change
 from bug_hunter.core.diffs import read_diff
 from bug_hunter.core.errors import InputError
@@ -20,6 +21,12 @@ def collect_diff(
     folder = subject.repo or Path.cwd().resolve()
     if subject.diff_file is None:
         root = require_repository(folder)
+        if subject.whole_files:
+            return collect_whole_files(root, subject.whole_files, distrust=distrust)
+        if subject.base and subject.head:
+            return collect_range(root, subject.base, subject.head, distrust=distrust)
+        if not subject.staged:
+            require_request_checked_out(root)
         return collect_change(
             root, base=subject.base, staged=subject.staged, distrust=distrust, leave_out=leave_out
         )

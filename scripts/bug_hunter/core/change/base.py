@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.core.change.ci import ci_base
+from bug_hunter.core.change.ci import CiBase, ci_base, ci_request
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.redaction import redact_text
 
@@ -20,7 +20,7 @@ class Base(NamedTuple):
 
 def choose_base(root: Path, head: str | None, named: str | None, *, staged: bool) -> Base:
     if named is not None:
-        return _since(root, [named], named, "staged changes" if staged else "changes")
+        return since(root, [named], named, "staged changes" if staged else "changes")
     if staged:
         return Base(head, "staged changes")
     if head is None:
@@ -28,8 +28,54 @@ def choose_base(root: Path, head: str | None, named: str | None, *, staged: bool
     if ci := ci_base(root):
         lost = ci.is_push and not git.commit_of(root, ci.revisions[0]) and not _is_shallow(root)
         if not lost:  # after a forced push, even a full clone lacks the previous head
-            return _since(root, ci.revisions, ci.label)
+            return _since_target(root, head, ci)
     return _since_default_branch(root, head)
+
+
+def require_commit(root: Path, revision: str) -> str:
+    if (commit := git.commit_of(root, revision)) is None:
+        raise _not_found(root, revision)
+    return commit
+
+
+def require_request_checked_out(root: Path) -> None:
+    """A job about a pull request may have checked out its target, where nothing is to be found."""
+    if (request := ci_request(root)) is None or (head := git.commit_of(root, "HEAD")) is None:
+        return
+    if request.heads and not any(_contains(root, head, commit) for commit in request.heads):
+        if _is_shallow(root):
+            raise _too_shallow(request.label)
+        is_target = True
+    elif ci := ci_base(root):
+        known = [each for each in ci.revisions if git.commit_of(root, each)]
+        holding = [_contains(root, each, head) for each in known]
+        # A request whose head we have may be merged by now; then only the event's base lacks it.
+        is_target = any(holding) and (all(holding) or not request.heads)
+    else:
+        targets = [] if request.heads else [*_default_branch_refs(root), request.default_head]
+        is_target = any(_contains(root, target, head) for target in filter(None, targets))
+    if is_target:
+        raise InputError(
+            f"this job is about {request.label}, but the checkout ({head[:8]}) does not hold it",
+            remedy="Check out its head, with its history. With actions/checkout, set `ref` to that "
+            "commit or to `refs/pull/NUMBER/head`, and run none of its code in a job that has "
+            "secrets. The `pull_request` event needs no `ref`.",
+        )
+
+
+def _contains(root: Path, newer: str, older: str) -> bool:
+    commit = git.commit_of(root, older)
+    return commit is not None and git.ask(root, "merge-base", newer, commit) == commit
+
+
+def _since_target(root: Path, head: str, ci: CiBase) -> Base:
+    """Once a request is merged, its target holds all of it, but the event's base does not."""
+    base = since(root, ci.revisions, ci.label)
+    if base.commit == head and not ci.is_push:
+        earlier = (each for each in ci.revisions if not _contains(root, each, head))
+        if known := [each for each in earlier if git.commit_of(root, each)]:
+            return since(root, known, ci.label)
+    return base
 
 
 def last_commit(root: Path, head: str) -> Base:
@@ -40,16 +86,15 @@ def last_commit(root: Path, head: str) -> Base:
     return Base(parent, f"the last commit, {head[:8]} {subject[:72]}".strip())
 
 
-def _since(root: Path, revisions: list[str], label: str, what: str = "changes") -> Base:
+def since(
+    root: Path, revisions: list[str], label: str, what: str = "changes", head: str = "HEAD"
+) -> Base:
     commit = next(filter(None, (git.commit_of(root, revision) for revision in revisions)), None)
-    fork = commit and git.ask(root, "merge-base", "HEAD", commit)
+    fork = commit and git.ask(root, "merge-base", head, commit)
     if not fork and _is_shallow(root):
         raise _too_shallow(f"the merge base with {label}")
     if not commit:
-        raise InputError(
-            f"cannot find {label} in {root}",
-            remedy="Fetch it (`git fetch origin BRANCH`), or name another commit with --base.",
-        )
+        raise _not_found(root, label)
     base = fork or commit
     return Base(base, f"{what} since {label} ({base[:8]})")
 
@@ -99,6 +144,13 @@ def _short(ref: str) -> str:
 
 def _is_shallow(root: Path) -> bool:
     return git.ask(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def _not_found(root: Path, label: str) -> InputError:
+    return InputError(
+        f"cannot find {label} in {root}",
+        remedy="Fetch it (`git fetch origin BRANCH`), or name another commit with --base.",
+    )
 
 
 def _too_shallow(missing: str) -> InputError:

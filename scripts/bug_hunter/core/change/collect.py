@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.change.base import choose_base, last_commit
+from bug_hunter.core.change.base import choose_base, last_commit, require_commit, since
+from bug_hunter.core.change.merges import incoming_commits, tree_of_both
 from bug_hunter.core.change.model import Change
 from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
 from bug_hunter.core.errors import InputError
@@ -68,10 +69,17 @@ def collect_change(
     """The current change of a repository. `leave_out` names untracked files that are no part."""
     head = git.commit_of(root, "HEAD")
     chosen = choose_base(root, head, base, staged=staged)
-    with _scratch_index(root) as env:
+    with _scratch_index(root) as (env, git_folder):
         if not staged:
             _add_untracked(root, env, leave_out)
-        diff, read = _diff(root, chosen.commit, env, staged=staged)
+        start = chosen.commit
+        if start and staged and base is None:
+            for incoming in incoming_commits(root, git_folder):
+                start = tree_of_both(root, start, incoming, env)
+                chosen = chosen._replace(
+                    description="staged changes that neither side of the merge has"
+                )
+        diff, read = _diff(root, start, env, staged=staged)
         if head and chosen.or_last_commit and not diff.files:
             chosen = last_commit(root, head)
             diff, read = _diff(root, chosen.commit, env, staged=staged)
@@ -87,13 +95,44 @@ def collect_change(
     )
 
 
+def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -> Change:
+    """The commits that `head` has and `base` lacks, without any uncommitted work."""
+    last = require_commit(root, head)
+    chosen = since(root, [base], base, f"changes in {head}", head=last)
+    with _scratch_index(root) as (env, _):
+        git.git(root, "read-tree", last, env=env)
+        diff, read = _diff(root, chosen.commit, env, staged=True)
+    return Change(
+        diff,
+        chosen.description,
+        root,
+        base=chosen.commit,
+        head=last,
+        staged=True,
+        distrust=distrust,
+        read=read,
+    )
+
+
+def collect_whole_files(root: Path, paths: Collection[str], *, distrust: bool = False) -> Change:
+    """These files of the work tree, as if they were new."""
+    with _scratch_index(root) as (env, _):
+        _add_untracked(root, env, ())
+        diff, read = _diff(root, None, env, staged=False, only=paths)
+    head = git.commit_of(root, "HEAD")
+    return Change(
+        diff, "every line of the files given", root, head=head, distrust=distrust, read=read
+    )
+
+
 @contextmanager
-def _scratch_index(root: Path) -> Iterator[dict[str, str]]:
+def _scratch_index(root: Path) -> Iterator[tuple[dict[str, str], Path]]:
+    """The environment that has git use it, and the worktree's own git folder."""
     import shutil
     from tempfile import TemporaryDirectory
 
-    places = git.git(root, "rev-parse", "--git-path", "index", "--git-path", "objects")
-    index, objects = (root / place for place in os.fsdecode(places).splitlines())
+    places = git.git(root, "rev-parse", "--git-path", "index", "--git-path", "objects", "--git-dir")
+    index, objects, git_folder = (root / place for place in os.fsdecode(places).splitlines())
     # In a hook of `git commit -a`, what is being committed is in an index of its own.
     if hooked := os.environ.get("GIT_INDEX_FILE"):
         index = Path(hooked) if Path(hooked).resolve().parent == index.resolve().parent else index
@@ -102,7 +141,8 @@ def _scratch_index(root: Path) -> Iterator[dict[str, str]]:
             shutil.copy2(index, Path(scratch, "index"))  # git needs its time to spot fresh edits
         Path(scratch, "info").mkdir()
         Path(scratch, "info", "alternates").write_bytes(os.fsencode(objects))
-        yield {"GIT_INDEX_FILE": str(Path(scratch, "index")), "GIT_OBJECT_DIRECTORY": scratch}
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index")), "GIT_OBJECT_DIRECTORY": scratch}
+        yield env, git_folder
 
 
 def _add_untracked(root: Path, env: Mapping[str, str], leave_out: Collection[Path]) -> None:
@@ -118,13 +158,18 @@ def _add_untracked(root: Path, env: Mapping[str, str], leave_out: Collection[Pat
 
 
 def _diff(
-    root: Path, base: str | None, env: Mapping[str, str], *, staged: bool
+    root: Path,
+    base: str | None,
+    env: Mapping[str, str],
+    *,
+    staged: bool,
+    only: Collection[str] = (),
 ) -> tuple[Diff, Reader]:
     start = base or git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
     command = (*_DIFF, *(["--cached"] if staged else []), start)
-    diff = parse_diff(git.git(root, *command, "--", env=env))
+    diff = parse_diff(git.git(root, *command, "--", *only, env=env))
     read = _reader(root, diff, env, staged=staged)
-    if hidden := _text_marked_binary(root, start, diff, read):
+    if hidden := _text_marked_binary(root, start, diff, read, env):
         as_text: dict[str, FileDiff] = {}
         for first in range(0, len(hidden), _MOST_PATHS_A_CALL):
             batch = hidden[first : first + _MOST_PATHS_A_CALL]
@@ -144,10 +189,12 @@ def _reader(root: Path, diff: Diff, env: Mapping[str, str], *, staged: bool) -> 
     return cache(lambda path: blobs.get(f":0:{path}", None if staged else read_inside(root, path)))
 
 
-def _text_marked_binary(root: Path, base: str, diff: Diff, read: Reader) -> list[FileDiff]:
+def _text_marked_binary(
+    root: Path, base: str, diff: Diff, read: Reader, env: Mapping[str, str]
+) -> list[FileDiff]:
     """A `-diff` attribute would hide a file from reviewers, and its secrets from redaction."""
     binary = [file for file in diff.files if file.kind == "binary"]
-    gone = git.read_blobs(root, (f"{base}:{f.path}" for f in binary if f.status == "deleted"))
+    gone = git.read_blobs(root, (f"{base}:{f.path}" for f in binary if f.status == "deleted"), env)
     contents = ((file, gone.get(f"{base}:{file.path}") or read(file.path)) for file in binary)
     return [file for file, content in contents if content and _is_text(content)]
 

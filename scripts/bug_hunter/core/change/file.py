@@ -10,13 +10,17 @@ from bug_hunter.core.diffs import FileDiff
 from bug_hunter.core.diffs.model import Status
 from bug_hunter.core.diffs.patching import NEW, OLD, Patch
 from bug_hunter.core.diffs.rewriting import rewriting
+from bug_hunter.core.redaction import masked_path
 
 _UNDECODED_BYTE = r"[\udc80-\udcff]"
 
 
 def _writable(path: str) -> str:
-    """JSON and SQLite cannot hold a name that is not UTF-8, so such a byte stands as `%E9`."""
-    if path.isascii():
+    """JSON and SQLite cannot hold a name that is not UTF-8, so such a byte stands as `%E9`.
+
+    A secret in the name is masked.
+    """
+    if (path := masked_path(path)).isascii():
         return path
     return re.sub(_UNDECODED_BYTE, lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", path)
 

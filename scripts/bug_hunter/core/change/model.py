@@ -7,13 +7,17 @@ from pathlib import Path
 
 from bug_hunter.core.change.file import ChangedFile
 from bug_hunter.core.change.source import has_code_to_read
-from bug_hunter.core.config import CONFIG_NAME
+from bug_hunter.core.config import CONFIG_NAME, is_config
 from bug_hunter.core.contracts import ChangeSummary
 from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
+from bug_hunter.core.encryption import decrypted_in, without_text
 from bug_hunter.core.files import read_inside
+from bug_hunter.core.redaction import masked_path
 from bug_hunter.core.terminal import printable
 
 _OWN_CONFIG = f", under a {CONFIG_NAME} that the change itself edits"
+
+Reader = Callable[[str], bytes | None]
 
 
 class Change:
@@ -32,12 +36,19 @@ class Change:
         head: str | None = None,
         staged: bool = False,
         distrust: bool = False,
-        read: Callable[[str], bytes | None] | None = None,
+        read: Reader | None = None,
     ) -> None:
+        encrypted = decrypted_in(diff, root) if root else frozenset()
+        self.encrypted = frozenset(map(masked_path, encrypted))  # their text is never read
+        diff = without_text(diff, encrypted)
         self.diff, self.description, self.root = diff, description, root
         self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
-        self.files = [ChangedFile(parts, read or self.read_checkout) for parts in _by_file(diff)]
+        self.files = [ChangedFile(parts, self._guarded(read)) for parts in _by_file(diff)]
         self.by_path = {file.path: file for file in self.files}
+
+    def _guarded(self, read: Reader | None) -> Reader:
+        source = read or self.read_checkout
+        return lambda path: None if masked_path(path) in self.encrypted else source(path)
 
     def read_as_new(self, files: Collection[ChangedFile]) -> None:
         """Rewrite the diff so that it adds every line of these files."""
@@ -56,13 +67,15 @@ class Change:
         return [file for file in self.files if not file.skip_reason and file.status != "deleted"]
 
     def read_checkout(self, path: str) -> bytes | None:
-        return read_inside(self.root, path) if self.root else None
+        return read_inside(self.root, path) if self.root and path not in self.encrypted else None
 
     def trusted_file(self, path: str) -> bytes | None:
         """A file that steers the review: as the base has it, if the change is distrusted."""
         if self.distrust and (key := path.casefold()) in self._before:
             before = self._before[key]
             return before.old_text if before else None
+        if self.root and is_config(path):  # it is obeyed even if git stores it encrypted
+            return read_inside(self.root, path)
         return self.read_checkout(path)
 
     def trusted_files(self, folder: str) -> dict[str, bytes]:
@@ -81,7 +94,7 @@ class Change:
 
     def summary(self) -> ChangeSummary:
         hunks = [hunk for file in self.diff.files for hunk in file.hunks]
-        obeyed = CONFIG_NAME in self._before and not self.distrust
+        obeyed = any(map(is_config, self._before)) and not self.distrust
         return {
             "description": printable(self.description) + (_OWN_CONFIG if obeyed else ""),
             "base": self.base,

@@ -10,7 +10,7 @@ from bug_hunter.core import git
 from bug_hunter.core.change.file import ChangedFile
 from bug_hunter.core.change.model import Change
 from bug_hunter.core.change.source import is_source, suffix_of
-from bug_hunter.core.config import CONFIG_NAME, Config, parse_config
+from bug_hunter.core.config import CONFIG_NAME, Config, load_config
 from bug_hunter.core.diffs.patching import NEW, OLD
 from bug_hunter.core.test_code import is_test_or_example
 
@@ -37,7 +37,7 @@ _KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodul
 
 def configure(change: Change) -> Config:
     """The config that governs this change, with its files marked as skipped or not."""
-    config = parse_config(change.trusted_file(CONFIG_NAME))
+    config = load_config(change.root, change.trusted_file, [f.old_path for f in change.files])
     attributes = _by_attributes(change)
     _mark_skipped(change, config, attributes)
     if arrivals := [file for file in change.reviewable if _was_exempt(file, config, attributes)]:
@@ -51,6 +51,8 @@ def _mark_skipped(change: Change, config: Config, attributes: Mapping[str, str])
         is_wanted = matches(file.path, config.review)
         if not is_wanted and matches(file.path, config.skip):
             file.skip_reason = f"skipped by {CONFIG_NAME}"
+        elif file.path in change.encrypted or file.old_path in change.encrypted:
+            file.skip_reason = "encrypted"
         elif file.kind in _KINDS:
             file.skip_reason = _KINDS[file.kind]
         elif is_wanted:

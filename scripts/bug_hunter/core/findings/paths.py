@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from bug_hunter.core.files import on_disk
+
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _DIFF_PREFIXES = ("a/", "b/")
 _LONGEST_PATH = 4096
@@ -39,7 +41,7 @@ class PathResolver:
         return alike[0] if len(alike) == 1 else path
 
     def _exists(self, path: str) -> bool:
-        return path in self._known or os.path.isfile(self._root / path)  # noqa: PTH113 (never raises)
+        return path in self._known or os.path.isfile(on_disk(self._root, path))  # noqa: PTH113
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from bug_hunter.core.files import read_inside
 from bug_hunter.core.findings.scanner_paths import ScannedTree
 from bug_hunter.core.findings.scanner_reach import files_read
 from bug_hunter.core.findings.scanners import Json, Place, Result, Scan, scans_in
+from bug_hunter.core.redaction import masked_path
 
 
 class ScannerScope:
@@ -28,7 +29,8 @@ class ScannerScope:
 
     def _narrowed(self, scan: Scan, report: Path) -> tuple[list[Json], Json]:
         written = {*scan.files, *(place.path for each in scan.results for place in each.places)}
-        paths = self._tree.resolve(written, report) if self._tree else {}
+        found = self._tree.resolve(written, report) if self._tree else {}
+        paths = {path: masked_path(file) for path, file in found.items()}
         results = [
             each._replace(places=[Place(paths.get(path, path), at) for path, at in each.places])
             for each in scan.results

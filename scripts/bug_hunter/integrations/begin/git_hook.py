@@ -6,9 +6,8 @@ import shlex
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.config import CONFIG_NAME, parse_config
+from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside
 from bug_hunter.core.gate import gate_level
 from bug_hunter.integrations.begin.json_editing import newline_of
 from bug_hunter.integrations.begin.parts import TAG, without_our_lines
@@ -99,7 +98,7 @@ def _own_hook(root: Path) -> Path | None:
 
 def _review_line(root: Path) -> str:
     """A tracked hook also runs for people who do not have this installation."""
-    configured = parse_config(read_inside(root, CONFIG_NAME)).fail_on_severity
+    configured = load_config(root).fail_on_severity
     level = gate_level(None, configured, ci_mode=True)
     command = [word.replace(os.sep, "/") for word in own_command()]
     review = shlex.join([*command, "review", "--staged", "--fail-on-severity", level])
