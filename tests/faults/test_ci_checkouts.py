@@ -54,3 +54,11 @@ def test_the_head_is_reviewed_and_the_target_is_refused(repo, start, name, capsy
 def test_a_job_that_runs_again_after_the_merge_still_reads_the_request(repo, start):
     repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     assert start("pull_request_target")() == 3
+
+
+def test_a_forced_push_of_the_default_branch_is_read_whole(repo, monkeypatch):
+    repo.commit({"app.py": "x = 1\n"})
+    pushed = [repo.commit({"find.py": INJECTION}), repo.commit({"app.py": "x = 2\n"})]
+    event = {"before": "1" * 40, "commits": [{"id": commit} for commit in pushed]}
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(write_json(Path("event.json"), event)))
+    assert main(["review", "--repo", str(repo.path), "--ci-mode"]) == 3

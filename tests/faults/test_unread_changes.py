@@ -61,12 +61,12 @@ def test_a_finding_that_would_gate_and_has_no_place_is_not_green(repo, review):
         assert review("--raw-findings", write_json(Path("raw.json"), found)) == status
 
 
-@pytest.mark.parametrize("format_", ["terminal", "markdown", "html"])
-def test_every_headline_says_what_went_unread(repo, review, format_):
+@pytest.mark.parametrize("format_name", ["terminal", "markdown", "html"])
+def test_every_headline_says_what_went_unread(repo, review, format_name):
     repo.commit({"vendor/lib.py": "x = 1\n"})
     repo.write({"run.php": PHP, "app.py": "x = 2\n", "vendor/lib.py": "x = 2\n"})
     assert review() == 0
-    text = render_report(read_json(Path("artifacts/verdict.json")), format_=format_)
+    text = render_report(read_json(Path("artifacts/verdict.json")), format_name=format_name)
     assert "2 of 3 changed source files were not read (1 skipped)" in " ".join(text.split())
     assert "but some source was not read" in text
 

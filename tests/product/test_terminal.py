@@ -136,7 +136,7 @@ def test_an_agent_does_not_outlive_a_terminated_review(repo, tmp_path):
     with subprocess.Popen(command, cwd=repo.path) as process, alive.open("rb") as held:
         time.sleep(0.1)
         process.terminate()
-        assert process.wait() == -signal.SIGTERM
+        assert process.wait() == 130
         os.set_blocking(held.fileno(), False)
         for _ in range(100):  # the pipe ends once its last writer has gone
             with contextlib.suppress(BlockingIOError):

@@ -63,7 +63,9 @@ def _invocation(view: ReportView, left_out: int) -> Json:
     notices = [("error", f"This review is incomplete: {reason}") for reason in view.gate.incomplete]
     if left_out:
         notices.append(("warning", f"Left out to fit GitHub: {plural(left_out, 'finding')}."))
-    notices += [("note", text) for text in filter(None, [view.gate_line, *view.remarks])]
+    notices += [
+        ("note", text) for text in filter(None, [view.gate_line, view.unread_phrase, *view.remarks])
+    ]
     return {
         "executionSuccessful": not view.gate.incomplete,
         "exitCode": int(view.gate.exit_code),

@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 from bug_hunter.cli.arguments import add_output, folder
 from bug_hunter.cli.review_arguments import add_range
+from bug_hunter.core.change.skipping import configure as configure_change
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import write_bytes
 from bug_hunter.core.subject import Subject
@@ -26,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> ExitCode:
     subject = Subject(args.repo or args.input, args.base, args.staged)
     change = collect_diff(subject, leave_out=[args.output.resolve()] if args.output else [])
+    configure_change(change)  # so that code which was spared a review shows as new
     write_bytes(args.output, change.diff.data)
     say(f"{plural(len(change.files), 'file')}: {change.description}")
     return ExitCode.OK

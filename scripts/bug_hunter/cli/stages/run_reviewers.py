@@ -41,7 +41,7 @@ def run(args: Namespace) -> ExitCode:
     change = Change(passes[0].diff(), f"the diff in {source_name(args.input)}", root)
     if args.base is not None:
         shown, change = change.by_path, collect_change(root, base=args.base)
-        change.files = [file for file in change.files if file.path in shown]
+        change.set_files([file for file in change.files if file.path in shown])
     is_in_project = bool(args.repo) or (root / ".git").exists()
     config = configure_change(change)
     request = ReviewRequest(change, config, passes, (), args.trust_config, is_in_project)

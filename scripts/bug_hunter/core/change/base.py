@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.core.change.ci import CiBase, ci_base, ci_request
+from bug_hunter.core.change.ci import CiBase, ci_base, ci_request, first_pushed
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.redaction import redact_text
 
@@ -29,7 +29,11 @@ def choose_base(root: Path, head: str | None, named: str | None, *, staged: bool
         lost = ci.is_push and not git.commit_of(root, ci.revisions[0]) and not _is_shallow(root)
         if not lost:  # after a forced push, even a full clone lacks the previous head
             return _since_target(root, head, ci)
-    return _since_default_branch(root, head)
+    base = _since_default_branch(root, head)
+    # A first or forced push of the default branch has no earlier head, but may have many commits.
+    if base.or_last_commit and (first := first_pushed(root)) and _contains(root, head, first):
+        return Base(_parent(root, first), "the commits of this push")
+    return base
 
 
 def require_commit(root: Path, revision: str) -> str:
@@ -78,10 +82,15 @@ def _since_target(root: Path, head: str, ci: CiBase) -> Base:
     return base
 
 
-def last_commit(root: Path, head: str) -> Base:
-    parent = git.commit_of(root, f"{head}^")
+def _parent(root: Path, commit: str) -> str | None:
+    parent = git.commit_of(root, f"{commit}^")
     if parent is None and _is_shallow(root):
-        raise _too_shallow("the parent of the last commit")
+        raise _too_shallow(f"the parent of {commit[:8]}")
+    return parent
+
+
+def last_commit(root: Path, head: str) -> Base:
+    parent = _parent(root, head)
     subject = redact_text(git.ask(root, "log", "-1", "--encoding=UTF-8", "--format=%s", head) or "")
     return Base(parent, f"the last commit, {head[:8]} {subject[:72]}".strip())
 

@@ -82,6 +82,12 @@ def ci_base(root: Path) -> CiBase | None:
     return None
 
 
+def first_pushed(root: Path) -> str:
+    """The oldest commit of the push that GitHub started this job for."""
+    commits = github_event().get("commits") if _is_in_workspace(root) else None
+    return _text_at(commits[0], "id") if isinstance(commits, list) and commits else ""
+
+
 def _is_in_workspace(root: Path) -> bool:
     """Elsewhere, the job's event is about another repository."""
     workspace = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")

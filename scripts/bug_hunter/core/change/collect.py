@@ -102,7 +102,7 @@ def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -
     with _scratch_index(root) as (env, _):
         git.git(root, "read-tree", last, env=env)
         diff, read = _diff(root, chosen.commit, env, staged=True)
-    return Change(
+    change = Change(
         diff,
         chosen.description,
         root,
@@ -112,6 +112,8 @@ def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -
         distrust=distrust,
         read=read,
     )
+    change.commit = last
+    return change
 
 
 def collect_whole_files(root: Path, paths: Collection[str], *, distrust: bool = False) -> Change:

@@ -43,8 +43,11 @@ class Change:
         diff = without_text(diff, encrypted)
         self.diff, self.description, self.root = diff, description, root
         self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
-        self.files = [ChangedFile(parts, self._guarded(read)) for parts in _by_file(diff)]
-        self.by_path = {file.path: file for file in self.files}
+        self.commit: str | None = None  # the new side, if that is neither work tree nor index
+        self.set_files([ChangedFile(parts, self._guarded(read)) for parts in _by_file(diff)])
+
+    def set_files(self, files: list[ChangedFile]) -> None:
+        self.files, self.by_path = files, {file.path: file for file in files}
 
     def _guarded(self, read: Reader | None) -> Reader:
         source = read or self.read_checkout
@@ -59,8 +62,7 @@ class Change:
                 chunks |= {id(part): [] for part in file.parts}
                 chunks[id(file.parts[-1])] = new.parts[0].chunks()
         self.diff = parse_diff(b"".join(chain([self.diff.preamble], *chunks.values())))
-        self.files = [renewed.get(file, file) for file in self.files]
-        self.by_path = {file.path: file for file in self.files}
+        self.set_files([renewed.get(file, file) for file in self.files])
 
     @property
     def reviewable(self) -> list[ChangedFile]:

@@ -21,7 +21,8 @@ _DATA = (
     "ini cfg conf cnf config properties env plist lock sum mod work map snap golden out log "
     "expected stdout stderr diff patch sarif har po pot xlf xliff resx strings arb ftl srt vtt ics "
     "pem crt cer key pub asc sig sha256 md5 list lst dic cff typed webmanifest iml service "
-    "desktop proto graphql gql avsc sln csproj props pbxproj storyboard xib ui qrc"
+    "desktop proto graphql gql avsc sln csproj props pbxproj storyboard xib ui qrc "
+    "tfvars tfstate p12 pfx jks keystore der gpg enc secret secrets kdbx ovpn pdf png jpg zip"
 )
 _NOT_SOURCE = frozenset(f"{_DOCUMENTS} {_DATA}".split())
 _TEMPLATE_ENDING = r"(\.(in|example|sample|dist|template|tmpl|j2|jinja2?))+$"
@@ -31,17 +32,21 @@ _PROGRAM_NAME = (
 )
 _PAGES = ("html", "htm", "xhtml")
 _SCRIPT_IN_PAGE = rb"(?i)<script\b|<\?php|<%|\son[a-z]+\s*="
-_XML_DOCUMENT = rb"(\xef\xbb\xbf)?\s*(<\?xml |<!DOCTYPE TS>)"
+_DATA_START = rb"(\xef\xbb\xbf)?(<\?xml |<!DOCTYPE TS>|version https://git-lfs\.)"
+_XML_PROGRAMS = ("php", "jsp", "jspx", "xsl", "xslt")
 
 
 def has_code_to_read(file: ChangedFile, read: Callable[[str], bytes | None]) -> bool:
     """A deletion, a plain move or a new mode leaves nothing to read."""
     if file.status == "deleted":
         return False
-    if file.kind == "binary":  # git calls UTF-16 text binary too
-        return (read(file.path) or b"").startswith(UTF16_MARKS) and is_source(file)
-    has_lines = file.is_new_code or any(part.hunks for part in file.parts)
-    return file.kind == "text" and has_lines and is_source(file)
+    if file.skip_reason == "encrypted":
+        has_text = True
+    elif file.kind == "binary":  # git calls UTF-16 text binary too
+        has_text = (read(file.path) or b"").startswith(UTF16_MARKS)
+    else:
+        has_text = file.kind == "text" and (file.is_new_code or any(p.hunks for p in file.parts))
+    return has_text and is_source(file)
 
 
 def suffix_of(path: str) -> str:
@@ -61,4 +66,5 @@ def is_source(file: ChangedFile) -> bool:
     top = b"".join(file.first_lines(NEW, 1))
     if not suffix or name.startswith(".env."):
         return top.startswith((b"#!", b"<?php"))
-    return not (suffix == "ts" and re.match(_XML_DOCUMENT, top))  # Qt's translations
+    # Such as Qt's translations, whose suffix is TypeScript's.
+    return not re.match(_DATA_START, top) or suffix in _XML_PROGRAMS

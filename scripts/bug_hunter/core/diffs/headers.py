@@ -43,6 +43,13 @@ def kind_of(header: bytes) -> Literal["text", "binary", "symlink", "submodule"]:
     return "binary" if last_line.startswith((b"GIT binary patch", b"Binary files ")) else "text"
 
 
+def quoted(path: str) -> str:
+    """A name as it can stand in a header."""
+    name = os.fsencode(path)
+    escaped = re.sub(rb'[^!-~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], name).decode()
+    return path if escaped == path else f'"{escaped}"'
+
+
 def _name(field: bytes) -> str:
     name = field.partition(b"\t")[0]
     if name.startswith(b'"') and name.endswith(b'"'):  # git quotes as C does
