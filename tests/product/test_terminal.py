@@ -5,7 +5,6 @@ import io
 import os
 import re
 import shlex
-import signal
 import subprocess
 import sys
 import time
