@@ -30,6 +30,7 @@ def review(repo):
         ({"README.md": "Words\n", "LICENSE": "Terms\n", ".gitignore": "a\n", "a.json": "1\n"}, 0),
         ({"logo.bin": b"\0\1\2", "docs/index.html": "<p>Words</p>\n"}, 0),
         ({"de.ts": '<?xml version="1.0"?>\n<TS></TS>\n'}, 0),
+        ({"Dockerfile.dev": "FROM x\n", "build.gradle.kts": "version = 1\n"}, 0),
         ({"old.php": None}, 0),
         ({"old.php": None, "new.php": PHP}, 0),
     ],

@@ -24,11 +24,12 @@ _DATA = (
     "desktop proto graphql gql avsc sln csproj props pbxproj storyboard xib ui qrc "
     "tfvars tfstate p12 pfx jks keystore der gpg enc secret secrets kdbx ovpn pdf png jpg zip"
 )
-_NOT_SOURCE = frozenset(f"{_DOCUMENTS} {_DATA}".split())
+_BUILD_SETTINGS = "gradle cmake mk am ac pro bazel gemspec podspec cabal dockerfile"
+_NOT_SOURCE = frozenset(f"{_DOCUMENTS} {_DATA} {_BUILD_SETTINGS}".split())
 _TEMPLATE_ENDING = r"(\.(in|example|sample|dist|template|tmpl|j2|jinja2?))+$"
-_PROGRAM_NAME = (
-    r"(gnu)?makefile|(docker|container|jenkins|rake|vagrant|just|fast|snake|tilt)file"
-    r"|sconstruct|\.(ba|z)shrc$"
+_NOT_SOURCE_NAME = (
+    r"(^|/)(LICEN[SC]E|COPYING|README|CHANGELOG|NOTICE|CREDITS|VERSION|Dockerfile|Makefile)"
+    r"[.-][^/]*$|\.gradle\.kts$"
 )
 _PAGES = ("html", "htm", "xhtml")
 _SCRIPT_IN_PAGE = rb"(?i)<script\b|<\?php|<%|\son[a-z]+\s*="
@@ -57,10 +58,8 @@ def suffix_of(path: str) -> str:
 def is_source(file: ChangedFile) -> bool:
     name = re.sub(_TEMPLATE_ENDING, "", file.path.rpartition("/")[2].lower())
     suffix = suffix_of(name)
-    if suffix in _NOT_SOURCE:
+    if suffix in _NOT_SOURCE or re.search(_NOT_SOURCE_NAME, file.path):
         return False
-    if re.match(_PROGRAM_NAME, name):
-        return True
     if suffix in _PAGES:
         return bool(re.search(_SCRIPT_IN_PAGE, b"".join(file.known_lines.values())))
     top = b"".join(file.first_lines(NEW, 1))

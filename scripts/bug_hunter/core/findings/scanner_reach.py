@@ -28,7 +28,6 @@ _LANGUAGES = {
     "sh bash": "bash shellcheck",
     "ps1 psm1": "psscriptanalyzer",
     "tf hcl": "terraform tflint tfsec checkov kics",
-    "dockerfile": "dockerfile hadolint checkov kics",
 }
 _ONLY_SECRETS = r"(?i)gitleaks|trufflehog|ggshield|detect.secrets|secretlint"
 
