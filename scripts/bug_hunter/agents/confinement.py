@@ -4,20 +4,22 @@ from pathlib import Path
 
 from bug_hunter.agents.protocol import Task
 from bug_hunter.core import git
+from bug_hunter.core.encryption import encrypted_files
 
 _IN_HOME = (
     ".aws", ".azure", ".claude.json", ".claude/.credentials.json", ".codex/auth.json",
-    ".config/gcloud", ".config/gh", ".config/glab-cli", ".docker/config.json", ".git-credentials",
-    ".gnupg", ".kube", ".netrc", ".npmrc", ".pypirc", ".ssh",
+    ".config/gcloud", ".config/gh", ".config/glab-cli", ".config/sops", ".docker/config.json",
+    ".git-credentials", ".gnupg", ".kube", ".netrc", ".npmrc", ".pypirc", ".ssh",
 )  # fmt: skip
+_KEY_FOLDERS = ("git-crypt", "crypt", "git-agecrypt")
 # A worktree borrows these from the user's checkout to run its tests.
 _DEPENDENCY_FOLDERS = ("node_modules", "vendor", ".yarn", ".tox", ".nox", "__pycache__", "target")
 
 
 def hidden_paths(task: Task) -> list[Path]:
-    """Credentials in the home folder, and what git ignores in the user's own checkout."""
+    """Credentials in the home folder, and what is private in the user's own checkout."""
     worktree = task.files.root
-    paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_ignored(worktree)]
+    paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_private(worktree)]
     found = {path.resolve() for path in paths if path.exists()}
     needed = [worktree, *(image.resolve() for image in task.images)]
     kept = {path for path in found if not any(each.is_relative_to(path) for each in needed)}
@@ -25,14 +27,17 @@ def hidden_paths(task: Task) -> list[Path]:
     return sorted(path for path in kept if kept.isdisjoint(path.parents))
 
 
-def _ignored(worktree: Path) -> list[Path]:
+def _private(worktree: Path) -> list[Path]:
+    """Ignored files, decrypted ones, and the keys that git's filters decrypt them with."""
     common = git.common_folder(worktree)
     if common is None or common.name != ".git":
         return []
     checkout = common.parent
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = (checkout / name for name in git.paths(checkout, *listing))
-    return [path for path in ignored if not _is_dependency(path)]
+    decrypted = (checkout / name for name in encrypted_files(checkout))
+    keys = (common / name for name in _KEY_FOLDERS)
+    return [*(path for path in ignored if not _is_dependency(path)), *decrypted, *keys]
 
 
 def _is_dependency(path: Path) -> bool:

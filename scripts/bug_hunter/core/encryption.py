@@ -7,7 +7,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bug_hunter.core import git
 from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
@@ -31,7 +33,8 @@ def encrypted_files(root: Path, also: Iterable[str] = ()) -> frozenset[str]:
     except git.GitError:  # the filter is the user's, and this is no repository
         return frozenset()
     groups = _paths_by_driver(root, "filter", filters, {*listed, *also})
-    return frozenset(path for paths in groups.values() for path in _encrypted_among(root, paths))
+    found = frozenset(path for paths in groups.values() for path in _encrypted_among(root, paths))
+    return found | _uncovered(root, filters, set(listed).difference(*groups.values()))
 
 
 def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
@@ -76,14 +79,15 @@ def _drivers(root: Path, kind: str, settings: str) -> set[str]:
 
 
 def _paths_by_driver(
-    root: Path, attribute: str, drivers: Collection[str], paths: Iterable[str]
+    root: Path, attribute: str, drivers: Collection[str], paths: Iterable[str], index: str = ""
 ) -> dict[str, list[str]]:
     groups = defaultdict(list)
     inside = [path for path in paths if not re.search(r"^/|^$|\0|(^|/)\.\.(/|$)", path)]
     if drivers and inside and git.top_level(root):
         names = os.fsencode("\0".join(inside))
-        words = os.fsdecode(git.git(root, "check-attr", "-z", "--stdin", attribute, stdin=names))
-        rows = words.split("\0")
+        question = ("check-attr", "-z", "--stdin", *(["--cached"] if index else []), attribute)
+        env = {"GIT_INDEX_FILE": index} if index else None
+        rows = os.fsdecode(git.git(root, *question, stdin=names, env=env)).split("\0")
         for path, driver in zip(rows[::3], rows[2::3], strict=False):
             if driver in drivers:
                 groups[driver].append(path)
@@ -102,6 +106,21 @@ def _encrypted_among(root: Path, paths: list[str]) -> set[str]:
     return found and found | (set(paths) - texts.keys())
 
 
+def _uncovered(root: Path, filters: Collection[str], unfiltered: Collection[str]) -> set[str]:
+    """Files that are still encrypted in the last commit, though an edit has taken their filter."""
+    attributes = ("--", ".gitattributes", "*/.gitattributes")
+    with suppress(git.GitError):  # there is no commit yet
+        globs = {"GIT_LITERAL_PATHSPECS": "0"}
+        if git.git(root, "diff-index", "--name-only", "HEAD", *attributes, env=globs):
+            with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+                git.git(root, "read-tree", "HEAD", env={"GIT_INDEX_FILE": f"{scratch}/index"})
+                groups = _paths_by_driver(root, "filter", filters, unfiltered, f"{scratch}/index")
+            blobs = git.read_blobs(root, (f"HEAD:{p}" for each in groups.values() for p in each))
+            stored = {name.removeprefix("HEAD:"): blob for name, blob in blobs.items()}
+            return {p for p, blob in stored.items() if _hides(blob, read_inside(root, p) or b"")}
+    return set()
+
+
 def _stored(root: Path, texts: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
     """What git has, or would have after `git add`. A filter may be slow, so it runs only then."""
     indexed = git.read_blobs(root, (f":0:{path}" for path in texts))
@@ -112,8 +131,6 @@ def _stored(root: Path, texts: Mapping[str, bytes]) -> Iterator[tuple[str, bytes
 
 
 def _cleaned(root: Path, path: str) -> bytes:
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory(prefix="bug-hunter-") as scratch:
         env = {"GIT_OBJECT_DIRECTORY": scratch}
         blob = git.git(root, "hash-object", "-w", "--", path, env=env).decode().strip()

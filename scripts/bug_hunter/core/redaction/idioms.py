@@ -23,6 +23,10 @@ _STRING = r"""[bun]?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')"""
 _ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.$]{1,60}),\s*"""
 _OPTIONS = r"\b[^\n|;]{0,200}? "
 _USER = r"""[^\s:/"'`]{0,100}:"""
+# The last word of a line, which may be one of the lines in a string.
+_LAST_WORD = (
+    r"""(\S{4,200}?)(?=\r?$|\\[nr](?:["'`\\ ]|machine|default)|["'`]+(?:[\s,;)\]}]|\.\w+\())"""
+)
 _IN_URL = "password in a URL"
 
 _IDIOMS = (
@@ -76,8 +80,8 @@ _IDIOMS = (
     Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_STRING}"),
     Idiom("identified", r" by ([\w#$]+)", doubt=Doubt.GENERATED),
     Idiom("password", rf" e?{_STRING}\s*(?:;|\"|valid|login|create|super|$)"),
-    Idiom("password secret", r" [05789] (\S{6,})\r?$", doubt=Doubt.GENERATED),
-    Idiom("login", r" \S+ password (\S+)\r?$"),
+    Idiom("password secret", rf" [05789] {_LAST_WORD}", doubt=Doubt.GENERATED),
+    Idiom("login", rf" \S+ password {_LAST_WORD}"),
     Idiom("community", r" (\S+) r[ow]\b", "SNMP community"),
     Idiom("securestring", rf" (?:-string )?{_STRING}"),
     Idiom(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from bug_hunter.core.redaction.binaries import is_key_store, payload_lines, wide_texts
 from bug_hunter.core.redaction.blocks import Block, find_block
+from bug_hunter.core.redaction.enclosure import enclosed
 from bug_hunter.core.redaction.idioms import find_file_entries
 from bug_hunter.core.redaction.lines import Hit, Line, Section
 from bug_hunter.core.redaction.nearby import find_columns
@@ -20,7 +21,7 @@ _RANK = {"format": 0, "context": 1, "shape": 2}
 def scan(data: bytes, layout: Layout) -> list[Hit]:
     """The secrets in `data`, in order. None overlaps another or spans lines."""
     plain = re.sub(_COLOUR, b"", data) if b"\x1b" in data else data
-    hits = _merged(_detect(plain, layout(plain)))
+    hits = _merged(enclosed(hit, plain) for hit in _detect(plain, layout(plain)))
     return hits if len(plain) == len(data) else list(_among_colours(hits, data))
 
 
