@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bug_hunter.core.contracts import Snippet, VerdictItem
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import open_output, read_inside
+from bug_hunter.core.files import on_disk, open_output, read_inside
 from bug_hunter.learning.snippets import may_be_cut, shift_of
 from bug_hunter.reports.entry import Edit, Entry
 from bug_hunter.reviewers.edits import with_fix
@@ -33,7 +33,7 @@ def plan_fix(root: Path, item: VerdictItem) -> Rewrite:
         raise InputError(f"the code at {entry.place} has moved on", remedy=_REVIEW_AGAIN)
     if not edit.text.isascii() and before.decode(errors="replace").encode() != before:
         raise InputError(f"{entry.file} is not UTF-8, and the fix is", remedy="Edit it by hand.")
-    return Rewrite(root / entry.file, edit.line + shift, after)
+    return Rewrite(on_disk(root, entry.file), edit.line + shift, after)
 
 
 def write(rewrite: Rewrite) -> None:

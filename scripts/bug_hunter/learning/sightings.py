@@ -1,18 +1,16 @@
 """Knowing a finding again after a push, a rebase or a rewording."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b
-from typing import TypedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NotRequired, TypedDict
 
 from bug_hunter.core.contracts import SEVERITIES, Severity, VerdictItem
+from bug_hunter.core.line_digests import code_digests, line_digest
 from bug_hunter.fusion.fingerprints import same_bug
+from bug_hunter.reviewers.models.open_finding import claim_of
 
 LONGEST_DESCRIPTION = 300
 NEAR_LINES = 3
-_COMPARED_CHARACTERS = 120  # a snippet's long lines are cut
-_COMMENT = re.compile(r"(?:^|\s)(?:#(?![\[!a-z])|#\s*noqa|//|/\*|<!--|-- ).*")
 
 
 class Sighting(TypedDict):
@@ -27,6 +25,7 @@ class Sighting(TypedDict):
     voters: dict[str, str]  # each reviewer, and its rule or ""
     code: str  # the digest of its line; empty if that is not known
     around: list[str]  # the digests of the code around it, its own line included
+    function: NotRequired[str]  # known for a model's finding
 
 
 def sighting_of(
@@ -38,7 +37,7 @@ def sighting_of(
     lines = nearby or {}
     if shown:
         lines = dict(enumerate(shown["snippet"]["lines"], shown["snippet"]["start"]))
-    return {
+    sighting: Sighting = {
         "fingerprint": item["fingerprint"],
         "review_id": review_id,
         "file": item["file"],
@@ -49,20 +48,20 @@ def sighting_of(
         "code": line_digest(lines.get(item["line"], "")),
         "around": code_digests(lines.values()),
     }
+    if (claim := claim_of(item)) and (function := claim["findings"][0]["basis"]["name"]):
+        sighting["function"] = function
+    return sighting
 
 
-def line_digest(redacted_line: str) -> str:
-    """The same for any spacing and comment, and empty for a line without code."""
-    code = "".join(_COMMENT.sub("", redacted_line).split())[:_COMPARED_CHARACTERS]
-    return code and blake2b(code.encode(errors="replace"), digest_size=4).hexdigest()
+def match(
+    earlier: Sequence[Sighting],
+    current: Sequence[Sighting],
+    file_of: Callable[[Sighting], str | None] = lambda _: None,
+) -> dict[int, int]:
+    """For each earlier finding that is still reported, its index among the current ones.
 
-
-def code_digests(redacted_lines: Iterable[str]) -> list[str]:
-    return list(filter(None, map(line_digest, redacted_lines)))
-
-
-def match(earlier: Sequence[Sighting], current: Sequence[Sighting]) -> dict[int, int]:
-    """For each earlier finding that is still reported, its index among the current ones."""
+    `file_of` tells which file now holds an earlier finding's code, if that is known.
+    """
     by_fingerprint = {now["fingerprint"]: index for index, now in enumerate(current)}
     pairs: dict[int, int] = {}
     for index, then in enumerate(earlier):
@@ -79,14 +78,21 @@ def match(earlier: Sequence[Sighting], current: Sequence[Sighting]) -> dict[int,
         (likeness, -old, -new)
         for old, then in enumerate(earlier)
         if old not in pairs
-        for new in {*candidates[then["file"]], *candidates[then["code"]]}
-        if (likeness := _likeness(then, current[new]))
+        for new, likeness in _alike(then, file_of(then), current, candidates)
     ]
     for _, old, new in sorted(scored, reverse=True):
         if -old not in pairs and -new not in taken:
             pairs[-old] = -new
             taken.add(-new)
     return pairs
+
+
+def _alike(
+    then: Sighting, file: str | None, current: Sequence[Sighting], by_place: dict[str, list[int]]
+) -> Iterator[tuple[int, float]]:
+    indexes = by_place[file] if file else {*by_place[then["file"]], *by_place[then["code"]]}
+    moved: Sighting = {**then, "file": file or then["file"]}
+    return ((new, likeness) for new in indexes if (likeness := _likeness(moved, current[new])))
 
 
 def is_unedited(then: Sighting, now: Sighting) -> bool:
@@ -98,11 +104,16 @@ def is_unedited(then: Sighting, now: Sighting) -> bool:
 def _likeness(then: Sighting, now: Sighting) -> float:
     """Zero for different findings."""
     same_line = bool(then["code"]) and then["code"] == now["code"]
-    overlap = len(set(then["around"]) & set(now["around"])) / max(len(set(then["around"])), 1)
+    before, after = set(then["around"]), set(now["around"])
+    overlap = len(before & after) / max(len(before), 1)
     if then["file"] != now["file"]:
         placed = then["around"] == now["around"]
     else:
-        placed = same_line or overlap >= 1 / 2 or abs(then["line"] - now["line"]) <= NEAR_LINES
+        same_function = "function" in then and then["function"] == now.get("function")
+        is_near = overlap >= 1 / 2 or abs(then["line"] - now["line"]) <= NEAR_LINES
+        # The very same words, beside some of the same code, are the finding after a rewrite.
+        same_words = overlap > 0 and then["description"] == now["description"]
+        placed = same_line or same_function or is_near or same_words
     if placed and _same_kind(then, now):
         return 1 + same_line + overlap
     # Reworded past recognition. If it also got worse, it is more likely another bug.

@@ -28,11 +28,14 @@ def run_debate(
     due = due_for_debate(verdict, candidates)
     debates = carried_debates(verdict, due)
     unheard = [item for item in due if not is_over(debates.get(item["bucket_id"]))]
-    if session and session.debater and unheard:
-        from bug_hunter.reviewers.debate.hearing import hear
+    if session and unheard:
+        from bug_hunter.reviewers.debate.hearing import hear, standing_debates
 
-        with progress(f"debating {plural(len(unheard), 'finding')}"):
-            debates |= hear(unheard, session.debater, session)
+        debates |= (standing := standing_debates(unheard, session))
+        unheard = [item for item in unheard if item["bucket_id"] not in standing]
+        if session.debater and unheard:
+            with progress(f"debating {plural(len(unheard), 'finding')}"):
+                debates |= hear(unheard, session.debater, session)
     verdict = with_debates(verdict, debates)
     add_spent(verdict, session.spent() if session else None)
     with progress("checking the suggested fixes"):

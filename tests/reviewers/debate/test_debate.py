@@ -109,6 +109,7 @@ def test_a_damaged_cache_is_asked_again(shop):
     with model_says(by_role(logic=finds(claim(fix_code="")), judge=rules("confirmed", LOOP))):
         _, first = review(shop, "--ci-mode")
         for entry in (shop.path / ".bug-hunter/cache/models").iterdir():
-            entry.write_text("{}")
+            entry.write_text('{"ruling": 1}')
+        shop.git("switch", "-qc", "without-open-findings")
         status, again = review(shop, "--ci-mode")
     assert (status, again["spent"]["calls"]) == (3, first["spent"]["calls"])

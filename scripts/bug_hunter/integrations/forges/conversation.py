@@ -11,6 +11,8 @@ from bug_hunter.integrations.forges.forge import Comment, Forge, Thread
 from bug_hunter.integrations.forges.markers import Post, is_marked, posts_in
 from bug_hunter.integrations.forges.words import commands_in, reason_of, status_of
 from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, now, ruling
+from bug_hunter.learning.tracking import as_open
+from bug_hunter.reviewers.models.open_finding import OpenFinding
 
 
 @dataclass
@@ -48,6 +50,12 @@ class Conversation:
     @property
     def decisions(self) -> list[Ruling]:
         return [decision for topic in self.topics if (decision := topic.decision)]
+
+    @property
+    def open_findings(self) -> list[OpenFinding]:
+        posts = (topic.post for topic in self.topics if not topic.is_dismissed)
+        found = (as_open(p["finding"], p.get("claim"), was_fixed="fixed" in p) for p in posts)
+        return list(filter(None, found))
 
     def _take(self, thread: Thread) -> None:
         if thread.is_inline:

@@ -15,6 +15,7 @@ from bug_hunter.integrations.forges.target import Target
 from bug_hunter.learning.answers import keep_answers
 from bug_hunter.learning.decisions import record_rulings
 from bug_hunter.learning.ledger import Ledger
+from bug_hunter.reviewers.models.handover import keep_open_findings
 
 Writes = list[dict[str, Any]]
 
@@ -31,15 +32,20 @@ _PERMISSIONS = {
 def read_answers(target: Target, ledger: Ledger, *, dry_run: bool) -> None:
     if ledger.root is None:
         raise InputError("answers are kept with a repository", remedy="Name it with --repo.")
-    decisions = []
+    talk = None
     try:
         if target.token or not target.is_outsider:
             with open_forge(target, dry_run=True) as forge:
-                decisions = Conversation(forge, ledger.root).decisions if forge else []
+                talk = Conversation(forge, ledger.root) if forge else None
     except RefusedError as error:
         _excuse(error, target)
-    say(f"Read {plural(len(decisions), 'decision')} from the pull request.")
+    decisions = talk.decisions if talk else []
+    # The job of a merge learns from the pull request, but its gate is about the push.
+    earlier = talk.open_findings if talk and target.number else []
+    still_open = plural(sum(not each.was_fixed for each in earlier), "open finding")
+    say(f"Read {plural(len(decisions), 'decision')} and {still_open} from the pull request.")
     if not dry_run:
+        keep_open_findings(ledger.root, earlier)
         keep_answers(ledger.root, decisions)
         record_rulings(ledger, decisions)
 

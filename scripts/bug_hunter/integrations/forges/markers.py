@@ -11,6 +11,7 @@ import orjson
 from bug_hunter.core import artifacts, schemas
 from bug_hunter.learning.resolution import FileState
 from bug_hunter.learning.sightings import Sighting
+from bug_hunter.reviewers.models.open_finding import Claim
 
 Kind = Literal["finding", "summary"]
 
@@ -29,6 +30,7 @@ class Post(TypedDict):
     id: str
     finding: Sighting
     file: FileState
+    claim: NotRequired[Claim]
     fixed: NotRequired[Fixed]
 
 

@@ -17,8 +17,10 @@ from bug_hunter.integrations.forges.markers import Post, posts_in
 from bug_hunter.learning.decisions import now
 from bug_hunter.learning.resolution import Resolver
 from bug_hunter.learning.sightings import Sighting, is_unedited, match, sighting_of
+from bug_hunter.learning.tracking import claim_after, keeping_order
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.view import ReportView
+from bug_hunter.reviewers.models.open_finding import Claim
 
 MOST_INLINE = 30  # in one review; more would bury the pull request
 MOST_TOPICS = 500
@@ -104,7 +106,7 @@ class _Publication:
         still = self._still_reported(earlier)
         taken = set(still.values())
         new = [
-            (self._entries[index], self._new_topic(self._seen[index]))
+            (self._entries[index], self._new_topic(index))
             for index in range(len(self._view.accepted) + len(self._view.disputed))
             if index not in taken
         ]
@@ -126,7 +128,9 @@ class _Publication:
 
     def _still_reported(self, earlier: list[Topic]) -> dict[int, int]:
         """A dismissal is about the line as it was. Once that is edited, the finding is new."""
-        pairs = match([topic.post["finding"] for topic in earlier], self._seen)
+        pairs = match(
+            [topic.post["finding"] for topic in earlier], self._seen, self._resolver.file_of
+        )
         return {
             old: new
             for old, new in pairs.items()
@@ -134,12 +138,19 @@ class _Publication:
             or is_unedited(earlier[old].post["finding"], self._seen[new])
         }
 
-    def _new_topic(self, finding: Sighting) -> Topic:
+    def _new_topic(self, index: int) -> Topic:
         """Its id is one that no earlier finding has had, so that no old answer is taken for it."""
-        name = finding["fingerprint"][:_ID_LENGTH]
+        name = self._seen[index]["fingerprint"][:_ID_LENGTH]
         if repeats := sum(topic.post["id"].startswith(name) for topic in self._talk.topics):
             name += f"-{repeats + 1}"
-        return Topic(Post(id=name, finding=finding, file=self._resolver.state_of(finding["file"])))
+        return Topic(self._post(name, index, None))
+
+    def _post(self, name: str, index: int, earlier: Claim | None) -> Post:
+        finding = self._seen[index]
+        post = Post(id=name, finding=finding, file=self._resolver.state_of(finding["file"]))
+        if claim := claim_after(self._entries[index].item, earlier):
+            post["claim"] = _without_speeches(claim)
+        return post
 
     def _post_review(self, new: list[tuple[Entry, Topic]]) -> set[str]:
         """The ids of the findings that now have a thread."""
@@ -154,12 +165,15 @@ class _Publication:
         return {name for draft, name in drafts.items() if draft not in refused}
 
     def _carry_on(self, topic: Topic, index: int) -> None:
-        entry, finding, post = self._entries[index], self._seen[index], topic.post
-        topic.post = Post(id=post["id"], finding=post["finding"], file=post["file"])
-        has_drifted = any(post["finding"][key] != finding[key] for key in ("fingerprint", "code"))
+        """The marker follows the finding, so that the next push is compared with this one."""
+        entry, post = self._entries[index], topic.post
+        then, topic.post = post["finding"], self._post(post["id"], index, post.get("claim"))
+        finding = topic.post["finding"]
         # A decision stays under the fingerprint that it was counted by.
-        if has_drifted and not (topic.answer and is_unedited(post["finding"], finding)):
-            topic.post.update({"finding": finding, "file": self._resolver.state_of(entry.file)})
+        is_decided = topic.answer is not None and is_unedited(then, finding)
+        if is_decided or all(then[key] == finding[key] for key in ("fingerprint", "code")):
+            file, line, around = finding["file"], finding["line"], finding["around"]
+            topic.post["finding"] = {**then, "file": file, "line": line, "around": around}
         self._update_thread(topic)
         self._list(entry, topic, is_inline=topic.thread is not None)
 
@@ -208,5 +222,16 @@ class _Publication:
         )
 
 
-def _worth_keeping(topic: Topic) -> tuple[bool, bool]:
-    return topic.answer is None, "fixed" in topic.post
+def _without_speeches(claim: Claim) -> Claim:
+    """A comment has little room, and the ruling says what came of them."""
+    if "debate" not in claim:
+        return claim
+    debate = claim["debate"].copy()
+    debate.pop("advocate", None)
+    debate.pop("sceptic", None)
+    return {**claim, "debate": debate}
+
+
+def _worth_keeping(topic: Topic) -> tuple[bool, bool, bool, int]:
+    post = topic.post
+    return topic.answer is None, "fixed" in post, *keeping_order(post["finding"], post.get("claim"))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bug_hunter.agents import AgentError, Backend, Task
+from bug_hunter.core import schemas
 from bug_hunter.core.contracts import Citation, Debate, VerdictItem
 from bug_hunter.core.terminal import plural, printable
 from bug_hunter.reviewers.debate.evidence import checked
@@ -27,7 +28,8 @@ _LONGEST_TEXT = 2000
 
 
 class _Case(NamedTuple):
-    path: str
+    key: object
+    is_outdated: bool  # a ruling is cached, but a line that it cites is gone
     claims: list[str]
     passages: list[Passage]
     background: Background
@@ -40,14 +42,61 @@ class _Speech(NamedTuple):
     invented: int
 
 
+def standing_debates(items: Sequence[VerdictItem], session: Session) -> dict[str, Debate]:
+    """By bucket: the rulings of earlier reviews on findings whose code is unchanged."""
+    debates = {}
+    for item in items:
+        debate = _with_evidence_in_place(session.standing.ruling_on(item), session)
+        # What one back end could not settle, another may.
+        is_new_judge = debate and session.debater and session.debater.name != debate["backend"]
+        if debate and not (is_new_judge and debate["ruling"] == "undecided"):
+            debates[item["bucket_id"]] = debate
+    return debates
+
+
 def hear(items: Sequence[VerdictItem], backend: Backend, session: Session) -> dict[str, Debate]:
     """By bucket."""
-    cases = [_case(item, session) for item in items]
-    debates = session.in_parallel(lambda case: _Hearing(case, backend, session).held(), cases)
-    return {item["bucket_id"]: debate for item, debate in zip(items, debates, strict=True)}
+    debates, cases = {}, {}
+    for item in items:
+        kept = session.cache.get(key := _key(item, backend, session))
+        is_sound = kept and not schemas.problems(kept, "debate")
+        if is_sound and (debate := _with_evidence_in_place(kept, session)):
+            session.reused.append(key)
+            debates[item["bucket_id"]] = debate
+        else:
+            cases[item["bucket_id"]] = _case(item, key, session, is_outdated=bool(kept))
+    hearings = [_Hearing(case, backend, session) for case in cases.values()]
+    held = session.in_parallel(_Hearing.held, hearings)
+    for case, debate in zip(cases.values(), held, strict=True):
+        if debate["ruling"] != "failed":
+            session.cache.put(case.key, debate)
+    return debates | dict(zip(cases, held, strict=True))
 
 
-def _case(item: VerdictItem, session: Session) -> _Case:
+def _key(item: VerdictItem, backend: Backend, session: Session) -> object:
+    """What is claimed, and the code that it rests on, wherever that code stands."""
+    claims = {
+        (f["severity"], f["type"], f["description"], *session.standing.bases.of(f).values())
+        for f in item["findings"]
+    }
+    return "debate", backend.identity, sorted(claims), session.prompter.rules_for([item["file"]])
+
+
+def _with_evidence_in_place(debate: Debate | None, session: Session) -> Debate | None:
+    """A ruling also rests on the lines that it cites. None if one of them is gone."""
+    if debate is None:
+        return None
+    evidence = []
+    for cited in debate["evidence"]:
+        paths = (cited["file"],) if session.code.lines(cited["file"]) else session.plan.passages
+        found = (checked([{**cited, "file": path}], session.code).cited for path in paths)
+        if not (places := next(filter(None, found), None)):
+            return None
+        evidence += places
+    return {**debate, "evidence": evidence}
+
+
+def _case(item: VerdictItem, key: object, session: Session, *, is_outdated: bool) -> _Case:
     """Who reported it, and how surely, is withheld: it would sway the judge and prove nothing."""
     path, line = item["file"], item["line"]
     claims = dict.fromkeys(
@@ -60,7 +109,8 @@ def _case(item: VerdictItem, session: Session) -> _Case:
     )
     passages = next(packed(nearest, session.prompter.part_size // 2, lambda each: each.size), [])
     background = session.prompter.background({path: [line]}, passages)
-    return _Case(path, list(claims)[:_MOST_CLAIMS], sorted(passages, key=_first_line), background)
+    passages.sort(key=_first_line)
+    return _Case(key, is_outdated, list(claims)[:_MOST_CLAIMS], passages, background)
 
 
 def _first_line(passage: Passage) -> int:
@@ -103,7 +153,7 @@ class _Hearing:
         prompt = prompter.question("debate", case.passages, case.background, **more)
         system = prompter.render("debate_system", role=role)
         task = Task(system, prompt, _SCHEMAS[role], session.code.files, label=role)
-        return session.ask(self._backend, task, session.code.lines(case.path))
+        return session.ask(self._backend, task, case.key, reuse=not case.is_outdated)
 
 
 def _tidy(text: str) -> str:

@@ -28,19 +28,21 @@ def due_for_debate(verdict: Verdict, candidates: Candidates | None) -> list[Verd
     """Those that decide the gate come first, in case the budget runs out.
 
     An analyzer's accepted finding is not debated: no model gets to take it out of the gate.
+    Nor is its critical one that learned weights have made disputed.
     """
     analyzers = analyzers_of(verdict.get("reviewers", []))
     picked = {each["bucket_id"] for each in candidates["candidates"]} if candidates else None
-    gating = [
-        item
-        for item in blocking(verdict)
-        if analyzers.isdisjoint(finding["agent"] for finding in item["findings"])
-    ]
+
+    def is_by_models(item: VerdictItem) -> bool:
+        return analyzers.isdisjoint(finding["agent"] for finding in item["findings"])
+
+    gating = filter(is_by_models, blocking(verdict))
     doubtful = [
         item
         for item in verdict["rejected"]
         if (item["disputed"] if picked is None else item["bucket_id"] in picked)
         and item["outcome"] not in _SETTLED
+        and (item["outcome"] != "outvoted" or is_by_models(item))
     ]
     return [
         item

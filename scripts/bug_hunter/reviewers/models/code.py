@@ -11,7 +11,8 @@ from bug_hunter.agents.workspace import listed_files
 from bug_hunter.core.change import Change
 from bug_hunter.core.findings.paths import PathResolver
 from bug_hunter.core.redaction import redact_text
-from bug_hunter.graph import Graph, load_graph
+from bug_hunter.graph import Graph, Node, load_graph
+from bug_hunter.graph.records import facts_of, record_of
 
 Lines = dict[int, str]
 
@@ -69,6 +70,15 @@ class Code:
     @cached_property
     def graph(self) -> Graph | None:
         return load_graph(self.root) if self.root else None
+
+    def nodes_in(self, path: str) -> list[Node]:
+        """As the change leaves the file, whatever the checkout holds."""
+        if self.graph is None:
+            return []
+        if self.is_mapped(path):
+            return self.graph.nodes_in(path)
+        record = record_of(facts_of(path, self._overlay[path] or b""), "")
+        return Graph(self.graph.root, {path: record}).nodes_in(path)
 
     def is_mapped(self, path: str) -> bool:
         """Whether the graph's line numbers, which are the checkout's, hold for this file."""

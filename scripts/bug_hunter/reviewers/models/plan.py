@@ -9,6 +9,7 @@ from bug_hunter.reviewers.models.panel import Persona
 from bug_hunter.reviewers.models.passages import Passage, one_line, packed, passages_of
 from bug_hunter.reviewers.models.prompts import Background, Prompter
 from bug_hunter.reviewers.models.splitting import deal, digest, groups_of
+from bug_hunter.reviewers.models.standing import Standing
 
 # Changed lines in one prompt, past each of which it is read in one more order.
 _MORE_PASSES_AFTER = (300, 900)
@@ -24,8 +25,9 @@ class Question(NamedTuple):
 
 
 class Plan:
-    def __init__(self, passes: Sequence[Pass], prompter: Prompter) -> None:
+    def __init__(self, passes: Sequence[Pass], prompter: Prompter, standing: Standing) -> None:
         self._passes, self._prompter, self._code = passes, prompter, prompter.code
+        self._standing = standing
         self.passages = passages_of(passes[0].files, self._code, prompter.part_size)
         self._sizes = {path: sum(p.size for p in each) for path, each in self.passages.items()}
         self.groups = groups_of(self._sizes, self._code, prompter.part_size)
@@ -42,10 +44,11 @@ class Plan:
         return deal(self.groups, self._sizes, shards)
 
     def content_of(self, path: str) -> str:
-        """A digest of all that is said about one file, but not of its neighbours."""
+        """A digest of all that is said about one file, and of the code that an answer rests on."""
         if path not in self._contents:
             rules = self._prompter.rules_for([path])
-            self._contents[path] = digest(self.passages[path], self._code.lines(path), rules)
+            basis = self._standing.bases.of_file(path)
+            self._contents[path] = digest(self.passages[path], self._code.lines(path), rules, basis)
         return self._contents[path]
 
     def system(self, persona: Persona) -> str:
@@ -68,6 +71,7 @@ class Plan:
             persona=persona,
             pass_id=pass_id,
             elsewhere=self._elsewhere(part),
+            reminders=self._standing.reminders(files),
         )
         return Question(pass_id, files, prompt)
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from bug_hunter.agents import AgentError, Backend, Task
 from bug_hunter.agents.protocol import estimate_tokens
-from bug_hunter.core import schemas
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import say
+from bug_hunter.reviewers.models.open_finding import is_carried
 from bug_hunter.reviewers.models.panel import (
     Persona,
     backends_for,
@@ -20,7 +20,6 @@ from bug_hunter.reviewers.models.panel import (
     split_assignment,
 )
 from bug_hunter.reviewers.models.plan import Question
-from bug_hunter.reviewers.models.quotes import find_quote
 from bug_hunter.reviewers.models.replies import REPLY_SCHEMA, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
@@ -38,6 +37,7 @@ class Seat:
     system: str
     findings: dict[str, list[Finding]] = field(default_factory=dict)  # by the file asked about
     failures: dict[str, AgentError] = field(default_factory=dict)
+    outdated: set[str] = field(default_factory=set)  # files whose cached findings have lapsed
     breakdowns: list[AgentError] = field(default_factory=list)  # since its last answer
 
 
@@ -89,29 +89,21 @@ def _due(seat: Seat, turn: int, group: list[str], session: Session) -> Iterator[
     unseen = []
     for path in filter(seat.persona.reads, group):
         kept = session.cache.get(key := _key(seat, path, session))
-        if isinstance(kept, list) and not schemas.problems(kept, "findings"):
-            session.reused.append(key)
-            seat.findings[path] = [each for each in kept if _still_stands(each, path, session)]
-        else:
-            seat.findings[path] = []
-            unseen.append(path)
+        if is_carried(kept):
+            standing = list(filter(None, map(session.standing.bases.standing, kept)))
+            if len(standing) == len(kept):
+                session.reused.append(key)
+                seat.findings[path] = standing
+                continue
+            seat.outdated.add(path)
+        seat.findings[path] = []
+        unseen.append(path)
     return session.plan.questions(seat.persona, turn, unseen)
 
 
 def _key(seat: Seat, path: str, session: Session) -> object:
     who = (seat.backend.identity, seat.agent, seat.system, seat.persona.passes)
     return who, session.plan.content_of(path)
-
-
-def _still_stands(finding: Finding, path: str, session: Session) -> bool:
-    """A finding about another file, such as a caller, follows its line and goes with it."""
-    if finding["file"] == path or "quote" not in finding:
-        return True
-    found = find_quote(session.code.lines(finding["file"]), finding["quote"], finding["line"])
-    if found and "end_line" in finding:
-        finding["end_line"] = found.lines[-1]
-    finding["line"] = found.lines[0] if found else finding["line"]
-    return found is not None
 
 
 def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
@@ -128,8 +120,9 @@ def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
     files, label = session.code.files, seat.persona.key
     task = Task(seat.system, question.prompt, REPLY_SCHEMA, files, label=label, problems=problems)
     contents = list(map(session.plan.content_of, question.files))
+    is_current = seat.outdated.isdisjoint(question.files)
     try:
-        reply = session.ask(seat.backend, task, contents)
+        reply = session.ask(seat.backend, task, contents, reuse=is_current)
     except AgentError as error:  # what could be read of a bad reply is still worth having
         scrub(best, session.request.secrets)
         if error.status in ("failed", "timeout"):
@@ -142,6 +135,7 @@ def _ask(seat: Seat, question: Question, session: Session) -> _Answer:
 def _take(seat: Seat, question: Question, answer: _Answer, session: Session) -> None:
     files = question.files
     for finding in findings_from(answer.claims, seat.agent, question.pass_id, files, session.code):
+        finding["basis"] = session.standing.bases.of(finding)
         seat.findings[finding["file"] if finding["file"] in files else files[0]].append(finding)
     if answer.error:
         seat.failures = dict.fromkeys(files, answer.error) | seat.failures

@@ -14,10 +14,12 @@ from bug_hunter.core.contracts import Spent
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.reviewers.models.cache import Cache
 from bug_hunter.reviewers.models.code import Code, open_code
+from bug_hunter.reviewers.models.open_finding import OpenFinding
 from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
 from bug_hunter.reviewers.models.panel import split_assignment
 from bug_hunter.reviewers.models.plan import Plan
 from bug_hunter.reviewers.models.prompts import Prompter
+from bug_hunter.reviewers.models.standing import Standing
 from bug_hunter.reviewers.request import ReviewRequest
 
 Job = TypeVar("Job")
@@ -26,23 +28,25 @@ Result = TypeVar("Result")
 
 class Session:
     def __init__(
-        self, request: ReviewRequest, options: ModelOptions, reviewers: Sequence[str], code: Code
+        self,
+        request: ReviewRequest,
+        options: ModelOptions,
+        reviewers: Sequence[str],
+        code: Code,
+        earlier: Sequence[OpenFinding],
     ) -> None:
         self.request, self.options, self.code = request, options, code
+        self.standing = Standing(earlier, code)
         self.settings = settings = request.config.models
         self.prompter = Prompter(code, settings, request.secrets)
-        self.budget = Budget(
-            options.max_tokens or settings.get("max_tokens"),
-            options.max_cost or settings.get("max_cost"),
-            options.max_seconds or settings.get("max_seconds"),
-        )
+        self.budget = Budget(*options.caps(settings))
         self.reused: list[object] = []  # a list, because threads add to it
         self._backends: dict[str, Backend] = {}
         self.debater = self._debater(reviewers)
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan(self.request.passes, self.prompter)
+        return Plan(self.request.passes, self.prompter, self.standing)
 
     @cached_property
     def cache(self) -> Cache:
@@ -83,10 +87,10 @@ class Session:
             return None
         return self.backend(spec, from_config=not typed and bool(configured))
 
-    def ask(self, backend: Backend, task: Task, depends_on: object = None) -> Any:
+    def ask(self, backend: Backend, task: Task, depends_on: object, *, reuse: bool = True) -> Any:
         """The reply's data, redacted. Raises AgentError."""
         key = (backend.identity, task.system, task.prompt, depends_on)
-        kept, problems = read_reply(self.cache.get(key), task)
+        kept, problems = read_reply(self.cache.get(key) if reuse else None, task)
         if not problems:
             self.reused.append(key)
             return kept
@@ -122,11 +126,17 @@ class Session:
 
 @contextmanager
 def open_session(
-    request: ReviewRequest, options: ModelOptions, reviewers: Sequence[str] = ()
+    request: ReviewRequest,
+    options: ModelOptions,
+    reviewers: Sequence[str] = (),
+    earlier: Sequence[OpenFinding] = (),
 ) -> Iterator[Session]:
     """`reviewers` are the back ends that the user named with --reviewer."""
     change = request.change
     # A diff file may be reviewed from any folder, and that folder is none of a model's business.
     root = change.root if request.is_in_project else None
-    with interruptible(), open_code(change, root) as code:
-        yield Session(request, options, reviewers, code)
+    with open_code(change, root) as code:
+        session = Session(request, options, reviewers, code, earlier)
+        # With the calls cancelled, the review goes on to a verdict on what has finished.
+        with interruptible(session.budget.cancel if reviewers or options.debates else None):
+            yield session

@@ -1,0 +1,228 @@
+"""The code that a model's answer rests on. The answer stands while that code is unchanged.
+
+It is a function, what that calls or is called by, and the constants that it names.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Literal, NamedTuple
+
+from bug_hunter.core.contracts import Basis, BasisScope, Finding
+from bug_hunter.core.line_digests import line_digest
+from bug_hunter.graph.model import node_id
+from bug_hunter.reviewers.models.code import Code
+from bug_hunter.reviewers.models.quotes import find_quote
+from bug_hunter.reviewers.models.splitting import digest
+from bug_hunter.reviewers.models.units import WORD, Unit, Units
+
+_CALLS_DEEP = 3
+_MOST_INDIRECT = 200  # callees, past which no further level is followed
+_CALL = re.compile(r"\b([A-Za-z_]\w*) *\(")
+
+
+class _Key(NamedTuple):
+    path: str
+    name: str
+
+
+class Bases:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._units = cache(lambda path: Units(path, code))
+        self._callees = cache(self._find_callees)
+        self._own = cache(self._with_constants)
+        self._fingerprint = cache(self._work_out)
+
+    def of_file(self, path: str) -> list[str]:
+        """What a clean answer about a changed file rests on."""
+        units, touched = self._units(path), self._code.change.by_path[path].touched
+        names = {units.at(line).name for line in touched}
+        return sorted(self._fingerprint(_Key(path, name), "function") for name in names)
+
+    def of(self, finding: Finding) -> Basis:
+        path, line = finding["file"], finding["line"]
+        units = self._units(path)
+        key, code = _Key(path, units.at(line).name), line_digest(units.lines.get(line, ""))
+        scope = self._scope(finding, key)
+        return Basis(
+            name=key.name,
+            scope=scope,
+            fingerprint=self._fingerprint(key, scope),
+            code=code,
+            repeat=sum(number < line for number in self._lines_like(code, key)),
+        )
+
+    def _scope(self, finding: Finding, key: _Key) -> BasisScope:
+        """Wider where the fix could leave the function and its neighbours as they are."""
+        if self._code.change.by_path.keys().isdisjoint(self._files_around(key)):
+            return "change"  # tied to the change by something other than a call
+        units, line = self._units(key.path), finding["line"]
+        found = find_quote(units.lines, finding.get("quote", ""), line)
+        is_removal = "quote" in finding and not (found and line in found.lines)
+        is_inside = key.name and units.at(line - 1).name == key.name
+        return "file" if is_removal and not is_inside else "function"
+
+    def standing(self, finding: Finding) -> Finding | None:
+        """The finding at its present place. None if the code that it rests on has changed."""
+        basis = finding["basis"]
+        for key in self._candidates(finding):
+            if self._fingerprint(key, basis["scope"]) != basis["fingerprint"]:
+                continue
+            alike = self._lines_like(basis["code"], key)
+            line = next(iter(alike[int(basis["repeat"]) :] or alike[-1:]), finding["line"])
+            moved: Finding = {**finding, "file": key.path, "line": line}
+            moved["basis"] = {**basis, "name": key.name}
+            if "end_line" in finding:
+                found = find_quote(self._code.lines(key.path), finding.get("quote", ""), line)
+                if found and found.lines[0] == line:
+                    moved["end_line"] = found.lines[-1]
+                else:  # a comment came between its lines, so its fix no longer fits them
+                    del moved["end_line"]
+                    moved.pop("fix_replaces_lines", None)
+            return moved
+        return None
+
+    def files_near(self, finding: Finding) -> set[str]:
+        """The files that now hold a finding's function or its neighbours, edited or not."""
+        basis = finding["basis"]
+        if basis["scope"] == "change":
+            return set(self._code.change.by_path)
+        keys = [
+            key
+            for key in self._candidates(finding)
+            if key.path == finding["file"]
+            or (key.name and key.name == basis["name"])
+            or (basis["code"] and self._lines_like(basis["code"], key))
+        ]
+        if keys:
+            return {path for key in keys for path in self._files_around(key)}
+        moved = (f.path for f in self._code.change.files if f.status in ("added", "renamed"))
+        return {finding["file"], *moved}
+
+    def _candidates(self, finding: Finding) -> Iterator[_Key]:
+        """Its function. Only once that is gone, whatever it may have been renamed or moved to."""
+        path, name = finding["file"], finding["basis"]["name"]
+        units = self._units(path)
+        if units.named(name) and (units.lines or not finding["basis"]["code"]):
+            yield _Key(path, name)
+            return
+        paths = dict.fromkeys([path, *self._changed])
+        yield from (_Key(each, name) for each in paths if self._holds(each, name))
+        for each in paths if name else ():
+            yield from (_Key(each, other) for other in self._units(each).functions if other != name)
+
+    def _holds(self, path: str, name: str) -> bool:
+        return bool(self._units(path).lines and self._units(path).named(name))
+
+    def _lines_like(self, code: str, key: _Key) -> list[int]:
+        units = self._units(key.path)
+        numbers = self._unit(key).lines if key.name else units.outside
+        return [number for number in numbers if line_digest(units.lines[number]) == code]
+
+    def _unit(self, key: _Key) -> Unit:
+        units = self._units(key.path)
+        return units.named(key.name) or units.rest
+
+    def _files_around(self, key: _Key) -> set[str]:
+        return {each.path for each in (key, *self._reached_from(key), *self._callers(key))}
+
+    def _work_out(self, key: _Key, scope: BasisScope) -> str:
+        """Nothing in it names a file or a line, so it outlasts a rename and a move."""
+        callees = self._reached_from(key)
+        callers = {self._as_caller(each, key) for each in self._callers(key)}
+        wider = {"function": [], "file": [key.path], "change": self._changed}[scope]
+        return digest(
+            self._own(key),
+            sorted(map(self._own, callees)),
+            sorted(callers),
+            sorted(units.digest_of(units.lines) for units in map(self._units, wider)),
+        )
+
+    def _with_constants(self, key: _Key) -> str:
+        units, unit = self._units(key.path), self._unit(key)
+        words = set(WORD.findall(units.text_of(unit)))
+        # Another file's constants are looked up only if this one imports them, or their module.
+        imported = sorted(words & units.imported)
+        modules = self._linked(_Key(key.path, ""), "callees") if imported else []
+        sources = [units, *(self._units(each.path) for each in modules if not each.name)]
+        values = {
+            each.constants[word] for each in sources for word in words & each.constants.keys()
+        }
+        return digest(unit.digest, imported, sorted(values))
+
+    def _as_caller(self, caller: _Key, callee: _Key) -> str:
+        """Of the code outside functions, only the lines that name the callee."""
+        if caller.name:
+            return self._own(caller)
+        units, name = self._units(caller.path), _short(callee.name)
+        return units.digest_of(n for n in units.rest.lines if name in WORD.findall(units.lines[n]))
+
+    def _reached_from(self, key: _Key) -> set[_Key]:
+        reached, level = {key}, {key}
+        for _ in range(_CALLS_DEEP):
+            level = {callee for each in level for callee in self._callees(each)} - reached
+            reached |= level
+            if len(reached) > _MOST_INDIRECT:
+                break
+        return reached - {key}
+
+    def _find_callees(self, key: _Key) -> set[_Key]:
+        """A call that the graph could not follow may go to any changed function of that name."""
+        linked = {each for each in self._linked(key, "callees") if each.name}
+        units = self._units(key.path)
+        called = set((_CALL if units.is_parsed else WORD).findall(units.text_of(self._unit(key))))
+        unknown = called - {_short(each.name) for each in (key, *linked)}
+        return linked.union(*(self._changed_by_name.get(name, ()) for name in unknown))
+
+    def _callers(self, key: _Key) -> set[_Key]:
+        """Not tests: to write a test for a bug does not mend it."""
+        if not key.name:
+            return set()
+        callers = {*self._linked(key, "callers"), *self._changed_callers.get(key, ())} - {key}
+        return {each for each in callers if not self._is_test(each) and self._calls(each, key)}
+
+    def _calls(self, caller: _Key, callee: _Key) -> bool:
+        """To import a function is not to call it."""
+        units = self._units(caller.path)
+        return bool(caller.name) or _short(callee.name) in WORD.findall(units.text_of(units.rest))
+
+    def _is_test(self, key: _Key) -> bool:
+        node = self._code.graph and self._code.graph.node(node_id(*key))
+        return bool(node and node.is_test)
+
+    def _linked(self, key: _Key, side: Literal["callers", "callees"]) -> list[_Key]:
+        if (graph := self._code.graph) is None:
+            return []
+        others = (graph.callers if side == "callers" else graph.callees)(node_id(*key))
+        nodes = filter(None, map(graph.node, others))
+        keys = (_Key(node.file, "" if node.kind == "file" else node.name) for node in nodes)
+        return [each for each in keys if self._holds(*each)]
+
+    @cached_property
+    def _changed(self) -> list[str]:
+        return [file.path for file in self._code.change.reviewable]
+
+    def _changed_functions(self) -> Iterable[_Key]:
+        return (_Key(path, name) for path in self._changed for name in self._units(path).functions)
+
+    @cached_property
+    def _changed_by_name(self) -> dict[str, list[_Key]]:
+        by_name = defaultdict(list)
+        for key in self._changed_functions():
+            if not self._is_test(key):
+                by_name[_short(key.name)].append(key)
+        return by_name
+
+    @cached_property
+    def _changed_callers(self) -> dict[_Key, list[_Key]]:
+        callers = defaultdict(list)
+        for key in self._changed_functions():
+            for callee in self._callees(key):
+                callers[callee].append(key)
+        return callers
+
+
+def _short(name: str) -> str:
+    return name.rpartition(".")[2]

@@ -1,0 +1,121 @@
+"""Open findings in a new review: they stand while their code does, or else are asked about."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
+from bug_hunter.core.terminal import printable
+from bug_hunter.fusion.fingerprints import same_bug
+from bug_hunter.reviewers.models.basis import Bases
+from bug_hunter.reviewers.models.code import Code
+from bug_hunter.reviewers.models.open_finding import OpenFinding
+
+_MOST_REMINDERS = 50  # in one prompt
+_LONGEST_REMINDER = 600
+
+
+class _Earlier(NamedTuple):
+    open: OpenFinding
+    standing: list[Finding]
+
+
+class Standing:
+    def __init__(self, earlier: Sequence[OpenFinding], code: Code) -> None:
+        self._open, self._change, self.bases = earlier, code.change, Bases(code)
+
+    @cached_property
+    def _earlier(self) -> list[_Earlier]:
+        return [_Earlier(each, self._standing(each)) for each in self._open]
+
+    def _standing(self, earlier: OpenFinding) -> list[Finding]:
+        if earlier.claim is None:
+            return []
+        found = filter(None, map(self.bases.standing, earlier.claim["findings"]))
+        # Outside the change nobody's silence counts, so a disputed finding would win its vote.
+        holds_anywhere = earlier.claim["is_accepted"] and not self._change.staged
+        return [
+            {**finding, "standing": True}
+            for finding in found
+            if holds_anywhere or finding["file"] in self._change.by_path
+        ]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Each once, though the branch and its pull request may both have kept it."""
+        found = (finding for each in self._earlier for finding in each.standing)
+        return list({(_place(each), each["description"]): each for each in found}.values())
+
+    def joined_with(self, fresh: list[Finding], is_ours: Callable[[str], bool]) -> list[Finding]:
+        """This review's answers, and those of earlier ones that stand."""
+        for finding in fresh:
+            if "basis" not in finding:
+                finding["basis"] = self.bases.of(finding)
+        joined = list(fresh)
+        for earlier in (each for each in self.findings if is_ours(each["file"])):
+            rivals = [f for f in joined if not f.get("standing") and _place(f) == _place(earlier)]
+            repeats = [each for each in rivals if _repeats(each, earlier)]
+            if any(_is_as_strong(each, earlier) for each in repeats):
+                continue
+            # Other words of the same type on the same line are most likely the same bug.
+            again = repeats or [each for each in rivals if each["type"] == earlier["type"]]
+            weaker = [each for each in again if _gravity(each) <= _gravity(earlier)]
+            weaker = weaker if repeats or self._was_accepted(earlier) else []
+            joined = [*(each for each in joined if each not in weaker), earlier]
+        return joined
+
+    def _was_accepted(self, finding: Finding) -> bool:
+        claims = (each.claim for each, standing in self._earlier if finding in standing)
+        return any(claim and claim["is_accepted"] for claim in claims)
+
+    def ruling_on(self, item: VerdictItem) -> Debate | None:
+        """The debate that an earlier review held on it."""
+        for earlier, standing in self._earlier:
+            pairs = ((now, then) for now in item["findings"] for then in standing)
+            if earlier.claim and any(_repeats(now, then) for now, then in pairs):
+                return earlier.claim.get("debate")
+        return None
+
+    def reminders(self, files: Collection[str]) -> list[str]:
+        """The open findings that a reviewer of these files must judge again."""
+        texts = dict.fromkeys(text for text, near in self._lapsed if not near.isdisjoint(files))
+        return list(texts)[:_MOST_REMINDERS]
+
+    @cached_property
+    def _lapsed(self) -> list[tuple[str, set[str]]]:
+        return [
+            (_reminder(each), self._files_near(each))
+            for each, standing in self._earlier
+            if not (standing or each.was_fixed)
+        ]
+
+    def _files_near(self, earlier: OpenFinding) -> set[str]:
+        if earlier.claim:
+            return self.bases.files_near(earlier.claim["findings"][0])
+        changed = self._change.by_path
+        return {earlier.file} if earlier.file in changed else set(changed)
+
+
+def _reminder(earlier: OpenFinding) -> str:
+    quote = earlier.claim["findings"][0].get("quote", "").strip() if earlier.claim else ""
+    text = f"It was at {earlier.file}:{earlier.line}: {earlier.description}"
+    return printable(f"{text}\nIt quoted: {quote}" if quote else text)[:_LONGEST_REMINDER]
+
+
+def _place(finding: Finding) -> tuple[str, str, int]:
+    return finding["agent"], finding["file"], finding["line"]
+
+
+def _repeats(now: Finding, then: Finding) -> bool:
+    """The same reviewer on the same bug. A line can hold two."""
+    first, second = now["description"], then["description"]
+    return _place(now) == _place(then) and (first == second or same_bug(first, second))
+
+
+def _gravity(finding: Finding) -> int:
+    return -SEVERITIES.index(finding["severity"])
+
+
+def _is_as_strong(now: Finding, then: Finding) -> bool:
+    has_fix = bool(now.get("fix_code")) >= bool(then.get("fix_code"))
+    return has_fix and _gravity(now) >= _gravity(then) and now["confidence"] >= then["confidence"]
