@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bug_hunter.core.findings.scanners import from_rdjson
+from bug_hunter.core.findings.scanners import scans_in
 from bug_hunter.stages.render_report import render_report
 from report_support import CRASHED, VERIFIED, many, report
 from support import finding
@@ -59,8 +59,8 @@ def test_only_accepted_findings_are_told_and_what_fails_the_gate_is_an_error():
 
 
 def test_rdjson_reads_back():
-    [read] = from_rdjson(parsed("rdjson", finding(line=7, type="security")))["findings"]
-    assert (read["file"], read["line"], read["type"]) == ("app.py", 7, "security")
+    [read] = scans_in(parsed("rdjson", finding(line=7, type="security")))[0].results
+    assert (read.places, read.finding["type"]) == ([("app.py", range(7, 8))], "security")
 
 
 def test_gitlab_issues_stay_apart_and_keep_their_fingerprint_when_lines_move():

@@ -10,7 +10,7 @@ import jsonschema
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.core.findings.scanners import from_sarif
+from bug_hunter.core.findings.scanners import scans_in
 from bug_hunter.reports import sarif
 from bug_hunter.stages.render_report import render_report
 from report_support import CRASHED, VERIFIED, many, verdict_of
@@ -46,16 +46,16 @@ def log_of(verdict):
 def test_any_path_reads_back(name, end_line):
     fields = {"fix_code": "x", "fix_replaces_lines": True, "fix_check": VERIFIED}
     odd = finding(file=f"src/{name}", rule=name * 300, line=5, end_line=end_line, **fields)
-    [read] = from_sarif(log_of(verdict_of(odd)))["findings"]
-    assert (read["file"], read["line"]) == (f"src/{name}", 5)
+    [read] = scans_in(log_of(verdict_of(odd)))[0].results
+    assert (read.places[0].path, read.places[0].lines.start) == (f"src/{name}", 5)
 
 
 def test_an_incomplete_review_is_a_failed_run_and_a_failed_gate_is_not():
-    def status(verdict):
-        return from_sarif(log_of(verdict))["reviewers"][0]["status"]
+    def succeeded(verdict):
+        return scans_in(log_of(verdict))[0].succeeded
 
-    assert status(verdict_of(reviewers=[CRASHED])) == "failed"
-    assert status(verdict_of(finding(), fail_on_severity="major")) == "ok"
+    assert not succeeded(verdict_of(reviewers=[CRASHED]))
+    assert succeeded(verdict_of(finding(), fail_on_severity="major"))
 
 
 def test_a_rule_has_a_security_severity_only_if_all_its_findings_share_it():

@@ -5,6 +5,7 @@ example:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.core.diffs import read_diff
@@ -19,5 +20,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    write_bytes(args.output, redact(read_diff(args.input)))
+    write_bytes(args.output, redact(read_diff(args.input), Path.cwd()))
     return ExitCode.OK

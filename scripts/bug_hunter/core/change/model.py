@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from bug_hunter.core import git
 from bug_hunter.core.change.file import ChangedFile
 from bug_hunter.core.change.source import has_code_to_read
 from bug_hunter.core.config import CONFIG_NAME, is_config
@@ -69,7 +70,12 @@ class Change:
         return [file for file in self.files if not file.skip_reason and file.status != "deleted"]
 
     def read_checkout(self, path: str) -> bytes | None:
-        return read_inside(self.root, path) if self.root and path not in self.encrypted else None
+        if self.root is None or path in self.encrypted:
+            return None
+        if self.commit:
+            name = f"{self.commit}:{path}"
+            return git.read_blobs(self.root, [name]).get(name)
+        return read_inside(self.root, path)
 
     def trusted_file(self, path: str) -> bytes | None:
         """A file that steers the review: as the base has it, if the change is distrusted."""
