@@ -88,12 +88,14 @@ def review(options: ReviewOptions) -> Review:
 
 def prepare(options: ReviewOptions) -> Preparation:
     """The stages up to the personas' prompts. `ModelOptions.prepared` goes on from there."""
+    from bug_hunter.learning.open_findings import open_findings
     from bug_hunter.reviewers.models.prepared import write_prompts
     from bug_hunter.reviewers.models.session import open_session
 
     with _started(options) as run:
         request, manifest = run.collect_redact_and_shuffle(), options.out_dir / MANIFEST
-        with open_session(request, options.models) as session:
+        earlier = open_findings(request, of_branch=True)
+        with open_session(request, options.models, earlier=earlier) as session:
             tasks = write_prompts(manifest, session)
         return Preparation(tasks, {**run.out.written, "manifest": manifest}, session.code.root)
 
@@ -164,7 +166,7 @@ class _Run:
         options = self._options
         names = choose_reviewers(options.reviewers, by_default=by_default, config=request.config)
         self._session = self._cleanup.enter_context(session_for(request, names, options.models))
-        if not (by_default or is_asked):
+        if not (by_default or is_asked or (self._session and self._session.standing.findings)):
             return []
         self._reviewed = run_reviewers(request, names, self._session)
         artifacts.save(target := self.out.claim("raw_findings"), self._reviewed)
