@@ -88,7 +88,7 @@ def review(options: ReviewOptions) -> Review:
 
 def prepare(options: ReviewOptions) -> Preparation:
     """The stages up to the personas' prompts. `ModelOptions.prepared` goes on from there."""
-    from bug_hunter.learning.open_findings import open_findings
+    from bug_hunter.learning.tracking import open_findings
     from bug_hunter.reviewers.models.prepared import write_prompts
     from bug_hunter.reviewers.models.session import open_session
 

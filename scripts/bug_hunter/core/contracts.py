@@ -14,7 +14,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # worst first
 Outcome = Literal[
     "accepted",
     "borderline",  # disputed: just under the threshold
-    "outvoted",  # disputed: critical, would pass alone, lost to the silence of others
+    "outvoted",  # disputed: critical, and lost only to others' silence or to learned weights
     "unlocated",  # disputed: its place is neither in the diff nor in the checkout
     "below_threshold",
     "style",
