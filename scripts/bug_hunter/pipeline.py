@@ -17,7 +17,7 @@ from bug_hunter.core.gate import gate_level, set_gate
 from bug_hunter.core.output_folder import MANIFEST, OutputFolder
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import progress
-from bug_hunter.fusion.trusted_weights import weights_for
+from bug_hunter.learning.weights import weights_for
 from bug_hunter.reviewers.debate.rulings import rulings_in
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.debate_picker import candidates_of
@@ -92,8 +92,8 @@ def prepare(options: ReviewOptions) -> Preparation:
     from bug_hunter.reviewers.models.prepared import write_prompts
     from bug_hunter.reviewers.models.session import open_session
 
-    with _started(options) as run:
-        request, manifest = run.collect_redact_and_shuffle(), options.out_dir / MANIFEST
+    with _started(options, prepares=True) as run:
+        request, manifest = run.collect_redact_and_shuffle(), run.out.path / MANIFEST
         earlier = open_findings(request, of_branch=True)
         with open_session(request, options.models, earlier=earlier) as session:
             tasks = write_prompts(manifest, session)
@@ -120,9 +120,9 @@ def request_for(change: "Change", options: ReviewOptions) -> tuple["ReviewReques
 
 
 @contextmanager
-def _started(options: ReviewOptions) -> Iterator["_Run"]:
+def _started(options: ReviewOptions, *, prepares: bool = False) -> Iterator["_Run"]:
     inputs = [options.subject.diff_file, options.weights, *options.raw_findings]
-    out = OutputFolder(options.out_dir, filter(None, inputs))
+    out = OutputFolder(options.out_dir, filter(None, inputs), prepares=prepares)
     with out.occupied(), ExitStack() as cleanup:
         yield _Run(options, out, cleanup)
 
@@ -192,9 +192,11 @@ class _Run:
         return buckets
 
     def vote(self, buckets: Buckets) -> Verdict:
-        options, learned = self._options, self._weights_file()
+        options = self._options
         config = self._request.config if self._request else Config()
-        weights = weights_for(learned, self.out.path, self._change, distrust=options.ci_mode)
+        weights = weights_for(
+            options.weights, self.out.path, self._change, distrust=options.ci_mode
+        )
         threshold = config.threshold if options.threshold is None else options.threshold
         verdict = weighted_vote(buckets, threshold=threshold, weights=weights)
         chosen, configured = options.fail_on_severity, config.fail_on_severity
@@ -208,16 +210,9 @@ class _Run:
         if self._project and not options.weights:
             from bug_hunter.learning.pooled import with_pooled_precision
 
-            verdict = with_pooled_precision(verdict, buckets, self._project, learned)
+            verdict = with_pooled_precision(verdict, buckets, self._project, self.out.path)
         artifacts.save(self.out.claim("debate"), candidates_of(verdict))
         return verdict
-
-    def _weights_file(self) -> Path | None:
-        if self._options.weights or self._change is None:
-            return self._options.weights
-        from bug_hunter.learning.ledger import weights_of
-
-        return weights_of(self.out.path, self._change)
 
     def debate(self, verdict: Verdict) -> Verdict:
         if self._session is None:

@@ -1,4 +1,4 @@
-"""Forget this project's test runs, fixes, findings and dismissals. It asks first.
+"""Forget this project's test runs, fixes, findings, dismissals and learned weights. It asks first.
 
 examples:
   bug-hunter reset
@@ -12,6 +12,7 @@ from bug_hunter.cli.arguments import add_repo
 from bug_hunter.cli.memory_views import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import printable, say
+from bug_hunter.learning.forgetting import forget, learnings_of
 from bug_hunter.memory.inspection import has_memory, reset
 
 
@@ -22,11 +23,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     root = project_of(args)
-    if not has_memory(root):
+    question = f"Forget all runs, fixes, findings, dismissals and learned weights of {root}?"
+    if not (has_memory(root) or learnings_of(root)):
         say("Nothing is remembered about this project.")
-    elif args.yes or _confirmed(f"Forget all runs, fixes, findings and dismissals of {root}?"):
-        kept = reset(root)
+    elif args.yes or _confirmed(question):
+        staying, kept = forget(root), reset(root)
         say(f"The memory is empty. The damaged one is now {kept}." if kept else "Forgotten.")
+        for path in staying:
+            say(f"Reviews still read {path}: it is committed or was written by hand.")
     else:
         say("Nothing was forgotten.")
     return ExitCode.OK

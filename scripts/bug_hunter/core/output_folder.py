@@ -1,38 +1,37 @@
-"""The folder that a review writes its artifacts to."""
+"""The folder that a review writes its artifacts to. What we did not make there is left alone."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import make_self_ignoring, remove_partials, write_text
+from bug_hunter.core.files import remove_partials, write_bytes
 from bug_hunter.core.locks import locked
-
-ARTIFACTS = {
-    "redacted_diff": "redacted.diff",
-    "shuffled": "shuffled_passes.json",
-    "raw_findings": "raw_findings.json",
-    "validated_findings": "raw_findings.validated.json",
-    "buckets": "buckets.json",
-    "debate": "debate_candidates.json",
-    "voted": "verdict.voted.json",
-    "curved": "verdict.curvature.json",
-    "verdict": "verdict.json",
-    "debated": "verdict.debated.json",
-    "report": "bug_hunter_report.md",
-}
-MANIFEST = Path("prepared/manifest.json")  # with the prompts and replies beside it
-_LOCK = ".review.lock"
-_LEARNED = (
-    ".project",
-    "review_history.json",
-    ".review_history.json.lock",
-    "weight_suggestion.json",
+from bug_hunter.core.own_files import (
+    ARTIFACTS,
+    HISTORY_LOCK,
+    HISTORY_NAME,
+    IGNORE_FILE,
+    PROJECT_LINK,
+    WEIGHTS_NAME,
+    IgnoreList,
+    holds_findings,
+    looks_ours,
+    tracked,
 )
-_OWN_NAMES = (".gitignore", _LOCK, *_LEARNED, *ARTIFACTS.values())
+from bug_hunter.core.terminal import say
+
+DEFAULT_FOLDER = Path("artifacts")
+MANIFEST = Path("prepared/manifest.json")  # with the prompts and replies beside it
+_LOCK = ".bug-hunter.lock"
+_RAW, _DIFF = ARTIFACTS["raw_findings"], ARTIFACTS["redacted_diff"]
+# Raw findings may be an agent's hour of work: they are never cleared, and ours go beside them.
+_CLEARED = tuple(name for name in ARTIFACTS.values() if name != _RAW)
+_CONCLUSIONS = (ARTIFACTS["verdict"], ARTIFACTS["report"])
 
 
 def refuse_planted_links(path: Path) -> None:
@@ -45,39 +44,123 @@ def refuse_planted_links(path: Path) -> None:
             )
 
 
-class OutputFolder:
-    """Hands out artifact paths, none of which is one of the run's inputs."""
+def places_in(folder: Path) -> Iterator[Path]:
+    """The folder, and then where to go if it is taken."""
+    yield folder
+    yield folder / "bug-hunter"
+    yield from (folder / f"bug-hunter-{number}" for number in count(2))
 
-    def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
-        self.path = path
+
+def review_folder(folder: Path) -> Path:
+    """Where the last review that was sent to `folder` went."""
+    name = ARTIFACTS["verdict"]
+    inner = [*takewhile(os.path.lexists, places_in(folder))][1:]
+    # A review removes the verdicts of the other places, unless they are the project's.
+    return next((each for each in inner if _made(each, [name])), folder)
+
+
+@contextmanager
+def stage_output(target: Path) -> Iterator[None]:
+    """A new file that a stage writes into an output folder is no part of the next change."""
+    is_new = not os.path.lexists(target) and re.fullmatch(r"[\w.-]+", target.name)
+    try:
+        yield
+    finally:
+        if is_new and target.is_file():
+            keep_from_git(target.parent, target.name)
+
+
+def keep_from_git(folder: Path, *names: str) -> None:
+    """For files that we have made. Outside an output folder, they are the user's to keep."""
+    ignored = IgnoreList(folder)
+    if ignored.exists or folder.name == DEFAULT_FOLDER.name:
+        ignored.add(*names)
+
+
+def _made(folder: Path, names: Iterable[str]) -> set[str]:
+    """Those of a folder's files that are ours. One that was committed has become the project's."""
+    found = {name for name in names if looks_ours(folder / name)}
+    return found - tracked(folder, found)
+
+
+class OutputFolder:
+    """Hands out artifact paths, none of which is an input of the run or a file of the project's."""
+
+    def __init__(self, path: Path, inputs: Iterable[Path], *, prepares: bool = False) -> None:
+        self.path = path  # once it is occupied, where the artifacts do go
         self.written: dict[str, Path] = {}
         self._inputs = {each.resolve() for each in inputs}
+        self._prepares = prepares
+        self._ours: set[str] = set()
 
     @property
     def own_files(self) -> set[Path]:
         """What belongs to the review, and so is no part of the change."""
-        return {self.path.resolve() / name for name in _OWN_NAMES} | self._inputs
+        names = self._ignored.names | ({IGNORE_FILE} if self._ignored.is_wholly_ours else set())
+        if _RAW not in names and holds_findings(self.path / _RAW):  # an agent left them for us
+            names.add(_RAW)
+        return {self.path.resolve() / name for name in names} | self._inputs
 
     @contextmanager
     def occupied(self) -> Iterator[None]:
-        """Hold the folder, emptied first so that a failed run leaves no old verdict to trust."""
-        refuse_planted_links(self.path)
+        """Hold the folder, cleared first so that a failed run leaves no old verdict to trust."""
+        asked = self.path
+        refuse_planted_links(asked)
         self._require_writable()
-        self._ignore_in_git()
+        if taken := self._obstacle(asked):
+            self.path = next(each for each in places_in(asked) if not self._obstacle(each))
+            say(f"{taken} is not bug-hunter's to replace, so the artifacts go to {self.path}")
         with locked(self.path / _LOCK):
-            for key, name in ARTIFACTS.items():
-                # Raw findings may be an agent's hour of work, and are read only when named.
-                if key != "raw_findings" and not self._is_input(self.path / name):
-                    (self.path / name).unlink(missing_ok=True)
-                remove_partials(self.path / name)
+            self._ignored = IgnoreList(self.path)
+            self._clear(self.path, _CLEARED)
+            for other in takewhile(os.path.lexists, places_in(asked)):
+                if other != self.path and (other == asked or not _is_no_folder(other)):
+                    self._clear(other, _CONCLUSIONS)
+            self._list_what_is_left()
+            write_bytes(self.path / PROJECT_LINK, b"")  # until this review names its project
             yield
 
     def claim(self, key: str) -> Path:
-        usual = self.path / ARTIFACTS[key]
-        others = (usual.with_stem(f"{usual.stem}.{number}") for number in count(2))
-        path = next(p for p in others if not self._is_input(p)) if self._is_input(usual) else usual
-        self.written[key] = path
-        return path
+        if key not in self.written:
+            usual = self.path / ARTIFACTS[key]
+            others = (usual.with_stem(f"{usual.stem}.{number}") for number in count(2))
+            path = usual if self._is_free(usual) else next(filter(self._is_free, others))
+            self._ignored.add(path.name)
+            self.written[key] = path
+        return self.written[key]
+
+    def _obstacle(self, folder: Path) -> Path | None:
+        """What a review in `folder` would have to write over."""
+        if _is_no_folder(folder) and folder != self.path:
+            return folder
+        prompts = folder / MANIFEST.parent
+        if self._prepares and not _is_for_prompts(prompts):
+            return prompts
+        present = [name for name in (*_CLEARED, PROJECT_LINK) if os.path.lexists(folder / name)]
+        ours = _made(folder, present)
+        if ARTIFACTS["shuffled"] not in ours and _DIFF not in IgnoreList(folder).names:
+            ours.discard(_DIFF)  # any diff looks like ours
+        others = (folder / name for name in present if name not in ours)
+        # Another run may have cleared the folder meanwhile.
+        return next((p for p in others if os.path.lexists(p) and not self._is_input(p)), None)
+
+    def _clear(self, folder: Path, names: Iterable[str]) -> None:
+        # In the chosen folder, each is known to be ours or an input.
+        for name in names if folder == self.path else _made(folder, names):
+            if not self._is_input(folder / name):
+                (folder / name).unlink(missing_ok=True)
+
+    def _list_what_is_left(self) -> None:
+        """A name that stayed on the list would hide the project's next file of that name."""
+        for name in ARTIFACTS.values():
+            remove_partials(self.path / name)
+        numbered = (path.name for path in self.path.glob("raw_findings.[0-9]*.json"))
+        known = (_RAW, *numbered, HISTORY_NAME, HISTORY_LOCK, WEIGHTS_NAME)
+        self._ours = _made(self.path, {*self._ignored.names, *known})
+        self._ignored.replace([*self._ours, _LOCK, PROJECT_LINK])
+
+    def _is_free(self, path: Path) -> bool:
+        return not self._is_input(path) and (path.name in self._ours or not os.path.lexists(path))
 
     def _is_input(self, path: Path) -> bool:
         return path.resolve() in self._inputs
@@ -92,12 +175,11 @@ class OutputFolder:
                 remedy="Name another folder with --out-dir.",
             )
 
-    def _ignore_in_git(self) -> None:
-        marker = self.path / ".gitignore"
-        if marker.exists():
-            return
-        in_use = self.path.is_dir() and any(self.path.iterdir())
-        if not (in_use and ((self.path / ".git").exists() or git.ask(self.path, "ls-files"))):
-            make_self_ignoring(self.path)
-        else:  # the project keeps files of its own here, and git must go on seeing new ones
-            write_text(marker, "".join(f"/{name}\n" for name in _OWN_NAMES))
+
+def _is_no_folder(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and not path.is_dir())
+
+
+def _is_for_prompts(folder: Path) -> bool:
+    is_empty = not (folder.is_dir() and any(folder.iterdir()))
+    return not _is_no_folder(folder) and (is_empty or bool(_made(folder, [MANIFEST.name])))

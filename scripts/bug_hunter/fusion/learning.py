@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypedDict, cast
 
 from bug_hunter.core import artifacts, schemas
 from bug_hunter.core.errors import InputError
@@ -12,7 +12,12 @@ from bug_hunter.core.locks import locked
 from bug_hunter.core.output_folder import refuse_planted_links
 from bug_hunter.fusion.history import Decision, History
 
-DEFAULT_HISTORY_PATH = Path("artifacts", "review_history.json")
+OWNER_FIELD = "learned_for"
+
+
+class Owner(TypedDict):
+    project: str  # a random id, which says nothing about the project or the machine
+    inside: bool  # whether the file was written within that project's checkout
 
 
 class Learned(NamedTuple):
@@ -26,6 +31,7 @@ def learn(
     weights_path: Path,
     *,
     once: bool = False,
+    claim: Callable[[], Owner | None] = lambda: None,
     prepare: Callable[[Sequence[Decision]], Sequence[Decision]] = list,
 ) -> Learned:
     """Count the decisions and write both files. Runs at the same time take turns.
@@ -33,6 +39,7 @@ def learn(
     With `once`, a list that was given before adds nothing. That is for importing files; a
     person who changes their mind twice gives the same list twice, and means it.
     `prepare` sees what is about to be counted. If it raises, nothing is.
+    `claim` gives the project that the files belong to from now on.
     """
     refuse_planted_links(history_path)
     refuse_planted_links(weights_path)
@@ -47,8 +54,9 @@ def learn(
         learned = Learned(history.resolution_rate, history.weights())
         now = datetime.now(UTC).isoformat(timespec="seconds")
         summary = {"updated_at": now, "resolution_rate": learned.resolution_rate}
-        artifacts.save(history_path, {**summary, **history.data} | summary)
-        artifacts.save(weights_path, {"suggested_weights": learned.weights})
+        mark = {OWNER_FIELD: owner} if (owner := claim()) else {}
+        artifacts.save(history_path, {**summary, **history.data} | summary | mark)
+        artifacts.save(weights_path, {"suggested_weights": learned.weights, **mark})
     return learned
 
 

@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 from bug_hunter.core import git
 from bug_hunter.core.files import decode
 from bug_hunter.core.terminal import say
-from bug_hunter.fusion.weights import learned_weights_path, load_weights, parse_weights
+from bug_hunter.fusion.weights import load_weights, parse_weights
 
 if TYPE_CHECKING:
     from bug_hunter.core.change import Change
 
 
-def weights_for(
-    named: Path | None, out_dir: Path, change: "Change | None", *, distrust: bool
-) -> dict[str, float] | None:
-    path = named or learned_weights_path(out_dir)
-    if path is None or not distrust:
-        return load_weights(path) if path else None
+def trusted_weights(
+    path: Path, change: "Change | None", *, distrust: bool, is_named: bool = False
+) -> dict[str, float]:
+    if not distrust:
+        return load_weights(path)
     if change and change.root:
         if not _is_touched(path, change, change.root):
             return load_weights(path)
@@ -27,10 +26,10 @@ def weights_for(
             change.trusted_file(relative.relative_to(change.root).as_posix()) if inside else None
         )
         say(f"{path} is part of the change, so the base's weights are used")
-        return parse_weights(decode(before, str(path)), str(path)) if before else None
-    if named is None and git.ask(path.parent, "ls-files", "--", path.name):
+        return parse_weights(decode(before, str(path)), str(path)) if before else {}
+    if not is_named and git.ask(path.parent, "ls-files", "--", path.name):
         say(f"{path} may be part of the change, so it is used only if named with --weights")
-        return None
+        return {}
     return load_weights(path)
 
 

@@ -12,9 +12,6 @@ NEUTRAL_WEIGHT = 3.0
 HIGHEST_WEIGHT = 5.0
 DEFAULT_WEIGHTS = {persona.name: persona.weight for persona in PERSONAS}
 
-WEIGHTS_NAME = "weight_suggestion.json"
-DEFAULT_WEIGHTS_PATH = Path("artifacts", WEIGHTS_NAME)
-
 
 def default_weight(reviewer: str) -> float:
     return DEFAULT_WEIGHTS.get(reviewer, NEUTRAL_WEIGHT)
@@ -40,9 +37,3 @@ def parse_weights(text: str, name: str) -> dict[str, float]:
 
 def load_weights(path: Path) -> dict[str, float]:
     return parse_weights(read_text(path), str(path))
-
-
-def learned_weights_path(folder: Path) -> Path | None:
-    """The weights learned so far: in `folder`, else where learning writes them by default."""
-    places = (folder / WEIGHTS_NAME, DEFAULT_WEIGHTS_PATH)
-    return next((path for path in places if path.is_file()), None)

@@ -9,17 +9,17 @@ from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.learning.decisions import Ruling, last_words
 from bug_hunter.memory.store import open_store
 
-_FILE_NAME = "answers.json"
+FILE_NAME = "answers.json"
 
 
 def keep_answers(root: Path, answers: Sequence[Ruling]) -> None:
     head = git.commit_of(root, "HEAD")
-    artifacts.save(state_dir(root) / _FILE_NAME, {"head": head, "answers": answers})
+    artifacts.save(state_dir(root) / FILE_NAME, {"head": head, "answers": answers})
 
 
 def kept_answers(root: Path) -> list[Ruling]:
     """Those read at this commit, unless somebody has decided otherwise since."""
-    path = state_path(root) / _FILE_NAME
+    path = state_path(root) / FILE_NAME
     if not path.exists():
         return []
     kept = artifacts.load(path, "answers")

@@ -1,15 +1,18 @@
 """The one way in for decisions: to the weights of reviewers and rules, and to the world lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypedDict
 
 from bug_hunter.core.contracts import Verdict, VerdictItem
+from bug_hunter.core.output_folder import keep_from_git
+from bug_hunter.core.own_files import HISTORY_LOCK, HISTORY_NAME, WEIGHTS_NAME
 from bug_hunter.fusion.history import Decision
 from bug_hunter.fusion.learning import Learned, learn
-from bug_hunter.learning.ledger import Ledger, link_weights
+from bug_hunter.learning.ledger import Ledger
+from bug_hunter.learning.ownership import claim
 from bug_hunter.learning.sightings import Sighting, sighting_of
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.reviews import remember_decisions
@@ -56,15 +59,30 @@ def record_rulings(ledger: Ledger, rulings: Sequence[Ruling]) -> None:
 def record(ledger: Ledger, decisions: Sequence[Decision], *, imported: bool = False) -> Learned:
     """The memory comes first: if it cannot be written, the same call can be made again."""
     root = ledger.root if ledger.root and store_path(ledger.root).exists() else None
-    count = partial(learn, decisions, ledger.history, ledger.weights, once=imported)
     if root is None:
-        return count()
-    learned = count(
-        prepare=partial(_remember_imported, root, ledger)
-        if imported
-        else partial(_remember_own, root)
+        return count(ledger, decisions, once=imported)
+    remember = (
+        partial(_remember_imported, root, ledger) if imported else partial(_remember_own, root)
     )
-    link_weights(ledger.weights, root)
+    return count(ledger, decisions, once=imported, prepare=remember)
+
+
+def count(
+    ledger: Ledger,
+    decisions: Sequence[Decision],
+    *,
+    once: bool = False,
+    prepare: Callable[[Sequence[Decision]], Sequence[Decision]] = list,
+) -> Learned:
+    """Add to the history and the weights alone, and mark both as the project's."""
+    history, weights = ledger.history, ledger.weights
+    is_new = history.name == HISTORY_NAME and not history.exists()
+    owner = partial(claim, weights, ledger.root)
+    learned = learn(decisions, history, weights, once=once, claim=owner, prepare=prepare)
+    if is_new:
+        keep_from_git(history.parent, HISTORY_NAME, HISTORY_LOCK)
+    if weights.name == WEIGHTS_NAME:
+        keep_from_git(weights.parent, WEIGHTS_NAME)
     return learned
 
 
@@ -116,7 +134,7 @@ def _is_news(row: Decision, standing: Event | None, store: Store) -> bool:
 
 def _remember_imported(root: Path, ledger: Ledger, rows: Sequence[Decision]) -> Sequence[Decision]:
     """An undated BUG-001 is that of the review beside the history, not of any other."""
-    review_id = ledger.verdict().get("review_id") if ledger.verdict_path.exists() else None
+    review_id = ledger.verdict().get("review_id") if ledger.has_verdict else None
     named: list[Decision] = [
         {"review_id": review_id, **row} if review_id and "timestamp" not in row else row
         for row in rows

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from bug_hunter.core.state import state_dir
 from bug_hunter.fusion.history import Decision
-from bug_hunter.fusion.learning import learn
 from bug_hunter.graph import load_graph
-from bug_hunter.learning.decisions import voters_key
-from bug_hunter.learning.ledger import Ledger, find_ledger, ledger_at, link_weights
+from bug_hunter.learning.decisions import count, voters_key
+from bug_hunter.learning.ledger import Ledger, find_ledger, ledger_at
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.intake import mark_failing
 from bug_hunter.memory.project import open_memory
@@ -50,9 +49,7 @@ def _merge_all(store: Store, root: Path, arrivals: list[Arrival]) -> list[Import
             return _rows([event for event in new if event.kind == "decision"])
 
         if any(event.kind == "decision" for each in arrivals for event in each.events):
-            ledger = _ledger(root)
-            learn([], ledger.history, ledger.weights, prepare=merge_and_list)
-            link_weights(ledger.weights, root)
+            count(_ledger(root), [], prepare=merge_and_list)
         else:
             merge_and_list()
     return imported

@@ -1,25 +1,27 @@
 """Finding a review's repository from its artifacts, and its artifacts from the repository."""
 
-import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Verdict, VerdictItem
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_bytes, write_bytes
-from bug_hunter.core.output_folder import ARTIFACTS
+from bug_hunter.core.output_folder import DEFAULT_FOLDER, review_folder
+from bug_hunter.core.own_files import ARTIFACTS, PROJECT_LINK, tracked
 from bug_hunter.core.state import state_dir, state_path
-from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH
 from bug_hunter.fusion.loading import load_verdict
-from bug_hunter.fusion.weights import WEIGHTS_NAME, learned_weights_path
+from bug_hunter.learning.ownership import (
+    WEIGHTS_LINK,
+    Learning,
+    follow,
+    is_same_project,
+    link,
+    project_at,
+)
 
-if TYPE_CHECKING:
-    from bug_hunter.core.change import Change
-
-DEFAULT_FOLDER = DEFAULT_HISTORY_PATH.parent
-_PROJECT_LINK = ".project"  # among the artifacts
-_REVIEW_LINK, _WEIGHTS_LINK = "last-review", "weights"  # in the state folder
+_REVIEW_LINK = "last-review"  # in the state folder
+_NO_PROJECT = "without-project"  # among the artifacts, where the usual place is taken
 
 
 class Ledger(NamedTuple):
@@ -34,13 +36,25 @@ class Ledger(NamedTuple):
     def verdict_path(self) -> Path:
         return self.folder / ARTIFACTS["verdict"]
 
+    @property
+    def has_verdict(self) -> bool:
+        return self.verdict_path.exists() and _may_be_of(self.folder, self.root)
+
     def verdict(self) -> Verdict:
-        if not self.verdict_path.exists():
+        if not self.has_verdict:
+            whose = f" of {self.root}" if self.verdict_path.exists() else ""
             raise InputError(
-                f"there is no review in {self.folder}",
+                f"there is no review{whose} in {self.folder}",
                 remedy="Run `bug-hunter review`, or name its folder with --out-dir.",
             )
         return load_verdict(self.verdict_path)
+
+
+def learnings_near(folder: Path, root: Path | None) -> Iterator[Learning]:
+    """Where the learning of a review in this folder may be, the first choice first."""
+    last = root and follow(state_path(root) / WEIGHTS_LINK)
+    places = (folder, DEFAULT_FOLDER, last and last.parent, _spare(folder, root))
+    return map(Learning, dict.fromkeys(filter(None, places)))
 
 
 def ledger_at(folder: Path, root: Path | None) -> Ledger:
@@ -48,38 +62,43 @@ def ledger_at(folder: Path, root: Path | None) -> Ledger:
 
     Weights elsewhere that came with a repository's files are read, and never written.
     """
-    weights = _learned(folder, root)
-    if weights is None or (weights.parent != folder and _is_planted(weights)):
-        weights = folder / WEIGHTS_NAME
-    return Ledger(folder, root, weights.with_name(DEFAULT_HISTORY_PATH.name), weights)
+    for each in learnings_near(folder, root):
+        is_open = each.exists and each.takes_decisions_of(root)
+        if is_open and (each.folder == folder or not each.is_committed):
+            return Ledger(folder, root, each.history, each.weights)
+    new = learning_in(folder, root)
+    return Ledger(folder, root, new.history, new.weights)
+
+
+def learning_in(folder: Path, root: Path | None) -> Learning:
+    """In that folder, unless its files are another project's or not ours at all."""
+    usual = Learning(folder)
+    return usual if usual.takes_decisions_of(root) else Learning(_spare(folder, root))
+
+
+def _spare(folder: Path, root: Path | None) -> Path:
+    return state_path(root) if root else folder / _NO_PROJECT
 
 
 def find_ledger(folder: Path | None = None, repo: Path | None = None) -> Ledger:
     """The last review, seen from its repository or from where it was started."""
     here = git.checkout_at(repo or Path.cwd())
     if folder is None:
-        known = [DEFAULT_FOLDER] if repo is None else []
-        known += filter(None, [_follow(state_path(here) / _REVIEW_LINK)])
+        known = [review_folder(DEFAULT_FOLDER)] if repo is None else []
+        last = follow(state_path(here) / _REVIEW_LINK)
+        known += [last] if last and _may_be_of(last, here) else []
         verdicts = [path for each in known if (path := each / ARTIFACTS["verdict"]).is_file()]
         newest = max(verdicts, key=lambda path: path.stat().st_mtime, default=None)
         folder = newest.parent if newest else DEFAULT_FOLDER
-    root = here if repo else _project_of(folder) or git.top_level(here)
+    else:
+        folder = review_folder(folder)
+    root = here if repo else project_of(folder) or project_at(here)
     return ledger_at(folder, root)
 
 
-def weights_of(folder: Path, change: "Change") -> Path | None:
-    """The weights that a repository has learned, whichever folder its review writes to."""
-    return _learned(folder, change.root) if change.root else None
-
-
 def link_review(folder: Path, root: Path) -> None:
-    _link(folder / _PROJECT_LINK, root)
-    _link(state_dir(root) / _REVIEW_LINK, folder)
-
-
-def link_weights(weights: Path, root: Path) -> None:
-    if weights.name == WEIGHTS_NAME:  # under another name, they are an experiment
-        _link(state_dir(root) / _WEIGHTS_LINK, weights)
+    link(folder / PROJECT_LINK, root)
+    link(state_dir(root) / _REVIEW_LINK, folder)
 
 
 def item_named(verdict: Verdict, name: str) -> VerdictItem:
@@ -98,25 +117,14 @@ def _number(bucket_id: str) -> str:
     return bucket_id.removeprefix("bug-").lstrip("0")
 
 
-def _learned(folder: Path, root: Path | None) -> Path | None:
-    return learned_weights_path(folder) or (root and _follow(state_path(root) / _WEIGHTS_LINK))
+def project_of(folder: Path) -> Path | None:
+    """Of the last review there. A link that came with a repository's files could point anywhere."""
+    target = follow(folder / PROJECT_LINK)
+    holder, name = (folder.parent, folder.name) if folder.is_symlink() else (folder, PROJECT_LINK)
+    return None if target and tracked(holder, [name]) else target
 
 
-def _project_of(folder: Path) -> Path | None:
-    """A link that came with a repository's files could point at any other."""
-    link = folder / _PROJECT_LINK
-    return None if link.exists() and _is_planted(link) else _follow(link)
-
-
-def _is_planted(path: Path) -> bool:
-    tracked = path.parent if path.parent.is_symlink() else path
-    return git.ask(tracked.parent, "ls-files", "--", tracked.name) is not None
-
-
-def _link(link: Path, target: Path) -> None:
-    write_bytes(link, os.fsencode(target.resolve()))
-
-
-def _follow(link: Path) -> Path | None:
-    target = Path(os.fsdecode(read_bytes(link))) if link.is_file() else None
-    return target if target and target.is_absolute() and target.exists() else None
+def _may_be_of(folder: Path, root: Path | None) -> bool:
+    """Another project's review may have replaced this one's."""
+    reviewed = project_of(folder)
+    return root is None or reviewed is None or is_same_project(reviewed, root)

@@ -6,24 +6,23 @@ from pathlib import Path
 from bug_hunter.core.contracts import SEVERITIES, Buckets, Verdict, VerdictItem, with_items
 from bug_hunter.core.errors import InputError
 from bug_hunter.fusion.history import PRIOR_DECISIONS
-from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH, load_history
+from bug_hunter.fusion.learning import load_history
 from bug_hunter.fusion.verdict import decide
 from bug_hunter.fusion.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, NEUTRAL_WEIGHT, rule_key
+from bug_hunter.learning.ledger import ledger_at
 from bug_hunter.memory.sharing.consent import pool_of
 from bug_hunter.memory.sharing.experience import Tallies
 
 _RANGE = HIGHEST_WEIGHT - LOWEST_WEIGHT
 
 
-def with_pooled_precision(
-    verdict: Verdict, buckets: Buckets, root: Path, weights_path: Path | None
-) -> Verdict:
+def with_pooled_precision(verdict: Verdict, buckets: Buckets, root: Path, folder: Path) -> Verdict:
     """Vote again with the pool. Whatever could gate keeps the vote that it had without it."""
     pool = pool_of(root)
     if pool is None or not pool["rules"]:
         return verdict
     try:
-        decided = _own_decisions(weights_path)
+        decided = _own_decisions(ledger_at(folder, root).history)
     except InputError as error:
         return {**verdict, "notes": [*verdict.get("notes", ()), f"The pool was not used: {error}"]}
     weights = dict(verdict["weights"])
@@ -50,10 +49,8 @@ def pooled_weight(own: float, decided: int, pooled: Mapping[str, int]) -> float:
     return round(min(max(weight, LOWEST_WEIGHT), HIGHEST_WEIGHT), 2)
 
 
-def _own_decisions(weights_path: Path | None) -> dict[str, int]:
-    if weights_path is None:
-        return {}
-    history = load_history(weights_path.with_name(DEFAULT_HISTORY_PATH.name))
+def _own_decisions(history_path: Path) -> dict[str, int]:
+    history = load_history(history_path)
     return {
         rule_key(reviewer, rule): totals["accepted"] + totals["rejected"]
         for reviewer, rules in history.data["rules"].items()

@@ -28,7 +28,7 @@ def run(args: Namespace) -> ExitCode:
     if args.low >= args.high:
         raise InputError(f"--low ({args.low}) must be smaller than --high ({args.high})")
     buckets = load_buckets(args.input)
-    weights = chosen_weights(args)
+    weights = chosen_weights(args, buckets)
     artifacts.save(
         args.output, debate_picker(buckets, low=args.low, high=args.high, weights=weights)
     )

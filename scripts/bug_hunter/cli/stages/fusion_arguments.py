@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import fraction
-from bug_hunter.fusion.weights import DEFAULT_WEIGHTS_PATH, learned_weights_path, load_weights
+from bug_hunter.cli.arguments import add_repo, fraction
+from bug_hunter.core.contracts import Buckets
+from bug_hunter.core.output_folder import DEFAULT_FOLDER
 
 
 def add_fraction(parser: ArgumentParser, flag: str, default: float, what: str) -> None:
@@ -17,12 +18,27 @@ def add_weights(parser: ArgumentParser) -> None:
         "--weights",
         type=Path,
         metavar="FILE",
-        help=f"reviewers' weights (default: those learned, in {DEFAULT_WEIGHTS_PATH.name} "
-        f"beside INPUT or in {DEFAULT_WEIGHTS_PATH.parent})",
+        help="reviewers' weights (default: those that the project has learned)",
     )
+    add_repo(parser)
 
 
-def chosen_weights(args: Namespace) -> dict[str, float] | None:
-    folder = args.input.parent if args.input else DEFAULT_WEIGHTS_PATH.parent
-    path = args.weights or learned_weights_path(folder)
-    return load_weights(path) if path else None
+def chosen_weights(args: Namespace, buckets: Buckets) -> dict[str, float]:
+    from bug_hunter.learning.ownership import project_at
+    from bug_hunter.learning.weights import weights_for
+
+    folder = args.input.parent if args.input else DEFAULT_FOLDER
+    root = project_at(args.repo) if args.repo else _reviewed_in(folder, buckets)
+    return weights_for(args.weights, folder, root=root or args.repo)
+
+
+def _reviewed_in(folder: Path, buckets: Buckets) -> Path | None:
+    """The project last reviewed in the folder, if these buckets come from a review of it."""
+    from bug_hunter.learning.ledger import project_of
+
+    if not (root := project_of(folder)):
+        return None
+    from bug_hunter.memory.store import open_store
+
+    with open_store(root) as store:
+        return root if store.latest("review", buckets.get("review_id", "")) else None

@@ -14,9 +14,13 @@ from pathlib import Path
 from bug_hunter.cli.arguments import add_input
 from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.core.errors import ExitCode, InputError
-from bug_hunter.fusion.learning import DEFAULT_HISTORY_PATH, load_decisions
-from bug_hunter.fusion.weights import DEFAULT_WEIGHTS_PATH
+from bug_hunter.core.output_folder import DEFAULT_FOLDER
+from bug_hunter.fusion.learning import load_decisions
+from bug_hunter.learning.ledger import Ledger, learning_in
+from bug_hunter.learning.ownership import Learning
 from bug_hunter.stages.update_resolution_history import update_resolution_history
+
+_USUAL = Learning(DEFAULT_FOLDER)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,13 +30,13 @@ def configure(parser: ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=f"the history to add to (default: the last review's, else {DEFAULT_HISTORY_PATH})",
+        help=f"the history to add to (default: the last review's, else {_USUAL.history})",
     )
     parser.add_argument(
         "--weights-output",
         type=Path,
         metavar="FILE",
-        help=f"the learned weights (default: the last review's, else {DEFAULT_WEIGHTS_PATH})",
+        help=f"the learned weights (default: the last review's, else {_USUAL.weights})",
     )
     add_last_review(parser)
 
@@ -40,11 +44,17 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> ExitCode:
     ledger = ledger_of(args)
     if args.output or args.weights_output or not (args.out_dir or ledger.history.exists()):
-        ledger = ledger._replace(
-            history=args.output or DEFAULT_HISTORY_PATH,
-            weights=args.weights_output or DEFAULT_WEIGHTS_PATH,
-        )
+        ledger = _as_named(ledger, args.output, args.weights_output)
     if args.input and args.input.resolve() in (ledger.history.resolve(), ledger.weights.resolve()):
         raise InputError(f"{args.input} is the input, and would be overwritten")
     print(json.dumps(update_resolution_history(load_decisions(args.input), ledger)))
     return ExitCode.OK
+
+
+def _as_named(ledger: Ledger, history: Path | None, weights: Path | None) -> Ledger:
+    """Scripts spell out the usual places, and do not mean another project's files by that."""
+    if not Learning(DEFAULT_FOLDER).serves(ledger.root):
+        history = None if history and history.resolve() == _USUAL.history.resolve() else history
+        weights = None if weights and weights.resolve() == _USUAL.weights.resolve() else weights
+    free = learning_in(DEFAULT_FOLDER, ledger.root)
+    return ledger._replace(history=history or free.history, weights=weights or free.weights)

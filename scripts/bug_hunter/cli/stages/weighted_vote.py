@@ -24,6 +24,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     buckets = load_buckets(args.input)
-    verdict = weighted_vote(buckets, threshold=args.threshold, weights=chosen_weights(args))
+    verdict = weighted_vote(
+        buckets, threshold=args.threshold, weights=chosen_weights(args, buckets)
+    )
     artifacts.save(args.output, verdict)
     return ExitCode.OK

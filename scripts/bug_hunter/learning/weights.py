@@ -1,0 +1,38 @@
+"""The weights of a run: those named, or else those of its project."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.terminal import say
+from bug_hunter.fusion.trusted_weights import trusted_weights
+from bug_hunter.learning.ledger import learnings_near
+from bug_hunter.learning.ownership import project_at
+
+if TYPE_CHECKING:
+    from bug_hunter.core.change import Change
+
+
+def weights_for(
+    named: Path | None,
+    folder: Path,
+    change: "Change | None" = None,
+    *,
+    distrust: bool = False,
+    root: Path | None = None,
+) -> dict[str, float]:
+    """`folder` holds the run's artifacts. Weights written by hand win over learned ones."""
+    if named:
+        return trusted_weights(named, change, distrust=distrust, is_named=True)
+    root = root or project_at((change and change.root) or Path.cwd())
+    near = learnings_near(folder, root)
+    found = [each for each in near if each.weights.is_file() and each.serves(root)]
+    weights: dict[str, float] = {}
+    if learned := next((each for each in found if each.has_our_weights), None):
+        weights |= trusted_weights(learned.weights, change, distrust=distrust)
+    if given := next((each for each in found if not each.has_our_weights), None):
+        try:
+            weights |= trusted_weights(given.weights, change, distrust=distrust)
+        except InputError as error:  # it may be any file of the project's
+            say(f"{given.weights} is not used as weights: {error}")
+    return weights
