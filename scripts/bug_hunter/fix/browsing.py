@@ -12,7 +12,7 @@ from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.browser import dev_server, find_chromium, validate, why_unavailable
 from bug_hunter.fix.case import Json, case_folder
-from bug_hunter.fix.debt import issues_path
+from bug_hunter.fix.places import SCREENSHOTS, reports_folder
 from bug_hunter.fix.project import Job, Project
 from bug_hunter.fix.sources import Issue
 
@@ -21,7 +21,7 @@ _VALIDATION_SERVER = "bug_hunter.integrations.mcp.fix_validation"
 
 
 def run_scenarios(job: Job, scenarios: Sequence[Json], folder: Path, label: str) -> Json:
-    evidence = issues_path(job.root, "reports", job.case.slug, "screenshots", label)
+    evidence = reports_folder(job.root, job.case) / SCREENSHOTS / label
     files = Issue.from_json(job.case.issue).files
     return validate(scenarios, job.project.config, folder, evidence, files).to_json()
 

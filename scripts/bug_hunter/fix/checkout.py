@@ -8,7 +8,6 @@ from bug_hunter.core.errors import IncompleteError
 from bug_hunter.fix.project import Project
 from bug_hunter.graph.languages import language_of
 
-_OUR_FILES = ("issues/reports/", "issues/tech_debt.json")  # other issues of the batch write these
 _LISTED = 5
 
 
@@ -34,7 +33,7 @@ def _state(project: Project) -> dict[str, object]:
     listing = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     for entry in git.paths(root, *listing):
         status, name = entry[:2], entry[3:]
-        is_ours = name.startswith(_OUR_FILES) or project.worktree_home in (root / name).parents
+        is_ours = project.worktree_home in (root / name).parents
         if not is_ours and (status != "??" or language_of(name)):
             state[name] = status, _stamp(root / name)
     return state

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from bug_hunter.fix.borrowing import Borrowed
 from bug_hunter.fix.case import Case, Json
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.harness import load_rules
+from bug_hunter.fix.places import ignored_folder
 from bug_hunter.fix.runners import Runner
 from bug_hunter.fix.sources.credentials import without_credentials
 from bug_hunter.fix.suites import Results, Suites
@@ -63,10 +65,11 @@ class Project:
         self.baselines: dict[tuple[str, Runner], tuple[Results, float]] = {}  # with their seconds
         self.stopping = threading.Event()
 
-    @property
+    @cached_property
     def worktree_home(self) -> Path:
         if named := self.config.settings.get("worktrees"):
-            return (self.root / Path(named).expanduser()).resolve()
+            home = (self.root / Path(named).expanduser()).resolve()
+            return ignored_folder(self.root, home) if home.is_relative_to(self.root) else home
         return worktrees.default_home(self.root)
 
     def backend(self, spec: str, budget: Budget) -> Backend:

@@ -10,18 +10,14 @@ from bug_hunter.core import artifacts
 from bug_hunter.core.files import write_text
 from bug_hunter.core.templates import environment
 from bug_hunter.fix.case import PHASES, STEPS, Case, Json, phase_of
-from bug_hunter.fix.debt import issues_path
+from bug_hunter.fix.places import reports_folder
 from bug_hunter.fix.project import Job
 from bug_hunter.reports.markdown_text import cell, code, fenced, inline
 
 
-def reports_folder(job: Job) -> Path:
-    return issues_path(job.root, "reports", job.case.slug)
-
-
 def write_reports(job: Job) -> None:
     """The phase that was last ruled on. An earlier attempt's later phases no longer hold."""
-    case, folder = job.case, reports_folder(job)
+    case, folder = job.case, reports_folder(job.root, job.case)
     reached = {phase_of(ruling["step"]) for ruling in case.rulings}
     for phase in set(PHASES) - reached:
         for suffix in ("json", "md"):

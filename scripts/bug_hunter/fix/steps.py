@@ -22,7 +22,7 @@ from bug_hunter.fix.case import (
     load_case,
     save_case,
 )
-from bug_hunter.fix.debt import record_debt
+from bug_hunter.fix.debt import Kind, record_debt
 from bug_hunter.fix.gates import GATES
 from bug_hunter.fix.gates.extract import needs_agent
 from bug_hunter.fix.gates.reproduce import adopt_failing_test
@@ -153,13 +153,15 @@ def _settle(job: Job) -> None:
 
 def _record_debts(job: Job) -> None:
     case, analysis = job.case, job.case.evidence["analyze"]
+    debts: list[tuple[Kind, str]] = []
     if analysis["strategy"] == "TACTICAL":
         cause = analysis["root_cause"]
         left = analysis.get("tech_debt") or cause.get("explanation", "")
         debt = f"{cause['file']}:{cause['line']} is guarded at its caller, not mended. {left}"
-        record_debt(job.root, case.issue_id, "tactical_fix", debt.strip())
-    for reason in job.project.clean(skipped_in(case.evidence["test"])):
-        record_debt(job.root, case.issue_id, "skipped_validation", reason)
+        debts.append(("tactical_fix", debt.strip()))
+    debts += [("skipped_validation", reason) for reason in skipped_in(case.evidence["test"])]
+    for path in {record_debt(job.root, case.issue_id, k, job.project.clean(d)) for k, d in debts}:
+        say(f"{case.slug}: the debt is recorded in {path}")
 
 
 def _known(project: Project, issue_id: str, opening: Opening) -> Case | None:

@@ -8,8 +8,8 @@ from bug_hunter.agents import Usage
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import Style, Terminal, inert
 from bug_hunter.fix.case import Json, phase_of
+from bug_hunter.fix.places import reports_folder
 from bug_hunter.fix.project import Job, Project
-from bug_hunter.fix.reports import reports_folder
 
 _STYLES: dict[str, Style] = {"fixed": "green", "unverified": "yellow"}
 
@@ -26,7 +26,7 @@ def row_of(job: Job) -> Json:
         "branch": case.branch,
         "commit": case.commit,
         "worktree": case.worktree if job.worktree.exists() else None,
-        "reports": str(reports_folder(job)),
+        "reports": str(reports_folder(job.root, case)),
         "changed_files": case.evidence["implement"]["changed_files"] if case.commit else [],
         "tokens": spent.tokens,
         "dollars": spent.dollars,
