@@ -127,3 +127,56 @@ def test_node_modules_are_lent_and_own_packages_lead_to_the_copy(repo, tmp_path)
     assert (copy / "_version.py").exists()
     assert not (copy / "node_modules/.vite").exists()
     assert not (copy / ".env").exists()
+
+
+CRATE = {
+    "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
+    ".gitignore": "target\nCargo.lock\n",
+    "src/lib.rs": "pub fn double(n: i32) -> i32 { n + 2 }\n",
+    "tests/a.rs": "#[test]\nfn doubles() { assert_eq!(a::double(0), 1); }\n",
+    "tests/z.rs": "#[test]\nfn doubles() { assert_eq!(a::double(2), 4); }\n",
+}
+RUST = "#[test]\nfn doubles() {{ assert_eq!(a::double({n}), 2 * {n}); }}\n"
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("config", [{}, configured("cargo test -q --no-fail-fast")])
+def test_cargo_proves_a_fix_beside_a_test_that_fails_anyway(repo, tmp_path, config):
+    repo.commit(CRATE | ISSUE | config)
+
+    def fix(n, fixed):
+        return run_fix(repo, tmp_path, "src/lib.rs", "tests/new.rs", RUST.format(n=n), fixed)
+
+    assert "does not fail on the base" in fix(2, "n * 2").stderr
+    assert "tests/z.rs::doubles passed on the base" in fix(3, "n + 3").stderr
+    good = fix(3, "n * 2")
+    assert good.returncode == 0, good.stderr
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("python -m unittest", "test_new.py"),
+        ("python -m pytest --junitxml={junit}", "test_new.py"),
+        ("python -m pytest", "test_old.py"),
+    ],
+)
+def test_another_tests_failure_is_no_reproduction(repo, tmp_path, command, file):
+    old = UNITTEST.format(name="old", n=3)
+    repo.commit(PY | ISSUE | configured(command) | {"test_old.py": old})
+    passing = UNITTEST.format(name="new", n=2).replace("class T", "class New")
+    text = old + passing if file == "test_old.py" else passing
+    done = run_fix(repo, tmp_path, "a.py", file, text, "n * 2")
+    assert "reproduce CHECKPOINT" in done.stderr, done.stderr
+
+
+@pytest.mark.clients
+def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
+    tests = {f"test_{name}.py": UNITTEST.format(name=name, n=n) for name, n in (("a", 2), ("b", 3))}
+    repo.commit(PY | tests | configured("python -m unittest"))
+    play = {"analyze": blaming("a.py", 1), "implement": {"edit": [["a.py", "n + 2", "n * 2"]]}}
+    for test, status in ("test_a.py", 4), ("test_b.py", 0):
+        words = [test, "--trust-config", "--agent", agent(tmp_path, {test: play})]
+        done = cli("fix", *words, cwd=repo.path)
+        assert done.returncode == status, done.stderr

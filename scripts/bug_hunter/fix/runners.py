@@ -1,20 +1,28 @@
-"""Which runner a test file needs: the configured one, or else the one that the project shows."""
+"""The test runners: which one a test file needs, how it is started, and how it is read."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from bug_hunter.core.files import read_inside
 from bug_hunter.fix.config import Check
+from bug_hunter.fix.native_results import cargo_results, go_results, jest_results
 from bug_hunter.graph.languages import is_test_path, language_of
+from bug_hunter.memory.junit import read_junit
+from bug_hunter.memory.runs import TestResult
+from bug_hunter.memory.stack_traces import ProjectFiles
 
 REPORT, FILES = "{junit}", "{files}"
 DEFAULT_TIMEOUT_SECONDS = 1800.0
 _LEAST_SECONDS = 30.0  # a busy machine must not look like a hang
-Kind = Literal["pytest", "vitest", "jest", "node", "go", "junit", "status"]
+Kind = Literal["pytest", "vitest", "jest", "node", "go", "cargo", "junit", "status"]
 
 _PYTEST = re.compile(r"(?!\w+=)[^|&;<>$`]*\bpytest\b[^|&;<>$`]*")  # with no need of a shell
+_CARGO = re.compile(r"((?:\w+=\S* )*cargo(?: \+\S+)? test)((?: [^|&;<>`]*)?)")
+_CARGO_FLAGS = "--no-fail-fast --message-format=json-render-diagnostics"
+# These would be given twice, or would leave out the names of the tests.
+_CARGO_CLASHES = re.compile(r" (?:-q|--quiet|--no-fail-fast|--(?:message-)?format[= ]\S+)(?!\S)")
 _DATA = (".json", ".txt", ".csv", ".yaml", ".yml", ".xml", ".html", ".md", ".snap", ".png")
 _DJANGO_OR_UNITTEST = re.compile(r"\bunittest\b|manage\.py|runtests")
 # These only start a runner that we start ourselves, to get a result for each test.
@@ -32,6 +40,50 @@ class Runner(NamedTuple):
         return self._replace(timeout=min(self.timeout, max(seconds, _LEAST_SECONDS)))
 
 
+def _each_file(files: Sequence[PurePosixPath]) -> list[str]:
+    return [f"./{path}" for path in files]
+
+
+def _go_packages(files: Sequence[PurePosixPath]) -> list[str]:
+    return sorted({f"./{path.parent}" for path in files}) or ["./..."]
+
+
+def _junit_results(report: Path, known: ProjectFiles) -> Iterable[TestResult]:
+    return read_junit([report], known).results
+
+
+class Driver(NamedTuple):
+    """How to get a result for each test. It has one of the two readers."""
+
+    command: str = ""  # unless the runner has its own
+    read_report: Callable[[Path, ProjectFiles], Iterable[TestResult]] | None = None
+    read_output: Callable[[str, ProjectFiles], Iterable[TestResult]] | None = None
+    targets: Callable[[Sequence[PurePosixPath]], list[str]] = _each_file
+    shell_line: Callable[[str], str] | None = None  # from the command, if it needs a shell
+    finds_tests: bool = True  # else even the whole suite is given as a list of files
+
+
+def _cargo_line(command: str) -> str:
+    """Cargo names each target on stderr, and the target names its tests on stdout."""
+    return _CARGO.sub(rf"\1 {_CARGO_FLAGS}\2 2>&1", _CARGO_CLASHES.sub("", command), count=1)
+
+
+DRIVERS: dict[Kind, Driver] = {
+    "pytest": Driver(),  # memory/scratch_pytest.py runs it, for the tests reviewer too
+    "status": Driver(),
+    "junit": Driver(read_report=_junit_results),
+    "vitest": Driver(f"vitest run --reporter=junit --outputFile={REPORT} {FILES}", _junit_results),
+    "jest": Driver(f"jest --ci --json --outputFile={REPORT} {FILES}", jest_results),
+    "node": Driver(
+        f"node --test --test-reporter=junit --test-reporter-destination={REPORT} {FILES}",
+        _junit_results,
+        finds_tests=False,
+    ),
+    "go": Driver(f"go test -json -count=1 {FILES}", read_output=go_results, targets=_go_packages),
+    "cargo": Driver("cargo test", read_output=cargo_results, shell_line=_cargo_line),
+}
+
+
 def runners_for(
     folder: Path, paths: Iterable[str], configured: Sequence[Check]
 ) -> dict[Runner, list[str]]:
@@ -44,11 +96,11 @@ def runners_for(
 
 
 def other_suites(configured: Sequence[Check]) -> list[Runner]:
-    """Test commands that no runner stands for, such as `make test`."""
+    """Commands whose tests need not be in test files, such as `make test` and `cargo test`."""
     return [
         runner
         for runner in map(_as_runner, configured)
-        if runner.kind == "status" and not _WRAPPER.match(runner.command)
+        if runner.kind in ("status", "cargo") and not _WRAPPER.match(runner.command)
     ]
 
 
@@ -59,19 +111,23 @@ def family_of(path: str) -> str:
 def _runner_of(folder: Path, path: str, configured: Sequence[Check]) -> Runner | None:
     around = [check for check in configured if PurePosixPath(path).is_relative_to(check.workspace)]
     named = [_as_runner(check) for check in sorted(around, key=lambda c: -len(c.workspace))]
-    is_python = family_of(path) == "python"
+    is_python, is_rust = (family_of(path) == family for family in ("python", "rust"))
     for runner in named:
         is_for_python = runner.kind == "pytest" or _DJANGO_OR_UNITTEST.search(runner.command)
-        if runner.kind == "junit" or (is_python and is_for_python):
+        is_for_rust = runner.kind == "cargo"
+        if runner.kind == "junit" or (is_python and is_for_python) or (is_rust and is_for_rust):
             return runner
     own = next((runner for runner in named if runner.kind == "status"), None)
-    if (detected := _detected(folder, path)) is None or (own and detected.kind == "status"):
+    # A project's own command for Rust may choose features, without which a test is not built.
+    is_own_needed = own and is_rust and not _WRAPPER.match(own.command)
+    if is_own_needed or (detected := _detected(folder, path)) is None:
         return None if path.endswith(_DATA) else own
     return detected._replace(timeout=own.timeout, pass_env=own.pass_env) if own else detected
 
 
 def _as_runner(check: Check) -> Runner:
     kind: Kind = "pytest" if _PYTEST.fullmatch(check.command) else "status"
+    kind = "cargo" if _CARGO.fullmatch(check.command) else kind
     kind = "junit" if REPORT in check.command else kind
     home = check.workspace or "."
     return Runner(kind, home, check.command, check.timeout, tuple(check.pass_env))
@@ -85,7 +141,7 @@ def _detected(folder: Path, path: str) -> Runner | None:
             return next((Runner("go", home) for home, _ in _above(folder, path, "go.mod")), None)
         case "rust":
             crates = _above(folder, path, "Cargo.toml")
-            return next((Runner("status", home, "cargo test") for home, _ in crates), None)
+            return next((Runner("cargo", home) for home, _ in crates), None)
         case "javascript" if b"node:test" in (read_inside(folder, path) or b""):
             return Runner("node")
         case "javascript":

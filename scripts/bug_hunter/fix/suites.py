@@ -14,21 +14,20 @@ from bug_hunter.core import git, processes
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.borrowing import Borrowed
 from bug_hunter.fix.config import Check
-from bug_hunter.fix.native_results import go_results, jest_results
-from bug_hunter.fix.runners import DEFAULT_TIMEOUT_SECONDS, FILES, REPORT, Runner, runners_for
-from bug_hunter.memory.junit import read_junit
+from bug_hunter.fix.runners import (
+    DEFAULT_TIMEOUT_SECONDS,
+    DRIVERS,
+    FILES,
+    REPORT,
+    Runner,
+    runners_for,
+)
 from bug_hunter.memory.recording.assembly import assemble
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
-from bug_hunter.memory.runs import TestResult, TestRun
+from bug_hunter.memory.runs import TestResult, TestRun, one_per_id
 from bug_hunter.memory.scratch_pytest import SuiteError, project_pytest, run_pytest
 from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
 
-_COMMANDS = {
-    "vitest": f"vitest run --reporter=junit --outputFile={REPORT} {FILES}",
-    "jest": f"jest --ci --json --outputFile={REPORT} {FILES}",
-    "node": f"node --test --test-reporter=junit --test-reporter-destination={REPORT} {FILES}",
-    "go": f"go test -json -count=1 {FILES}",
-}
 _ANY_PYTEST = "python -m pytest"  # as detection writes it: whichever Python has pytest
 _CANNOT_RUN = (126, 127)  # as the shell reports it
 _OUTPUT_SHOWN = 1500
@@ -101,7 +100,8 @@ class Suites:
     def _runners(self, folder: Path, paths: Iterable[str]) -> Iterator[tuple[Runner, list[str]]]:
         """A few test files get no more time than the step in which the agent ran them."""
         for runner, files in runners_for(folder, paths, self.configured).items():
-            yield (runner if runner.kind == "status" else runner.within(self._step_seconds)), files
+            is_whole = runner.kind == "status" or DRIVERS[runner.kind].shell_line
+            yield (runner if is_whole else runner.within(self._step_seconds)), files
 
     def pytest_command(self, runner: Runner) -> list[str]:
         is_default = runner.command in ("", _ANY_PYTEST)
@@ -119,19 +119,26 @@ class Suites:
         files: Sequence[PurePosixPath],
         known: ProjectFiles,
     ) -> Sequence[TestResult]:
+        driver = DRIVERS[runner.kind]
+        line = runner.command or driver.command
+        results: list[TestResult] | None = None
+        program: str
         with TemporaryDirectory(prefix="bug-hunter-") as scratch:
             report = Path(scratch, "report")
-            template = self._words(runner.command or _COMMANDS[runner.kind])
-            program, *words = _filled(template, report, _targets(runner, files))
-            if not (
-                found := program if "/" in program else shutil.which(program, path=env["PATH"])
-            ):
-                raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
-            done = _finished([found, *words], runner, home, env)
-            results = _read(runner, report, done.stdout, known)
+            command: processes.Command
+            if driver.shell_line:
+                program, command = runner.kind, driver.shell_line(line)
+            else:
+                program, *words = _filled(self._words(line), report, driver.targets(files))
+                command = [_installed(program, env), *words]
+            done = _finished(command, runner, home, env)
+            if driver.read_output:
+                results = list(driver.read_output(done.stdout, known))
+            elif driver.read_report and report.exists():
+                results = list(driver.read_report(report, known))
         if results is None or (done.status and all(each.outcome != "failed" for each in results)):
             raise SuiteError(f"{program} stopped with status {done.status}: {_tail(done)}")
-        return results
+        return one_per_id(results)
 
     def _words(self, command: str) -> list[str]:
         """A checkout has no virtual environment, so a path into one means the user's."""
@@ -148,9 +155,9 @@ def passes(test: str, results: Mapping[str, TestResult]) -> bool:
     return "passed" in outcomes and "failed" not in outcomes
 
 
-def is_whole_command(result: TestResult) -> bool:
+def is_whole_command(test: str) -> bool:
     """The one result of a runner that is judged by its exit status."""
-    return result.id.startswith("`")
+    return test.startswith("`")
 
 
 def _from_top(result: TestResult, folder: Path, home: str) -> TestResult:
@@ -165,22 +172,10 @@ def _from_top(result: TestResult, folder: Path, home: str) -> TestResult:
     )
 
 
-def _read(
-    runner: Runner, report: Path, output: str, known: ProjectFiles
-) -> Sequence[TestResult] | None:
-    if runner.kind == "go":
-        return list(go_results(output, known))
-    if not report.exists():
-        return None
-    if runner.kind == "jest":
-        return list(jest_results(report.read_bytes(), known))
-    return read_junit([report], known).results
-
-
-def _targets(runner: Runner, files: Sequence[PurePosixPath]) -> list[str]:
-    if runner.kind == "go":
-        return sorted({f"./{path.parent}" for path in files}) or ["./..."]
-    return [f"./{path}" for path in files]
+def _installed(program: str, env: Mapping[str, str]) -> str:
+    if not (found := program if "/" in program else shutil.which(program, path=env["PATH"])):
+        raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
+    return found
 
 
 def _filled(template: Sequence[str], report: Path, targets: Sequence[str]) -> Iterator[str]:
@@ -198,7 +193,9 @@ def _finished(
 
 
 def _tail(done: processes.Finished) -> str:
-    return redact_text(without_colour(done.stdout + done.stderr)).strip()[-_OUTPUT_SHOWN:]
+    lines = without_colour(done.stdout + done.stderr).splitlines()
+    for_people = "\n".join(line for line in lines if not line.startswith('{"reason":'))  # cargo's
+    return redact_text(for_people).strip()[-_OUTPUT_SHOWN:]
 
 
 def _by_status(

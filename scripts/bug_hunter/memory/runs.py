@@ -1,7 +1,7 @@
 """What one run of a project's tests showed. Files are relative to the project, with `/`."""
 
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
 
 from bug_hunter.memory.traces import Traces
@@ -38,6 +38,7 @@ class TestResult:
     file: str = ""
     # At least one line of each function that the test ran. Empty if it was not traced.
     lines: Lines = field(default_factory=dict)
+    copies: int = 1  # how many tests of this name ran; the outcome is the worst of theirs
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +61,20 @@ class TestRun:
     @property
     def failures(self) -> list[TestResult]:
         return [result for result in self.results if result.outcome == "failed"]
+
+
+def one_per_id(results: Iterable[TestResult]) -> list[TestResult]:
+    """Tests that share a name are one result, so that none passes in the place of another."""
+    precedence = ("skipped", "passed", "flaky", "failed")
+    groups: dict[str, list[TestResult]] = {}
+    for result in results:
+        groups.setdefault(result.id, []).append(result)
+    return [
+        replace(
+            max(group, key=lambda each: precedence.index(each.outcome)),
+            copies=sum(each.copies for each in group if each.outcome != "skipped"),
+        )
+        if len(group) > 1
+        else group[0]
+        for group in groups.values()
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from bug_hunter.fix import commits
 from bug_hunter.fix.project import Job
-from bug_hunter.fix.runners import Runner, family_of, other_suites, runners_for
+from bug_hunter.fix.runners import DRIVERS, Runner, family_of, other_suites, runners_for
 from bug_hunter.fix.suites import Results, passes
 from bug_hunter.graph.languages import is_test_path
 from bug_hunter.memory.runs import TestResult
@@ -73,6 +73,5 @@ def how_it_went(test: str, results: Mapping[str, TestResult]) -> str:
 
 
 def _whole_suite(job: Job, commit: str, runner: Runner, files: list[str]) -> Results:
-    """`node --test` is not told by a config where its tests are."""
-    listed = files if runner.kind == "node" else []
+    listed = [] if DRIVERS[runner.kind].finds_tests else files
     return job.project.suites.run(job.trial.at(commit), runner, listed)

@@ -12,8 +12,9 @@ from bug_hunter.fix.browsing import run_scenarios
 from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates.quality import check_scripts, run_checks
 from bug_hunter.fix.gates.reasons import misses_the_code, wrong_reason
+from bug_hunter.fix.gates.regressions import baseline, suites_to_run
 from bug_hunter.fix.project import Job
-from bug_hunter.fix.runners import runners_for
+from bug_hunter.fix.runners import REPORT, runners_for
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.fix.suites import is_whole_command
 from bug_hunter.fix.tampering import tampering
@@ -57,7 +58,7 @@ def gate(job: Job, answer: Json) -> Judged:
         return Judged(evidence, problems)
     try:
         run = job.project.suites.trace_files(job.trial.at(commit), files)
-        failures = _chosen(job, run, named, files)
+        failures = own_failures(job, run, named, files, is_edited=bool(edits))
     except SuiteError as error:
         return Judged(evidence, [f"the reproduction could not be run: {error}"])
     evidence["failures"] = [_described(failure) for failure in failures]
@@ -97,22 +98,55 @@ def _relative(job: Job, test: str) -> str:
     return test.strip().removeprefix(f"{job.worktree}/").removeprefix("./")
 
 
-def _chosen(job: Job, run: TestRun, named: Sequence[str], files: Sequence[str]) -> list[TestResult]:
-    """The failures that the answer names; of a whole file's, the new ones if there are any."""
-    if exact := [each for each in run.failures if any(_is_named(each, test) for test in named)]:
-        return exact
-    if any(_is_named(each, test) for each in run.results for test in named):
-        return []  # another test's failure must not stand in for it
-    if not run.failures or "failing_test" in job.case.evidence["extract"]:
+def own_failures(
+    job: Job, run: TestRun, named: Sequence[str], files: Sequence[str], *, is_edited: bool
+) -> list[TestResult]:
+    """The failures of the reproduction. A runner may run other tests too, and they may fail."""
+    is_the_issue = "failing_test" in job.case.evidence["extract"]
+    if any(is_whole_command(each.id) for each in run.failures):
+        _require_passing_without(job, files, is_in_base=is_the_issue or not is_edited)
+    if meant := [each for each in run.results if any(_is_named(each, test) for test in named)]:
+        meant = [each for each in meant if each.file in files] or meant  # not their namesakes
+        return [each for each in meant if each.outcome == "failed"]
+    if not run.failures or is_the_issue or not is_edited:
         return [
             each
             for each in run.failures
-            if each.file in named or each.id == each.file or is_whole_command(each)
+            if each.file in named or each.id == each.file or is_whole_command(each.id)
         ]
-    before = job.project.suites.run_files(job.trial.at(job.case.base), files)
-    old = {test for test, result in before.items() if result.outcome == "failed"}
-    new = [each for each in run.failures if each.id not in old]
-    return new or [each for each in run.failures if each.file in named]
+    old = _failing_on_base(job, run, files)
+    return [each for each in run.failures if each.id not in old]
+
+
+def _failing_on_base(job: Job, run: TestRun, files: Sequence[str]) -> set[str]:
+    suites, base = job.project.suites, job.trial.at(job.case.base)
+    if all(each.file in files or is_whole_command(each.id) for each in run.failures):
+        before = suites.run_files(base, files)
+    else:  # The runner went beyond these files, or does not say where a test is.
+        needed = runners_for(job.worktree, files, job.project.config.tests)
+        before = {}
+        for runner, tests in suites_to_run(job, files).items():
+            if runner in needed:
+                before |= baseline(job, runner, tests)
+    return {test for test, result in before.items() if result.outcome == "failed"}
+
+
+def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool) -> None:
+    """An exit status speaks of the reproduction only if nothing else makes the command fail."""
+    for runner, tests in runners_for(job.worktree, files, job.project.config.tests).items():
+        if runner.kind != "status":
+            continue
+        base = job.trial.at(job.case.base)
+        for test in tests if is_in_base else ():
+            if (base / test).exists():
+                (base / test).unlink()  # it may be a link
+                (base / test).touch()
+        (result,) = job.project.suites.run(base, runner).values()
+        if result.outcome != "passed":
+            raise SuiteError(
+                f"{result.id} fails without it too, and has no result for each test",
+                remedy=f"Mend the other tests, or let quality_checks.tests write {REPORT}.",
+            )
 
 
 def _is_named(result: TestResult, test: str) -> bool:
@@ -132,7 +166,8 @@ def _why_no_reproduction(
     elif not runners_for(job.worktree, files, job.project.config.tests):
         yield f"no test runner is known for {', '.join(files)}: set quality_checks.tests"
     elif not failures:
-        ran = sum(result.outcome == "passed" for result in run.results)
+        own = (each for each in run.results if each.file in (*files, ""))
+        ran = sum(result.outcome == "passed" for result in own)
         yield f"the reproduction does not fail on the base ({ran} passed in {', '.join(files)})"
         if "failing_test" in job.case.evidence["extract"]:
             yield "if it fails in your checkout, commit the change that breaks it"

@@ -9,9 +9,10 @@ from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
 from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates import regressions
+from bug_hunter.fix.gates.reproduce import own_failures
 from bug_hunter.fix.project import Job
-from bug_hunter.fix.suites import Results, passes
-from bug_hunter.fix.world import remember_failures, remember_fix
+from bug_hunter.fix.suites import Results, is_whole_command, passes
+from bug_hunter.fix.world import remember_failures, remember_fix, run_of
 from bug_hunter.graph.languages import is_test_path
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.scratch_pytest import SuiteError
@@ -99,6 +100,9 @@ class _Proving:
         name = "The reproduction passes with the fix"
         alone = regressions.with_tests_of(self._job, self._fix, self._before)
         try:
+            if any(map(is_whole_command, self._tests)) and not self._find_tests_again():
+                yield _proof(name, ["the reproduction does not fail on the base: add --restart"])
+                return
             after = self._on_fix = suites.run_files(
                 trial.at(alone), self._reproduction["test_files"]
             )
@@ -123,6 +127,15 @@ class _Proving:
         )
         yield _proof("The reproduction fails on the base", flaky, *self._tests)
         self._cured += [failed[test] for test in self._tests]
+
+    def _find_tests_again(self) -> bool:
+        """An exit status that was taken for the reproduction's may have been another test's."""
+        job, files = self._job, self._reproduction["test_files"]
+        results = job.project.suites.run_files(job.trial.at(self._before), files)
+        is_edited = bool(self._reproduction["reproduction_files"])
+        found = own_failures(job, run_of([*results.values()]), files, files, is_edited=is_edited)
+        self._tests = [failure.id for failure in found]
+        return bool(found)
 
     def _suite_proofs(self) -> Iterator[Json]:
         job = self._job
