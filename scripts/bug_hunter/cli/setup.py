@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bug_hunter.cli.arguments import add_repo
 from bug_hunter.core import git
-from bug_hunter.core.config import CONFIG_NAME
+from bug_hunter.core.config import CONFIG_NAME, config_path
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.files import write_text
 from bug_hunter.core.redaction import redact_text
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     root = git.checkout_at(args.repo or Path.cwd())
-    path = args.config or root / CONFIG_NAME
+    path = args.config or config_path(root)
     config, added = write_config(root, path, dry_run=args.dry_run)
     if args.dry_run:
         write_text(None, added)

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bug_hunter.core import git
+from bug_hunter.core.encryption import encrypted_files
 
 # What running tests leaves behind in a project whose .gitignore does not name it.
 LITTER = (
@@ -36,10 +37,22 @@ def tree_of(folder: Path, start: str) -> str:
         keep_index(folder, Path(env["GIT_INDEX_FILE"]))
         excluded = [f"--exclude={pattern}" for pattern in LITTER]
         listing = ["ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded]
-        changed = git.git(folder, *listing, env=env)
+        paths = set(git.paths(folder, *listing, env=env))
+        paths -= encrypted_files(folder, paths)  # which `withhold_encrypted` took away
+        changed = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         git.git(folder, *update, stdin=changed, env=env)
         return _text(git.git(folder, "write-tree", env=env))
+
+
+def withhold_encrypted(folder: Path) -> None:
+    """Take what git decrypted out of an agent's worktree, and keep git from putting it back."""
+    if paths := encrypted_files(folder):
+        paths &= set(git.paths(folder, "ls-files", "-z"))
+        names = os.fsencode("".join(f"{path}\0" for path in paths))
+        git.git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=names)
+        for path in paths:
+            (folder / path).unlink(missing_ok=True)
 
 
 def keep_index(folder: Path, index: Path) -> None:
@@ -69,6 +82,7 @@ def restore(folder: Path, commit: str) -> None:
         with _index_at(folder, now) as env:
             git.git(folder, "update-index", "-q", "--refresh", env=env)
             git.git(folder, "read-tree", "-u", "--reset", commit, env=env)
+        withhold_encrypted(folder)
 
 
 def commit(root: Path, tree: str, parent: str, message: str) -> str:

@@ -10,9 +10,8 @@ from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backe
 from bug_hunter.agents.programs import withheld
 from bug_hunter.core import git, schemas
 from bug_hunter.core.approval import require_approval
-from bug_hunter.core.config import CONFIG_NAME, parse_config
+from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix import commits, worktrees
 from bug_hunter.fix.borrowing import Borrowed
@@ -55,7 +54,7 @@ class Project:
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
         self.borrowed = Borrowed(config)
-        self.review_config = parse_config(read_inside(self.root, CONFIG_NAME))
+        self.review_config = load_config(self.root)
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
         self.agent_seconds = options.timeout or config.settings.get(

@@ -53,6 +53,7 @@ def lay_out(root: Path, case: Case) -> None:
     with _registry(root):
         _discard(root, folder)
         git.git(root, "worktree", "add", "--quiet", str(folder), case.branch)
+    commits.withhold_encrypted(folder)
     if index := _git_path(folder, "index"):
         commits.keep_index(folder, index)
 

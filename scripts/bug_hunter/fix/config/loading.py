@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bug_hunter.core import schemas
-from bug_hunter.core.config import CONFIG_NAME, parse_yaml
+from bug_hunter.core.config import config_path, parse_yaml
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes
 from bug_hunter.fix.config.detection import detect, server_of
@@ -40,7 +40,7 @@ def load_fix_config(root: Path, named: Path | None = None) -> FixConfig:
         path = Path(chosen).expanduser().absolute()
         is_own = not any(each.is_relative_to(root) for each in (path, path.resolve()))
         return parse_fix_config(root, path, read_bytes(path), is_own=is_own)
-    path = root / CONFIG_NAME
+    path = config_path(root)
     if path.exists():
         return parse_fix_config(root, path, read_bytes(path))
     return _build(root, {}, _workspaces(root, {}))

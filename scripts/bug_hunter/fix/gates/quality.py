@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from bug_hunter.core.encryption import encrypted_files
 from bug_hunter.fix import commits
 from bug_hunter.fix.case import Json
 from bug_hunter.fix.checks import CheckResult, new_failures, run_check
@@ -25,8 +26,9 @@ class Checked(NamedTuple):
 def run_checks(job: Job, checks: Sequence[Check], captured: str) -> Checked:
     """`captured` is the commit that holds the worktree's files."""
     records, problems, never_ran = [], [], False
+    is_whole = not encrypted_files(job.root)  # the agent's worktree lacks those
     for check in checks:
-        after = _run(job, check, job.worktree)
+        after = _run(job, check, job.worktree if is_whole else job.trial.at(captured))
         before = None if after.passed else _run(job, check, job.trial.at(job.case.base))
         blamed = new_failures(before, after)[:_FAILURES_LISTED]
         records.append(after.to_json() | {"new_failures": blamed})

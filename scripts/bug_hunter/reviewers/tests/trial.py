@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from bug_hunter.core import git
 from bug_hunter.core.change import Change
-from bug_hunter.core.files import write_bytes
+from bug_hunter.core.files import on_disk, write_bytes
 from bug_hunter.graph import Graph
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.scratch_pytest import SuiteError, run_pytest
@@ -70,7 +70,7 @@ class Trials:
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(self._root / path, copy / path, follow_symlinks=False)
         for path, text in contents(self.edits, undone).items():
-            target = copy / path
+            target = on_disk(copy, path)
             if not target.parent.resolve().is_relative_to(copy) or ".." in target.parts:
                 continue  # a diff file may name any path
             if text is None:
