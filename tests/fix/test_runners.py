@@ -86,7 +86,8 @@ def run_fix(repo, tmp_path, source, test, text, fixed):
 def test_each_runner_proves_a_fix_and_stops_what_is_none(repo, tmp_path, kind):
     files, name, text = PROJECTS[kind]
     repo.commit(files | ISSUE | {name.format("old"): text.format(name="old", n=2)})
-    (repo.path / "node_modules").symlink_to(PACKAGES)
+    if "package.json" in files:
+        (repo.path / "node_modules").symlink_to(PACKAGES)
     source, test, new = next(iter(files)), name.format("new"), text.format(name="new", n=3)
     good = run_fix(repo, tmp_path, source, test, new, "n * 2")
     assert good.returncode == 0, good.stderr
@@ -180,3 +181,10 @@ def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
         words = [test, "--trust-config", "--agent", agent(tmp_path, {test: play})]
         done = cli("fix", *words, cwd=repo.path)
         assert done.returncode == status, done.stderr
+
+
+@pytest.mark.clients
+def test_a_check_that_fails_in_silence_proves_nothing(repo, tmp_path):
+    repo.commit(PY | ISSUE | {"bug-hunter.yaml": "quality_checks: {lint: exit 1}"})
+    done = run_fix(repo, tmp_path, "a.py", "test_a.py", UNITTEST.format(name="a", n=3), "n * 2")
+    assert json.loads(done.stdout)["issues"][0]["status"] == "unverified", done.stderr

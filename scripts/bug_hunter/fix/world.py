@@ -11,8 +11,10 @@ from bug_hunter.core.locks import locked
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix.case import Json
 from bug_hunter.graph import Graph, load_graph
+from bug_hunter.memory.checkouts import origin_of
 from bug_hunter.memory.curvature import Field
 from bug_hunter.memory.evidence import Describer, NodeReport
+from bug_hunter.memory.failures import failing_in
 from bug_hunter.memory.intake import remember_run
 from bug_hunter.memory.project import open_memory
 from bug_hunter.memory.runs import TestResult, TestRun
@@ -20,11 +22,13 @@ from bug_hunter.memory.runs import TestResult, TestRun
 _SUSPECTS = 8
 
 
-def suspects_of(graph: Graph, run: TestRun, failures: Sequence[TestResult]) -> list[Json]:
+def suspects_of(
+    graph: Graph, run: TestRun, failures: Sequence[TestResult], branch: str
+) -> list[Json]:
     """Record the reproduction's run, and rank the code: first what these tests fail through."""
     tests = {failure.id for failure in failures}
     kept = [each for each in run.results if each.id in tests or each.outcome == "passed"]
-    with locked(_lock(graph.root)), open_memory(graph, create=True) as memory:
+    with locked(_lock(graph.root)), open_memory(graph, create=True, branch=branch) as memory:
         if failures:
             remember_run(memory, replace(run, results=kept))
         field = Field(memory)
@@ -40,28 +44,32 @@ def suspects_of(graph: Graph, run: TestRun, failures: Sequence[TestResult]) -> l
 
 
 def remember_fix(
-    failures: Sequence[TestResult], before: Callable[[], Path], after: Callable[[], Path]
+    failures: Sequence[TestResult],
+    before: Callable[[], Path],
+    after: Callable[[], Path],
+    branch: str,
 ) -> None:
     """`before` and `after` lay out the code on which the tests failed, and then passed."""
     graph = load_graph(after())
     with locked(_lock(graph.root)):
-        with open_memory(graph, create=True) as memory:
-            # To a run in another checkout, these tests have looked as if they were deleted.
-            closed = [each for each in failures if not memory.store.is_failing(each.id)]
-        if closed:
-            _remember(closed, load_graph(before()))
+        with open_memory(graph, create=True, branch=branch) as memory:
+            failing = {event.subject for event in failing_in(memory)}
+        # Scenarios were not recorded, and an earlier attempt may have ended the other failures.
+        if closed := [each for each in failures if each.id not in failing]:
+            _remember(closed, load_graph(before()), branch)
             graph = load_graph(after())
         passed = [replace(each, outcome="passed", message="", frames=()) for each in failures]
-        _remember(passed, graph)
+        _remember(passed, graph, branch)
 
 
-def remember_failures(failures: Sequence[TestResult], folder: Path) -> None:
-    with locked(_lock(folder)):
-        _remember(failures, load_graph(folder))
+def remember_failures(failures: Sequence[TestResult], folder: Path, checkout: Path) -> None:
+    """Tests that failed in `folder` fail in the user's checkout too, until the fix is merged."""
+    with locked(_lock(folder)), open_memory(load_graph(folder), create=True) as memory:
+        remember_run(memory, replace(run_of(failures), origin=origin_of(checkout)))
 
 
-def _remember(results: Sequence[TestResult], graph: Graph) -> None:
-    with open_memory(graph, create=True) as memory:
+def _remember(results: Sequence[TestResult], graph: Graph, branch: str) -> None:
+    with open_memory(graph, create=True, branch=branch) as memory:
         remember_run(memory, run_of(results))
 
 

@@ -14,7 +14,7 @@ import orjson
 # failure    innermost project frame  test id      a test failed
 # pressure   a suspect                run id       failures of a run pressed on a node
 # relief     a suspect                run id       a later run passed through it
-# pass       -                        test id      a failing test stopped failing, and how
+# pass       -                        test id      a failing test stopped failing: how, and where
 # flake      -                        test id      a test gave both outcomes on the same code
 # fix        what changed, and -      run id       tests that failed pass after this change
 # review     -                        review id    a change was reviewed

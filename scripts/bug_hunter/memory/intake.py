@@ -6,10 +6,11 @@ from typing import Any
 
 from bug_hunter.core.files import write_text
 from bug_hunter.graph import Graph
-from bug_hunter.memory import recovery, snapshots
+from bug_hunter.memory import namesakes, recovery, snapshots
 from bug_hunter.memory.changes import Changes
+from bug_hunter.memory.checkouts import Checkout
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.failures import MOST_OPEN_FAILURES, flaky_tests
+from bug_hunter.memory.failures import failing_in, flaky_tests
 from bug_hunter.memory.footprints import Footprints
 from bug_hunter.memory.localize import Suspect, localize
 from bug_hunter.memory.pressing import Pressing
@@ -38,19 +39,21 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
             return False
         snapshot = snapshots.take_snapshot(store, graph, run.sources)
         changes, footprints = Changes(memory, snapshot), Footprints(graph)
-        earlier = {e.subject: e for e in store.open_failures(MOST_OPEN_FAILURES)}
-        shared = {"run": run.id, "snapshot": snapshot, "command": command}
-        shared["environment"] = run.environment
+        checkout = Checkout(store, graph, run.origin) if run.origin else memory.checkout
+        earlier = {event.subject: event for event in failing_in(memory, checkout)}
+        run, suspects = _renamed(run, suspects, namesakes.beside_open(run.results, earlier))
+        where = {"snapshot": snapshot, **checkout.origin._asdict()}
+        shared = {"run": run.id, "command": command, "environment": run.environment, **where}
         failures = _failures(memory, run, earlier, changes, footprints, shared)
         pressing = Pressing(memory, run, failures, changes, footprints)
         events = [
-            *recovery.Recovery(memory, run, changes, footprints).events(earlier, command),
+            *recovery.Recovery(memory, run, changes, footprints, where).events(earlier, command),
             *failures,
             *pressing.events(suspects),
             _run_event(store, run, snapshot),
         ]
         store.append(events)
-        mark_failing(store)
+        mark_failing(store, is_failing=bool(failing_in(memory, checkout)))
     return True
 
 
@@ -65,7 +68,14 @@ def _with_safe_ids(run: TestRun, suspects: list[Suspect]) -> tuple[TestRun, list
         each if safe[each.id] == each.id else replace(each, id=safe[each.id])
         for each in run.results
     ]
-    renamed = [each._replace(tests=[safe[test] for test in each.tests]) for each in suspects]
+    return _renamed(run, suspects, results)
+
+
+def _renamed(
+    run: TestRun, suspects: list[Suspect], results: list[TestResult]
+) -> tuple[TestRun, list[Suspect]]:
+    ids = {old.id: new.id for old, new in zip(run.results, results, strict=True)}
+    renamed = [each._replace(tests=[ids[test] for test in each.tests]) for each in suspects]
     return replace(run, results=results), renamed
 
 
@@ -113,6 +123,7 @@ def _failures(
             "streak": before.data["streak"] + 1 if before else 1,
             "last_pass": last_pass,
             "may_be_flake": is_excused,
+            **namesakes.marks_of(result),
         }
         events.append(
             Event("failure", run.started, innermost.id if innermost else "", result.id, data)
@@ -138,9 +149,10 @@ def _with_files(tests: Collection[str]) -> set[str]:
     return {*tests, *(test.partition("::")[0] for test in tests)}
 
 
-def mark_failing(store: Store) -> None:
+def mark_failing(store: Store, *, is_failing: bool | None = None) -> None:
+    """By default, a failure on any branch counts."""
     marker = store.path.with_name(FAILING_MARKER)
-    if not store.open_failures(1):
+    if not (store.open_failures(1) if is_failing is None else is_failing):
         marker.unlink(missing_ok=True)
     elif not marker.exists():
         write_text(marker, "")

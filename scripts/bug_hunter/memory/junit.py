@@ -5,13 +5,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.redaction import redact_many
-from bug_hunter.memory.runs import Outcome, TestResult, TestRun
+from bug_hunter.memory.namesakes import told_apart
+from bug_hunter.memory.runs import Outcome, TestResult, TestRun, one_per_id
 from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
 
 MAX_REPORT_BYTES = 256 << 20
@@ -23,12 +25,14 @@ _BACKTRACE = re.compile(r"^(?:stack backtrace:|goroutine \d+ \[)", re.M)
 # XML forbids control characters, yet runners copy them from the output of tests.
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _NOT_BUILT = re.compile(r"\S+ \[(?:build|setup) failed\]")
+_TIME_STAMP = re.compile(r"-?\d{8,}")  # unittest-xml-reporting adds one to the name of a suite
+_LONGEST_PLACE = 500
 _PYTEST_ERROR = re.compile(r"^E\s+(\S.*)", re.M)
 
 
 def read_junit(reports: Sequence[Path], files: ProjectFiles) -> TestRun:
     identity = blake2b(digest_size=12)
-    results: list[TestResult] = []
+    results: list[list[TestResult]] = []
     started, problem = time.time(), ""
     for report in dict.fromkeys(report.resolve() for report in reports):
         data = _read(report)
@@ -39,7 +43,7 @@ def read_junit(reports: Sequence[Path], files: ProjectFiles) -> TestRun:
         # Only a dated report can be told from a new run that gave the same results.
         dated = any(suite.get("timestamp") for suite in suites.iter("testsuite"))
         identity.update(data + repr(report.stat().st_mtime if dated else started).encode())
-        results += found
+        results.append(found)
     return TestRun(identity.hexdigest(), started, _redacted(_distinct(results)), problem=problem)
 
 
@@ -66,7 +70,13 @@ def _parse(data: bytes, report: Path) -> Element:
 
 
 def _results(suites: Element, files: ProjectFiles, report: Path) -> Iterator[TestResult]:
-    for suite in suites.iter():
+    package = files.package_of(report)
+    waiting = [(suites, "")]
+    while waiting:
+        suite, outer = waiting.pop()
+        own = _TIME_STAMP.sub("", suite.get("name", "")) if suite.tag == "testsuite" else ""
+        path = " > ".join(filter(None, [outer, own]))[-_LONGEST_PLACE:]
+        waiting += [(inner, path) for inner in reversed(suite) if inner.tag != "testcase"]
         cases = suite.findall("testcase")
         # Go fails a test along with its subtest. That is one failure.
         parents = {
@@ -75,24 +85,29 @@ def _results(suites: Element, files: ProjectFiles, report: Path) -> Iterator[Tes
             if _outcome(case) == "failed"
         }
         for case in cases:
-            result = _result(case, suite, files, report)
+            result = _result(case, suite, files, report, (package, path))
             if result.frames or (case.get("classname"), case.get("name")) not in parents:
                 yield result
 
 
-def _result(case: Element, suite: Element, files: ProjectFiles, report: Path) -> TestResult:
-    near = f"{case.get('classname', '')}/{report.parent.as_posix()}"
+def _result(
+    case: Element, suite: Element, files: ProjectFiles, report: Path, around: tuple[str, str]
+) -> TestResult:
+    written = case.get("file") or suite.get("file", "")
+    near = f"{case.get('classname', '')}/{report.parent.as_posix()}/{written}"
     test, file = _identify(case, suite, files, near)
+    source = file or ("" if written.startswith("/") else written)  # a checkout may move
+    place = () if file and test.startswith(file) else (*around, source)
     problems = [child for child in case if child.tag in _PROBLEMS]
     if not problems:
-        return TestResult(test, _outcome(case), file=file)
+        return TestResult(test, _outcome(case), file=file, place=place)
     trace = without_colour(problems[0].text or "")
     output = "\n".join(case.findtext(tag, "") for tag in ("system-err", "system-out"))
     stated = without_colour(problems[0].get("message", ""))
     texts = (trace, without_colour(output), stated)
     frames = next(filter(None, (project_frames(text, files, near) for text in texts)), [])
     file = file or (frames[0].file if frames else "")
-    return TestResult(test, "failed", _message(stated, trace or output), frames, file)
+    return TestResult(test, "failed", _message(stated, trace or output), frames, file, place=place)
 
 
 def _outcome(case: Element) -> Outcome:
@@ -132,21 +147,24 @@ def _merge_retries(results: Iterable[TestResult]) -> list[TestResult]:
 
     Only Go's test names are unique. Elsewhere these are two tests with one title.
     """
-    merged: dict[str, TestResult] = {}
+    merged: list[TestResult] = []
+    failed_in_go: dict[str, int] = {}
     for result in results:
-        earlier = merged.get(result.id)
-        if earlier is None or earlier.outcome != "failed":
-            merged[result.id] = result
-        elif result.outcome == "passed" and earlier.file.endswith("_test.go"):
-            merged[result.id] = replace(earlier, outcome="flaky")
-    return list(merged.values())
+        if (at := failed_in_go.get(result.id)) is None:
+            if result.outcome == "failed" and result.file.endswith("_test.go"):
+                failed_in_go[result.id] = len(merged)
+            merged.append(result)
+        elif result.outcome == "passed":
+            merged[at] = replace(merged[at], outcome="flaky")
+    return merged
 
 
-def _distinct(results: Iterable[TestResult]) -> list[TestResult]:
+def _distinct(reports: Sequence[Sequence[TestResult]]) -> list[TestResult]:
     """A test that failed in any report has failed, as in a matrix of platforms."""
-    precedence = ("skipped", "passed", "flaky", "failed")
-    ordered = sorted(results, key=lambda result: precedence.index(result.outcome))
-    return list({result.id: result for result in ordered}.values())
+    named = iter(told_apart([result for report in reports for result in report]))
+    each_once = [result for report in reports for result in one_per_id(islice(named, len(report)))]
+    copies = {result.id: result.copies for result in sorted(each_once, key=lambda r: r.copies)}
+    return [replace(result, copies=copies[result.id]) for result in one_per_id(each_once)]
 
 
 def _redacted(results: list[TestResult]) -> list[TestResult]:

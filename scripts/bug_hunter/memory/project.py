@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.graph import Graph
+from bug_hunter.memory.checkouts import Checkout, origin_of
 from bug_hunter.memory.lineage import WorldLines
 from bug_hunter.memory.moves import follow_moves
 from bug_hunter.memory.recording import pending_runs
@@ -21,11 +23,18 @@ class Memory:
     graph: Graph
     lines: WorldLines
     now: float
+    branch: str = ""  # the one that a detached HEAD stands for
     problems: list[str] = field(default_factory=list)  # why it is not up to date
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return Checkout(self.store, self.graph, origin_of(self.graph.root, self.branch))
 
 
 @contextmanager
-def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterator[Memory]:
+def open_memory(
+    graph: Graph, *, create: bool = False, now: float = 0, branch: str = ""
+) -> Iterator[Memory]:
     """Pass `create` to record. Without it, a project that has no memory is given none."""
     now = now or time.time()
     waiting = pending_runs(graph.root)
@@ -38,7 +47,7 @@ def open_memory(graph: Graph, *, create: bool = False, now: float = 0) -> Iterat
             # A memory on a full or read-only disk can be read. Its moves are found another time.
             with suppress(IncompleteError):
                 follow_moves(store, graph, now)
-        memory = Memory(store, graph, WorldLines(store), now)
+        memory = Memory(store, graph, WorldLines(store), now, branch)
         if first is not None:
             _take_in(memory, chain([first], waiting))
         yield memory

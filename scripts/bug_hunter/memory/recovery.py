@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
+from bug_hunter.graph.languages import is_test_path
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
-from bug_hunter.memory import sources
+from bug_hunter.memory import namesakes, sources
 from bug_hunter.memory.changes import Change, Changes
 from bug_hunter.memory.events import Event, Kind
 from bug_hunter.memory.failures import is_flaky
@@ -24,8 +25,15 @@ _RUNS_RELIEVED = 5
 
 class Recovery:
     def __init__(
-        self, memory: Memory, run: TestRun, changes: Changes, footprints: Footprints
+        self,
+        memory: Memory,
+        run: TestRun,
+        changes: Changes,
+        footprints: Footprints,
+        where: Mapping[str, str],
     ) -> None:
+        """`where` says on what code the run was made."""
+        self._where, self._retried = where, namesakes.Outcomes(run.results)
         self._memory, self._run, self._changes = memory, run, changes
         self._footprints = footprints
         self._outcomes = {result.id: result.outcome for result in run.results}
@@ -39,7 +47,7 @@ class Recovery:
         for test, failure in failing.items():
             if failure.time >= self._run.started:  # a parallel run that began later
                 continue
-            how = self._ending(failure, command)
+            how, credited = self._ending(failure, command), []
             if how == "fix":
                 credited = self._credited(failure)
                 if not credited:
@@ -49,16 +57,27 @@ class Recovery:
             if how == "flake":
                 flakes.add(test)
             if how:
-                yield self._event("pass", "", test, {"how": how})
-            elif test not in self._outcomes:
+                yield self._event("pass", "", test, self._pass(how, failure, credited))
+            elif self._retried.of(failure) is None:
                 untried.append(failure)
         yield from (self._event("flake", "", test, {}) for test in sorted(flakes))
         yield from self._fixes(fixed)
         yield from self._relief(untried)
 
+    def _pass(self, how: str, failure: Event, credited: list[str]) -> dict[str, object]:
+        """With the change that ended the failure, by which other branches know if they have it."""
+        data = {"how": how, "run": failure.data["run"], **self._where}
+        changed = self._changes.since(failure.data["snapshot"]) if how in ("fix", "gone") else {}
+        causes = (*credited, failure.data["test_node"], *changed)
+        if cause := next((node for node in causes if node in changed), None):
+            return {**data, "anchor": cause, "body": changed[cause].after}
+        return data
+
     def _ending(self, failure: Event, command: str) -> str:
         """Any pass that may be a fix is one so far. Empty if the failure is still open."""
-        outcome = self._outcomes.get(failure.subject)
+        outcome = self._retried.of(failure)
+        if outcome == "failed" and failure.subject not in self._outcomes:
+            return "renamed"  # It has gained or lost a namesake, and fails under its new id.
         if outcome == "flaky" or (outcome == "passed" and is_flaky(failure)):
             return "flake"
         if outcome == "passed" or (outcome is None and self._is_loaded(failure.subject)):
@@ -97,6 +116,11 @@ class Recovery:
         if test in changed and file in self._loaded:  # Its title or its parameters were edited.
             return True
         # A report does not say which tests were asked for.
+        files = set(map(file_of, changed))
+        if file and file not in files | self._loaded:
+            return False
+        if self._retried.has_title_of(failure) and not any(map(is_test_path, files)):
+            return False
         return not command and bool(changed) and self._repeats(failure.data["run"])
 
     def _repeats(self, earlier: str) -> bool:

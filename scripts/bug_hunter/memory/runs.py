@@ -25,6 +25,14 @@ class Call(NamedTuple):
     callee_line: int
 
 
+class Origin(NamedTuple):
+    """Where in a repository tests ran. Names are hashed, and empty without git."""
+
+    head: str = ""
+    branch: str = ""  # empty if HEAD was detached
+    worktree: str = ""  # empty for the main one
+
+
 @dataclass(frozen=True, slots=True)
 class TestResult:
     """One test, or one file that could not be collected. The message is redacted."""
@@ -39,6 +47,9 @@ class TestResult:
     # At least one line of each function that the test ran. Empty if it was not traced.
     lines: Lines = field(default_factory=dict)
     copies: int = 1  # how many tests of this name ran; the outcome is the worst of theirs
+    # What tells it from namesakes whose id names no file: its package, its suites and its file,
+    # as far as the report gives them.
+    place: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +68,7 @@ class TestRun:
     traces: Traces | None = field(default=None, repr=False)
     # Stands for the interpreter and its installed packages. Empty if they are not known.
     environment: str = ""
+    origin: Origin | None = None  # for a run that waited to be stored
 
     @property
     def failures(self) -> list[TestResult]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.model import node_id
+from bug_hunter.graph.model import file_of, node_id
 from bug_hunter.memory.events import digest
 from bug_hunter.memory.store import Store
 
@@ -27,7 +27,7 @@ def take_snapshot(store: Store, graph: Graph, earlier: Mapping[str, str] | None 
     """Store the code's state and return its key. `earlier` overrides hashes of files."""
     shards: list[dict[str, str]] = [{} for _ in range(SHARDS)]
     for file, content in {**graph.file_hashes, **(earlier or {})}.items():
-        shards[zlib.crc32(file.encode()) % SHARDS][file] = content
+        shards[_shard_of(file)][file] = content
     keys = [digest(shard).hex() for shard in shards]
     with store.transaction():
         for key, shard in zip(keys, shards, strict=True):
@@ -47,6 +47,23 @@ def _keep_outlines(store: Store, graph: Graph, files: Iterable[str]) -> None:
 def keep_outline(store: Store, content: str, nodes: Iterable[Node]) -> None:
     outline = {"" if node.kind == "file" else node.name: node.body_hash for node in nodes}
     store.keep(outline, outline_key(content))
+
+
+def files_of(store: Store, snapshot: str) -> dict[str, str]:
+    """The hash of each file."""
+    shards = map(store.document, store.document(snapshot) or ())
+    return {file: content for shard in shards for file, content in shard.items()}
+
+
+def body_in(store: Store, snapshot: str, node: str) -> str:
+    """A node's body hash. Empty if it was not there, or is not known."""
+    file, shards = file_of(node), store.document(snapshot)
+    content = store.document(shards[_shard_of(file)]).get(file, "") if shards else ""
+    return (bodies(store, file, content) or {}).get(node, "")
+
+
+def _shard_of(file: str) -> int:
+    return zlib.crc32(file.encode()) % SHARDS
 
 
 def changed_files(store: Store, before: str, after: str) -> Iterator[FileChange]:

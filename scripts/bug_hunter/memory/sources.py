@@ -1,6 +1,6 @@
 """The redacted text of nodes, as it is now and as it was."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from bug_hunter.core import git
 from bug_hunter.core.files import read_inside
@@ -80,6 +80,35 @@ def uncommitted(graph: Graph, files: Iterable[str]) -> set[str]:
             before = {n.id: n.body_hash for n in _graph_of(graph, file, blob).nodes_in(file)}
             edited.update(n.id for n in graph.nodes_in(file) if n.body_hash != before.get(n.id))
     return edited
+
+
+def bodies_in(graph: Graph, file: str) -> dict[str, str]:
+    """Node ids with their body hashes, as in a snapshot."""
+    if file not in graph.file_hashes:
+        return {}
+    if not language_of(file):
+        return {file: graph.file_hashes[file]}
+    return {node.id: node.body_hash for node in graph.nodes_in(file)}
+
+
+def committed_bodies(
+    graph: Graph, commit: str, files: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """For the files whose hash is another in `commit`. Data that git lacks is left out."""
+    blobs = _blobs(graph, (f"{commit}:{file}" for file in files))
+    found: dict[str, dict[str, str]] = {}
+    if blobs or (files and git.commit_of(graph.root, commit)):
+        for file, content in files.items():
+            if (blob := blobs.get(f"{commit}:{file}")) is None:
+                found |= {file: {}} if language_of(file) else {}
+            elif digest(blob) != content:
+                is_code = language_of(file) is not None
+                found[file] = (
+                    bodies_in(_graph_of(graph, file, blob), file)
+                    if is_code
+                    else {file: digest(blob)}
+                )
+    return found
 
 
 def _blobs(graph: Graph, names: Iterable[str]) -> dict[str, bytes]:

@@ -38,6 +38,7 @@ _FOREIGN = re.compile(
     r"node_modules/|/pkg/mod/|/\.cargo/|^/rustc/|/lib/python[\d.]+/|/go[\d.]*/src/[a-z]+/"
 )
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(?=.*/)")
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 
@@ -49,6 +50,13 @@ class ProjectFiles:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in files:
             self._by_name[file.rpartition("/")[2]].append(file)
+
+    def package_of(self, report: Path) -> str:
+        """The folder of the package that a report lies in. Empty for the top, and outside it."""
+        inside = report.as_posix().removeprefix(self._prefix)
+        manifests = (file for name in _MANIFESTS for file in self._by_name.get(name, ()))
+        folders = (file.rpartition("/")[0] for file in manifests if "/" in file)
+        return max((each for each in folders if inside.startswith(f"{each}/")), key=len, default="")
 
     def find(self, written: str, near: str = "") -> str | None:
         """The file meant. `near` is a path or package that settles a choice between several."""

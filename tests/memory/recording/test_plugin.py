@@ -6,7 +6,7 @@ import pytest
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.recording import is_opted_in, opt_in, opt_out, pending_runs, record, spool
-from bug_hunter.memory.runs import Frame, TestResult, TestRun
+from bug_hunter.memory.runs import Frame, Origin, TestResult, TestRun
 from support import cli
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "bug_hunter.memory.recording.plugin"]
@@ -56,7 +56,7 @@ def test_a_failure_reaches_the_memory_redacted(project):
 
 def test_a_run_waits_until_its_reader_has_finished_with_it(project):
     result = TestResult("t", "failed", "no", (Frame("a.py", 1, "f"),), "t.py", {"a.py": {1}})
-    run = TestRun("one", 5.0, [result], 1)
+    run = TestRun("one", 5.0, [result], 1, origin=Origin())
     spool.deposit(project.path, run, [])
     assert next(pending_runs(project.path)) == run
     assert list(pending_runs(project.path)) == [run]

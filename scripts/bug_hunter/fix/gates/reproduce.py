@@ -72,7 +72,9 @@ def gate(job: Job, answer: Json) -> Judged:
         problems += _why_not_in_browser(evidence["browser_on_base"])
     if problems := problems or (_lint(job, commit) if edits else []):
         return Judged(evidence, problems)
-    evidence["suspects"] = suspects_of(load_graph(job.trial.at(commit)), run, failures)
+    evidence["suspects"] = suspects_of(
+        load_graph(job.trial.at(commit)), run, failures, job.case.branch
+    )
     return Judged(evidence, [], (f"the scenarios were not run: {unrun}",) if unrun else ())
 
 

@@ -76,6 +76,7 @@ class _Proving:
         yield from self._reproduction_proofs()
         yield from self._suite_proofs()
         yield _proof("No test was deleted, skipped or weakened", self._weakened())
+        yield from self._silent_checks()
         yield from self._browser_proofs()
         yield self._review_proof()
         if self._answer.get("verdict") == "fail":
@@ -85,9 +86,14 @@ class _Proving:
     def remember(self) -> None:
         if self._cured:
             trial = self._job.trial
-            remember_fix(self._cured, lambda: trial.at(self._before), lambda: trial.at(self._fix))
+            remember_fix(
+                self._cured,
+                lambda: trial.at(self._before),
+                lambda: trial.at(self._fix),
+                self._job.case.branch,
+            )
             if "failing_test" in self._job.case.evidence["extract"]:  # it fails until it is merged
-                remember_failures(self._cured, trial.at(self._before))
+                remember_failures(self._cured, trial.at(self._before), self._job.root)
 
     def _edited_since(self) -> Iterator[str]:
         job = self._job
@@ -173,6 +179,13 @@ class _Proving:
         for test, result in after.items():
             if result.outcome == "failed" and before and test not in before:
                 yield f"the new test {test} {regressions.how_it_went(test, after)}"
+
+    def _silent_checks(self) -> Iterator[Json]:
+        """An old failure excuses a new one only if their complaints can be compared."""
+        for check in self._job.case.evidence["implement"]["checks"]:
+            if check["status"] == "failed" and not (check["failures"] or check["stated_failures"]):
+                reason = f"{check['name']} fails on the base too, and does not say what is wrong"
+                yield _skipped(f"No check broke ({check['name']})", reason)
 
     def _browser_proofs(self) -> Iterator[Json]:
         own = self._reproduction["scenarios"]

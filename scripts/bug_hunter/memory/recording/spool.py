@@ -10,9 +10,11 @@ from typing import Any
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_inside, write_text
+from bug_hunter.core.redaction import redact_many
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.graph.facts import digest
-from bug_hunter.memory.runs import Frame, TestResult, TestRun
+from bug_hunter.memory.checkouts import origin_of
+from bug_hunter.memory.runs import Frame, Origin, TestResult, TestRun
 from bug_hunter.memory.safe_ids import safe_ids
 
 MARKER = "record"
@@ -51,7 +53,7 @@ def rescue(root: Path, run: TestRun, hashes: Mapping[str, str]) -> bool:
 
 
 def _write(root: Path, run: TestRun) -> None:
-    document = _encode(run)
+    document = _encode(replace(run, origin=origin_of(root)))
     name = f"{int(run.started * 1000):015}-{run.id}.json"
     write_text(state_dir(root) / "spool" / name, json.dumps(document, separators=(",", ":")))
 
@@ -89,7 +91,13 @@ def _encode(run: TestRun) -> dict[str, Any]:
         for r in run.results
     ]
     fields = {name: getattr(run, name) for name in _RUN_FIELDS}
-    return {"format": FORMAT, **fields, "environment": run.environment, "results": rows}
+    fields |= {"environment": run.environment, "origin": run.origin}
+    marks = {
+        ids[r.id]: [r.copies, redact_many([*r.place])]
+        for r in run.results
+        if r.place or r.copies > 1
+    }
+    return {"format": FORMAT, **fields, "results": rows, "namesakes": marks}
 
 
 def _decode(document: dict[str, Any]) -> TestRun:
@@ -107,4 +115,8 @@ def _decode(document: dict[str, Any]) -> TestRun:
         for test, outcome, message, frames, file, lines in document["results"]
     ]
     fields = {name: document[name] for name in _RUN_FIELDS}
+    for index, result in enumerate(results):
+        if marks := document.get("namesakes", {}).get(result.id):
+            results[index] = replace(result, copies=marks[0], place=tuple(marks[1]))
+    fields["origin"] = Origin(*document["origin"]) if "origin" in document else None
     return TestRun(results=results, environment=document.get("environment", ""), **fields)

@@ -65,8 +65,10 @@ def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]
     except SuiteStoppedError as error:
         yield from _causes(trials, _stopped_tests(trials, test_files, error))
         return
-    if not results:
-        raise IncompleteError("pytest found no tests to run")
+    if all(result.outcome == "skipped" for result in results.values()):
+        raise IncompleteError(
+            "every test was skipped" if results else "pytest found no tests to run"
+        )
     failing = [result for result in results.values() if result.outcome == "failed"]
     failing = trials.still_failing(failing)  # a flake proves nothing
     before = trials.run_files_of(failing, undone=trials.edits) if failing else {}

@@ -1,0 +1,134 @@
+"""Whether a run was made on the code of this checkout, or on another line of work.
+
+All branches and worktrees share one memory, but a test's outcome holds only for the code that it
+ran on and for what grew out of that code.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+
+from bug_hunter.core import git
+from bug_hunter.graph import Graph
+from bug_hunter.memory import snapshots, sources
+from bug_hunter.memory.events import Event, digest
+from bug_hunter.memory.runs import Origin
+from bug_hunter.memory.store import Store
+
+_BRANCH_IN_CI = ("GITHUB_HEAD_REF", "CI_COMMIT_REF_NAME")  # where HEAD is detached
+_HEADS = "refs/heads/"
+
+
+def origin_of(root: Path, branch: str = "") -> Origin:
+    """`branch` is the one that a detached HEAD stands for."""
+    found = git.ask(root, "rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD")
+    if found is None:
+        return Origin()
+    folder, head, ref = found.rsplit("\n", 2)
+    in_ci = next(filter(None, map(os.environ.get, _BRANCH_IN_CI)), "")
+    name = ref.removeprefix(_HEADS) if ref.startswith(_HEADS) else branch or in_ci
+    is_linked = Path(folder).parent.name == "worktrees"
+    return Origin(head, _hashed(name), _hashed(Path(folder).name) if is_linked else "")
+
+
+def _hashed(name: str) -> str:
+    """The memory is exported, and a branch's name may be private."""
+    return name and digest(os.fsencode(name).hex()).hex()[:12]
+
+
+class Checkout:
+    def __init__(self, store: Store, graph: Graph, origin: Origin) -> None:
+        self._store, self._graph, self.origin = store, graph, origin
+        self._has_commit = cache(self._find_commit)
+        self._has_run = cache(self._find_run)
+
+    def holds(self, event: Event) -> bool:
+        """Whether the code here is, or grew out of, the code on which a test failed or passed."""
+        there = Origin(*(str(event.data.get(name) or "") for name in Origin._fields))
+        if not (there.head.isalnum() and self.origin.head):  # no git, or an earlier release
+            return True
+        return self._has_run(there, event.data.get("snapshot", ""), int(event.time))
+
+    def _find_run(self, there: Origin, snapshot: str, time: int) -> bool:
+        has_commit = self._has_commit(there.head, there.branch)
+        return has_commit and not (snapshot and self._lacks_edits(there, snapshot, time))
+
+    def _find_commit(self, commit: str, branch: str) -> bool:
+        head, is_same_branch = self.origin.head, branch == self.origin.branch
+        base = commit if commit == head else self._ask("merge-base", commit, head)
+        if base == commit:
+            return True
+        if base is None:  # a shallow clone, or another machine's memory
+            return is_same_branch or not (branch and self.origin.branch)
+        if base == head:  # An older commit, unless `git reset` left the newer files.
+            return is_same_branch and bool(self._differing(head) & self._differing(head, commit))
+        if is_same_branch and branch:  # amended or rebased
+            return True
+        if tip := self._tips.get(branch):
+            return self._ask("merge-base", tip, commit) != tip and self._is_merged(tip)
+        # Its branch is gone. It was rewritten if the files that it changed have changed here too.
+        if self._ask("for-each-ref", "--count=1", f"--contains={commit}", _HEADS):
+            return False
+        return is_same_branch or self._differing(base, commit) <= self._differing(base, head)
+
+    def _is_merged(self, tip: str) -> bool:
+        """By a merge, or by a squash or cherry-picks that gave the same files."""
+        base = self._ask("merge-base", tip, self.origin.head) or tip
+        return self._differing(base, tip).isdisjoint(self._differing(tip, self.origin.head))
+
+    def _lacks_edits(self, there: Origin, snapshot: str, time: int) -> bool:
+        """Whether the run had uncommitted edits that are now somewhere else."""
+        if not (edited := dict(self._edited(there.head, snapshot))):
+            return False
+        undone = [file for file, is_undone in edited.items() if is_undone]
+        if there.worktree != self.origin.worktree:
+            return bool(undone) or there.head == self.origin.head
+        # Edits that are undone and kept nowhere were taken back, which is a fix.
+        return bool(undone) and self._are_kept(undone, there.head, time)
+
+    def _edited(self, commit: str, snapshot: str) -> Iterator[tuple[str, bool]]:
+        """The files that differed from `commit` then and from now, and whether that is undone."""
+        then, now = snapshots.files_of(self._store, snapshot), self._graph.file_hashes
+        files = {file: then.get(file, "") for file, _ in then.items() ^ now.items()}
+        for file, committed in sources.committed_bodies(self._graph, commit, files).items():
+            before = snapshots.bodies(self._store, file, files[file])
+            if before is None:  # Only the pytest plugin saw it, so just its hash is known.
+                continue
+            if nodes := {node for node, _ in before.items() ^ committed.items()}:
+                present = sources.bodies_in(self._graph, file)
+                yield file, all(present.get(node) == committed.get(node) for node in nodes)
+
+    def _are_kept(self, files: Iterable[str], commit: str, since: int) -> bool:
+        """Whether a stash or another branch has changed one of the files since then."""
+        unmerged = (
+            "--format=%(committerdate:unix) %(objectname)",
+            f"--no-merged={self.origin.head}",
+        )
+        branches = self._ask("for-each-ref", *unmerged, f"--contains={commit}", _HEADS)
+        stashes = self._ask("log", "--walk-reflogs", "--format=%ct %H %H^3", "refs/stash", "--")
+        rows = map(str.split, f"{branches or ''}\n{stashes or ''}".strip().splitlines())
+        newer = [each for time, *revisions in rows if int(time) >= since for each in revisions]
+        wanted = set(files)
+        return any(
+            wanted & self._differing(commit, revision)
+            if "^" not in revision
+            else wanted & self._names("ls-tree", "-r", revision)  # what `stash -u` took
+            for revision in newer
+        )
+
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        listing = self._ask("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", _HEADS)
+        rows = (line.partition(" ") for line in (listing or "").splitlines())
+        return {_hashed(name): commit for commit, _, name in rows}
+
+    def _differing(self, *commits: str) -> set[str]:
+        """With one commit, the files on disk are the other side."""
+        return self._names("diff", "--no-renames", *commits, "--")
+
+    def _names(self, command: str, *words: str) -> set[str]:
+        return set((self._ask(command, "-z", "--name-only", *words) or "").split("\0")) - {""}
+
+    def _ask(self, *words: str) -> str | None:
+        return git.ask(self._graph.root, *words)
