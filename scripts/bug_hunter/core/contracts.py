@@ -208,6 +208,7 @@ class VerdictItem(Bucket):
     fingerprint: str
     score_reasons: list[str]
     rank_reasons: list[str]
+    function: NotRequired[str]  # set by the world line stage; empty outside any
     debate: NotRequired[Debate]
     rank_boost: NotRequired[float]  # added to the score to order items of one severity
     rank_parts: NotRequired[dict[str, dict[str, float]]]  # stage, reason, share of rank_boost
