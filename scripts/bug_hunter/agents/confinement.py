@@ -1,5 +1,6 @@
 """What the commands of a write task may not read."""
 
+import os
 from pathlib import Path
 
 from bug_hunter.agents.protocol import Task
@@ -35,7 +36,9 @@ def _private(worktree: Path) -> list[Path]:
     checkout = common.parent
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = (checkout / name for name in git.paths(checkout, *listing))
-    decrypted = (checkout / name for name in encrypted_files(checkout))
+    rows = os.fsdecode(git.git(checkout, "worktree", "list", "--porcelain")).splitlines()
+    copies = [Path(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
+    decrypted = (copy / name for name in encrypted_files(checkout) for copy in copies)
     keys = (common / name for name in _KEY_FOLDERS)
     return [*(path for path in ignored if not _is_dependency(path)), *decrypted, *keys]
 

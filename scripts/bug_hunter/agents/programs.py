@@ -16,6 +16,7 @@ import orjson
 
 from bug_hunter.agents.protocol import AgentError, Task
 from bug_hunter.core import processes
+from bug_hunter.core.encryption import without_decryption
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3.0
@@ -109,6 +110,8 @@ def run(
 ) -> Output:
     """`watch` sees whole lines of output while the program runs, and may raise to end it."""
     cwd = task.files.folder
+    if task.access == "write":
+        env = {**env, **without_decryption(cwd)}
     with scratch_folder() as scratch:
         (scratch / "in").write_bytes(stdin)
         outputs = scratch / "out", scratch / "err"

@@ -41,6 +41,7 @@ def run(args: Namespace) -> ExitCode:
         ReviewOptions(subject_of(args), out_dir, passes=args.passes, ci_mode=args.ci_mode)
     )
     folder = done.artifacts["manifest"].parent
+    out_dir = folder.parent  # another one, if the project has files of our names there
     following = [*_review_command(), *_review_flags(args, done), f"--out-dir={out_dir}"]
     summary = {
         "out_dir": str(out_dir),

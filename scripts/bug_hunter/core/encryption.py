@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from bug_hunter.core import git
 from bug_hunter.core.diffs import Diff, FileDiff, parse_diff
+from bug_hunter.core.diffs.headers import quoted
 from bug_hunter.core.files import read_inside
 
 # What Git LFS, git-annex and git-fat store in place of a file that they keep elsewhere.
@@ -21,6 +22,8 @@ _WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 # A filter that only strips, such as nbstripout, leaves these in place of what it removes.
 _BLANK = re.compile(rb"null|true|false|\d+")
 _SHORTEST_CIPHERTEXT = 3
+_SHORTEST_TELLING = 8
+_VALUE = re.compile(r""""([^"]*)"|'([^']*)'|[:=]\s*([^\s"'][^"']*)$""")
 _HEADER_UP_TO_TEXT = re.compile(rb"(?ms)^(?:--- |GIT binary patch|Binary files ).*")
 
 
@@ -53,7 +56,7 @@ def without_text(diff: Diff, paths: Collection[str]) -> Diff:
     def chunks(file: FileDiff) -> Iterable[bytes | memoryview]:
         if file.path not in paths and file.old_path not in paths:
             return file.chunks()
-        old, new = _quoted(f"a/{file.old_path}"), _quoted(f"b/{file.path}")
+        old, new = (os.fsencode(quoted(name)) for name in (f"a/{file.old_path}", f"b/{file.path}"))
         header = _HEADER_UP_TO_TEXT.sub(b"", file.header) or b"diff --git %s %s\n" % (old, new)
         return [header, b"Binary files %s and %s differ\n" % (old, new)]
 
@@ -62,11 +65,19 @@ def without_text(diff: Diff, paths: Collection[str]) -> Diff:
     return parse_diff(b"".join([diff.preamble, *(c for file in diff.files for c in chunks(file))]))
 
 
-def _quoted(path: str) -> bytes:
-    """As git quotes a name."""
-    name = os.fsencode(path)
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], name)
-    return name if escaped == name else b'"%s"' % escaped
+def decrypted_texts(root: Path) -> set[str]:
+    """The lines and values of the encrypted files, to mask in what the project's tests print."""
+    texts = (read_inside(root, path) or b"" for path in encrypted_files(root))
+    lines = {line.strip() for text in texts for line in text.decode(errors="replace").splitlines()}
+    values = {found[found.lastindex or 0] for line in lines for found in _VALUE.finditer(line)}
+    return {text for text in lines | values if len(text) >= _SHORTEST_TELLING}
+
+
+def without_decryption(root: Path) -> dict[str, str]:
+    """Variables under which `git diff` and `git log -p` show what git stores."""
+    drivers = sorted(name for name in _drivers(root, "diff", "textconv") if "'" not in name)
+    settings = " ".join(f"'diff.{name}.textconv=cat'" for name in drivers)
+    return {"GIT_CONFIG_PARAMETERS": settings} if settings else {}
 
 
 def _drivers(root: Path, kind: str, settings: str) -> set[str]:
@@ -150,11 +161,16 @@ def _hides(stored: bytes, text: bytes) -> bool:
     """Encrypting puts new words in place of some. To strip or to reformat makes up none."""
     if _POINTER.match(stored):
         return False
-    ours, theirs = (set(data.replace(b"\0", b"").lower().splitlines()) for data in (text, stored))
-    new, old = _words(theirs - ours), _words(ours - theirs)
-    made_up = (word for word in new - old if len(word) >= _SHORTEST_CIPHERTEXT)
-    keeps_nothing = not (ours & theirs or old & new)
-    return bool(old - new) and (keeps_nothing or not all(map(_BLANK.fullmatch, made_up)))
+    ours, theirs = (data.replace(b"\0", b"").lower() for data in (text, stored))
+    our_lines, their_lines = set(ours.splitlines()), set(theirs.splitlines())
+    old, new = _words(our_lines - their_lines), _words(their_lines - our_lines)
+    made_up = (
+        word
+        for word in new - old
+        if len(word) >= _SHORTEST_CIPHERTEXT and not _BLANK.fullmatch(word) and word not in ours
+    )
+    keeps_nothing = not (our_lines & their_lines or old & new)
+    return bool(old - new) and (keeps_nothing or any(made_up))
 
 
 def _words(lines: Iterable[bytes]) -> set[bytes]:

@@ -223,3 +223,10 @@ def test_a_secret_in_minified_code_is_found_and_the_rest_stays(place):
     code = "function(a,b){return a.token=b.key||null};" * 100
     line = f"{code}{place};{code}".replace("{}", PASSWORD)
     assert redact_text(line, "app.js") == line.replace(PASSWORD, MASK)
+
+
+@pytest.mark.parametrize("has_token", [True, False])
+def test_a_binary_patch_goes_if_a_token_is_in_it(repo, has_token):
+    repo.commit({"app.db": b"\0" * 4096 + (TOKEN if has_token else "rows").encode() + b"\0" * 99})
+    diff = repo.git("show", "--binary")
+    assert (MASK.encode() in redact_diff(diff)) == has_token

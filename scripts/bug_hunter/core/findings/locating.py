@@ -20,7 +20,7 @@ _SLACK_AFTER_HUNK = 10  # a diff alone does not say where its file ends
 class Locator:
     def __init__(self, change: Change | None, root: Path | None) -> None:
         self._changed = change.by_path if change else {}
-        self._root = root
+        self._change, self._root = change, root
         self._lines: dict[str, dict[int, str]] = {}
 
     def exists(self, finding: Finding) -> bool:
@@ -63,7 +63,10 @@ class Locator:
         return self._lines[path]
 
     def _read(self, path: str) -> dict[int, bytes]:
-        text = self._root and read_inside(self._root, path)
+        if self._change:
+            text = self._change.read_checkout(path)
+        else:
+            text = read_inside(self._root, path) if self._root else None
         return dict(enumerate(BytesIO(text or b""), 1))
 
     def _is_private(self, path: str) -> bool:

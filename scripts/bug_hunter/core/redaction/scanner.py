@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from bug_hunter.core.redaction.binaries import is_key_store, payload_lines, wide_texts
+from bug_hunter.core.redaction.binaries import is_key_store, payload_lines, strings_in, wide_texts
 from bug_hunter.core.redaction.blocks import Block, find_block
 from bug_hunter.core.redaction.enclosure import enclosed
 from bug_hunter.core.redaction.idioms import find_file_entries
@@ -43,9 +43,14 @@ def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
 
 
 def _hides_secret(data: bytes, section: Section) -> bool:
-    return is_key_store(section) or any(
-        scan(text, lambda plain: [Section(0, len(plain), section.path)])
-        for text in wide_texts(data, section)
+    def hits(text: bytes) -> list[Hit]:
+        return scan(text, lambda plain: [Section(0, len(plain), section.path)])
+
+    inside = (hit for text in strings_in(data, section) for hit in hits(text))
+    return (
+        is_key_store(section)
+        or any(map(hits, wide_texts(data, section)))
+        or any(hit.certainty == "format" for hit in inside)  # much in a binary looks random
     )
 
 
