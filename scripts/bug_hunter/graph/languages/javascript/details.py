@@ -1,6 +1,7 @@
 """Signatures, and what becomes of a call's result. Whatever is unsure is left out."""
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -18,6 +19,7 @@ from bug_hunter.graph.languages.syntax import (
 _PROMISE_MEMBERS = ("then", "catch", "finally")
 _DEFERRING = re.compile(r"Promise|\.then\(|(\breturn|=>)\s*[\w.$]+\(")
 _TESTS = ("if_statement", "while_statement", "do_statement")
+_ACCESSES = ("member_expression", "subscript_expression", "call_expression")
 _LOGICAL = ("&&", "||", "??")
 _EQUALITY = ("==", "===", "!=", "!==")
 _CONSUMERS = ("template_substitution", "spread_element", "augmented_assignment_expression")
@@ -32,7 +34,7 @@ def signature_of(function: Node, is_typed: bool) -> Signature | None:
     body = field(function, "body")
     if not (field(function, "parameters") or field(function, "parameter")):
         return None
-    if first(function, "decorator") or "arguments" in map(text, _identifiers(body)):
+    if first(function, "decorator") or _uses("arguments", body):
         return None
     every = [each for each in parameters_of(function) if _name(each) != "this"]
     fixed = [each for each in every if not _name(each).startswith("...")]
@@ -50,10 +52,6 @@ def signature_of(function: Node, is_typed: bool) -> Signature | None:
 
 def _name(parameter: Node) -> str:
     return text(field(parameter, "pattern") or field(parameter, "left") or parameter)
-
-
-def _identifiers(holder: Node | None) -> list[Node]:
-    return [node for node in descend(holder) if node.type.endswith("identifier")]
 
 
 def _is_declared_required(parameter: Node) -> bool:
@@ -77,7 +75,16 @@ def _is_relied_on(parameter: Node, body: Node | None) -> bool:
 
 
 def _uses(name: str, holder: Node | None) -> list[Node]:
-    return [node for node in descend(holder) if node.type == "identifier" and text(node) == name]
+    return _variables_in(holder).get(name, [])
+
+
+@lru_cache(maxsize=8)
+def _variables_in(holder: Node | None) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for node in descend(holder):
+        if node.type == "identifier":
+            found.setdefault(text(node), []).append(node)
+    return found
 
 
 def result_use(call: Node) -> ResultUse:
@@ -113,7 +120,8 @@ def _value_use(value: Node) -> ResultUse:
         return "tested" if field(parent, "left") == value else _value_use(parent)
     if operator in ("!", "typeof", *_EQUALITY) or parent.type in _TESTS:
         return "tested"
-    if field(parent, "condition") == value or first(parent, "optional_chain"):
+    is_optional = parent.type in _ACCESSES and first(parent, "optional_chain")
+    if is_optional or field(parent, "condition") == value:
         return "tested"
     is_operand = value in (field(parent, "object"), field(parent, "function"))
     is_looped = parent.type == "for_in_statement" and not has_token(parent, "await")

@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from bug_hunter.graph.facts import (
@@ -113,6 +114,8 @@ class SiteWalker(Walker):
         }
         self.rebound: set[str] = set()
         self.function: ast.AST = tree
+        self._variables, self._mentioned = cache(_variables_in), cache(_mentioned_in)
+        self._variable_uses = cache(self._variable_use)
 
     def visit(self, node: Any) -> str:
         reference = super().visit(node)
@@ -168,8 +171,9 @@ class SiteWalker(Walker):
     def _is_guarded(self, node: ast.AST, name: str, signs: set[str] = _EXPECTED_ERRORS) -> bool:
         """Whether the code around expects that this may fail."""
         while parent := self.parents.get(node):
-            if any(_mentions(guard, name, signs) for guard in _guards(parent, node)):
-                return True
+            for names, strings in map(self._mentioned, _guards(parent, node)):
+                if name in strings or not names.isdisjoint(signs):
+                    return True
             node = parent
         return False
 
@@ -178,21 +182,14 @@ class SiteWalker(Walker):
             case ast.Expr():
                 return "dropped"
             case ast.Assign(targets=[ast.Name(id=name)]):
-                return self._variable_use(name)
+                is_rebound = name in self.rebound
+                return "other" if is_rebound else self._variable_uses(self.function, name)
         return self._value_use(call)
 
-    def _variable_use(self, name: str) -> ResultUse:
-        uses = {
-            self._value_use(node)
-            for node in ast.walk(self.function)
-            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-        }
-        awaited = any(
-            name in (getattr(inner, "id", "") for inner in ast.walk(node))
-            for node in ast.walk(self.function)
-            if isinstance(node, ast.Await) or last_name(node) in ("isawaitable", "iscoroutine")
-        )
-        return "other" if awaited or name in self.rebound else use_of_variable(uses)
+    def _variable_use(self, function: ast.AST, name: str) -> ResultUse:
+        loads, awaited = self._variables(function)
+        uses = set(map(self._value_use, loads.get(name, ())))
+        return "other" if name in awaited else use_of_variable(uses)
 
     def _value_use(self, value: ast.expr | ast.keyword) -> ResultUse:
         match parent := self.parents[value]:
@@ -209,6 +206,18 @@ class SiteWalker(Walker):
             case ast.Assign(targets=[ast.Tuple()]) | ast.comprehension(is_async=0):
                 return "consumed"
         return _USES.get(type(parent), "other")
+
+
+def _variables_in(function: ast.AST) -> tuple[dict[str, list[ast.Name]], set[str]]:
+    """Where each variable is read, and the ones that may be awaited."""
+    loads: dict[str, list[ast.Name]] = {}
+    awaited: set[str] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            loads.setdefault(node.id, []).append(node)
+        elif isinstance(node, ast.Await) or last_name(node) in ("isawaitable", "iscoroutine"):
+            awaited.update(getattr(inner, "id", "") for inner in ast.walk(node))
+    return loads, awaited
 
 
 def _bound_name(node: ast.AST) -> str | None:
@@ -235,14 +244,12 @@ def _guards(parent: ast.AST, child: ast.AST) -> list[ast.expr]:
         case ast.If() | ast.IfExp():
             return [parent.test]
         case ast.BoolOp():
-            return parent.values
+            return [parent]
     return []
 
 
-def _mentions(guard: ast.expr, name: str, signs: set[str]) -> bool:
-    """`except ImportError`, `with raises(TypeError)`, `hasattr(x, "name")`, `patch("x.name")`."""
-    return any(
-        last_name(node) in signs
-        or (isinstance(node, ast.Constant) and str(node.value).rpartition(".")[2] == name)
-        for node in ast.walk(guard)
-    )
+def _mentioned_in(guard: ast.expr) -> tuple[set[str], set[str]]:
+    """Names, as in `except ImportError`, and strings, as in `hasattr(x, "a")` or `patch("x.a")`."""
+    nodes = list(ast.walk(guard))
+    strings = (str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    return set(map(last_name, nodes)), {string.rpartition(".")[2] for string in strings}

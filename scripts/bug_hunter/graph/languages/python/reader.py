@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bug_hunter.graph.facts import (
     ALIAS,
@@ -49,6 +49,7 @@ _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol")  # they bring no members
 _PROPERTIES = {"property", "cached_property", "classproperty", "setter", "getter", "deleter"}
 _CLASS_RECEIVERS = {"__new__", "__init_subclass__", "__class_getitem__"}
 _WRAPS = "<wraps>"  # a member of a decorator that wraps: the decorator itself
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.ExceptHandler, ast.With, ast.For, ast.While)
 
 
@@ -217,18 +218,10 @@ def _makes_wrapper(node: FunctionNode) -> bool:
     )
 
 
-def _flattened(body: list[ast.stmt]) -> Iterator[ast.AST]:
+def _flattened(body: Iterable[ast.AST]) -> list[ast.AST]:
     """Statements, with blocks opened that hold definitions, as `if WINDOWS: def f(): ...`."""
+    statements: list[ast.AST] = []
     for node in body:
-        if isinstance(node, _BLOCKS) and _defines(node):
-            yield from _flattened(list(ast.iter_child_nodes(node)))  # type: ignore[arg-type]
-        else:
-            yield node
-
-
-def _defines(block: ast.AST) -> bool:
-    return any(
-        isinstance(child, FunctionNode | ast.ClassDef | ast.Import | ast.ImportFrom)
-        or (isinstance(child, _BLOCKS) and _defines(child))
-        for child in ast.iter_child_nodes(block)
-    )
+        inner = _flattened(ast.iter_child_nodes(node)) if isinstance(node, _BLOCKS) else []
+        statements += inner if any(isinstance(each, _DEFINITIONS) for each in inner) else [node]
+    return statements
