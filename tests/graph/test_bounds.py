@@ -92,7 +92,7 @@ def test_a_changed_file_that_was_given_up_on_is_missed(repo):
 
 
 def test_following_references_is_bounded_for_each_file(repo, monkeypatch):
-    monkeypatch.setattr(memo, "MAX_QUESTIONS", 50)
+    monkeypatch.setattr(memo, "MAX_STEPS", 50)
     many = "import lib\n" + "".join(f"lib.f().a{n}; lib.b{n}\n" for n in range(100))
     repo.write(SOUND | {"many.py": many})
     graph = load_graph(repo.path)

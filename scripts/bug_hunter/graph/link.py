@@ -112,7 +112,9 @@ class Linker:
         found: dict[str, list[Value]] = {}
         if self.layout.subclasses_override:
             for each in descendants(self.subclasses, Value(CLASS, file, name)):
-                for member in self.resolver.members_in(each.file).get(each.name, ()):
+                members = self.resolver.members_in(each.file).get(each.name, ())
+                self.resolver.spend(1 + len(members))
+                for member in members:
                     found.setdefault(member, []).append(each)
         return found
 

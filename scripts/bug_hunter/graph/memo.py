@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 MAX_DEPTH = 60  # of aliases, return types and base classes that lead on to each other
-MAX_QUESTIONS = 500_000  # for one file
+MAX_STEPS = 500_000  # for one file
 _Answer = TypeVar("_Answer")
 _PENDING = object()
 
@@ -32,13 +32,18 @@ class Memo:
     @contextmanager
     def bounded(self) -> Iterator[None]:
         """Around the work for one file. Raises `LimitError` if there is too much of it."""
-        self._work_left = MAX_QUESTIONS
+        self._work_left = MAX_STEPS
         try:
             yield
         except RecursionError:
             raise LimitError("its references lead through too many others") from None
         finally:
             self._work_left = math.inf
+
+    def spend(self, steps: int) -> None:
+        self._work_left -= steps
+        if self._work_left < 0:
+            raise LimitError("its references take too many steps to follow")
 
     def ask(
         self, work: Callable[..., _Answer], question: tuple[Any, ...], fallback: _Answer
@@ -50,9 +55,7 @@ class Memo:
         if question in self._provisional or self._depth > MAX_DEPTH:
             self._doubts += 1
             return self._provisional.get(question, fallback)  # type: ignore[no-any-return]
-        self._work_left -= 1
-        if self._work_left < 0:
-            raise LimitError("its references take too many steps to follow")
+        self.spend(1)
         doubts, self._provisional[question] = self._doubts, fallback
         self._depth += 1
         try:

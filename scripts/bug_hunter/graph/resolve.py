@@ -43,7 +43,7 @@ class Resolver:
         self.members_in = cache(self._members_in)
         self._owners = cache(self._owners_in)
         memo = Memo()
-        self._ask, self.bounded = memo.ask, memo.bounded
+        self._ask, self.bounded, self.spend = memo.ask, memo.bounded, memo.spend
 
     def evaluate(self, file: str, reference: str) -> Value | None:
         """What a reference in a file leads to. A property is not run until the next step."""

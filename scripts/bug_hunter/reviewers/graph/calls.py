@@ -105,7 +105,8 @@ def _place(callee: Callee) -> str:
 
 
 def _signature_change(callee: Callee) -> str:
-    gone = [each for each in callee.old if shapes([each])[0] not in shapes([*callee.new])]
+    kept = set(shapes([*callee.new]))
+    gone = [each for each in callee.old if shapes([each])[0] not in kept]
     old = " or ".join(map(_written, gone or callee.old)) or "()"
     new = " or ".join(map(_written, callee.new))
     return f"This change turns the parameters of {_place(callee)} from `{old}` into `{new}`"

@@ -68,9 +68,13 @@ class Edit:
 
     def renamed_to(self, name: str) -> str | None:
         """The new function that has the body which a vanished one had."""
-        bodies = {symbol.body_hash for symbol in self.old.symbols if symbol.name == name}
-        fresh = (s for s in self.new.symbols if s.name and s.name not in self.old.names)
-        return next((symbol.name for symbol in fresh if symbol.body_hash in bodies), None)
+        return self._renames.get(name)
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        symbols = reversed(self.new.symbols)
+        fresh = {s.body_hash: s.name for s in symbols if s.name and s.name not in self.old.names}
+        return {s.name: fresh[s.body_hash] for s in self.old.symbols if s.body_hash in fresh}
 
 
 def shapes(signatures: list[Signature | None]) -> list[Signature | None]:

@@ -187,27 +187,17 @@ def _lost_member(versions: Versions, holder: Value, name: str) -> Fault | None:
 
 def _is_provided_elsewhere(versions: Versions, holder: Value, name: str) -> bool:
     """A mixin may count on its subclasses for a method, and an `impl` may be in any file."""
-    if versions.layout.open_classes and _new_home(versions, name):
+    if versions.layout.open_classes and name in versions.new_homes:
         return True
     is_settled = holder.exact and not versions.layout.open_classes
     return not is_settled and any(versions.after.provided_below(holder, name))
-
-
-def _new_home(versions: Versions, name: str) -> str | None:
-    """A file in which the change defines this name anew."""
-    for edit in versions.edits:
-        fresh = edit.new.names.keys() - (() if edit.leaves_old_path else edit.old.names.keys())
-        defined = (each for each in fresh if not edit.new.names[each].startswith(ALIAS + IMPORT))
-        if any(each.rpartition(".")[2] == name for each in defined):
-            return edit.path
-    return None
 
 
 def _symbol_fault(versions: Versions, old: Value, name: str) -> Fault:
     shown = old.name.removeprefix(versions.layout.export_prefix)
     if renamed := versions.by_old_path[old.file].renamed_to(old.name):
         fate = f"renames it to `{renamed}` in {old.file}"
-    elif "." not in shown and (home := _new_home(versions, name)):
+    elif "." not in shown and (home := versions.new_homes.get(name)):
         fate = f"moves it from {old.file} to {home}"
     else:
         fate = f"removes it from {old.file}"

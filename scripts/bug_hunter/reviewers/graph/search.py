@@ -39,7 +39,7 @@ def search(root: Path, change: Change, edits: list[Edit]) -> Search:
     families = {known.family for edit in risky if (known := language_of(edit.old_path or ""))}
     if not families:
         return found
-    checkout = load_checkout(root, staged=change.staged)
+    checkout = load_checkout(root, staged=change.staged, commit=change.commit)
     for family in sorted(families):
         versions = Versions(checkout, family, edits)
         before, after = versions.before.resolver, versions.after.resolver
@@ -120,9 +120,8 @@ class _Caller:
         callee = self.callees.get(site.reference)
         if site.result != "returned" or not callee or not callee.new[0].is_async:
             return False
-        name = re.escape(max(holders, key=len, default="").rpartition(".")[2].encode())
-        awaited = re.compile(rb"await [\w.]*\b%s\(|\b%s\(.*\)\s*\.then" % (name, name))
-        return any(awaited.search(edit.new_text or b"") for edit in self.versions.edits)
+        name = max(holders, key=len, default="").rpartition(".")[2]
+        return name.encode() in self.versions.awaited
 
     def _excused_lines(self, text: bytes) -> set[int]:
         """Lines that say that they are wrong on purpose, as a test of the error does."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import orjson
 
 from bug_hunter.core.files import read_inside
-from bug_hunter.graph.facts import CLASS, Facts, Signature, digest
+from bug_hunter.graph.facts import ALIAS, CLASS, IMPORT, Facts, Signature, digest
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
 from bug_hunter.graph.project import in_family, resolver_for
 from bug_hunter.graph.records import record_of
@@ -16,6 +16,8 @@ from bug_hunter.reviewers.graph.checkout import Checkout
 from bug_hunter.reviewers.graph.edits import Edit
 
 Overlay = dict[str, tuple[bytes, Facts]]
+_AWAITED = re.compile(rb"await ([\w.]++)\(")
+_CALLED = re.compile(rb"\b(\w++)\(")
 
 
 class Version:
@@ -80,6 +82,27 @@ class Versions:
         self.layout = self.after.resolver.layout
         self.by_old_path = {edit.old_path: edit for edit in edits if edit.old_path}
         self._old_paths = {edit.path: edit.old_path for edit in edits if edit.old_path}
+
+    @cached_property
+    def new_homes(self) -> dict[str, str]:
+        """For each name that the change defines anew, a file in which it does."""
+        return {
+            name.rpartition(".")[2]: edit.path
+            for edit in reversed(self.edits)
+            for name, entry in edit.new.names.items()
+            if edit.leaves_old_path or name not in edit.old.names
+            if not entry.startswith(ALIAS + IMPORT)
+        }
+
+    @cached_property
+    def awaited(self) -> set[bytes]:
+        """The names of the functions whose results the changed files wait for."""
+        names: set[bytes] = set()
+        for text in filter(None, (edit.new_text for edit in self.edits)):
+            names.update(each.rpartition(b".")[2] for each in _AWAITED.findall(text))
+            for before in text.split(b".then")[:-1]:
+                names.update(_CALLED.findall(before.rstrip().rpartition(b"\n")[2]))
+        return names
 
     def old_path(self, path: str) -> str:
         return self._old_paths.get(path, path)
