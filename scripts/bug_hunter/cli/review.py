@@ -93,7 +93,7 @@ def run(args: Namespace) -> ExitCode:
 
         announce(done.verdict)
     summary = {
-        "out_dir": str(args.out_dir),
+        "out_dir": str(done.artifacts["verdict"].parent),
         "artifacts": {name: str(path) for name, path in done.artifacts.items()},
         "gate": {"fail_on_severity": gate.fail_on_severity, "failed": bool(gate.blocking)},
     }

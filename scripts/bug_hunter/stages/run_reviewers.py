@@ -13,6 +13,7 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import progress
+from bug_hunter.learning.tracking import open_findings
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -64,11 +65,13 @@ def session_for(
     request: ReviewRequest, names: Sequence[str], options: ModelOptions
 ) -> AbstractContextManager["Session | None"]:
     """None, and nothing imported, unless the run has to do with models or shards."""
-    if not (_model_specs(names) or options.debates or options.shard or options.prepared):
+    asks_models = bool(_model_specs(names) or options.prepared)
+    earlier = open_findings(request, of_branch=asks_models)
+    if not (asks_models or options.debates or options.shard or earlier):
         return nullcontext()
     from bug_hunter.reviewers.models.session import open_session
 
-    return open_session(request, options, _model_specs(names))
+    return open_session(request, options, _model_specs(names), earlier)
 
 
 def run_reviewers(
@@ -99,7 +102,9 @@ def run_reviewers(
         result["findings"] = [f for f in result["findings"] if session.is_ours(f["file"])]
         plan = f"{session.plan.identity}-{len(names)}"  # not a job that forgot --reviewer
         result["shard"] = ShardMark(number=shard.number, total=shard.total, plan=plan)
-    result["findings"] += [finding for answer in of_models for finding in answer["findings"]]
+    if session:
+        fresh = [finding for answer in of_models for finding in answer["findings"]]
+        result["findings"] += session.standing.joined_with(fresh, session.is_ours)
     scrub([result["findings"], result["reviewers"]], request.secrets)
     return result
 
