@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypedDict
 
+from bug_hunter.core.change import Change
 from bug_hunter.core.config import load_config
 from bug_hunter.core.contracts import ReviewerRecord, Verdict
 from bug_hunter.core.gate import judge
@@ -136,6 +137,14 @@ class Resolver:
             data = self._read(path)
             self._files[path] = None if data is None else _parsed(data, path)
         return self._files[path]
+
+
+def resolver_for(verdict: Verdict, change: Change) -> Resolver:
+    def read(path: str) -> bytes | None:
+        changed = change.by_path.get(path)
+        return changed.new_text if changed else change.read_checkout(path)
+
+    return Resolver(verdict, read)
 
 
 def _parsed(data: bytes, path: str) -> _File:

@@ -7,7 +7,6 @@ from typing import NotRequired, TypedDict
 from bug_hunter.core.contracts import SEVERITIES, Severity, VerdictItem
 from bug_hunter.core.line_digests import code_digests, line_digest
 from bug_hunter.fusion.fingerprints import same_bug
-from bug_hunter.reviewers.models.open_finding import claim_of
 
 LONGEST_DESCRIPTION = 300
 NEAR_LINES = 3
@@ -25,7 +24,7 @@ class Sighting(TypedDict):
     voters: dict[str, str]  # each reviewer, and its rule or ""
     code: str  # the digest of its line; empty if that is not known
     around: list[str]  # the digests of the code around it, its own line included
-    function: NotRequired[str]  # known for a model's finding
+    function: NotRequired[str]  # empty outside any; missing if the graph was not asked
 
 
 def sighting_of(
@@ -48,8 +47,8 @@ def sighting_of(
         "code": line_digest(lines.get(item["line"], "")),
         "around": code_digests(lines.values()),
     }
-    if (claim := claim_of(item)) and (function := claim["findings"][0]["basis"]["name"]):
-        sighting["function"] = function
+    if "function" in item:
+        sighting["function"] = item["function"]
     return sighting
 
 
@@ -66,7 +65,11 @@ def match(
     pairs: dict[int, int] = {}
     for index, then in enumerate(earlier):
         same = by_fingerprint.get(then["fingerprint"])
-        if same is not None and _same_kind(then, current[same]):
+        if (
+            same is not None
+            and _same_kind(then, current[same])
+            and _may_share_function(then, current[same])
+        ):
             pairs[index] = by_fingerprint.pop(then["fingerprint"])
     taken = set(pairs.values())
     # A renamed file keeps its lines.
@@ -98,7 +101,13 @@ def _alike(
 def is_unedited(then: Sighting, now: Sighting) -> bool:
     """Whether what was said of a finding still holds. A model may point a line or two aside."""
     is_aside = then["code"] in now["around"] and now["code"] in then["around"]
-    return then["code"] == now["code"] or (is_aside and not _rules(then))
+    is_same_line = then["code"] == now["code"] or (is_aside and not _rules(then))
+    return is_same_line and _may_share_function(then, now)
+
+
+def _may_share_function(then: Sighting, now: Sighting) -> bool:
+    """The same line in another function is a look-alike."""
+    return "function" not in then or "function" not in now or then["function"] == now["function"]
 
 
 def _likeness(then: Sighting, now: Sighting) -> float:
@@ -106,16 +115,16 @@ def _likeness(then: Sighting, now: Sighting) -> float:
     same_line = bool(then["code"]) and then["code"] == now["code"]
     before, after = set(then["around"]), set(now["around"])
     overlap = len(before & after) / max(len(before), 1)
+    same_function = bool(then.get("function")) and then["function"] == now.get("function")
     if then["file"] != now["file"]:
         placed = then["around"] == now["around"]
     else:
-        same_function = "function" in then and then["function"] == now.get("function")
         is_near = overlap >= 1 / 2 or abs(then["line"] - now["line"]) <= NEAR_LINES
         # The very same words, beside some of the same code, are the finding after a rewrite.
         same_words = overlap > 0 and then["description"] == now["description"]
         placed = same_line or same_function or is_near or same_words
     if placed and _same_kind(then, now):
-        return 1 + same_line + overlap
+        return 1 + same_line + same_function + overlap
     # Reworded past recognition. If it also got worse, it is more likely another bug.
     no_worse = SEVERITIES.index(now["severity"]) >= SEVERITIES.index(then["severity"])
     return 1 / 2 if then["fingerprint"] == now["fingerprint"] and no_worse else 0

@@ -13,7 +13,7 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.gate import judge
 from bug_hunter.core.terminal import printable
 from bug_hunter.learning.decisions import RESOLVED, Ruling, last_words, ruling, voters_key
-from bug_hunter.learning.resolution import FileState, Resolver
+from bug_hunter.learning.resolution import FileState, Resolver, resolver_for
 from bug_hunter.learning.sightings import Sighting, match, sighting_of
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.store import Store, open_store
@@ -65,7 +65,10 @@ def open_findings(request: ReviewRequest, *, of_branch: bool) -> list[OpenFindin
     """What models reported earlier. A pull request's findings count in any review of its head."""
     if not (request.is_in_project and (root := request.change.root)):
         return []
-    return kept_open_findings(root) + (_open_on_branch(request.change, root) if of_branch else [])
+    found = kept_open_findings(root)
+    if not of_branch:  # no model is there to be reminded, so only what can stand matters
+        return [each for each in found if each.claim]
+    return found + _open_on_branch(request.change, root)
 
 
 def _open_on_branch(change: Change, root: Path) -> list[OpenFinding]:
@@ -155,7 +158,7 @@ class _Step:
 
     def __init__(self, verdict: Verdict, change: Change, root: Path) -> None:
         self._verdict, self._change, self._root = verdict, change, root
-        self._resolver = Resolver(verdict, self._read)
+        self._resolver = resolver_for(verdict, change)
         self._is_ancestor = cache(partial(_is_ancestor, root))
         stash = git.commit_of(root, "refs/stash")
         self._range = _Range(base=change.base, head=change.head, staged=change.staged, stash=stash)
@@ -216,7 +219,3 @@ class _Step:
         if self._is_ancestor(then["head"], head):
             return True
         return _branch(self._root) != "HEAD" and not self._is_ancestor(head, then["head"])
-
-    def _read(self, path: str) -> bytes | None:
-        changed = self._change.by_path.get(path)
-        return changed.new_text if changed else self._change.read_checkout(path)

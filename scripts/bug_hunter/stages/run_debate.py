@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bug_hunter.reviewers.models.session import Session
     from bug_hunter.reviewers.request import ReviewRequest
 
+_MOST_NAMED = 5
+
 
 def run_debate(
     verdict: Verdict,
@@ -41,4 +43,21 @@ def run_debate(
     with progress("checking the suggested fixes"):
         items = (*verdict["accepted"], *verdict["rejected"])
         check_fixes([finding for item in items for finding in item["findings"]], request)
-    return verdict
+    return _noting_what_stands(verdict)
+
+
+def _noting_what_stands(verdict: Verdict) -> Verdict:
+    places = [
+        f"{item['file']}:{item['line']}"
+        for item in (*verdict["accepted"], *verdict["rejected"])
+        if (item["outcome"] == "accepted" or item["disputed"])
+        and all(finding.get("standing") for finding in item["findings"])
+    ]
+    if not places:
+        return verdict
+    more = f" and {len(places) - _MOST_NAMED:,} more" if len(places) > _MOST_NAMED else ""
+    note = (
+        f"Kept from an earlier review: {', '.join(places[:_MOST_NAMED])}{more}. "
+        "A model's finding stands until the code that it rests on changes, or you reject it."
+    )
+    return {**verdict, "notes": list(dict.fromkeys([*verdict.get("notes", []), note]))}

@@ -18,6 +18,7 @@ class Accounts:
     def __init__(self, forge: Forge, root: Path | None) -> None:
         self._forge, self._root = forge, root
         self.may_write = cache(self._ask_access)
+        self.unknown: set[str] = set()  # authors whose access the forge would not tell
 
     def ours(self, claimants: Sequence[str]) -> str | None:
         """Among the authors of marked comments, oldest first.
@@ -52,4 +53,5 @@ class Accounts:
     def _ask_access(self, author: str) -> bool:
         with optional("An answer does not count, as its author's access is unknown"):
             return self._forge.may_write(author)
+        self.unknown.add(author)
         return False

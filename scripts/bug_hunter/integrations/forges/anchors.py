@@ -30,6 +30,11 @@ class PullDiff:
         self.files = {file.path: file for file in files}
         self._lines: dict[str, dict[int, _Line]] = {}
 
+    @property
+    def added(self) -> int:
+        """The number of added lines, as far as the forge shows them."""
+        return sum(f"\n{file.patch}".count("\n+") for file in self.files.values())
+
     def place(self, entry: Entry) -> Placement | None:
         if (file := self.files.get(entry.file)) is None:
             return None

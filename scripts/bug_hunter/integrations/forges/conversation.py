@@ -14,6 +14,8 @@ from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, now, ruling
 from bug_hunter.learning.tracking import as_open
 from bug_hunter.reviewers.models.open_finding import OpenFinding
 
+_WITHDRAWN = "the pull request, where its dismissal was deleted"
+
 
 @dataclass
 class Topic:
@@ -39,6 +41,7 @@ class Conversation:
         self._forge, self.accounts = forge, Accounts(forge, root)
         self.summary: Thread | None = None
         self.topics: list[Topic] = []
+        self._unread_reactions: set[int] = set()  # of these comments
         threads = list(forge.threads())
         marked = [thread for thread in threads if is_marked(thread.first.body)]
         we = self.accounts.ours([thread.first.author for thread in marked])
@@ -77,14 +80,24 @@ class Conversation:
                 status, comment = last
                 finding = topic.post["finding"]
                 topic.answer = ruling(finding, status, reason_of(comment), comment.timestamp or "")
+            elif topic.post.get("dismissed") and self._is_unanswered(topic, words):
+                # A cached memory would go on dismissing it.
+                topic.answer = ruling(topic.post["finding"], "accepted", _WITHDRAWN)
+
+    def _is_unanswered(self, topic: Topic, words: list[tuple[Status, Comment]]) -> bool:
+        """An answer that could not be read was not deleted."""
+        is_hidden = topic.thread is not None and topic.thread.first.id in self._unread_reactions
+        return not is_hidden and self.accounts.unknown.isdisjoint(c.author for _, c in words)
 
     def _replies(self, thread: Thread | None) -> Iterator[tuple[Status, Comment]]:
         if thread is None:
             return
         reactions: list[Comment] = []
         if thread.may_have_reactions:
+            self._unread_reactions.add(thread.first.id)
             with optional("Reactions could not be read"):
                 reactions += self._forge.reactions(thread)
+                self._unread_reactions.remove(thread.first.id)
         for comment in (*reactions, *thread.replies):
             if status := status_of(comment.body):
                 yield status, comment

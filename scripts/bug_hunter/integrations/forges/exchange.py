@@ -42,7 +42,7 @@ def read_answers(target: Target, ledger: Ledger, *, dry_run: bool) -> None:
     decisions = talk.decisions if talk else []
     # The job of a merge learns from the pull request, but its gate is about the push.
     earlier = talk.open_findings if talk and target.number else []
-    still_open = plural(sum(not each.was_fixed for each in earlier), "open finding")
+    still_open = plural(sum(not each.was_fixed for each in earlier), "open model finding")
     say(f"Read {plural(len(decisions), 'decision')} and {still_open} from the pull request.")
     if not dry_run:
         keep_open_findings(ledger.root, earlier)

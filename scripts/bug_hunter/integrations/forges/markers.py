@@ -31,6 +31,7 @@ class Post(TypedDict):
     finding: Sighting
     file: FileState
     claim: NotRequired[Claim]
+    dismissed: NotRequired[bool]  # when last published, so that a deleted answer is noticed
     fixed: NotRequired[Fixed]
 
 

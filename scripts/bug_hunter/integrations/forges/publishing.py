@@ -1,11 +1,11 @@
 """Bringing a pull request up to date with a review, and saying nothing twice."""
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.core.contracts import Verdict
+from bug_hunter.core.contracts import ReviewerRecord, Verdict
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.integrations.forges import comments
 from bug_hunter.integrations.forges.anchors import PullDiff
@@ -20,6 +20,7 @@ from bug_hunter.learning.sightings import Sighting, is_unedited, match, sighting
 from bug_hunter.learning.tracking import claim_after, keeping_order
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.view import ReportView
+from bug_hunter.reviewers.models.handover import kept_open_findings
 from bug_hunter.reviewers.models.open_finding import Claim
 
 MOST_INLINE = 30  # in one review; more would bury the pull request
@@ -43,8 +44,8 @@ def publish(
     diff = PullDiff(forge.files())
     head = forge.head()  # after the files, so that a push in between is noticed
     change = verdict.get("change")
-    _require_head(head, (change and change.get("head")) or job_commit, root)
-    return _Publication(forge, talk, verdict, diff, head, root).send()
+    _require_head(head, reviewed := (change and change.get("head")) or job_commit, root)
+    return _Publication(forge, talk, verdict, diff, head, root, is_of_head=bool(reviewed)).send()
 
 
 def publish_failure(forge: Forge, talk: Conversation, job_commit: str) -> None:
@@ -87,7 +88,10 @@ class _Publication:
         diff: PullDiff,
         head: str,
         root: Path | None,
+        *,
+        is_of_head: bool,
     ) -> None:
+        """Without `is_of_head`, nothing says which commit or branch was reviewed."""
         self._forge, self._talk, self._diff, self._head = forge, talk, diff, head
         self._view = view = ReportView(verdict)
         self._entries = [*view.accepted, *view.disputed, *view.rejected]
@@ -97,7 +101,10 @@ class _Publication:
         clone = root if root and git.commit_of(root, head) else None
         self._resolver = Resolver(verdict, partial(_file_at, clone, head))
         reviewed = set(view.change["files"]) if view.change else set()
-        self._can_resolve = clone is not None and reviewed >= diff.files.keys()
+        self._can_resolve = is_of_head and clone is not None and reviewed >= diff.files.keys()
+        # The last commit alone may touch every file of the pull request.
+        self._is_whole = view.change is not None and view.change["added"] >= diff.added
+        self._root = root
         self._sections: dict[str, list[Row]] = {title: [] for title in _SECTIONS}
         self._newly_fixed = 0
 
@@ -121,9 +128,8 @@ class _Publication:
         listed = [topic for _, topic in new if topic.post["id"] not in inline]
         kept = sorted([*(each for each in earlier if not each.thread), *listed], key=_worth_keeping)
         posts = [topic.post for topic in kept[:MOST_TOPICS]]
-        _send_summary(
-            self._forge, self._talk, Summary(self._head, self._view, self._sections, posts)
-        )
+        view = self._view_for_summary([t for old, t in enumerate(earlier) if old not in still])
+        _send_summary(self._forge, self._talk, Summary(self._head, view, self._sections, posts))
         return Published(len(inline), len(listed), self._newly_fixed)
 
     def _still_reported(self, earlier: list[Topic]) -> dict[int, int]:
@@ -168,12 +174,16 @@ class _Publication:
         """The marker follows the finding, so that the next push is compared with this one."""
         entry, post = self._entries[index], topic.post
         then, topic.post = post["finding"], self._post(post["id"], index, post.get("claim"))
-        finding = topic.post["finding"]
+        finding = topic.post["finding"] = topic.post["finding"].copy()
+        if "dismissed" in post:
+            topic.post["dismissed"] = post["dismissed"]
         # A decision stays under the fingerprint that it was counted by.
         is_decided = topic.answer is not None and is_unedited(then, finding)
         if is_decided or all(then[key] == finding[key] for key in ("fingerprint", "code")):
-            file, line, around = finding["file"], finding["line"], finding["around"]
-            topic.post["finding"] = {**then, "file": file, "line": line, "around": around}
+            finding["fingerprint"], finding["review_id"] = then["fingerprint"], then["review_id"]
+            finding["voters"] = then["voters"]
+        if is_decided:  # or it would creep, a line or two with each push
+            finding["code"], finding["description"] = then["code"], then["description"]
         self._update_thread(topic)
         self._list(entry, topic, is_inline=topic.thread is not None)
 
@@ -191,9 +201,35 @@ class _Publication:
         post = topic.post
         if "fixed" in post or topic.is_dismissed or not self._can_resolve:
             return False
-        return self._resolver.is_fixed(post["finding"], post["file"], same_range=True)
+        finding = post["finding"]
+        is_fixed = self._resolver.is_fixed(finding, post["file"], same_range=self._is_whole)
+        return is_fixed and (self._resolver.file_of(finding) or finding["file"]) not in self._edited
+
+    @cached_property
+    def _edited(self) -> list[str]:
+        """The review read these files with edits that the head does not have."""
+        return git.paths(self._root, "diff", "--name-only", "-z", "HEAD") if self._root else []
+
+    def _view_for_summary(self, gone: list[Topic]) -> ReportView:
+        """A review that was not given the open findings has not cleared them."""
+        posts = [t.post for t in gone if not t.is_dismissed and "fixed" not in t.post]
+        untouched = [
+            post
+            for post in posts
+            if "claim" in post and post["file"] == self._resolver.state_of(post["finding"]["file"])
+        ]
+        if not untouched or (self._root and kept_open_findings(self._root)):
+            return self._view
+        verdict = self._view.verdict
+        detail = "`bug-hunter publish --read-answers` must succeed before the review"
+        unread = ReviewerRecord(name="The open findings", status="unread", detail=detail)
+        return ReportView({**verdict, "reviewers": [*verdict.get("reviewers", []), unread]})
 
     def _update_thread(self, topic: Topic) -> None:
+        if topic.is_dismissed:
+            topic.post["dismissed"] = True
+        elif topic.answer:
+            topic.post.pop("dismissed", None)
         if (thread := topic.thread) is None:
             return
         fixed = topic.post.get("fixed")
@@ -232,6 +268,9 @@ def _without_speeches(claim: Claim) -> Claim:
     return {**claim, "debate": debate}
 
 
-def _worth_keeping(topic: Topic) -> tuple[bool, bool, bool, int]:
-    post = topic.post
-    return topic.answer is None, "fixed" in post, *keeping_order(post["finding"], post.get("claim"))
+def _worth_keeping(topic: Topic) -> tuple[object, ...]:
+    """To lose an open finding of a model could open the gate. To lose an answer cannot."""
+    post, is_fixed = topic.post, "fixed" in topic.post
+    claim = None if is_fixed or topic.is_dismissed else post.get("claim")
+    is_spare, severity = keeping_order(post["finding"], claim)
+    return is_spare, is_spare and topic.answer is None, is_fixed, severity

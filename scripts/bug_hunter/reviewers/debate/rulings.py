@@ -56,10 +56,20 @@ def is_over(debate: Debate | None) -> bool:
 
 
 def carried_debates(verdict: Verdict, items: list[VerdictItem]) -> dict[str, Debate]:
-    """By bucket: the debates that came with exactly its findings, from a shard or a replay."""
-    carried = {tuple(sorted(each["claims"])): each["debate"] for each in verdict.get("debates", [])}
-    keyed = ((item["bucket_id"], tuple(claims_of(item["findings"]))) for item in items if carried)
-    return {bucket: carried[claims] for bucket, claims in keyed if claims in carried}
+    """By bucket: the debates that came with its findings, from a shard or a replay.
+
+    A ruling is on exactly the findings that were heard, but one more report undoes no confirmation.
+    """
+    rulings = verdict.get("debates", [])
+    exact = {tuple(sorted(each["claims"])): each["debate"] for each in rulings}
+    confirmed = [each for each in rulings if each["debate"]["ruling"] == "confirmed"]
+    debates = {}
+    for item in items if rulings else ():
+        claims = claims_of(item["findings"])
+        partial = (each["debate"] for each in confirmed if set(each["claims"]) <= set(claims))
+        if debate := exact.get(tuple(claims)) or next(partial, None):
+            debates[item["bucket_id"]] = debate
+    return debates
 
 
 def rulings_in(verdict: Verdict) -> list[Ruling]:

@@ -7,11 +7,11 @@ from bug_hunter.core import artifacts, git
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.reviewers.models.open_finding import OpenFinding
 
-_FILE_NAME = "open_findings.json"
+FILE_NAME = "open_findings.json"
 
 
 def keep_open_findings(root: Path, findings: Sequence[OpenFinding]) -> None:
-    path = state_dir(root) / _FILE_NAME
+    path = state_dir(root) / FILE_NAME
     if findings:
         rows = [each._asdict() for each in findings]
         artifacts.save(path, {"head": git.commit_of(root, "HEAD"), "findings": rows})
@@ -20,7 +20,7 @@ def keep_open_findings(root: Path, findings: Sequence[OpenFinding]) -> None:
 
 
 def kept_open_findings(root: Path) -> list[OpenFinding]:
-    if not (path := state_path(root) / _FILE_NAME).exists():
+    if not (path := state_path(root) / FILE_NAME).exists():
         return []
     kept = artifacts.load(path, "open_findings")
     is_current = kept["head"] == git.commit_of(root, "HEAD")
