@@ -149,3 +149,18 @@ def test_a_type_variable_may_become_a_type_parameter(repo):
     repo.commit({"a.py": f"T = TypeVar('T')\ndef f{body}", "b.py": "from a import g\n"})
     repo.write({"a.py": f"def f[T]{body.replace('def g', 'def h')}"})
     assert [finding["file"] for finding in graph_review(repo)["findings"]] == ["b.py"]
+
+
+def test_a_file_that_no_longer_parses_is_missed_if_a_use_may_be_broken(repo):
+    repo.commit(SOUND | {"script.py": "def h(): ...\n"})
+    repo.write({"lib.py": "def other(:\n", "script.py": "%load_ext autoreload\n"})
+    (record,) = graph_review(repo)["reviewers"]
+    assert (record["files"], record["missed"]) == ([], ["lib.py"])
+
+
+def test_a_secret_in_a_title_is_not_in_the_name_of_the_test(repo):
+    token = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"
+    repo.write({"a.test.js": f"it('accepts {token}', () => {{}})"})
+    _, test = load_graph(repo.path).nodes()
+    assert test.name.startswith("it(accepts ")
+    assert token not in test.id

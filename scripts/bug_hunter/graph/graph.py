@@ -1,7 +1,7 @@
 """The graph as its users see it. Nothing is decoded or asked of git before it is needed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,8 @@ from bug_hunter.graph.model import History, Node, file_of, node_id
 from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.graph.project import load_records
 from bug_hunter.graph.records import EMPTY, Records
+
+_FILES_NAMED = 3
 
 
 def load_graph(root: Path) -> "Graph":
@@ -104,13 +106,22 @@ class Graph:
 
     @cached_property
     def problems(self) -> dict[str, str]:
-        """The files that were not understood, or only in part, each with the reason."""
-        return {path: record.problem for path, record in self._records.items() if record.problem}
+        """The files that were not understood, each with the reason. Those given up on are first."""
+        every = {path: record.problem for path, record in self._records.items() if record.problem}
+        return {path: every[path] for path in self.limits} | every
 
     @cached_property
     def limits(self) -> dict[str, Limit]:
         """Those of the problems that come from a limit of ours, not from a mistake in the file."""
         return {path: record.limit for path, record in self._records.items() if record.limit}
+
+    def note_on_limits(self, changed: Collection[str] = ()) -> str:
+        """A bundle that was left alone is no news, and would be named in every run."""
+        files = [file for file, limit in self.limits.items() if limit == "work" or file in changed]
+        files.sort(key=lambda file: file not in changed)
+        named = ", ".join(f"{file} ({self.problems[file]})" for file in files[:_FILES_NAMED])
+        more = f" and {len(files) - _FILES_NAMED} more" if files[_FILES_NAMED:] else ""
+        return f"Calls were not followed in {named}{more}." if files else ""
 
     @cached_property
     def _log(self) -> Log:

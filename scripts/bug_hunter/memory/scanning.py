@@ -170,7 +170,7 @@ def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
         "gate": gate,
         "problems": memory.graph.problems,
         "incomplete": ["the gate cannot judge failures that lead to no code"] if is_blind else [],
-        "notes": [],
+        "notes": [note] if field.failures and (note := memory.graph.note_on_limits()) else [],
     }
 
 

@@ -6,7 +6,6 @@ from bug_hunter.core import git
 from bug_hunter.core.change import collect_change
 from bug_hunter.core.contracts import Impact, Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import plural
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.model import ID_SEPARATOR
@@ -20,7 +19,6 @@ _MANY_DEPENDANTS, _USUAL_DEPENDANTS = 3, 20
 _DEPENDANT_STEPS = 2
 _FAR = 12  # steps to look for tests when none is near
 _LISTED = 20
-_FILES_NAMED = 3
 _FILES_ASKED_OF_GIT = 5  # a function's own history costs a process for each file
 
 
@@ -53,19 +51,10 @@ def curvature_score(
         node = graph.node_at(item["file"], item["line"])
         return boosts[node.id] if node else []
 
-    if note := _given_up(graph, changed):
+    if note := graph.note_on_limits(changed):
         verdict = {**verdict, "notes": list(dict.fromkeys([*verdict.get("notes", ()), note]))}
     impact = _impact(graph, touched, seen_testing, singularities)
     return {**reranked(verdict, "curvature", boosts_of), "impact": impact}
-
-
-def _given_up(graph: Graph, changed: Collection[str]) -> str:
-    """A bundle that the change left alone is no news, and would be named in every review."""
-    files = [file for file, limit in graph.limits.items() if limit == "work" or file in changed]
-    files.sort(key=lambda file: file not in changed)
-    named = ", ".join(f"{file} ({graph.problems[file]})" for file in files[:_FILES_NAMED])
-    more = f" and {len(files) - _FILES_NAMED} more" if files[_FILES_NAMED:] else ""
-    return redact_text(f"Calls were not followed in {named}{more}.") if files else ""
 
 
 def changed_lines(verdict: Verdict, graph: Graph) -> Mapping[str, Collection[int]]:

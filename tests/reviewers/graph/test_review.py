@@ -310,6 +310,14 @@ SOUND = {
         {"a.py": "def f[T](): cast(T, 1)"},
     ),
     "js surplus argument": (JS, {"lib.js": "export function total() { return 1 }"}),
+    "js passes a surplus argument to ts": (
+        {"lib.ts": JS_TOTAL, "app.js": JS_CALLER},
+        {"lib.ts": "export function total() { return 1 }"},
+    ),
+    "js calls what is only declared": (
+        {"lib.d.ts": "export function total(a: any): number;", "app.js": JS_CALLER},
+        {"lib.d.ts": "export function total(a: any, b: any): number;"},
+    ),
     "js to ts": (JS, {"lib.js": None, "lib.ts": JS_TOTAL}),
     "js then": (
         JS | {"app.js": JS_CALLER.replace(" + 1", ".then(g)")},

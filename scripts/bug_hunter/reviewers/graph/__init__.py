@@ -26,9 +26,10 @@ def review(request: ReviewRequest) -> Findings:
     with collector_paused():
         edits = edits_in(change)
         breakages, given_up = search(change.root, change, edits)
-        due = {file.path for file in change.files if not file.skip_reason}
-        given_up |= {edit.path for edit in edits if edit.path in due and edit.was_given_up}
-    record["files"] = [e.path for e in edits if language_of(e.path) and e.path not in given_up]
+        due = {f.path for f in change.files if language_of(f.path) and not f.skip_reason}
+        sources = [edit for edit in edits if edit.path in due]
+        given_up |= due - {edit.path for edit in sources if not edit.was_given_up}
+    record["files"] = [e.path for e in sources if e.was_parsed and e.path not in given_up]
     if missed := sorted(path for path in given_up if not matches(path, config.skip)):
         record["missed"] = missed
     findings = [

@@ -12,6 +12,7 @@ from bug_hunter.graph.facts import (
     Signature,
     Site,
 )
+from bug_hunter.graph.languages import SUFFIXES, language_of
 from bug_hunter.graph.resolve import Value
 from bug_hunter.reviewers.graph.breakage import (
     CHANGED_SIGNATURE,
@@ -62,7 +63,16 @@ def changed_callee(versions: Versions, file: str, reference: str) -> Callee | No
         holder = value._replace(kind=INSTANCE, exact=True)
     if holder and _has_other_candidates(versions, holder, function):
         return None
-    return Callee(function, holder, cast(list[Signature], old), cast(list[Signature], new))
+    callee = Callee(function, holder, cast(list[Signature], old), cast(list[Signature], new))
+    return _from_javascript(callee) if language_of(file) == SUFFIXES["js"] else callee
+
+
+def _from_javascript(callee: Callee) -> Callee | None:
+    """No compiler holds such a call to TypeScript's types, so only what runs can break it."""
+    if callee.function.file.endswith((".d.ts", ".d.mts", ".d.cts")):
+        return None
+    old, new = ([s._replace(checked=False) for s in side] for side in (callee.old, callee.new))
+    return callee._replace(old=old, new=new)
 
 
 def _function_of(version: Version, value: Value) -> Value | None:
@@ -107,8 +117,8 @@ def _place(callee: Callee) -> str:
 def _signature_change(callee: Callee) -> str:
     kept = set(shapes([*callee.new]))
     gone = [each for each in callee.old if shapes([each])[0] not in kept]
-    old = " or ".join(map(_written, gone or callee.old)) or "()"
-    new = " or ".join(map(_written, callee.new))
+    old = " or ".join(dict.fromkeys(map(_written, gone or callee.old))) or "()"
+    new = " or ".join(dict.fromkeys(map(_written, callee.new)))
     return f"This change turns the parameters of {_place(callee)} from `{old}` into `{new}`"
 
 

@@ -37,6 +37,10 @@ class Edit:
         return bool(self.new.limit or self.old.limit)
 
     @property
+    def was_parsed(self) -> bool:
+        return self.new_text is None or bool(self.new.uses)
+
+    @property
     def leaves_old_path(self) -> bool:
         return self.old_path is not None and (self.new_text is None or self.path != self.old_path)
 

@@ -51,6 +51,7 @@ def search(root: Path, change: Change, edits: list[Edit]) -> Search:
                     found.breakages.extend(_Caller(versions, file, change).breakages(references))
             except LimitError:
                 found.given_up.add(file)
+        found.given_up.update(versions.after.in_doubt.intersection(change.by_path))
     return found
 
 

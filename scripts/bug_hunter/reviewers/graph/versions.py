@@ -31,6 +31,7 @@ class Version:
         self.files = {path: self.records[path] for path in in_family(self.records, family)}
         self._texts = unchanged.texts | {path: text for path, (text, _) in overlay.items()}
         self.resolver = resolver_for(self.root, family, self.records, self._texts)
+        self.in_doubt: set[str] = set()  # files that did not parse, and seem to lack a name in use
 
     def text(self, path: str) -> bytes:
         return self._texts[path] if path in self._texts else read_inside(self.root, path) or b""
@@ -39,8 +40,11 @@ class Version:
         """Whether the part of a file that did not parse could define a name."""
         if not self.records[path].problem:
             return False
-        is_mentioned = re.search(rb"\b%s\b" % re.escape(name.encode()), self.text(path))
-        return bool(is_mentioned) or not self.resolver.names_of(path)
+        if re.search(rb"\b%s\b" % re.escape(name.encode()), self.text(path)):
+            return True
+        if is_unparsed := not self.resolver.names_of(path):
+            self.in_doubt.add(path)
+        return is_unparsed
 
     def facts(self, path: str) -> Facts:
         """The detailed facts of a changed file. Of any other, none."""

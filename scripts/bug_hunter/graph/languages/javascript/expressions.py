@@ -41,6 +41,13 @@ def module_in(literal: Node | None) -> str:
     return IMPORT + text(literal)[1:-1] if is_plain else ""
 
 
+def _title(literal: Node) -> str:
+    """It becomes part of a node's id, which reports show and the memory keeps."""
+    from bug_hunter.core.redaction import redact_text
+
+    return " ".join(redact_text(text(literal)[1:-1]).split())[:_MAX_TITLE_LENGTH]
+
+
 class ExpressionReader(TreeReader):
     transparent_types = (
         "parenthesized_expression",
@@ -223,12 +230,14 @@ class ExpressionReader(TreeReader):
         if len(arguments) < 2 or arguments[0].type not in ("string", "template_string"):
             return False
         word = text(field(call, "function")).partition(".")[0]
-        titles = (*self.suites, " ".join(text(arguments[0])[1:-1].split())[:_MAX_TITLE_LENGTH])
+        if word not in _SUITE_CALLS + _TEST_CALLS:
+            return False
+        titles = (*self.suites, _title(arguments[0]))
         if word in _SUITE_CALLS:
             outer, self.suites = self.suites, titles
             self.visit_all(arguments)
             self.suites = outer
-        elif word in _TEST_CALLS:
+        else:
             with self.node(f"{word}({' > '.join(titles)})", call, "function", is_test=True):
                 self.visit_all(arguments)
-        return word in _SUITE_CALLS + _TEST_CALLS
+        return True
