@@ -137,6 +137,19 @@ def test_subagents_are_sent_to_a_redacted_copy_that_is_no_change(repo, capsys, m
     assert not copy.exists()
 
 
+def test_a_failure_that_quotes_a_decrypted_file_is_remembered_without_it(repo):
+    vaulted(repo).write(
+        {
+            "failed.xml": '<testsuite><testcase classname="test_shop" name="test_unlock">'
+            f'<failure message="KeyError: no {PHRASE} here"/></testcase></testsuite>'
+        }
+    )
+    assert cli("scan", "--junit", "failed.xml", cwd=repo.path).returncode != 2
+    remembered = outputs(repo.path / ".bug-hunter")
+    assert "KeyError: no" in remembered
+    assert "orbit" not in remembered
+
+
 def test_a_fixer_finds_no_decrypted_file_and_its_commit_keeps_them(repo, tmp_path):
     use_filter(repo, *CIPHERS["binary"])
     invoices(repo, {"vault/keys.py": VAULT})

@@ -130,7 +130,13 @@ def run_command(module: str, prog: str, words: Sequence[str]) -> int:
             description = re.sub(r"(\w+)\.py\b", r"bug-hunter stage \1", description)
         parser = Parser(prog=prog, description=description, formatter_class=Formatter)
         command.configure(parser)
-        return int(command.run(parser.parse_args(words)))
+        args = parser.parse_args(words)
+        if not (module.startswith("stages.") and args.output):
+            return int(command.run(args))
+        from bug_hunter.core.output_folder import stage_output
+
+        with stage_output(args.output):
+            return int(command.run(args))
 
     _prefer_own_libraries()
     return _guarded(prog, run)

@@ -22,7 +22,7 @@ _WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 # A filter that only strips, such as nbstripout, leaves these in place of what it removes.
 _BLANK = re.compile(rb"null|true|false|\d+")
 _SHORTEST_CIPHERTEXT = 3
-_SHORTEST_TELLING = 8
+_SHORTEST_VALUE, _SHORTEST_LINE = 8, 20  # what is shorter is in any file
 _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|[:=]\s*([^\s"'][^"']*)$""")
 _HEADER_UP_TO_TEXT = re.compile(rb"(?ms)^(?:--- |GIT binary patch|Binary files ).*")
 
@@ -70,7 +70,8 @@ def decrypted_texts(root: Path) -> set[str]:
     texts = (read_inside(root, path) or b"" for path in encrypted_files(root))
     lines = {line.strip() for text in texts for line in text.decode(errors="replace").splitlines()}
     values = {found[found.lastindex or 0] for line in lines for found in _VALUE.finditer(line)}
-    return {text for text in lines | values if len(text) >= _SHORTEST_TELLING}
+    telling = {value for value in values if len(value) >= _SHORTEST_VALUE}
+    return telling | {line for line in lines if len(line) >= _SHORTEST_LINE}
 
 
 def without_decryption(root: Path) -> dict[str, str]:

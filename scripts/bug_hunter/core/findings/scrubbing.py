@@ -38,12 +38,17 @@ def scrub(records: list[Any], secrets: Collection[str] = ()) -> None:
         for holder, key in paths:
             holder[key] = masked.get(holder[key], holder[key])
     texts = [holder[key] for holder, key in slots]
+    for (holder, key), text in zip(slots, redact_many(without(secrets, texts)), strict=True):
+        holder[key] = text
+
+
+def without(secrets: Collection[str], texts: list[str]) -> list[str]:
+    """The texts with MASK for each of these known secrets."""
     everything = "\n".join(texts) if secrets else ""
     if quoted := [secret for secret in secrets if secret in everything]:
         pattern = re.compile("|".join(map(_pattern, sorted(quoted, key=len, reverse=True))))
-        texts = [pattern.sub(MASK, text) for text in texts]
-    for (holder, key), text in zip(slots, redact_many(texts), strict=True):
-        holder[key] = text
+        return [pattern.sub(MASK, text) for text in texts]
+    return texts
 
 
 def _pattern(secret: str) -> str:
