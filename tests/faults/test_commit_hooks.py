@@ -93,3 +93,15 @@ def test_pre_commit_reviews_all_files_or_a_range_when_asked(repo):
     assert not finds_it("--from-ref", "HEAD~", "--to-ref", "HEAD")
     repo.commit({"find.py": None})
     assert finds_it("--from-ref", "HEAD~3", "--to-ref", "HEAD~")
+
+
+def test_a_range_that_is_not_checked_out_is_checked_against_its_own_callers(repo, monkeypatch):
+    repo.commit({"lib.py": "def rate():\n    return 1\n"})
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"app.py": "from lib import rate\n\nrate()\n"})
+    repo.commit({"lib.py": "def price():\n    return 2\n"})
+    repo.git("switch", "-q", "main")
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", "feature~")
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", "feature")
+    words = ["--repo", str(repo.path), "--pre-commit", "--fail-on-severity", "major"]
+    assert main(["review", *words]) == 3
