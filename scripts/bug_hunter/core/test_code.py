@@ -37,7 +37,7 @@ _SIGN_OF_TESTS = (
     rb"|(?:from |require\()['\"](?:node:test|vitest|ava|tape?|chai|@jest/|@playwright/test)"
 )
 _PYTEST_FUNCTION = rb"(?m)^[ \t]*(?:async )?def test"
-_EXAMPLE_PLACE = rf"{_PROJECT_TOP}(examples|benchmarks|benches)/"
+_EXAMPLE_PLACE = rf"{_PROJECT_TOP}(examples|benchmarks|benches|playground)/"
 
 
 def is_test(path: str, content: bytes | None = None) -> bool:

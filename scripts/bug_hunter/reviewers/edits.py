@@ -2,29 +2,56 @@
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
+from typing import NamedTuple
 
 _BOM = b"\xef\xbb\xbf"
 _LEAST_LIKENESS = 60  # of 100, between a line and its rewrite
 _ELISIONS = ("...", "…")
 
 
+class LineEdit(NamedTuple):
+    first: int
+    last: int
+    fix: str
+
+    @property
+    def growth(self) -> int:
+        """How many lines longer the file gets."""
+        return self.fix.removesuffix("\n").count("\n") - (self.last - self.first)
+
+
+def lines_of(text: bytes) -> list[bytes]:
+    return BytesIO(text.removeprefix(_BOM)).readlines()
+
+
 def with_fix(
     text: bytes, first: int, last: int, fix: str, *, reindent: bool = False
 ) -> bytes | None:
     """`text` with `fix` for the lines `first` to `last`, in the file's own line endings."""
-    body = text.removeprefix(_BOM)
-    lines = BytesIO(body).readlines()
+    lines = lines_of(text)
     if not 1 <= first <= last <= len(lines):
         return None
     if reindent:
         fix = indented_like(lines[first - 1].decode(errors="replace"), fix)
-    new = fix.replace("\r\n", "\n").removesuffix("\n").encode()
+    return with_edits(text, [LineEdit(first, last, fix)])
+
+
+def with_edits(text: bytes, edits: Iterable[LineEdit]) -> bytes:
+    """The edits must be in order, apart from each other, and within the file."""
+    lines, pieces, copied = lines_of(text), [_BOM] if text.startswith(_BOM) else [], 0
+    for edit in edits:
+        pieces += [*lines[copied : edit.first - 1], replacement(lines, edit)]
+        copied = edit.last
+    return b"".join([*pieces, *lines[copied:]])
+
+
+def replacement(lines: Sequence[bytes], edit: LineEdit) -> bytes:
+    """What stands in the file for the edit's lines."""
+    new = edit.fix.replace("\r\n", "\n").removesuffix("\n").encode()
     if lines[0].endswith(b"\r\n"):
         new = new.replace(b"\n", b"\r\n")
-    ending = lines[last - 1][len(lines[last - 1].rstrip(b"\r\n")) :]
-    return b"".join(
-        [text[: len(text) - len(body)], *lines[: first - 1], new, ending, *lines[last:]]
-    )
+    last = lines[edit.last - 1]
+    return new + last[len(last.rstrip(b"\r\n")) :]
 
 
 def indented_like(line: str, fix: str) -> str:

@@ -160,3 +160,43 @@ def test_a_new_ts_ignore_counts_only_outside_ci(review, distrust):
     code = {"a.ts": "// @ts-ignore\nexport const a = missing;\n"}
     found = review(ast_grep, {}, code, distrust=distrust)["findings"]
     assert [f["confidence"] for f in found] == [0.9] * distrust
+
+
+@pytest.mark.parametrize("origin", ["tests/a.py", "scripts/a.py"])
+def test_bug_pasted_into_the_product_from_a_lenient_place_is_new(places, origin):
+    before = {origin: SHELL, "a.py": "x = 1\n"}
+    assert places(ruff, before, {origin: "y = 2\n", "a.py": SHELL}) == [("a.py", 3, "S605")]
+
+
+def test_request_input_is_critical_in_a_folder_of_tools():
+    code = b"import os\ndef ping(request):\n    os.system('ping ' + request.args['host'])\n"
+    [finding] = analyse_files(ruff.Ruff(), {"tools/web.py": code})["findings"]
+    assert finding["severity"] == "critical"
+
+
+def test_only_the_test_module_of_a_rust_file_is_relaxed_and_the_record_says_so(review):
+    bug = 'fn f(n: &str) { Command::new("sh").arg("-c").arg(format!("ls {}", n)); }\n'
+    code = f"#[cfg(test)]\nmod a {{}}\n{bug}#[cfg(test)]\nmod b {{\n{bug}}}\n"
+    result = review(ast_grep, {}, {"src/a.rs": code, "src/b.rs": "", "tests/c.rs": bug})
+    assert [(f["file"], f["line"]) for f in result["findings"]] == [("src/a.rs", 3)]
+    assert result["reviewers"][0]["relaxed"] == ["src/a.rs", "tests/c.rs"]
+
+
+def test_names_that_the_bundler_injects_are_not_undefined(places):
+    config = "import path from 'path'\nconst define = { BUILD_ID: 1 }\nf(`import h from 'h'`)\n"
+    after = {"a.js": "export const a = [BUILD_ID, h,\n  path]\n"}
+    assert places(ast_grep, {"vite.config.js": config}, after) == [("a.js", 2, "js-undefined-name")]
+
+
+def test_deliberate_python_is_not_accepted():
+    forward = "class A:\n    b: B\nclass B: ...\n"
+    files = {
+        "test/perf/row.py": "def contains(row):\n    1 in row\n",
+        "test/a.py": "def f(a):\n    with a.expect_deprecated():\n        a == 1\n",
+        "test/test_py314.py": forward,
+        "forward.py": forward,
+        "perf/limits.py": "def f(a):\n    a.size == 1\n",
+    }
+    found = analyse_files(ruff.Ruff(), {path: text.encode() for path, text in files.items()})
+    accepted = [f["file"] for f in found["findings"] if f["confidence"] > 0.6]
+    assert accepted == ["forward.py", "perf/limits.py"]

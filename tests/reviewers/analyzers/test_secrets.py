@@ -65,3 +65,20 @@ def test_allow_marker_counts_only_outside_ci(places):
     after = {"a.py": LINE.replace("\n", "  # pragma: allowlist secret\n")}
     assert places(secrets, {}, after) == []
     assert len(places(secrets, {"a.py": ""}, after, distrust=True)) == 1
+
+
+def test_secret_taken_from_a_test_into_the_product_is_new(places):
+    before, after = {"tests/a.py": LINE, "b.py": ""}, {"tests/a.py": "", "b.py": LINE}
+    assert places(secrets, before, after) == [("b.py", 1, "secret-format")]
+
+
+def test_token_is_critical_in_a_pipeline_of_any_name(review):
+    names = ["test.yml", "e2e-tests.yaml", "build-dist.yml", "docs/example.yml"]
+    paths = [f".github/workflows/{name}" for name in names] + ["tests/.gitlab-ci.yml"]
+    result = review(secrets, {}, dict.fromkeys(paths, f"GH: {TOKEN}\n"))
+    assert grades(result) == dict.fromkeys(paths, ("critical", True))
+
+
+def test_piece_of_a_name_is_no_key(review):
+    result = review(secrets, {}, {"a.py": 'dbapi_key += "_async"\n'})
+    assert not [f for f in result["findings"] if f["confidence"] >= 0.5]

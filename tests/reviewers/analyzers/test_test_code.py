@@ -6,7 +6,7 @@ PRODUCT = """
     src/backtest/store.py src/main/java/com/acme/spec/Parser.java com/acme/spec/Parser.java
     league/fixtures/views.py fixtures/views.py contest/entry.py latest.py Contest.java src/test.py
     django/test/client.py numpy/testing/utils.py app/mocks/server.js src/main/java/ABTest.java
-    src/main/java/com/acme/tests/Exam.java src/examples/gallery.py playground/server.js
+    src/main/java/com/acme/tests/Exam.java src/examples/gallery.py src/playground/server.js
     spec/parser.go bench/cli.py testimonials/views.py deploy/test/values.yaml config/test.json
     .github/workflows/test.yml .github/workflows/tests/unit.yml tests/.gitlab-ci.yml
     docker-compose.test.yml .env.test

@@ -4,6 +4,7 @@ from bug_hunter.cli.main import main
 from bug_hunter.core.change import collect_change
 from bug_hunter.core.config import Config
 from bug_hunter.core.redaction import MASK
+from bug_hunter.reviewers.debate import analysis
 from bug_hunter.reviewers.debate.fixes import check_fixes
 from bug_hunter.reviewers.request import ReviewRequest
 from support import finding, read_json, write_json
@@ -53,3 +54,23 @@ def test_input_cannot_call_its_own_fix_verified():
     assert main(["review", "--raw-findings", str(write_json(Path("raw.json"), [forged]))]) == 0
     (item,) = read_json(Path("artifacts/verdict.json"))["accepted"]
     assert item["findings"][0]["fix_check"]["status"] == "unverified"
+
+
+def test_many_fixes_share_a_few_copies_and_each_gets_its_own_answer(repo, monkeypatch):
+    repo.commit()
+    text = "".join(f"def f{n}(x):\n    return x is 'a'\n" for n in range(300))
+    repo.write({"big.py": text})
+    monkeypatch.setattr(analysis, "MAX_CHECKED_BYTES", 40 * len(text))
+    fixes = dict.fromkeys(range(300), "    y = x\n    return y == 'a'")
+    bad = {7: "    return (x", 8: "    return x is 'b'", 9: "    return y == 'a'"}
+    findings = [
+        finding(file="big.py", line=2 * n + 2, fix_code=fix, fix_replaces_lines=True, rule="F632")
+        for n, fix in (fixes | bad).items()
+    ]
+    check_fixes(findings, ReviewRequest(collect_change(repo.path), Config()))
+    checks = enumerate(each["fix_check"] for each in findings)
+    assert {n: check["reason"] for n, check in checks if check["status"] != "verified"} == {
+        7: "the file does not parse with it",
+        8: "F632 still finds the bug",
+        9: "it brings a new finding: F821",
+    }

@@ -3,18 +3,19 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Findings
+from bug_hunter.core.files import read_inside
+from bug_hunter.core.source_kinds import is_foreign
 from bug_hunter.reviewers.analyzers import tools
 from bug_hunter.reviewers.analyzers.engine import review_change
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Edit, Hit, quote, rule_from
 from bug_hunter.reviewers.analyzers.source import SCRIPT_DIALECTS, Source, language_of
+from bug_hunter.reviewers.analyzers.tools import Report
 from bug_hunter.reviewers.analyzers.user_rules import UserRule, read_user_rules
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -32,24 +33,9 @@ _ARGUMENTS = (
 def review(request: ReviewRequest) -> Findings:
     change, config = request.change, request.config
     rules = [rule for folder in config.rules for rule in read_user_rules(change, folder)]
-    analyzer = AstGrep(rules, change.root, package=_package_reader(change))
+    go_files = {f.path: f.new_text for f in change.files if f.path.endswith(".go")}
+    analyzer = AstGrep(rules, change.root, go_files=go_files)
     return review_change(analyzer, change, config.disable_rules)
-
-
-def _package_reader(change: Change) -> Callable[[str], dict[str, bytes]] | None:
-    """The Go files of a folder after the change; the checkout may be from before it."""
-    if (root := change.root) is None:
-        return None
-
-    @cache
-    def read(folder: str) -> dict[str, bytes]:
-        paths = (posixpath.join(folder, path.name) for path in (root / folder).glob("*.go"))
-        texts = {path: change.read_checkout(path) for path in paths}
-        changed = (f for f in change.files if posixpath.dirname(f.path) == folder)
-        texts |= {f.path: f.new_text for f in changed if f.path.endswith(".go")}
-        return {path: text for path, text in texts.items() if text}
-
-    return read
 
 
 @dataclass(frozen=True)
@@ -57,14 +43,15 @@ class AstGrep:
     user_rules: Sequence[UserRule] = ()
     root: Path | None = None  # where to look for the declarations of JavaScript globals
     name: str = "ast-grep"
-    package: Callable[[str], dict[str, bytes]] | None = None
+    go_files: Mapping[str, bytes | None] | None = None  # the changed ones, as they are afterwards
 
     def reads(self, path: str, content: bytes) -> bool:
-        return bool(language_of(path, content)) or any(r.reads(path) for r in self.user_rules)
+        is_users = any(r.reads(path) for r in self.user_rules) and not is_foreign(path, content)
+        return is_users or bool(language_of(path, content))
 
-    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Hit]]:
+    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Report]]:
         languages = {source.language for source in sources if source.language}
-        files = {"sgconfig.yml": b"ruleDirs: [rules]"}
+        files = {"sgconfig.yml": b"ruleDirs: [rules]", "rules/.keep": b""}
         files |= {f"rules/{name}.yml": built_in_rules(name).encode() for name in languages}
         for index, rule in enumerate(self.user_rules):
             files[f"rules/user-{rule.file_name}-{index}.yml"] = rule.as_yaml()
@@ -72,24 +59,38 @@ class AstGrep:
             # `suppression` reads these markers, so ast-grep must not.
             hidden = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
             files[tools.scratch_path(index, source)] = hidden
-        hits = defaultdict(list)
+        reports = defaultdict(list)
+        size = sum(len(source.data) for source in sources)
         with tools.scratch_folder(files) as folder:
-            for report in tools.run_tool("ast-grep", _ARGUMENTS, folder):
-                source = sources[tools.index_of(report["file"], folder)]
-                hits[source].append(_hit(source, report))
-        return hits
+            for report in tools.run_tool("ast-grep", _ARGUMENTS, folder, size):
+                del report["lines"], report["text"]  # long, and in the source anyway
+                reports[sources[tools.index_of(report["file"], folder)]].append(report)
+        return reports
 
-    def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
-        if not matches and source.language in (None, "python"):
-            return []
+    def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
         from bug_hunter.reviewers.analyzers.checks import confirmed, names, syntax, undeclared
 
-        if source.language not in (None, "python") and (error := syntax.first_error(source)):
-            return confirmed([error])
+        matches = [_hit(source, report) for report in reports]
         hits = confirmed(sorted(matches, key=lambda hit: (hit.start, hit.rule.id)))
+        if source.language not in (None, "python") and (error := syntax.first_error(source)):
+            # What surrounds the error may be misread, but a plain danger must not hide behind it.
+            return confirmed([error]) + [hit for hit in hits if hit.rule.type == "security"]
         if source.language in SCRIPT_DIALECTS:
             hits += names.misused_names(source, self.root)
-        return hits + undeclared.undeclared_names(source, self.package)
+        has_checkout = self.root and self.go_files is not None
+        return hits + undeclared.undeclared_names(source, self._package if has_checkout else None)
+
+    def _package(self, folder: str) -> dict[str, bytes]:
+        """The Go files of a folder after the change; the checkout may be from before it."""
+        assert self.root and self.go_files is not None
+        changed = {p: text for p, text in self.go_files.items() if posixpath.dirname(p) == folder}
+        texts = _checked_out(self.root, folder) | changed
+        return {path: text for path, text in texts.items() if text}
+
+
+def _checked_out(root: Path, folder: str) -> dict[str, bytes | None]:
+    paths = (posixpath.join(folder, path.name) for path in (root / folder).glob("*.go"))
+    return {path: read_inside(root, path) for path in paths}
 
 
 def built_in_rules(language: str) -> str:

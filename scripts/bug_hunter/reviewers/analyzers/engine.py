@@ -3,29 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from bug_hunter.core.contracts import FINDING_TYPES, Finding, Findings, ReviewerRecord
-from bug_hunter.reviewers.analyzers.hits import Hit, finding_of
+from bug_hunter.core.source_kinds import is_foreign
+from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Hit, finding_of
+from bug_hunter.reviewers.analyzers.running import Analyzer, examine
 from bug_hunter.reviewers.analyzers.source import Source
 
 if TYPE_CHECKING:
     from bug_hunter.core.change import Change, ChangedFile
-
-SYNTAX_ERROR = "syntax-error"
-
-
-class Analyzer(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def reads(self, path: str, content: bytes) -> bool: ...
-
-    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Hit]]:
-        """Run the tool once over all the sources."""
-
-    def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
-        """The matches that hold, and what else is wrong. Only asked where the answer matters."""
 
 
 class _Versions(NamedTuple):
@@ -34,20 +23,31 @@ class _Versions(NamedTuple):
     new: Source | None
 
 
+class _Match(NamedTuple):
+    """What is kept of a hit once its syntax tree is gone."""
+
+    line: int
+    subject: tuple[str, str]
+    identity: tuple[str, str]
+    finding: Finding
+    is_suppressed: bool
+
+
+class _Analysis(NamedTuple):
+    matches: list[_Match]
+    is_broken: bool
+    is_relaxed: bool
+
+
 def analyse_files(
     analyzer: Analyzer, files: Mapping[str, bytes], disabled: Collection[str] = ()
 ) -> Findings:
     """Everything that the analyzer finds in these files, whoever wrote it."""
     sources = list(filter(None, (_source(analyzer, *file) for file in files.items())))
-    matches = _match(analyzer, sources)
-    hits = {source: analyzer.inspect(source, found) for source, found in matches.items()}
-    findings = [
-        finding_of(hit, analyzer.name)
-        for found in hits.values()
-        for hit in found
-        if _is_wanted(hit, disabled, ())
-    ]
-    return _result(analyzer, findings, [source.path for source in sources], hits)
+    examined = examine(analyzer, sources, partial(_analysis, analyzer.name, disabled))
+    done = {source: analysis for source, analysis in examined if analysis}
+    findings = [m.finding for each in done.values() for m in each.matches if not m.is_suppressed]
+    return _result(analyzer, findings, [source.path for source in sources], done)
 
 
 def review_change(analyzer: Analyzer, change: "Change", disabled: Collection[str]) -> Findings:
@@ -55,24 +55,26 @@ def review_change(analyzer: Analyzer, change: "Change", disabled: Collection[str
     versions = list(_versions(analyzer, change))
     sources = [version.new for version in versions if version.new]
     olds = [version.old for version in versions if version.old and sources]
-    matches = _match(analyzer, sources + olds)
-    hits = {new: analyzer.inspect(new, matches[new]) for new in sources if new in matches}
+    examined = examine(analyzer, sources + olds, partial(_analysis, analyzer.name, disabled))
+    done = {new: analysis for new, analysis in islice(examined, len(sources)) if analysis}
     findings = []
-    if any(hits.values()):
-        before = {old: analyzer.inspect(old, matches[old]) for old in olds if old in matches}
-        findings = [
-            finding_of(hit, analyzer.name)
-            for file, hit in _introduced(versions, before | hits)
-            if _is_wanted(hit, disabled, file.added if change.distrust else ())
-        ]
-    due = [f.path for f in _due(change) if analyzer.reads(f.path, f.new_text or b"")]
-    return _result(analyzer, findings, due, hits)
+    if any(analysis.matches for analysis in done.values()):
+        before = {old: analysis for old, analysis in examined if analysis}
+        findings = [m.finding for m in _introduced(versions, before | done) if not m.is_suppressed]
+    return _result(analyzer, findings, _due(analyzer, change), done)
 
 
-def _due(change: "Change") -> list["ChangedFile"]:
+def _due(analyzer: Analyzer, change: "Change") -> list[str]:
     """A distrusted change is not excused by making its source files look binary."""
-    binary = [f for f in change.files if f.skip_reason == "binary" and f.status != "deleted"]
-    return change.reviewable + (binary if change.distrust else [])
+    due = [
+        file.path for file in change.reviewable if analyzer.reads(file.path, file.new_text or b"")
+    ]
+    for file in change.files if change.distrust else ():
+        is_binary = file.skip_reason == "binary" and file.status != "deleted"
+        is_due = is_binary and analyzer.reads(file.path, b"")
+        if is_due and not is_foreign(file.path, change.read_checkout(file.path) or b""):
+            due.append(file.path)
+    return due
 
 
 def _source(analyzer: Analyzer, path: str, content: bytes | None) -> Source | None:
@@ -83,56 +85,62 @@ def _versions(analyzer: Analyzer, change: "Change") -> Iterator[_Versions]:
     """Deleted files count too, because their code may have moved to another file."""
     for file in change.files:
         if not file.skip_reason:
-            old = _source(analyzer, file.old_path or file.path, file.old_text)
-            yield _Versions(file, old, _source(analyzer, file.path, file.new_text))
+            old_text = None if file.is_new_code else file.old_text
+            old = _source(analyzer, file.old_path or file.path, old_text)
+            new = _source(analyzer, file.path, file.new_text)
+            if new and change.distrust:
+                # A change cannot excuse a module by marking it as a notebook or a template.
+                is_plain = old is not None and old.dialect is None and bool(old.data.strip())
+                new = Source(file.path, file.new_text or b"", plain=True) if is_plain else new
+                new.distrusted_lines = frozenset(file.added)
+            yield _Versions(file, old, new)
 
 
-def _match(analyzer: Analyzer, sources: Sequence[Source]) -> dict[Source, list[Hit]]:
-    within_limits = [source for source in sources if source.is_within_limits]
-    found = analyzer.match(within_limits) if within_limits else {}
-    return {source: found.get(source, []) for source in within_limits}
+def _analysis(agent: str, disabled: Collection[str], source: Source, hits: list[Hit]) -> _Analysis:
+    """A hit that is left off in test code is dropped here, so it explains none in product code."""
+    matches = [
+        _Match(hit.line, _subject(hit), _identity(hit), finding_of(hit, agent), _is_suppressed(hit))
+        for hit in hits
+        if hit.rule.id not in disabled and hit.treatment != "skip"
+    ]
+    is_broken = any(hit.rule.id == SYNTAX_ERROR for hit in hits)
+    return _Analysis(matches, is_broken, bool(source.test_ranges))
 
 
-def _is_wanted(hit: Hit, disabled: Collection[str], distrusted_lines: Collection[int]) -> bool:
+def _is_suppressed(hit: Hit) -> bool:
     from bug_hunter.reviewers.analyzers.suppression import is_suppressed
 
-    if hit.rule.id in disabled or hit.treatment == "skip":
-        return False
-    return hit.rule.id == SYNTAX_ERROR or not is_suppressed(
-        hit, lambda line: line not in distrusted_lines
-    )
-
-
-def _is_broken(hits: Sequence[Hit]) -> bool:
-    return any(hit.rule.id == SYNTAX_ERROR for hit in hits)
+    distrusted = hit.source.distrusted_lines
+    return hit.rule.id != SYNTAX_ERROR and is_suppressed(hit, lambda line: line not in distrusted)
 
 
 def _introduced(
-    versions: Sequence[_Versions], hits: Mapping[Source, list[Hit]]
-) -> Iterator[tuple["ChangedFile", Hit]]:
+    versions: Sequence[_Versions], done: Mapping[Source, _Analysis]
+) -> Iterator[_Match]:
     """Each old hit explains one new one: on the same line if possible, else wherever it moved."""
-    fresh: list[tuple[ChangedFile, Hit]] = []
+    fresh: list[_Match] = []
     vanished: Counter[tuple[str, str]] = Counter()
     for file, old, new in versions:
-        before, after = (hits.get(source, []) if source else [] for source in (old, new))
-        if _is_broken(before) or (old and old not in hits):
+        before, after = (done[each].matches if each in done else [] for each in (old, new))
+        if old and (old not in done or done[old].is_broken):
             # What the old version held is unknown, so only added lines can be blamed.
-            after = [] if _is_broken(after) and _is_broken(before) else after
-            fresh += [(file, hit) for hit in after if hit.line in file.added]
+            known = SYNTAX_ERROR if old in done else None
+            fresh += [m for m in after if m.line in file.added and m.finding["rule"] != known]
             continue
-        in_place = {(hit.line, _subject(hit)) for hit in before}
-        kept = {(file.old_line(hit.line), _subject(hit)) for hit in after} & in_place
-        fresh += [(file, h) for h in after if (file.old_line(h.line), _subject(h)) not in kept]
-        vanished.update(_identity(hit) for hit in before if (hit.line, _subject(hit)) not in kept)
-    for file, hit in fresh:
-        vanished[_identity(hit)] -= 1
-        if vanished[_identity(hit)] < 0:
-            yield file, hit
+        in_place = {(match.line, match.subject) for match in before}
+        kept = {(file.old_line(match.line), match.subject) for match in after} & in_place
+        fresh += [m for m in after if (file.old_line(m.line), m.subject) not in kept]
+        vanished.update(m.identity for m in before if (m.line, m.subject) not in kept)
+    for match in fresh:
+        vanished[match.identity] -= 1
+        if vanished[match.identity] < 0:
+            yield match
 
 
 def _kind(hit: Hit) -> str:
-    """A call that was doubtful and that the change made plainly dangerous is a new bug."""
-    return f"{hit.rule.id} {hit.evidence.name}"
+    """A call is a new bug if the change made it plainly dangerous, or took it into the product."""
+    is_in_product = not (hit.is_in_test or hit.is_in_tooling)
+    return f"{hit.rule.id} {hit.evidence.name} {is_in_product or hit.rule.type == 'logic'}"
 
 
 def _subject(hit: Hit) -> tuple[str, str]:
@@ -149,19 +157,18 @@ def _result(
     analyzer: Analyzer,
     findings: list[Finding],
     due: Sequence[str],
-    hits: Mapping[Source, list[Hit]],
+    done: Mapping[Source, _Analysis],
 ) -> Findings:
-    analysed = {source.path for source, found in hits.items() if not _is_broken(found)}
     record: ReviewerRecord = {
         "name": analyzer.name,
         "kind": "analyzer",
         "remit": list(FINDING_TYPES),
-        "files": sorted(analysed),
+        "files": sorted({source.path for source, each in done.items() if not each.is_broken}),
         "status": "ok",
     }
-    if missed := set(due) - {source.path for source in hits}:
+    if missed := set(due) - {source.path for source in done}:
         record["missed"] = sorted(missed)
-    if relaxed := {source.path for source in hits if source.lines_of_tests}:
+    if relaxed := {source.path for source, each in done.items() if each.is_relaxed}:
         record["relaxed"] = sorted(relaxed)
     findings.sort(key=lambda finding: (finding["file"], finding["line"], finding["rule"]))
     return {"findings": findings, "reviewers": [record]}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 RULES_FOLDER = Path(__file__).with_name("rules")
+SYNTAX_ERROR = "syntax-error"
 MAX_QUOTE = 90
 MAX_FIX_LINES = 20
 TEST_CODE_CONFIDENCE = 0.4
@@ -76,6 +77,7 @@ class Hit:
     edits: Sequence[Edit] = ()
     focus: tuple[int, int] | None = None
     evidence: Evidence = Evidence.CLEAR
+    is_from_request: bool = False
 
     @property
     def line(self) -> int:
@@ -107,7 +109,12 @@ class Hit:
 
     @property
     def is_in_test(self) -> bool:
-        return self.line in self.source.lines_of_tests
+        return self.source.is_test_line(self.line)
+
+    @property
+    def is_in_tooling(self) -> bool:
+        """A project's own scripts get their input from its developers, unless they serve it."""
+        return is_tooling_path(self.source.path) and not self.is_from_request
 
     @property
     def treatment(self) -> str:
@@ -147,12 +154,11 @@ def finding_of(hit: Hit, agent: str) -> Finding:
 
 
 def _grade(hit: Hit) -> tuple[Severity, float]:
-    rule, path = hit.rule, hit.source.path
+    rule = hit.rule
     confidence = min(rule.confidence, hit.evidence.value)
     if hit.treatment == "doubt":
         return "minor", min(confidence, TEST_CODE_CONFIDENCE)
-    # A project's own build scripts get their input from its developers.
-    trusted_input = rule.type == "security" and is_tooling_path(path)
+    trusted_input = rule.type == "security" and hit.is_in_tooling
     if rule.severity == "critical" and (
         hit.evidence is not Evidence.CLEAR or trusted_input or hit.is_in_test
     ):
@@ -167,6 +173,8 @@ def _fixed_lines(hit: Hit) -> tuple[int, str] | None:
     source, edits = hit.source, sorted(hit.edits)
     position, last = source.line_starts[hit.line - 1], source.line_at(edits[-1].end)
     if edits[0].start < position or last - hit.line >= MAX_FIX_LINES:
+        return None
+    if not source.stand_in_lines.isdisjoint(range(hit.line, last + 1)):
         return None
     pieces = []
     for edit in edits:

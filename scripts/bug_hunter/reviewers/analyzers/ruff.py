@@ -9,15 +9,17 @@ from typing import Any
 
 from bug_hunter.core.contracts import Findings
 from bug_hunter.reviewers.analyzers import tools
-from bug_hunter.reviewers.analyzers.engine import SYNTAX_ERROR, review_change
-from bug_hunter.reviewers.analyzers.hits import Edit, Hit, Rule, rule_table
+from bug_hunter.reviewers.analyzers.engine import review_change
+from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Edit, Hit, Rule, rule_table
 from bug_hunter.reviewers.analyzers.python_project import PythonProject, read_project
 from bug_hunter.reviewers.analyzers.source import Source, language_of
+from bug_hunter.reviewers.analyzers.tools import Report, ToolFailedError
 from bug_hunter.reviewers.request import ReviewRequest
 
 # The newest Python that still evaluates annotations at once, where a forward reference fails.
 DEFAULT_TARGET = "py313"
 _TOO_NEW = "python-version"
+_NOT_READ = ("panic", "io-error", "E902")
 _ABOUT_NAMES = ("F821", "F823", "B023")
 _OPTIONS = (
     "--isolated",
@@ -46,7 +48,7 @@ class Ruff:
     def reads(self, path: str, content: bytes) -> bool:
         return language_of(path, content) == "python"
 
-    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Hit]]:
+    def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Report]]:
         arguments = [
             "check",
             *_OPTIONS,
@@ -58,15 +60,16 @@ class Ruff:
         files = {_scratch_path(index, source): source.data for index, source in enumerate(sources)}
         reports = defaultdict(list)
         with tools.scratch_folder(files) as folder:
-            for report in tools.run_tool("ruff", arguments, folder):
+            for report in tools.run_tool("ruff", arguments, folder, sum(map(len, files.values()))):
+                if report["code"] in _NOT_READ:
+                    raise ToolFailedError(f"ruff failed: {report['message']}")
                 reports[sources[tools.index_of(report["filename"], folder)]].append(report)
-        return {source: self._hits(source, found) for source, found in reports.items()}
+        return reports
 
-    def inspect(self, source: Source, matches: list[Hit]) -> list[Hit]:
-        if not matches:
-            return []
+    def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
         from bug_hunter.reviewers.analyzers.checks import confirmed
 
+        matches = self._hits(source, reports)
         # Whatever follows the first syntax error is usually its echo.
         errors = [hit for hit in matches if hit.rule.id == SYNTAX_ERROR]
         return confirmed(errors[:1] or map(_with_arguments, matches))
@@ -75,7 +78,7 @@ class Ruff:
         rows = _Rows(source)
         hits = []
         for report in reports:
-            if rule := self._rule(report):
+            if (rule := self._rule(report)) and not _is_allowed(source, report):
                 fix = report["fix"] if rule.autofix else None
                 edits = [Edit(*rows.span(e), e["content"]) for e in fix["edits"]] if fix else []
                 hits.append(Hit(rule, source, *rows.span(report), report["message"], edits))
@@ -90,6 +93,13 @@ class Ruff:
         if " on Python 3." in message and "(syntax was added in" in message:
             return rule_table("general")[_TOO_NEW] if self.project.target else None
         return rule_table("general")[SYNTAX_ERROR]
+
+
+def _is_allowed(source: Source, report: Report) -> bool:
+    if source.dialect == "notebook":  # it runs in an event loop
+        return report["code"] in ("F704", "PLE1142") and "yield" not in report["message"]
+    # Of a template's branches, only one is in the file that it gives.
+    return source.dialect == "template" and report["code"] in ("F811", "F601", "PIE794")
 
 
 def _scratch_path(index: int, source: Source) -> str:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from bug_hunter.core.change import ChangedFile
 from bug_hunter.core.change.utf16 import utf16_files
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.diffs.patching import Patch
 from bug_hunter.core.redaction import Secret, find_secrets
-from bug_hunter.core.test_code import is_ci_config
-from bug_hunter.reviewers.analyzers.source import language_of, lines_of_tests
+from bug_hunter.core.test_code import is_ci_config, is_test_or_example
+from bug_hunter.reviewers.analyzers.source import Source, language_of
 from bug_hunter.reviewers.request import ReviewRequest
 
 NAME = "secrets"
@@ -29,6 +30,7 @@ _PROSE_GRADES: dict[str, tuple[Severity, float]] = {
 _SELF_MADE = (_KEY_BLOCK, "JSON Web Token")  # tests make their own, which open nothing
 _OFTEN_PUBLIC = ("key", "password hash")
 _LABEL = r"(?i)\D*(\s|%|passw|secret|token)\D*"  # words about a secret, rather than one
+_AFFIX = r"[_.:-][a-z_.:-]+|[a-z_.:-]+[_.:-]"  # a piece of a name, such as a cache key
 _TRANSLATION_PATH = r"(?i)(^|/)(locales?|i18n|l10n|translations?|langs?)/|\.po$"
 _COMMENT = rb"\s*(\*|//|#\s|/\*|>>>)"
 _PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
@@ -46,11 +48,12 @@ def review(request: ReviewRequest) -> Findings:
     files = [file for file in change.files if file.kind == "text" and file.status != "deleted"]
     files += utf16_files(change)
     added = [(file, group) for file in files for group in _added_secrets(file, change.distrust)]
-    known = _old_values({*change.files, *files}) if added else set()
+    known = _old_grades({*change.files, *files}) if added else {}
     graded = (
-        _finding(file, group[0])
+        finding
         for file, group in added
-        if any(secret.value not in known for secret in group)
+        if (finding := _finding(file, group[0]))
+        and any(known.get(secret.value, 0) < finding["confidence"] for secret in group)
     )
     record: ReviewerRecord = {
         "name": NAME,
@@ -59,9 +62,11 @@ def review(request: ReviewRequest) -> Findings:
         "files": sorted(file.path for file in files),
         "status": "ok",
     }
-    if relaxed := [f.path for f in files if f.added and lines_of_tests(f.path, f.new_text or b"")]:
+    if relaxed := [
+        f.path for f in files if f.added and is_test_or_example(f.path, f.new_text or b"")
+    ]:
         record["relaxed"] = sorted(relaxed)
-    findings = [f for f in graded if f and f["rule"] not in request.config.disable_rules]
+    findings = [f for f in graded if f["rule"] not in request.config.disable_rules]
     return {"findings": findings, "reviewers": [record]}
 
 
@@ -88,13 +93,15 @@ def _added_secrets(file: ChangedFile, distrust: bool) -> list[list[Secret]]:
     return groups
 
 
-def _old_values(files: set[ChangedFile]) -> set[str]:
-    """A secret that only moved was leaked by an earlier change."""
-    return {
-        secret.value
-        for file in files
-        for secret in _secrets_in(dict(enumerate(_old_lines(file), 1)), file.old_path)
-    }
+def _old_grades(files: set[ChangedFile]) -> dict[str, float]:
+    """A secret that only moved was reported before, unless it came from a more lenient place."""
+    known: dict[str, float] = {}
+    for file in (file for file in files if not file.is_new_code):
+        lines = dict(enumerate(_old_lines(file), 1))
+        for secret in _secrets_in(lines, file.old_path):
+            grade = _grade(_source(file.old_path, file.old_text), secret, lines[secret.line])
+            known[secret.value] = max(known.get(secret.value, 0), grade[1] if grade else 0)
+    return known
 
 
 def _old_lines(file: ChangedFile) -> Iterator[bytes]:
@@ -105,22 +112,27 @@ def _old_lines(file: ChangedFile) -> Iterator[bytes]:
             yield from (text for old, _, text in lines if old)
 
 
-def _grade(file: ChangedFile, secret: Secret) -> tuple[Severity, float] | None:
-    if secret.line in lines_of_tests(file.path, file.new_text or b""):
+@lru_cache(maxsize=1)
+def _source(path: str, content: bytes | None) -> Source:
+    return Source(path, content or b"", plain=True)
+
+
+def _grade(source: Source, secret: Secret, line: bytes) -> tuple[Severity, float] | None:
+    if source.is_test_line(secret.line):
         return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
-    line = file.added[secret.line]
-    is_prose = bool(re.search(_PROSE_PATH, file.path)) and not is_ci_config(file.path)
+    is_prose = bool(re.search(_PROSE_PATH, source.path)) and not is_ci_config(source.path)
     if secret.certainty != "format":
         is_prose = is_prose or bool(re.match(_COMMENT, line))
-        if re.search(_TRANSLATION_PATH, file.path) or len(line) > MAX_WRITTEN_LINE:
+        if re.search(_TRANSLATION_PATH, source.path) or len(line) > MAX_WRITTEN_LINE:
             return None
-        if secret.kind in _OFTEN_PUBLIC or re.fullmatch(_LABEL, secret.value):
+        if secret.kind in _OFTEN_PUBLIC or re.fullmatch(f"{_LABEL}|{_AFFIX}", secret.value):
             return None if is_prose else _GRADES["shape"]
     return (_PROSE_GRADES if is_prose else _GRADES).get(secret.certainty)
 
 
 def _finding(file: ChangedFile, secret: Secret) -> Finding | None:
-    path, grade = file.path, _grade(file, secret)
+    path = file.path
+    grade = _grade(_source(path, file.new_text), secret, file.added[secret.line])
     if grade is None:
         return None
     return {

@@ -3,14 +3,17 @@
 import re
 import sys
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from bug_hunter.core.source_kinds import is_foreign
 from bug_hunter.core.test_code import is_test_or_example
+from bug_hunter.reviewers.analyzers.dialects import as_python, dialect_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -34,7 +37,6 @@ MAX_DEPTH = 5000
 
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _INTERPRETERS = {b"python": "python", b"node": "javascript"}
-_RUST_TESTS = rb"(?ms)^#\[cfg\(test\)\]\s*mod \w+ \{.*?(^\}|\Z)"
 _TOOLING_PATH = re.compile(
     r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
 )
@@ -42,17 +44,9 @@ _TOOLING_PATH = re.compile(
 
 def language_of(path: str, content: bytes) -> str | None:
     if suffix := PurePosixPath(path).suffix:
-        return _LANGUAGES.get(suffix.lower())
+        return None if is_foreign(path, content) else _LANGUAGES.get(suffix.lower())
     shebang = re.match(rb"#!.{0,80}?\b(python|node)", content)
     return _INTERPRETERS[shebang[1]] if shebang else None
-
-
-def lines_of_tests(path: str, content: bytes) -> range:
-    """All of a test file, or the module of tests inside a Rust file."""
-    if is_test_or_example(path, content):
-        return range(sys.maxsize)
-    module = re.search(_RUST_TESTS, content) if path.endswith(".rs") else None
-    return range(*(content.count(b"\n", 0, at) + 1 for at in module.span())) if module else range(0)
 
 
 def is_tooling_path(path: str) -> bool:
@@ -71,13 +65,25 @@ def _grammar(language: str | None) -> "Language":
 class Source:
     """Offsets count bytes of `data`: the file as UTF-8 with LF line ends. Lines count from 1."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, *, plain: bool = False) -> None:
+        """With `plain`, it is read as its language alone, whatever it says that it is."""
         self.path = path
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        self.text = text.replace("\0", "\ufffd")  # the parsers take NUL for the end
+        self.written = text.replace("\0", "\ufffd")  # the parsers take NUL for the end
+        self.language = language_of(path, content.removeprefix(BOM_UTF8))
+        is_plain = plain or len(content) > MAX_BYTES
+        self.dialect = None if is_plain else dialect_of(path, self.language, self.written)
+        self.text = self.written
+        if self.language == "python":
+            self.text = as_python(self.dialect, self.written)
         self.data = self.text.encode()
-        self.language = language_of(path, self.data)
+        self.distrusted_lines: frozenset[int] = frozenset()  # their markers silence nothing
         self._found: dict[str, frozenset[str]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached properties: a syntax tree cannot be pickled."""
+        own = {name: value for name, value in vars(self).items() if not hasattr(Source, name)}
+        return own | {"_found": {}}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -94,21 +100,42 @@ class Source:
         return [pair for pair in numbered if re.search("ruff:|flake8:|eslint-", pair[1])]
 
     @cached_property
-    def lines_of_tests(self) -> range:
-        return lines_of_tests(self.path, self.data)
+    def stand_in_lines(self) -> frozenset[int]:
+        """Where `text` is not what is written in the file."""
+        pairs = enumerate(zip(self.lines, self.written.split("\n"), strict=True), 1)
+        return frozenset(number for number, (ours, written) in pairs if ours != written)
 
     @cached_property
+    def test_ranges(self) -> list[range]:
+        """All the lines of a test file, or the modules of tests inside a Rust file."""
+        if is_test_or_example(self.path, self.data):
+            return [range(sys.maxsize)]
+        if self.language != "rust" or "#[cfg(test)]" not in self.text or self.is_too_big:
+            return []
+        return [
+            range(item.start_point.row + 1, item.end_point.row + 2)
+            for attribute, item in pairwise(self.root.named_children)
+            if item.type == "mod_item" and text_of(attribute) == "#[cfg(test)]"
+        ]
+
+    def is_test_line(self, line: int) -> bool:
+        return any(line in lines for lines in self.test_ranges)
+
+    @property
+    def is_too_big(self) -> bool:
+        lines = self.data.split(b"\n")
+        return len(self.data) > MAX_BYTES or any(n.count(b"(") > MAX_CALLS_PER_LINE for n in lines)
+
+    @property
+    def may_be_too_deep(self) -> bool:
+        """Python is not parsed just for this: ruff gives up on such a file quickly."""
+        return self.language not in (None, "python") and len(self.data) > MAX_DEPTH
+
+    @property
     def is_within_limits(self) -> bool:
-        return (
-            len(self.data) <= MAX_BYTES
-            and all(line.count("(") <= MAX_CALLS_PER_LINE for line in self.lines)
-            and not self._is_too_deep()
-        )
+        return not self.is_too_big and not (self.may_be_too_deep and self._is_too_deep())
 
     def _is_too_deep(self) -> bool:
-        """Python is not parsed just for this: ruff gives up on such a file quickly."""
-        if self.language in (None, "python") or len(self.data) <= MAX_DEPTH:
-            return False
         level = [self.root]
         for to_go in range(MAX_DEPTH, 0, -1):
             level = [

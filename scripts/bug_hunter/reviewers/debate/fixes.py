@@ -1,25 +1,24 @@
 """Whether a suggested fix applies. `analysis` then looks at the file that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bug_hunter.core.contracts import Finding
 from bug_hunter.core.redaction import MASK
-from bug_hunter.reviewers.edits import indented_like, is_rewrite, with_fix
+from bug_hunter.reviewers.edits import LineEdit, indented_like, is_rewrite, lines_of, replacement
 
 if TYPE_CHECKING:
     from bug_hunter.core.change import Change
     from bug_hunter.reviewers.request import ReviewRequest
 
-# Each fix is analysed in a copy of its whole file.
-MAX_CHECKED_BYTES = 8 << 20
 _VERIFIED = "it applies, parses and brings no new analyzer finding"
 
 
 class Trial(NamedTuple):
     path: str
     before: bytes
-    after: bytes
+    edit: LineEdit
     rule: str | None  # whose finding the fix should end
 
 
@@ -31,18 +30,17 @@ def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") ->
             _mark(finding, "it was reviewed without its code (--repo)")
         return
     tried: list[tuple[Finding, Trial]] = []
-    room = MAX_CHECKED_BYTES
+    read = cache(partial(_read, request.change))
     for finding in fixes:
-        trial = _trial(finding, request.change) if room > 0 else "there are too many fixes to check"
+        trial = _trial(finding, read)
         if isinstance(trial, str):
             _mark(finding, trial)
         else:
             tried.append((finding, trial))
-            room -= len(trial.after)
     if tried:
         from bug_hunter.reviewers.debate.analysis import faults_of
 
-        faults = faults_of({trial for _, trial in tried}, request)
+        faults = faults_of([trial for _, trial in tried], request)
         for finding, trial in tried:
             if not faults[trial] and "fix_replaces_lines" not in finding:
                 _pin(finding, trial.before)
@@ -66,8 +64,16 @@ def _mark(finding: Finding, fault: str | None) -> None:
         finding["fix_check"] = {"status": "verified", "reason": place + _VERIFIED}
 
 
-def _trial(finding: Finding, change: "Change") -> Trial | str:
-    """The file with the fix in it, or why there is none."""
+def _read(change: "Change", path: str) -> tuple[bytes, list[bytes]] | None:
+    file = change.by_path.get(path)
+    text = file.new_text if file else change.read_checkout(path)
+    return None if text is None else (text, lines_of(text))
+
+
+def _trial(
+    finding: Finding, read: Callable[[str], tuple[bytes, list[bytes]] | None]
+) -> Trial | str:
+    """The fix as an edit of its file, or why it is none."""
     path, fix = finding["file"], finding["fix_code"]
     is_exact = finding.get("fix_replaces_lines", False)
     if not is_exact and "rule" in finding:
@@ -76,13 +82,15 @@ def _trial(finding: Finding, change: "Change") -> Trial | str:
         return "the lines that it would replace were not found as quoted"
     if MASK in fix:
         return "it holds a redacted value"
-    file = change.by_path.get(path)
-    if (before := file.new_text if file else change.read_checkout(path)) is None:
+    if (file := read(path)) is None:
         return "its file is not in the checkout as it was reviewed"
-    last = finding.get("end_line", finding["line"])
-    after = with_fix(before, finding["line"], last, fix, reindent=not is_exact)
-    if after is None:
+    (before, lines), first = file, finding["line"]
+    last = finding.get("end_line", first)
+    if not 1 <= first <= last <= len(lines):
         return "its lines are not in the file"
-    return (
-        Trial(path, before, after, finding.get("rule")) if after != before else "it changes nothing"
-    )
+    if not is_exact:
+        fix = indented_like(lines[first - 1].decode(errors="replace"), fix)
+    edit = LineEdit(first, last, fix)
+    if replacement(lines, edit) == b"".join(lines[first - 1 : last]):
+        return "it changes nothing"
+    return Trial(path, before, edit, finding.get("rule"))

@@ -25,6 +25,10 @@ _BRANCHES = (
     "switch_case",
     "match_arm",
 )
+_PROGRAM_IMPORT = (
+    r"""(?:from |require\()['"]"""
+    r"""(?:commander|yargs|cac|inquirer|ora|esbuild|rollup|rolldown|webpack)['"/]"""
+)
 _HANDLER = r"\b(req|request|res|reply|ctx|Request|Response|Json|State|Path\(|IntoResponse)\b"
 
 
@@ -54,7 +58,7 @@ def unconditional(hit: Hit) -> Hit:
     return unless(is_optional or re.search(r"(?i)insecure|unverified", name), hit)
 
 
-def serves_others(hit: Hit) -> Hit:
+def serves_others(hit: Hit) -> Hit | None:
     """Blocking hurts when other work is waiting, which is not so in a command-line program."""
     function = next((node for node in ancestors(hit.node) if node.type in FUNCTIONS), None)
     if function and re.search(_HANDLER, text_of(field(function, "parameters"))):
@@ -65,19 +69,21 @@ def serves_others(hit: Hit) -> Hit:
             r"(?i)(^|[/._-])(cli|bin|build|config|commands?|plugins?)[/._-]", hit.source.path
         )
         or hit.source.find(r"\A#!|process\.(?:argv|exit|cwd)")
+        or hit.source.find(_PROGRAM_IMPORT)
         or (function and text_of(field(function, "name")) == "main")
     )
-    return unless(is_program, hit)
+    return None if is_program else hit
 
 
 def not_a_fixture(hit: Hit) -> Hit:
     """Templates and the data of tests are often broken on purpose."""
-    path = hit.source.path
-    is_template = re.search(r"\{\{|templates?/", path) or re.search(
-        r"(?m)^\s*[{<]%", hit.source.text
+    source = hit.source
+    if source.find(r"(?m)^<{7} ") and not hit.is_in_test:
+        return hit
+    is_data = re.search(
+        r"(?i)fixture|data/|cases/|invalid|broken|syntax|error|fail|/ui/", source.path
     )
-    is_data = re.search(r"(?i)fixture|data/|cases/|invalid|broken|syntax|error|fail|/ui/", path)
-    return unless(is_template or (hit.is_in_test and is_data), hit)
+    return unless(source.dialect == "template" or (hit.is_in_test and is_data), hit)
 
 
 CHECKS = (about_secrets, about_passwords, unconditional, serves_others, not_a_fixture)

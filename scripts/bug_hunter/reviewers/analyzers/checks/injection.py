@@ -184,7 +184,9 @@ def _strongest(hit: Hit, graded: list[tuple[Evidence, Input]]) -> Hit | None:
         return None
     evidence, source = min(graded, key=lambda pair: _PRECEDENCE.index(pair[0]))
     label = {"request": "request input", "parameter": "the parameter", "field": "the caller's"}
-    return replace(hit, evidence=evidence, detail=f"{label[source.kind]} `{quote(source.name)}`")
+    detail = f"{label[source.kind]} `{quote(source.name)}`"
+    is_from_request = any(part.kind == "request" for _, part in graded)
+    return replace(hit, evidence=evidence, detail=detail, is_from_request=is_from_request)
 
 
 def through_wrappers(hit: Hit) -> list[Hit]:

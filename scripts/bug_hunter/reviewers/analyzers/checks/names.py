@@ -37,6 +37,7 @@ _GLOBAL_FAMILIES = (
     r"__\w+|(HTML|SVG|CSS|DOM|IDB|RTC|WebGL|GPU|XML|Media|Audio|Performance|Speech|USB|XR)[A-Z2]\w*"
     r"|[A-Z]\w+(Event|Observer|Stream|Controller|Worker)|(Big)?(Int|Uint|Float)\d+\w*Array"
 )
+_BUNDLER_CONFIGS = tuple(f"*{tool}.config*" for tool in words("vite webpack rollup esbuild tsup"))
 _MODULE = r"(?m)^\s*(?:import\b[^(]|export\s)|\brequire\(|\bexports\b"
 
 
@@ -151,14 +152,19 @@ def _is_global(name: str, source: Source) -> bool:
 
 @cache
 def _project_globals(root: Path, names: tuple[str, ...]) -> frozenset[str]:
-    """The names that typings, linter settings or an assignment make global in this project."""
+    """The names that typings, settings, a bundler or an assignment make global in this project."""
     choice = "|".join(name.replace("$", "[$]") for name in names)
     search = ("grep", "--untracked", "-IhoE", "-e")
     assigned = rf"(window|globalThis|global|self)( as any\))?\.({choice}) *=[^=]"
     declared = rf"(var|const|let|function|class|namespace|enum) ({choice})\b|({choice})[\"']?:"
     settings = ("*.d.ts", "*eslint*", "*jshintrc", "*biome.json*")
+    searches = [(assigned, ("*.[jt]s", "*.[jt]sx", "*.html")), (declared, settings)]
+    # A bundler's config names the constants that it replaces, and has the imports that it adds.
+    constants = "|".join(name for name in choice.split("|") if name.isupper())
+    injected = rf"[\"'`]import .*\b({choice})\b" + (rf"|\b({constants})\b" if constants else "")
+    searches.append((injected, _BUNDLER_CONFIGS))
     found = []
-    for pattern, paths in ((assigned, ("*.[jt]s", "*.[jt]sx", "*.html")), (declared, settings)):
+    for pattern, paths in searches:
         try:
             found.append(
                 git.git(root, *search, pattern, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "0"})

@@ -7,6 +7,11 @@ from tree_sitter import Node
 
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, call_of, scopes_around
+from bug_hunter.reviewers.analyzers.dialects import (
+    PLACEHOLDER,
+    notebook_names,
+    runs_other_notebooks,
+)
 from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
@@ -15,6 +20,17 @@ _DYNAMIC_NAMES = (
     r"(?m)globals\(\)\s*(?:\[|\.update)|^def __getattr__"
     r"|\b(?:exec|setattr)\(.*(?:globals\(\)|modules\[)"
 )
+_INJECTED_NAMES = (
+    "get_ipython",
+    "get_config",
+    "WindowsError",
+    "unicode",
+    "reveal_type",
+    "snakemake",
+)
+_NEEDS_LAZY_ANNOTATIONS = r"(?i)pep_?(649|749)|py(thon)?_?3_?1[4-9]|\(3, 1[4-9]\)"
+_BENCHMARK_PATH = r"(^|[/_])(perf|performance|bench|benchmarks?|profiling)[/_.]"
+_EXPECTS_FAILURE = r"(?i)raises|warn|assert|suppress|expect|deprecat"
 _KEEPS_CALLBACKS = (
     r"append|add\w*|insert|setdefault|setattr|register\w*|connect|submit|Thread|Timer|Button"
     r"|call_\w+|create_task|ensure_future|run_in_executor|on_commit|bind|subscribe"
@@ -29,14 +45,28 @@ def runtime_name(hit: Hit) -> Hit | None:
         is_lazy = "type" in kinds and hit.source.find("import annotations")
         if is_quoted or is_lazy or hit.source.path.endswith(".pyi"):
             return None
-    is_injected = hit.code in (
-        "get_ipython",
-        "get_config",
-        "WindowsError",
-        "unicode",
-        "reveal_type",
+        if "type" in kinds and _is_forward_reference(hit):
+            return unless(True, hit)
+    source = hit.source
+    is_notebook = source.dialect == "notebook"
+    if hit.code == PLACEHOLDER or (is_notebook and hit.code in notebook_names(source.written)):
+        return None
+    is_open = source.find(_DYNAMIC_NAMES) or (is_notebook and runs_other_notebooks(source.written))
+    return unless(is_open or hit.code in _INJECTED_NAMES, hit)
+
+
+def _is_forward_reference(hit: Hit) -> bool:
+    """Python 3.14 evaluates annotations late, and its tests say that they need it."""
+    is_defined = hit.code in hit.source.find(r"(?m)^[ \t]*class (\w+)")
+    header = " ".join(
+        text_of(child)
+        for node in ancestors(hit.node)
+        for child in node.children
+        if child.type == "decorator"
     )
-    return unless(is_injected or hit.source.find(_DYNAMIC_NAMES), hit)
+    return (
+        is_defined and re.search(_NEEDS_LAZY_ANNOTATIONS, f"{hit.source.path} {header}") is not None
+    )
 
 
 def redefined_function(hit: Hit) -> Hit | None:
@@ -58,9 +88,20 @@ def not_expected_to_fail(hit: Hit) -> Hit | None:
         header = hit.source.lines[node.start_point.row]
         if node.type == "try_statement" and hit.node.parent == _only_statement(node):
             return None
-        if node.type == "with_statement" and re.search(r"(?i)raises|warns|assert|suppress", header):
+        if node.type == "with_statement" and re.search(_EXPECTS_FAILURE, header):
             return None
     return hit
+
+
+def result_was_wanted(hit: Hit) -> Hit | None:
+    """A benchmark evaluates only to be timed, and a notebook shows the last value of a cell."""
+    function = scopes_around(hit.node)[0]
+    if function.parent is None and hit.source.dialect == "notebook":
+        return None
+    is_timed = re.search(_BENCHMARK_PATH, hit.source.path) and (
+        hit.is_in_test or text_of(field(function, "name")).startswith(("time_", "bench"))
+    )
+    return None if is_timed else not_expected_to_fail(hit)
 
 
 def _only_statement(attempt: Node) -> Node | None:
@@ -212,6 +253,7 @@ CHECKS = (
     runtime_name,
     redefined_function,
     not_expected_to_fail,
+    result_was_wanted,
     different_values,
     mutated_default,
     changing_default,

@@ -5,8 +5,7 @@ from collections import Counter
 
 from tree_sitter import Node
 
-from bug_hunter.reviewers.analyzers.engine import SYNTAX_ERROR
-from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, rule_table
+from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Evidence, Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source, descendants
 
 _BRACKETS = ("()", "[]", "{}")
@@ -18,8 +17,8 @@ _STRING_OR_COMMENT = (
 def first_error(source: Source) -> Hit | None:
     """Grammars lag behind their languages, so a parse error counts only with a second sign."""
     conflict = (b"\n" + source.data).find(b"\n<<<<<<< ")
-    suspects = _unpaired_in_text(source.text)
-    if (conflict < 0 and not suspects) or not source.root.has_error or "@flow" in source.text:
+    suspects = [] if source.dialect else _unpaired_in_text(source.text)
+    if (conflict < 0 and not suspects) or not source.root.has_error:
         return None
     rule = rule_table("general")[SYNTAX_ERROR]
     if conflict >= 0:
