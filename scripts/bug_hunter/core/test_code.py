@@ -37,6 +37,7 @@ _SIGN_OF_TESTS = (
     rb"|(?:from |require\()['\"](?:node:test|vitest|ava|tape?|chai|@jest/|@playwright/test)"
 )
 _PYTEST_FUNCTION = rb"(?m)^[ \t]*(?:async )?def test"
+_DATA_FOLDER = r"(^|/)(testdata|__fixtures__|(tests?|__tests__)/(.*/)?(data|fixtures?|cases|ui))/"
 _EXAMPLE_PLACE = rf"{_PROJECT_TOP}(examples|benchmarks|benches|playground)/"
 
 
@@ -57,6 +58,13 @@ def is_test_or_example(path: str, content: bytes | None = None) -> bool:
     """Examples and benchmarks are no tests, but do not ship either."""
     return is_test(path, content) or (
         bool(re.search(_EXAMPLE_PLACE, path)) and not is_ci_config(path)
+    )
+
+
+def is_test_data(path: str, content: bytes) -> bool:
+    """Code that tests feed to the product, such as a formatter's input. It need not run."""
+    return (
+        bool(re.search(_DATA_FOLDER, path)) and is_test(path, content) and not _holds_tests(content)
     )
 
 

@@ -168,9 +168,9 @@ def test_bug_pasted_into_the_product_from_a_lenient_place_is_new(places, origin)
     assert places(ruff, before, {origin: "y = 2\n", "a.py": SHELL}) == [("a.py", 3, "S605")]
 
 
-def test_request_input_is_critical_in_a_folder_of_tools():
+def test_request_input_is_critical_in_a_folder_of_scripts():
     code = b"import os\ndef ping(request):\n    os.system('ping ' + request.args['host'])\n"
-    [finding] = analyse_files(ruff.Ruff(), {"tools/web.py": code})["findings"]
+    [finding] = analyse_files(ruff.Ruff(), {"scripts/web.py": code})["findings"]
     assert finding["severity"] == "critical"
 
 
@@ -200,3 +200,25 @@ def test_deliberate_python_is_not_accepted():
     found = analyse_files(ruff.Ruff(), {path: text.encode() for path, text in files.items()})
     accepted = [f["file"] for f in found["findings"] if f["confidence"] > 0.6]
     assert accepted == ["forward.py", "perf/limits.py"]
+
+
+def test_module_that_still_does_not_parse_is_missed(review):
+    before = dict.fromkeys(["a.py", "tests/a.py"], "print 'a'\n")
+    result = review(ruff, before, dict.fromkeys(before, f"print 'a'\n{SHELL}"))
+    assert result["reviewers"][0]["missed"] == ["a.py"]
+
+
+def test_submodule_may_be_exported_without_an_import(places):
+    after = {"p/__init__.py": "__all__ = [\n'filters',\n'gone']\n"}
+    assert places(ruff, {"p/filters.py": "x = 1\n"}, after) == [("p/__init__.py", 3, "F822")]
+
+
+def test_input_of_a_test_need_not_run(review):
+    after = {"tests/data/a.py": "f(x)\n", "tests/fixtures/db.py": "import pytest\nf()\n"}
+    accepted = [f["file"] for f in review(ruff, {}, after)["findings"] if f["confidence"] > 0.5]
+    assert accepted == ["tests/fixtures/db.py"]
+
+
+def test_await_before_brackets_is_no_name(places):
+    code = "export async function f(a) {\n  return await (await a()).text()\n}\nawait (f)(1)\n"
+    assert places(ast_grep, {}, {"a.js": code}) == []

@@ -1,6 +1,5 @@
 """One bad file is missed, and the others are reviewed."""
 
-
 import pytest
 
 from bug_hunter.core.errors import IncompleteError

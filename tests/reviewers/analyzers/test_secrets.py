@@ -82,3 +82,13 @@ def test_token_is_critical_in_a_pipeline_of_any_name(review):
 def test_piece_of_a_name_is_no_key(review):
     result = review(secrets, {}, {"a.py": 'dbapi_key += "_async"\n'})
     assert not [f for f in result["findings"] if f["confidence"] >= 0.5]
+
+
+def test_code_is_not_graded_as_a_sample_or_a_translation_by_its_name(review):
+    password = f'password = "{noise("password")[:10]}7!"\n'
+    files = {"mail_template.py": LINE, "app/docs/views.py": LINE, "i18n/client.py": password}
+    assert grades(review(secrets, {}, files | {"i18n/de.js": password})) == {
+        "mail_template.py": ("critical", True),
+        "app/docs/views.py": ("critical", True),
+        "i18n/client.py": ("major", True),
+    }

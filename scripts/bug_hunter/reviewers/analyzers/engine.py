@@ -153,6 +153,11 @@ def _identity(hit: Hit) -> tuple[str, str]:
     return _kind(hit), re.sub(r"""[\s"',;()]|line \d+""", "", hit.code + hit.detail)
 
 
+def _is_unparsed_module(source: Source, analysis: _Analysis) -> bool:
+    is_module = source.language == "python" and source.dialect != "template"
+    return is_module and analysis.is_broken and not analysis.is_relaxed
+
+
 def _result(
     analyzer: Analyzer,
     findings: list[Finding],
@@ -166,7 +171,10 @@ def _result(
         "files": sorted({source.path for source, each in done.items() if not each.is_broken}),
         "status": "ok",
     }
-    if missed := set(due) - {source.path for source in done}:
+    # ruff applies no rule to a file that it cannot parse. If no finding says so, the record must.
+    unparsed = {source.path for source, each in done.items() if _is_unparsed_module(source, each)}
+    unexplained = unparsed - {finding["file"] for finding in findings}
+    if missed := (set(due) - {source.path for source in done}) | unexplained:
         record["missed"] = sorted(missed)
     if relaxed := {source.path for source, each in done.items() if each.is_relaxed}:
         record["relaxed"] = sorted(relaxed)

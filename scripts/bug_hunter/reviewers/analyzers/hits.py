@@ -120,7 +120,9 @@ class Hit:
     def treatment(self) -> str:
         if not self.is_in_test:
             return "same"
-        return self.rule.tests or ("same" if self.rule.type == "logic" else "skip")
+        if self.rule.tests or self.rule.type != "logic":
+            return self.rule.tests or "skip"
+        return "doubt" if self.source.is_test_data else "same"
 
 
 def quote(code: str) -> str:

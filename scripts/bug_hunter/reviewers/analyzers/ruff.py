@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from bug_hunter.core.contracts import Findings
@@ -36,13 +37,14 @@ _OPTIONS = (
 def review(request: ReviewRequest) -> Findings:
     change = request.change
     has_python = any(language_of(f.path, f.new_text or b"") == "python" for f in change.reviewable)
-    analyzer = Ruff(read_project(change) if has_python else PythonProject())
+    analyzer = Ruff(read_project(change) if has_python else PythonProject(), change.root)
     return review_change(analyzer, change, request.config.disable_rules)
 
 
 @dataclass(frozen=True)
 class Ruff:
     project: PythonProject = PythonProject()  # noqa: RUF009 - a tuple
+    root: Path | None = None  # where to look for the submodules of a package
     name: str = "ruff"
 
     def reads(self, path: str, content: bytes) -> bool:
@@ -69,10 +71,18 @@ class Ruff:
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
         from bug_hunter.reviewers.analyzers.checks import confirmed
 
-        matches = self._hits(source, reports)
+        matches = [hit for hit in self._hits(source, reports) if not self._is_submodule(hit)]
         # Whatever follows the first syntax error is usually its echo.
         errors = [hit for hit in matches if hit.rule.id == SYNTAX_ERROR]
         return confirmed(errors[:1] or map(_with_arguments, matches))
+
+    def _is_submodule(self, hit: Hit) -> bool:
+        """A package may list in `__all__` a submodule that it does not import."""
+        if hit.rule.id != "F822" or self.root is None:
+            return False
+        path, name = PurePosixPath(hit.source.path), hit.code.strip("'\"")
+        candidates = (self.root / path.parent / each for each in (name, f"{name}.py"))
+        return path.stem == "__init__" and name.isidentifier() and any(map(Path.exists, candidates))
 
     def _hits(self, source: Source, reports: Sequence[Mapping[str, Any]]) -> list[Hit]:
         rows = _Rows(source)

@@ -13,10 +13,11 @@ from bug_hunter.reviewers.analyzers.tools import Report, ToolFailedError
 
 BATCH_BYTES = 2 << 20  # for one run of a tool, so that memory does not grow with the change
 RETRY_PARTS = 16  # many, because each round of the search for a bad file may wait for a time-out
-# Even quadratic work on a file of this size ends in seconds, and a worker takes 0.2 s to start.
-MAX_IN_PROCESS_BYTES = 50_000
+# A worker takes 0.2 s to start, and a job within both limits ends in seconds whatever it holds.
+MAX_IN_PROCESS_BYTES = 30_000
+MAX_IN_PROCESS_REPORTS = 40
 BASE_SECONDS = 5.0
-SECONDS_PER_BYTE = 15 / (1 << 20)
+SECONDS_PER_BYTE = 20 / (1 << 20)
 
 _Result = TypeVar("_Result")
 
@@ -52,8 +53,11 @@ def examine(
             elif not reports[source] and source.language in (None, "python"):
                 yield source, summarise(source, [])  # our own checks add nothing here
             else:
-                job = partial(_summary, analyzer, reports.pop(source), summarise)
-                yield source, _bounded(job, source)
+                own = reports.pop(source)
+                yield (
+                    source,
+                    _bounded(partial(_summary, analyzer, own, summarise), source, len(own)),
+                )
 
 
 def _batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
@@ -96,8 +100,8 @@ def _summary(
     return summarise(source, analyzer.inspect(source, reports))
 
 
-def _bounded(job: Callable[[Source], _Result], source: Source) -> _Result | None:
-    if len(source.data) <= MAX_IN_PROCESS_BYTES:
+def _bounded(job: Callable[[Source], _Result], source: Source, reports: int = 0) -> _Result | None:
+    if len(source.data) <= MAX_IN_PROCESS_BYTES and reports <= MAX_IN_PROCESS_REPORTS:
         return _attempt(job, copy(source))  # the syntax tree is freed with the copy
     from bug_hunter.core import worker
 

@@ -34,6 +34,8 @@ _AFFIX = r"[_.:-][a-z_.:-]+|[a-z_.:-]+[_.:-]"  # a piece of a name, such as a ca
 _TRANSLATION_PATH = r"(?i)(^|/)(locales?|i18n|l10n|translations?|langs?)/|\.po$"
 _COMMENT = rb"\s*(\*|//|#\s|/\*|>>>)"
 _PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
+_SAMPLE_CODE_PATH = r"^docs?/|\.(example|sample|template|dist)\.\w+$"
+_LOCALE_NAME = r"/[a-z]{2}([-_][A-Z][A-Za-z]+|[-_][a-z]{2})?[./]"
 _MARKER = r"allowlist secret|gitleaks:allow|\bnosec\b|noqa:.*\bS10[567]\b"
 _FIXES = {
     "python": 'secret = os.environ["SERVICE_SECRET"]',
@@ -120,14 +122,26 @@ def _source(path: str, content: bytes | None) -> Source:
 def _grade(source: Source, secret: Secret, line: bytes) -> tuple[Severity, float] | None:
     if source.is_test_line(secret.line):
         return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
-    is_prose = bool(re.search(_PROSE_PATH, source.path)) and not is_ci_config(source.path)
+    is_prose = _is_prose(source)
     if secret.certainty != "format":
         is_prose = is_prose or bool(re.match(_COMMENT, line))
-        if re.search(_TRANSLATION_PATH, source.path) or len(line) > MAX_WRITTEN_LINE:
+        if _is_translation(source) or len(line) > MAX_WRITTEN_LINE:
             return None
         if secret.kind in _OFTEN_PUBLIC or re.fullmatch(f"{_LABEL}|{_AFFIX}", secret.value):
             return None if is_prose else _GRADES["shape"]
     return (_PROSE_GRADES if is_prose else _GRADES).get(secret.certainty)
+
+
+def _is_prose(source: Source) -> bool:
+    """`mail_template.py` and `app/docs/views.py` are code."""
+    pattern = _SAMPLE_CODE_PATH if source.language else _PROSE_PATH
+    return bool(re.search(pattern, source.path)) and not is_ci_config(source.path)
+
+
+def _is_translation(source: Source) -> bool:
+    """Code in such a folder is a translation only if it is named after its language."""
+    is_text = not source.language or re.search(_LOCALE_NAME, source.path)
+    return bool(is_text and re.search(_TRANSLATION_PATH, source.path))
 
 
 def _finding(file: ChangedFile, secret: Secret) -> Finding | None:

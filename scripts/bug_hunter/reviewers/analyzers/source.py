@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from bug_hunter.core.source_kinds import is_foreign
-from bug_hunter.core.test_code import is_test_or_example
+from bug_hunter.core.test_code import is_test_data, is_test_or_example
 from bug_hunter.reviewers.analyzers.dialects import as_python, dialect_of
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ MAX_DEPTH = 5000
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _INTERPRETERS = {b"python": "python", b"node": "javascript"}
 _TOOLING_PATH = re.compile(
-    r"^(scripts?|tools?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
+    r"^(scripts?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
 )
 
 
@@ -117,6 +117,10 @@ class Source:
             for attribute, item in pairwise(self.root.named_children)
             if item.type == "mod_item" and text_of(attribute) == "#[cfg(test)]"
         ]
+
+    @cached_property
+    def is_test_data(self) -> bool:
+        return is_test_data(self.path, self.data)
 
     def is_test_line(self, line: int) -> bool:
         return any(line in lines for lines in self.test_ranges)

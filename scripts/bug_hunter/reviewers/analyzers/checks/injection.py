@@ -59,7 +59,7 @@ def _sql_hit(hit: Hit, template: Template) -> Hit | None:
             graded.append((_sql_evidence(part, before), part))
         before = (before + _text([part]))[-_CONTEXT:]
     found = _strongest(hit, graded)
-    is_schema_change = "migrat" in hit.source.path.lower()
+    is_schema_change = re.search(r"(?i)(^|/)migrat(e|ions?)/", hit.source.path)
     return found and unless(is_schema_change and found.evidence is Evidence.LIKELY, found)
 
 

@@ -26,6 +26,7 @@ _SCOPES = _HOISTING_SCOPES | words(
 )
 _DECLARATIONS = words("""function_declaration generator_function_declaration class_declaration
     abstract_class_declaration enum_declaration internal_module function_signature""")
+_KEYWORDS = words("await yield async let")  # the grammar reads `await (x)` as a call
 _SELF_NAMING = words("function_expression generator_function class")
 # Types are the compiler's business, and an exported name may be one.
 _UNEVALUATED = words("""type_annotation type_arguments type_parameters type_alias_declaration
@@ -47,9 +48,9 @@ def misused_names(source: Source, root: Path | None) -> list[Hit]:
     scopes, rules = _Scopes(source.root), rule_table("general")
     undefined: dict[str, Hit] = {}
     hits = []
-    for name, use in scopes.uses:
-        is_constant = scopes.is_constant(name, use)
-        if is_constant is None and name not in _known_globals():
+    for name, use, scope in scopes.uses:
+        is_constant = scopes.is_constant(name, scope)
+        if is_constant is None and name not in _known_globals() and not _is_html_tag(use):
             undefined.setdefault(name, Hit(rules["js-undefined-name"], source, *use.byte_range))
         elif is_constant and _is_assigned(use):
             hits.append(Hit(rules["js-const-assignment"], source, *use.byte_range))
@@ -59,31 +60,35 @@ def misused_names(source: Source, root: Path | None) -> list[Hit]:
 
 
 class _Scopes:
-    """Every declaration with the range where it can be seen, and every use."""
+    """Every declaration with the scope where it can be seen, and every use."""
 
     def __init__(self, root: Node) -> None:
-        self.declared: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
-        self.uses: list[tuple[str, Node]] = []
+        self.declared: dict[str, dict[Node, bool]] = defaultdict(dict)  # constant in this scope?
+        self.uses: list[tuple[str, Node, Node]] = []  # with the innermost scope
         self._binders: set[Node] = set()
+        self._outer: dict[Node, Node] = {}
         pending = [(root, root, root)]
         while pending:
             node, block, function = pending.pop()
             kind = node.type
             if kind in ("identifier", "shorthand_property_identifier"):
-                if node not in self._binders and not _is_html_tag(node):
-                    self.uses.append((text_of(node), node))
+                if node not in self._binders:
+                    self.uses.append((text_of(node), node, block))
                 continue
             if kind in _BINDING:
                 self._declare(node, block, function)
             if kind not in _UNEVALUATED:
-                block = node if kind in _SCOPES else block
+                if kind in _SCOPES:
+                    self._outer[node], block = block, node
                 function = node if kind in _HOISTING_SCOPES else function
                 pending += [(child, block, function) for child in reversed(node.named_children)]
 
-    def is_constant(self, name: str, use: Node) -> bool | None:
-        """None if no declaration reaches the use."""
-        visible = [d for d in self.declared.get(name, ()) if d[0] <= use.start_byte < d[1]]
-        return min(visible, key=lambda d: (d[1] - d[0], d[2]))[2] if visible else None
+    def is_constant(self, name: str, scope: Node | None) -> bool | None:
+        """None if no declaration reaches the scope."""
+        declared = self.declared.get(name, {})
+        while scope and scope not in declared:
+            scope = self._outer.get(scope)
+        return declared[scope] if scope else None
 
     def _declare(self, node: Node, block: Node, function: Node) -> None:
         for pattern, scope, is_constant in _bindings(node, block, function):
@@ -92,7 +97,8 @@ class _Scopes:
                 [pattern] if pattern and is_class else bound_names(pattern) if pattern else ()
             ):
                 self._binders.add(name)
-                self.declared[text_of(name)].append((*scope.byte_range, is_constant))
+                scopes = self.declared[text_of(name)]
+                scopes[scope] = is_constant and scopes.get(scope, True)
 
 
 _BINDING = (
@@ -137,7 +143,7 @@ def _is_assigned(use: Node) -> bool:
 @cache
 def _known_globals() -> frozenset[str]:
     text = (RULES_FOLDER / "javascript-globals.txt").read_text(encoding="utf-8")
-    return words(re.sub("#.*", "", text))
+    return words(re.sub("#.*", "", text)) | _KEYWORDS
 
 
 def _is_global(name: str, source: Source) -> bool:

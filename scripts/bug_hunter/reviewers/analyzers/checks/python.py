@@ -245,8 +245,8 @@ def on_a_list(hit: Hit) -> Hit | None:
 
 def not_right_to_left(hit: Hit) -> Hit | None:
     """Arabic and Hebrew text has an honest use for these characters."""
-    is_localised = "locale" in hit.source.path or re.search("[\u0590-\u08ff]", hit.source.text)
-    return None if is_localised else hit
+    is_right_to_left = re.search("[\u0590-\u08ff]", hit.source.lines[hit.line - 1])
+    return None if is_right_to_left or re.search("(^|/)locales?/", hit.source.path) else hit
 
 
 CHECKS = (
