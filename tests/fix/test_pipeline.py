@@ -13,6 +13,7 @@ import pytest
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
 from bug_hunter.graph import load_graph
+from bug_hunter.memory.failures import open_failures
 from bug_hunter.memory.inspection import history
 from bug_hunter.memory.project import open_memory
 from fix_support import (
@@ -234,7 +235,7 @@ def test_a_failing_test_is_its_own_reproduction_even_if_uncommitted(project, fix
     assert calls(tmp_path)[0] == f"{test} analyze"
     assert summary["issues"][0]["changed_files"] == [MONEY, NEW_TEST]
     with open_memory(load_graph(project.path)) as memory:
-        assert memory.store.is_failing(test)  # in the checkout, which the fix has not reached
+        assert [each.test for each in open_failures(memory)] == [test]  # the fix is not merged
     assert fix(f"{OLD_TESTS}::test_reference")[0] == 4
 
 

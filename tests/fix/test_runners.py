@@ -9,6 +9,8 @@ import pytest
 
 from bug_hunter.fix.borrowing import Borrowed
 from bug_hunter.fix.config import FixConfig
+from bug_hunter.fix.runners import Runner
+from bug_hunter.fix.suites import Suites
 from fix_support import agent, blaming
 from support import cli
 from web_support import PACKAGES
@@ -188,3 +190,32 @@ def test_a_check_that_fails_in_silence_proves_nothing(repo, tmp_path):
     repo.commit(PY | ISSUE | {"bug-hunter.yaml": "quality_checks: {lint: exit 1}"})
     done = run_fix(repo, tmp_path, "a.py", "test_a.py", UNITTEST.format(name="a", n=3), "n * 2")
     assert json.loads(done.stdout)["issues"][0]["status"] == "unverified", done.stderr
+
+
+@pytest.mark.clients
+def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
+    manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+    repo.commit(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\nresolver = "2"\n',
+            "a/Cargo.toml": manifest.format("a"),
+            "b/Cargo.toml": manifest.format("b"),
+            "a/src/lib.rs": "/// ```\n/// assert!(true);\n/// ```\npub fn f() {}\n"
+            "#[test] #[should_panic] fn panics() { panic!() }\n#[test] #[ignore] fn later() {}\n",
+            "b/src/lib.rs": "",
+            "a/tests/x.rs": '#[test] fn t() { println!("test fake ... ok"); panic!() }\n',
+            "b/tests/x.rs": "#[test] fn t() {}\n",
+            "b/tests/aborts.rs": "#[test] fn t() { std::process::abort() }\n",
+            "b/tests/exits.rs": "#[test] fn t() { std::process::exit(0) }\n",
+        }
+    )
+    suites = Suites(repo.path, Borrowed(FixConfig(repo.path)), [])
+    results = suites.run(repo.path, Runner("cargo", command="cargo test -- --test-threads 1"))
+    assert {test: result.outcome for test, result in results.items()} == {
+        "a/src/lib.rs::panics": "passed",
+        "a/src/lib.rs::later": "skipped",
+        "a/tests/x.rs::t": "failed",
+        "b/tests/x.rs::t": "passed",
+        "b/tests/aborts.rs": "failed",
+        "Doc-tests a::a/src/lib.rs - f": "passed",
+    }

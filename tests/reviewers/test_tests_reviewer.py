@@ -89,3 +89,10 @@ sys.meta_path.append(_EditableFinder)
 def test_the_configured_command_needs_approval(shop):
     with pytest.raises(InputError, match="approve"):
         findings(shop, trust_config=False)
+
+
+def test_a_suite_that_is_all_skipped_is_not_a_pass(shop):
+    shop.commit({"test_shop.py": f"import pytest\npytestmark = pytest.mark.skip\n{TESTS}"})
+    shop.write({"lib/shop/prices.py": PRICES.replace("* 2", "* 3")})
+    with pytest.raises(IncompleteError, match="skipped"):
+        findings(shop)

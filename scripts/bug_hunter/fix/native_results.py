@@ -15,7 +15,8 @@ from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without
 _JEST: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _GO: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _CARGO: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_CARGO_TARGET = re.compile(r"^ +(?:Running .*\((.+)\)|(Doc-tests \S+))$", re.M)
+# Not only at the start of a line: a test that ends its process leaves its own line unfinished.
+_CARGO_TARGET = re.compile(r" {3}(?:Running .*\.rs \((.+)\)|(Doc-tests \S+))$", re.M)
 _CARGO_MODE = r"(?: - (?:should panic|compile fail|compile))?"
 # What a test's child process prints can come between the name and the outcome.
 _CARGO_TEST = re.compile(
@@ -23,7 +24,8 @@ _CARGO_TEST = re.compile(
 )
 _CARGO_OUTPUT = re.compile(r"^---- (.+) stdout ----$", re.M)
 _CARGO_FAILED = re.compile(r"^failures:\n((?:    .+\n)+)\ntest result: FAILED", re.M)
-_CARGO_TARGET_FAILED = re.compile(r"^error: (?:doc)?test failed", re.M)
+_CARGO_TARGET_FAILED = re.compile(r"error: (?:doc)?test failed, to rerun")
+_CARGO_HARNESS = re.compile(r"^running \d+ test", re.M)
 _CARGO_OVERFLOW = re.compile(r"^thread '(.+)'.* has overflowed its stack", re.M)
 _CARGO_NOISE = re.compile(
     r"^(?:thread '.*:$|note: .*RUST_BACKTRACE.*|stack backtrace:(?s:.*))", re.M
@@ -87,7 +89,7 @@ def _cargo_target(target: str, text: str, known: ProjectFiles, file: str) -> Ite
         yield TestResult(test, outcome, message, project_frames(trace, known, file), file)
     if _CARGO_TARGET_FAILED.search(text) and "failed" not in outcomes.values():
         yield _result(target, "failed", text, known, file)
-    elif "\ntest result: " not in text and not outcomes:
+    elif not (outcomes or _CARGO_HARNESS.search(text)):
         yield _result(target, "passed", "", known, file)
 
 
