@@ -11,7 +11,9 @@ from bug_hunter.agents.programs import withheld
 from bug_hunter.core import git, schemas
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.config import load_config
+from bug_hunter.core.encryption import decrypted_texts
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.findings.scrubbing import without
 from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix import commits, worktrees
 from bug_hunter.fix.borrowing import Borrowed
@@ -54,6 +56,7 @@ class Project:
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
         self.borrowed = Borrowed(config)
+        self._decrypted = decrypted_texts(self.root)  # the gates' tests run with those files
         self.review_config = load_config(self.root)
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
@@ -86,6 +89,7 @@ class Project:
             return [self.clean(item) for item in value]
         if not isinstance(value, str):
             return value
+        (value,) = without(self._decrypted, [value])
         return redact_text(
             without_credentials(value, self.config).encode(errors="replace").decode()
         )

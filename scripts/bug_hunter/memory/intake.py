@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from bug_hunter.core.encryption import decrypted_texts
 from bug_hunter.core.files import write_text
+from bug_hunter.core.findings.scrubbing import without
 from bug_hunter.graph import Graph
 from bug_hunter.memory import namesakes, recovery, snapshots
 from bug_hunter.memory.changes import Changes
@@ -33,6 +35,10 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
     if store.latest("run", run.id):
         return False
     _add_seen_calls(graph, run)
+    if run.failures and (decrypted := decrypted_texts(graph.root)):
+        messages = without(decrypted, [result.message for result in run.results])
+        pairs = zip(run.results, messages, strict=True)
+        run = replace(run, results=[replace(result, message=text) for result, text in pairs])
     run, suspects = _with_safe_ids(run, localize(run, graph) if run.failures else [])
     with store.transaction():
         if store.latest("run", run.id):  # another process was faster

@@ -7,6 +7,7 @@ from os.path import normpath
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from bug_hunter.core.encryption import encrypted_files
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.files import decode, read_inside, write_bytes
 from bug_hunter.core.redaction import redact_text
@@ -97,6 +98,7 @@ def _read_local(name: str, places: Sequence[Path]) -> bytes:
         for top in filter(wanted.is_relative_to, places):
             relative = wanted.relative_to(top)
             is_hidden = any(part.startswith(".") for part in relative.parts)  # .env and the like
+            is_hidden = is_hidden or relative.as_posix() in encrypted_files(top)
             if not is_hidden and (data := read_inside(top, relative.as_posix())) is not None:
                 return data
-    raise InputError("it is missing, hidden, too large, a link, or outside the project")
+    raise InputError("it is missing, hidden, encrypted, too large, a link, or outside the project")

@@ -13,7 +13,9 @@ from pathlib import Path
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Finding, Findings
+from bug_hunter.core.encryption import decrypted_texts
 from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import plural
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.runs import TestResult
@@ -40,6 +42,7 @@ def review(request: ReviewRequest) -> Findings:
         graph = load_graph(change.root)
         trials = Trials(change, change.root, _command(request, change.root), graph, edits)
         findings = list(_regressions(trials, affected_test_files(change, graph)))
+        scrub(findings, decrypted_texts(change.root))  # a failure's message may quote them
     files = sorted({edit.file.path for edit in edits if edit.file.path.endswith(".py")})
     return {
         "findings": findings,
