@@ -22,7 +22,8 @@ class Lowering:
             return b" \\\n" * self.source.count(b"\n", node.start_byte, node.end_byte)
         if node.type in ("string", "concatenated_string") and (values := list(_values(node))):
             return b"(%s)" % self._listed(node, values)
-        parts, position = [], node.start_byte
+        parts: list[bytes] = []
+        position = node.start_byte
         for child in node.children:
             parts += (self.source[position : child.start_byte], self._rewritten(child))
             position = child.end_byte
@@ -36,7 +37,8 @@ class Lowering:
 
     def _listed(self, string: Node, values: Iterable[Node]) -> bytes:
         """The expressions in an f-string or a t-string, each on the line that it had."""
-        parts, position = [], string.start_byte
+        parts: list[bytes] = []
+        position = string.start_byte
         for value in values:
             lines = b"\n" * self.source.count(b"\n", position, value.start_byte)
             parts += (lines, b"(%s)," % self._rewritten(value))
