@@ -22,6 +22,8 @@ from bug_hunter.reviewers.models.prompts import Prompter
 from bug_hunter.reviewers.models.standing import Standing
 from bug_hunter.reviewers.request import ReviewRequest
 
+_SIGNAL_POLL_SECONDS = 0.2  # a signal that lands on another thread does not wake this one
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -104,7 +106,8 @@ class Session:
         with ThreadPoolExecutor(self.options.jobs) as pool:
             futures = [pool.submit(work, job) for job in jobs]
             try:
-                wait(futures)
+                while wait(futures, _SIGNAL_POLL_SECONDS).not_done:
+                    pass
             except KeyboardInterrupt:
                 self.budget.cancel()
         return [future.result() for future in futures]
