@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from bug_hunter.core import git
+from bug_hunter.core.redaction import masked_paths
 from bug_hunter.graph import cache
 from bug_hunter.graph.model import History
 
@@ -106,7 +107,9 @@ def _parse(output: bytes) -> dict[str, Any]:
     commits: list[tuple[str, bool, bool]] = []
     touched: dict[str, list[int]] = {}
     renames: dict[str, str] = {}
-    fields: Iterator[str] = iter(output.decode(errors="replace").split("\0"))
+    words = output.decode(errors="replace").split("\0")
+    masked = masked_paths({word for word in words if not word.startswith("\x01")})
+    fields: Iterator[str] = (masked.get(word, word) for word in words)
     for field in filter(None, fields):
         if field.startswith("\x01"):
             hashes, _, subject = field[1:].partition("\x02")
