@@ -23,7 +23,7 @@ GATED = "fail_on_severity: minor\n"
 def test_a_signal_leaves_the_verdict_on_what_had_finished(repo, tmp_path, name):
     open_shop(repo).write({"db.py": INJECTION})
     os.mkfifo(asked := tmp_path / "asked")
-    model = f"logic=command:sh -c 'exec sleep 60 > {asked}'"
+    model = f"logic=command:sh -c 'exec sleep 20 > {asked}'"
     words = ["review", "--repo", repo.path, "--reviewer", "ast-grep", "--reviewer", model]
     with subprocess.Popen([sys.executable, "-P", "-m", "bug_hunter", *words]) as run, asked.open():
         for _ in range(1 if name == "SIGINT" else 2):  # `timeout` and shells send theirs twice

@@ -76,9 +76,12 @@ def decrypted_texts(root: Path) -> set[str]:
 
 def without_decryption(root: Path) -> dict[str, str]:
     """Variables under which `git diff` and `git log -p` show what git stores."""
-    drivers = sorted(name for name in _drivers(root, "diff", "textconv") if "'" not in name)
-    settings = " ".join(f"'diff.{name}.textconv=cat'" for name in drivers)
-    return {"GIT_CONFIG_PARAMETERS": settings} if settings else {}
+    settings = [f"diff.{name}.textconv=cat" for name in _drivers(root, "diff", "textconv")]
+    if encrypted_files(root):
+        filters = _drivers(root, "filter", "smudge")
+        settings += [f"filter.{name}.smudge=cat" for name in filters]
+    words = ("'" + setting.replace("'", "'\\''") + "'" for setting in sorted(settings))
+    return {"GIT_CONFIG_PARAMETERS": " ".join(words)} if settings else {}
 
 
 def _drivers(root: Path, kind: str, settings: str) -> set[str]:
