@@ -160,7 +160,7 @@ def test_a_fixer_finds_no_decrypted_file_and_its_commit_keeps_them(repo, tmp_pat
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = cli(*words, cwd=repo.path, env={"PATH": path})
     assert done.returncode == 0, done.stderr
-    assert "divmod" in (seen := (tmp_path / "seen").read_text())
+    assert "divmod" in (seen := (tmp_path / "seen").read_text(errors="replace"))
     assert "orbit" not in seen
     branch = repo.git("branch", "--format=%(refname)", "--no-merged").decode().strip()
     assert b"vault" not in repo.git("diff", "--name-only", "main", branch)
