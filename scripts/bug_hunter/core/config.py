@@ -58,7 +58,8 @@ def load_config(
 ) -> Config:
     """`read` gives another version of the project, which may `also` have files that are gone."""
     names = {*(_config_names(root) if root else _SPELLINGS), *filter(is_config, also)}
-    texts = {name: read(name) if read else root and read_inside(root, name) for name in names}
+    read = read or (lambda name: read_inside(root, name) if root else None)
+    texts = {name: read(name) for name in names}
     for name in names:
         if root and texts[name] is None and (root / name).is_symlink():
             raise InputError(f"{name} is a symbolic link", remedy="Put the file itself there.")
