@@ -128,8 +128,10 @@ def _is_news(row: Decision, standing: Event | None, store: Store) -> bool:
     latest = store.latest("finding", row["fingerprint"])
     if standing is None or latest is None:
         return True
-    said = standing.data["status"], standing.data["reason"], standing.data["finding"]["body"]
-    return said != (row["status"], row["reason"], latest.data["body"])
+    said, then, code = standing.data, standing.data["finding"], latest.data
+    # The same line in another function has the same fingerprint.
+    was = said["status"], said["reason"], standing.node, then["body"], then["anchor"]
+    return was != (row["status"], row["reason"], latest.node, code["body"], code["anchor"])
 
 
 def _remember_imported(root: Path, ledger: Ledger, rows: Sequence[Decision]) -> Sequence[Decision]:

@@ -11,6 +11,7 @@ from bug_hunter.core.markers import COMMENT_OPENER, marker_lines
 from bug_hunter.core.redaction import redact_text
 
 NAME = "bug-hunter: ignore"
+BY_COMMENT = f"`{NAME}` in the code"  # begins the reason of a stored decision
 _LONGEST_LINE, _LONGEST_REASON = 2000, 300
 _MARKER = (
     rf"{COMMENT_OPENER}\s*(?i:bug-hunter: *ignore)(?![\w-])"

@@ -14,14 +14,12 @@ from bug_hunter.learning.sightings import is_unedited, match, sighting_of
 from bug_hunter.learning.tracking import follow
 from bug_hunter.memory.reranking import noting
 
-_BY_COMMENT = f"`{ignores.NAME}` in the code"
-
 
 def close_loop(
     verdict: Verdict, voted: Verdict, change: Change, folder: Path, *, remembered: bool
 ) -> Verdict:
     """`voted` is the verdict before the memory was applied; `remembered`, whether it was."""
-    settling = _Settling(verdict, voted)
+    settling = _Settling(verdict)
     settling.apply_ignores(change)
     if not (remembered and change.root):
         return settling.verdict
@@ -36,32 +34,16 @@ def close_loop(
 
 
 class _Settling:
-    def __init__(self, verdict: Verdict, voted: Verdict) -> None:
+    def __init__(self, verdict: Verdict) -> None:
         self._verdict, self._review_id = verdict, verdict.get("review_id", "")
         self._notes = list(verdict.get("notes", ()))
-        self._voted = {item["bucket_id"]: item for item in voted["accepted"] + voted["rejected"]}
-        self._items = list(map(self._reopened, verdict["accepted"] + verdict["rejected"]))
+        self._items = verdict["accepted"] + verdict["rejected"]
         self.rulings: list[Ruling] = []
 
     @property
     def verdict(self) -> Verdict:
         verdict = with_items(self._verdict, self._items)
         return {**verdict, "notes": self._notes} if self._notes else verdict
-
-    def _reopened(self, item: VerdictItem) -> VerdictItem:
-        """A comment holds while it stands there and is trusted, not because it once did."""
-        if item["outcome"] == "dismissed" and _BY_COMMENT in item["score_reasons"][-1]:
-            return self._as_voted(item)
-        return item
-
-    def _as_voted(self, item: VerdictItem) -> VerdictItem:
-        voted = self._voted[item["bucket_id"]]
-        return {
-            **item,
-            "outcome": voted["outcome"],
-            "disputed": voted["disputed"],
-            "score_reasons": voted["score_reasons"],
-        }
 
     def apply_ignores(self, change: Change) -> None:
         comments = ignores.Ignores(change)
@@ -77,7 +59,7 @@ class _Settling:
                     f"Its reason: {ignore.reason}"
                 )
             if not refused:
-                reason = f"{_BY_COMMENT}: {ignore.reason}"
+                reason = f"{ignores.BY_COMMENT}: {ignore.reason}"
                 self._items[index] = _ruled(item, "rejected", reason)
                 self.rulings.append(ruling(sighting_of(item, self._review_id), "rejected", reason))
 

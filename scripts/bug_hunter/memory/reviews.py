@@ -3,13 +3,16 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bug_hunter.core.contracts import Snippet, Verdict, VerdictItem
 from bug_hunter.core.redaction import redact_many, redact_text
 from bug_hunter.graph import Graph, Node
+from bug_hunter.graph.model import file_of
 from bug_hunter.memory import sources
+from bug_hunter.memory.decided import branch_key, file_key
 from bug_hunter.memory.events import Event, digest
 from bug_hunter.memory.lineage import WorldLines
 from bug_hunter.memory.project import open_memory
@@ -42,10 +45,15 @@ class Places:
             repeats = lines[node.start - 1 : index].count("".join(own))
             return Place(node.id, node.body_hash, digest([own, repeats]).hex())
         # The rest of a file is not this finding's code.
-        before = list(filter(None, lines[max(0, index - _CONTEXT_LINES) : index]))
-        after = list(filter(None, lines[index + 1 : index + 1 + _CONTEXT_LINES]))
-        anchor = digest(own or item["line"]).hex()
-        return Place(item["file"], digest([before, own, after]).hex(), anchor)
+        context = _context(lines, index)
+        # Equal blocks in one file are told apart by their order.
+        earlier = (n for n in range(min(index, len(lines))) if own and lines[n] == own[0])
+        repeats = sum(_context(lines, n) == context for n in earlier)
+        anchor = digest([own, repeats] if repeats else own or item["line"]).hex()
+        return Place(item["file"], digest(context).hex(), anchor)
+
+    def file_key(self, node: str) -> str:
+        return file_key(self._lines.get(file_of(node), ()), node)
 
     def _text(self, item: VerdictItem, node: Node | None) -> tuple[list[str], int]:
         """Lines without their indentation, and the index of the finding's line."""
@@ -58,12 +66,19 @@ class Places:
         return self._lines[node.file], item["line"] - 1
 
 
+def _context(lines: list[str], index: int) -> list[list[str]]:
+    before = list(filter(None, lines[max(0, index - _CONTEXT_LINES) : index]))
+    after = list(filter(None, lines[index + 1 : index + 1 + _CONTEXT_LINES]))
+    return [before, lines[index : index + 1], after]
+
+
 def remember_review(verdict: Verdict, graph: Graph) -> None:
     """Record a review, and each finding on its node. The same review twice adds nothing."""
     items = [*verdict["accepted"], *verdict["rejected"]]
     buckets = {item["bucket_id"]: item["fingerprint"] for item in items}
     review_id = verdict.get("review_id") or digest(buckets).hex()
-    placed = list(zip(items, map(Places(graph).of, items), strict=True))
+    places = Places(graph)
+    placed = list(zip(items, map(places.of, items), strict=True))
     with open_memory(graph, create=True) as memory, memory.store.transaction():
         store, now = memory.store, memory.now
         new = [pair for pair in placed if not _is_recorded(store, review_id, *pair)]
@@ -75,7 +90,12 @@ def remember_review(verdict: Verdict, graph: Graph) -> None:
         count = int(store.latest("review", review_id) is None)
         summary = {"buckets": buckets, **_summary(verdict)}
         store.append([Event("review", now, "", review_id, summary, count)])
-        store.append(_finding(item, place, review_id, now) for item, place in new)
+        review = {"review_id": review_id, "branch": branch_key(graph.root) if new else ""}
+        key_of = cache(places.file_key)
+        store.append(
+            _finding(item, place, {**review, "file_key": key_of(place.node)}, now)
+            for item, place in new
+        )
         for node in filter(None, map(graph.node, {place.node for _, place in new})):
             sources.keep_source(store, graph, node)  # to know it again if it is renamed
 
@@ -83,7 +103,7 @@ def remember_review(verdict: Verdict, graph: Graph) -> None:
 def _is_recorded(store: Store, review_id: str, item: VerdictItem, place: Place) -> bool:
     """An uncommitted edit can change a finding's code and leave the review's id as it was."""
     finding = _of_review(store.about("finding", item["fingerprint"]), review_id)
-    return finding is not None and finding.data["body"] == place.code
+    return finding is not None and (finding.node, finding.data["body"]) == place[:2]
 
 
 def _of_review(findings: list[Event], review_id: str | None) -> Event | None:
@@ -101,10 +121,10 @@ def _summary(verdict: Verdict) -> dict[str, object]:
     }
 
 
-def _finding(item: VerdictItem, place: Place, review_id: str, now: float) -> Event:
+def _finding(item: VerdictItem, place: Place, origin: Mapping[str, str], now: float) -> Event:
     descriptions = redact_many(list(dict.fromkeys(f["description"] for f in item["findings"])))
     data = {
-        "review_id": review_id,
+        **origin,
         "bucket_id": item["bucket_id"],
         "line": item["line"],
         "body": place.code,

@@ -9,7 +9,9 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
 from bug_hunter.fusion.fingerprints import same_bug
 from bug_hunter.graph import Graph
+from bug_hunter.learning.ignores import BY_COMMENT
 from bug_hunter.memory.advice import advice_for
+from bug_hunter.memory.decided import Decisions
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.project import Memory, open_memory
 from bug_hunter.memory.reranking import Boost, noting, reranked
@@ -47,12 +49,14 @@ class _Record:
         self._at: dict[Place, list[VerdictItem]] = {}
         for item in items:
             self._at.setdefault(places.of(item), []).append(item)
-        self._decisions: dict[str, list[Event]] = {}
+        self._on = Decisions(memory).on
 
     def decided(self, item: VerdictItem) -> VerdictItem:
         """The item as the user's last word on it leaves it."""
         place = self._places.of(item)
-        decision = next((d for d in self._on(place.node) if self._means(d, item, place)), None)
+        # A comment holds while it stands there and is trusted, not because it once did.
+        words = (d for d in self._on(place.node) if not d.data["reason"].startswith(BY_COMMENT))
+        decision = next((d for d in words if self._means(d, item, place)), None)
         if decision is None:
             return item
         reason = f": {decision.data['reason']}" if decision.data["reason"] else ""
@@ -95,11 +99,6 @@ class _Record:
             return False
         rivals = [o for o in self._at[place] if o is not item and _is_about(decision, o, place)]
         return all(_likeness(decision, item) >= _likeness(decision, rival) for rival in rivals)
-
-    def _on(self, node: str) -> list[Event]:
-        if node not in self._decisions:
-            self._decisions[node] = self._memory.lines.events("decision", node)
-        return self._decisions[node]
 
 
 def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
