@@ -10,6 +10,7 @@ from bug_hunter.learning import ignores
 from bug_hunter.learning.answers import kept_answers
 from bug_hunter.learning.decisions import RESOLVED, Ruling, Status, record_rulings, ruling
 from bug_hunter.learning.ledger import ledger_at, link_review
+from bug_hunter.learning.resolution import resolver_for
 from bug_hunter.learning.sightings import is_unedited, match, sighting_of
 from bug_hunter.learning.tracking import follow
 from bug_hunter.memory.reranking import noting
@@ -25,7 +26,7 @@ def close_loop(
         return settling.verdict
     try:
         link_review(folder, change.root)
-        settling.apply_answers(kept_answers(change.root))
+        settling.apply_answers(kept_answers(change.root), change)
         fixed = follow(settling.verdict, change, change.root)
         record_rulings(ledger_at(folder, change.root), [*settling.rulings, *fixed])
     except BugHunterError as error:  # the review stands, though nothing is learned from it
@@ -63,11 +64,14 @@ class _Settling:
                 self._items[index] = _ruled(item, "rejected", reason)
                 self.rulings.append(ruling(sighting_of(item, self._review_id), "rejected", reason))
 
-    def apply_answers(self, answers: Sequence[Ruling]) -> None:
+    def apply_answers(self, answers: Sequence[Ruling], change: Change) -> None:
         if not answers:
             return
         current = [sighting_of(item, self._review_id) for item in self._items]
-        for old, index in match([answer["finding"] for answer in answers], current).items():
+        earlier = [answer["finding"] for answer in answers]
+        for old, index in match(
+            earlier, current, resolver_for(self._verdict, change).file_of
+        ).items():
             answer, item = answers[old], self._items[index]
             if answer["reason"] != RESOLVED and is_unedited(answer["finding"], current[index]):
                 self._items[index] = _ruled(item, answer["status"], answer["reason"])

@@ -27,7 +27,7 @@ def world_line(verdict: Verdict, graph: Graph) -> Verdict:
             everything = [*verdict["accepted"], *verdict["rejected"]]
             record = _Record(memory, places, everything)
             was_accepted = {item["bucket_id"] for item in verdict["accepted"]}
-            items = [record.decided(item) for item in everything]
+            items = [_with_function(record.decided(item), graph) for item in everything]
             stands = {
                 item["bucket_id"]: item["outcome"] == "accepted"
                 or (item["bucket_id"] in was_accepted and item["outcome"] != "dismissed")
@@ -41,6 +41,12 @@ def world_line(verdict: Verdict, graph: Graph) -> Verdict:
             return reranked(decided, "world_line", record.boosts)
     except BugHunterError as error:
         return noting(verdict, error)
+
+
+def _with_function(item: VerdictItem, graph: Graph) -> VerdictItem:
+    """By this, an answer on a pull request tells its finding from a look-alike."""
+    node = graph.node_at(item["file"], item["line"])
+    return {**item, "function": "" if node.kind == "file" else node.name} if node else item
 
 
 class _Record:
