@@ -57,3 +57,10 @@ def test_a_comment_does_not_cover_another_rules_line_in_its_bucket():
     findings = [off_by_one(line=1, rule="one"), off_by_one(line=2, rule="other")]
     item = {"file": "app.py", "types": ["logic"], "findings": findings}
     assert Ignores(change_from_diff(diff, "diff", None)).on(item) is None
+
+
+def test_a_narrowed_comment_does_not_cover_a_critical_bug_of_another_type():
+    diff = b"--- /dev/null\n+++ b/app.py\n@@ -0,0 +1 @@\n+a  # bug-hunter: ignore[logic] fine\n"
+    findings = [off_by_one(line=1), off_by_one(line=1, type="security")]
+    item = {"file": "app.py", "types": ["logic", "security"], "findings": findings}
+    assert Ignores(change_from_diff(diff, "diff", None)).on(item) is None

@@ -202,3 +202,11 @@ def test_tests_that_import_the_file_stand_in_for_calls_that_cannot_be_followed(s
     test = "from shop import tax\n\ndef test_rate():\n    getattr(tax, 'rate')('de')\n"
     shop.write({"tests/test_cart.py": None, "tests/test_tax.py": test})
     assert review(shop, item())["impact"]["tests"] == ["tests/test_tax.py"]
+
+
+@pytest.mark.parametrize("rule", [None, "B001"])
+def test_a_dismissal_does_not_hide_a_critical_finding_that_joins_its_bucket(shop, rule):
+    dismiss(shop, rule=rule)
+    joined = item(rule=rule, severity="critical")
+    joined["findings"].append(finding(description="Users choose their tax", severity="critical"))
+    assert ids(review(shop, joined, review_id="second")["accepted"]) == ["BUG-001"]

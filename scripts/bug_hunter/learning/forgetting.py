@@ -5,11 +5,12 @@ from pathlib import Path
 from bug_hunter.core.output_folder import DEFAULT_FOLDER
 from bug_hunter.core.own_files import HISTORY_LOCK
 from bug_hunter.core.state import state_path
-from bug_hunter.learning import answers, ownership
+from bug_hunter.learning import answers
 from bug_hunter.learning.ledger import find_ledger, learnings_near
-from bug_hunter.learning.ownership import Learning, places_of
+from bug_hunter.learning.ownership import PLACES, PROJECT_ID, WEIGHTS_LINK, Learning, places_of
+from bug_hunter.reviewers.models import handover
 
-_STATE = (answers.FILE_NAME, ownership.PROJECT_ID, ownership.WEIGHTS_LINK, ownership.PLACES)
+_STATE = (answers.FILE_NAME, handover.FILE_NAME, PROJECT_ID, WEIGHTS_LINK, PLACES)
 
 
 def learnings_of(root: Path) -> list[Learning]:

@@ -38,13 +38,17 @@ class Ignores:
             return None
         changed = self._change.by_path.get(item["file"])
         added = changed.added if changed else {}
-        found = []
+        found, covered = [], set()
         for finding in item["findings"]:
             comments = _comments_on(finding, item, lines, added)
             if ignore := min(comments, key=lambda each: each.is_new, default=None):
                 found.append(ignore)
+                covered.add(finding["type"])
             elif "rule" in finding:
                 return None
+        # A critical bug of another type may have been merged with the one that is meant.
+        if any(f["severity"] == "critical" and f["type"] not in covered for f in item["findings"]):
+            return None
         ignore = max(found, key=lambda each: each.is_new, default=None)
         is_about_new_code = any(finding["line"] in added for finding in item["findings"])
         return ignore._replace(is_new=True) if ignore and is_about_new_code else ignore
@@ -68,7 +72,7 @@ def _comments_on(
     above = _text(lines, first - 1)
     old = marker_lines(first, last, above, lambda number: number not in added)
     for number in marker_lines(first, last, above, lambda _: True):
-        if reason := _reason(_text(lines, number), item):
+        if reason := _reason(_text(lines, number), finding, item):
             yield Ignore(number, reason, is_new=number not in old)
 
 
@@ -76,13 +80,14 @@ def _text(lines: Mapping[int, bytes], number: int) -> str:
     return lines.get(number, b"")[:_LONGEST_LINE].decode("utf-8-sig", "replace")
 
 
-def _reason(line: str, item: VerdictItem) -> str:
-    """Empty without a comment that is about this item and says why."""
+def _reason(line: str, finding: Finding, item: VerdictItem) -> str:
+    """Empty without a comment that is about this finding and says why."""
     marker = next((m for m in re.finditer(f"{_MARKER}|{_STRING}", line) if not m["quote"]), None)
     if marker is None:
         return ""
     named = set(re.findall(r"[^\s,]+", (marker["names"] or "").lower()))
-    own = {each.get("rule", "").lower() for each in item["findings"]} | set(item["types"])
+    alike = (each for each in item["findings"] if each["type"] == finding["type"])
+    own = {finding["type"], *(each.get("rule", "").lower() for each in alike)}
     reason = re.split(_COMMENT_CLOSER, marker["reason"])[0].strip().lstrip(":,-–— ")
     if (named and named.isdisjoint(own)) or not any(map(str.isalpha, reason)):
         return ""

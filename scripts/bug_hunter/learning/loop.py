@@ -69,9 +69,8 @@ class _Settling:
             return
         current = [sighting_of(item, self._review_id) for item in self._items]
         earlier = [answer["finding"] for answer in answers]
-        for old, index in match(
-            earlier, current, resolver_for(self._verdict, change).file_of
-        ).items():
+        file_of = resolver_for(self._verdict, change).file_of
+        for old, index in match(earlier, current, file_of).items():
             answer, item = answers[old], self._items[index]
             if answer["reason"] != RESOLVED and is_unedited(answer["finding"], current[index]):
                 self._items[index] = _ruled(item, answer["status"], answer["reason"])

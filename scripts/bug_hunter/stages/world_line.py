@@ -112,13 +112,16 @@ def _is_about(decision: Event, item: VerdictItem, place: Place) -> bool:
     finding: Mapping[str, Any] = decision.data["finding"]
     if (finding["body"], finding["anchor"]) != (place.code, place.anchor):
         return False
+    if is_graver := item["severity"] == "critical" != finding["severity"]:
+        # The dismissed finding may have been merged with a new one, which nobody has seen.
+        critical = [each for each in item["findings"] if each["severity"] == "critical"]
+        item = {**item, "findings": critical or item["findings"]}
     if (rules := rules_of(item)) and finding["rules"]:
         return not rules.isdisjoint(finding["rules"])
     if finding["type"] not in item.get("types", [item["primary_type"]]):
         return False
     pairs = _descriptions(decision, item)
     # Similar words are too little to hide what has since been proven, or is now critical.
-    is_graver = item["severity"] == "critical" != finding["severity"]
     if is_graver or any(each.get("proven") for each in item["findings"]):
         return any(now.startswith(then) for then, now in pairs)
     return any(starmap(same_bug, pairs))

@@ -1,10 +1,12 @@
 """Arguments that the merging and voting stages share."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from bug_hunter.cli.arguments import add_repo, fraction
 from bug_hunter.core.contracts import Buckets
+from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.output_folder import DEFAULT_FOLDER
 
 
@@ -40,5 +42,6 @@ def _reviewed_in(folder: Path, buckets: Buckets) -> Path | None:
         return None
     from bug_hunter.memory.store import open_store
 
-    with open_store(root) as store:
+    with suppress(BugHunterError), open_store(root) as store:  # a vote needs no sound memory
         return root if store.latest("review", buckets.get("review_id", "")) else None
+    return None
