@@ -40,7 +40,7 @@ def untracked(shop):
 
 @pytest.mark.parametrize("name", [*ARTIFACTS.values(), ".project", ".gitignore"])
 def test_a_file_under_any_of_our_names_is_kept(shop, run, name):
-    text = '{\n  "schema_version": "1.0",\n  "buckets": ["logs"]\n}\n'
+    text = '{\n  "schema_version": "1.0",\n  "buckets": ["logs"], "accepted": [], "rejected": []}\n'
     shop.write({f"artifacts/{name}": text})
     for _ in range(2):
         said = run("review", "--reviewer", "secrets", *given(shop))
@@ -66,14 +66,16 @@ def test_an_artifact_that_was_committed_is_the_projects(shop, run):
 
 
 @pytest.mark.parametrize("is_old", [False, True])
-def test_code_put_into_our_folder_later_is_seen(shop, run, is_old):
+@pytest.mark.parametrize(("more", "out"), [([], OUT), (["verdict.json"], OUT / "bug-hunter")])
+def test_code_put_into_our_folder_later_is_seen(shop, run, is_old, more, out):
     run("review", "--reviewer", "secrets")
     if is_old:
         (OUT / ".gitignore").write_text("*\n")
         (OUT / ".bug-hunter.lock").rename(OUT / ".review.lock")
     shop.write({"artifacts/views.py": BUG})
-    assert run("review", "--ci-mode", status=3)["out_dir"] == "artifacts"
-    assert untracked(shop) == ["artifacts/views.py"]
+    shop.write({f"artifacts/{name}": "{}" for name in more})
+    assert run("review", "--ci-mode", status=3)["out_dir"] == str(out)
+    assert untracked(shop) == [f"artifacts/{name}" for name in (*more, "views.py")]
 
 
 def test_a_folder_that_the_project_ignores_stays_ignored(shop, run):

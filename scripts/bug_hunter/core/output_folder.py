@@ -111,12 +111,10 @@ class OutputFolder:
             self.path = next(each for each in places_in(asked) if not self._obstacle(each))
             say(f"{taken} is not bug-hunter's to replace, so the artifacts go to {self.path}")
         with locked(self.path / _LOCK):
-            self._ignored = IgnoreList(self.path)
-            self._clear(self.path, _CLEARED)
             for other in takewhile(os.path.lexists, places_in(asked)):
                 if other != self.path and (other == asked or not _is_no_folder(other)):
-                    self._clear(other, _CONCLUSIONS)
-            self._list_what_is_left()
+                    self._pass_over(other)
+            self._take_over()
             write_bytes(self.path / PROJECT_LINK, b"")  # until this review names its project
             yield
 
@@ -144,20 +142,27 @@ class OutputFolder:
         # Another run may have cleared the folder meanwhile.
         return next((p for p in others if os.path.lexists(p) and not self._is_input(p)), None)
 
-    def _clear(self, folder: Path, names: Iterable[str]) -> None:
-        # In the chosen folder, each is known to be ours or an input.
-        for name in names if folder == self.path else _made(folder, names):
-            if not self._is_input(folder / name):
-                (folder / name).unlink(missing_ok=True)
-
-    def _list_what_is_left(self) -> None:
-        """A name that stayed on the list would hide the project's next file of that name."""
+    def _take_over(self) -> None:
+        self._remove(self.path / name for name in _CLEARED)
         for name in ARTIFACTS.values():
             remove_partials(self.path / name)
+        self._ignored = IgnoreList(self.path)
         numbered = (path.name for path in self.path.glob("raw_findings.[0-9]*.json"))
         known = (_RAW, *numbered, HISTORY_NAME, HISTORY_LOCK, WEIGHTS_NAME)
+        # A name that stayed on the list would hide the project's next file of that name.
         self._ours = _made(self.path, {*self._ignored.names, *known})
         self._ignored.replace([*self._ours, _LOCK, PROJECT_LINK])
+
+    def _pass_over(self, folder: Path) -> None:
+        """An earlier review there must not pass for this one, nor hide what took its place."""
+        self._remove(folder / name for name in _made(folder, _CONCLUSIONS))
+        if (ignored := IgnoreList(folder)).exists:
+            ignored.replace(_made(folder, ignored.names))
+
+    def _remove(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if not self._is_input(path):
+                path.unlink(missing_ok=True)
 
     def _is_free(self, path: Path) -> bool:
         return not self._is_input(path) and (path.name in self._ours or not os.path.lexists(path))

@@ -31,7 +31,7 @@ IGNORE_FILE = ".gitignore"
 
 _STAMP = rb'\A\{\s*"schema_version": "1\.\d+",'
 _BUCKET = rb'"bucket_id": "BUG-\d+"'
-_VERDICT = (rb'"threshold": [\d.]+', rb'"accepted": \[', rb'"rejected": \[')
+_VERDICT = (rb'"accepted": \[', rb'"rejected": \[', _BUCKET + b"|" + _STAMP + rb'(?s:.*)"weights"')
 # What a file of ours holds, under each name: all of these patterns.
 _SIGNS: dict[str, tuple[bytes, ...]] = {
     "redacted.diff": (rb"\A\Z|(?m:^(?:diff --git |@@ -\d))",),

@@ -13,7 +13,7 @@ from bug_hunter.core import git
 from bug_hunter.core.artifacts import parse_json
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, read_text, write_bytes, write_text
-from bug_hunter.core.own_files import HISTORY_NAME, PROJECT_LINK, WEIGHTS_NAME, tracked
+from bug_hunter.core.own_files import HISTORY_NAME, PROJECT_LINK, WEIGHTS_NAME, looks_ours, tracked
 from bug_hunter.core.state import STATE_FOLDER, state_dir, state_path
 from bug_hunter.fusion.learning import OWNER_FIELD, Owner
 
@@ -41,7 +41,7 @@ class Learning:
         """As opposed to weights written by hand, or another file of that name."""
         if self._weights is None:
             return self.has_our_history
-        is_saved_by_us = "schema_version" in self._weights or self.has_our_history
+        is_saved_by_us = self.has_our_history or looks_ours(self.weights)
         return "suggested_weights" in self._weights and is_saved_by_us
 
     @property
