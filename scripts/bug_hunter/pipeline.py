@@ -80,7 +80,7 @@ def review(options: ReviewOptions) -> Review:
         voted = run.vote(buckets)
         debated = run.debate(voted)
         reranked = run.rerank(debated)
-        verdict = run.learn(reranked, debated)
+        verdict = run.learn(reranked)
         run.report(verdict)
         run.share()
         return Review(verdict, run.out.written, run.was_interrupted)
@@ -247,14 +247,14 @@ class _Run:
                 verdict = noting(verdict, error)
         return verdict
 
-    def learn(self, verdict: Verdict, debated: Verdict) -> Verdict:
+    def learn(self, verdict: Verdict) -> Verdict:
         if self._change is None:
             return verdict
         from bug_hunter.learning.loop import close_loop
 
         # To one shard, the findings of the others would seem to have gone away.
         remembered = self._project is not None and not self._options.models.shard
-        return close_loop(verdict, debated, self._change, self.out.path, remembered=remembered)
+        return close_loop(verdict, self._change, self.out.path, remembered=remembered)
 
     def report(self, verdict: Verdict) -> None:
         artifacts.save(self.out.claim("verdict"), verdict)

@@ -16,10 +16,8 @@ from bug_hunter.learning.tracking import follow
 from bug_hunter.memory.reranking import noting
 
 
-def close_loop(
-    verdict: Verdict, voted: Verdict, change: Change, folder: Path, *, remembered: bool
-) -> Verdict:
-    """`voted` is the verdict before the memory was applied; `remembered`, whether it was."""
+def close_loop(verdict: Verdict, change: Change, folder: Path, *, remembered: bool) -> Verdict:
+    """`remembered` tells whether the memory takes part in this review."""
     settling = _Settling(verdict)
     settling.apply_ignores(change)
     if not (remembered and change.root):
