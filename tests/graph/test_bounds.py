@@ -158,6 +158,13 @@ def test_a_file_that_no_longer_parses_is_missed_if_a_use_may_be_broken(repo):
     assert (record["files"], record["missed"]) == ([], ["lib.py"])
 
 
+def test_a_translation_is_no_typescript(repo):
+    repo.commit(SOUND)
+    repo.write({"de.ts": '<?xml version="1.0"?>\n<TS>' + "<a>b</a>\n" * 9000 + "</TS>\n"})
+    assert "missed" not in graph_review(repo)["reviewers"][0]
+    assert load_graph(repo.path).problems == {}
+
+
 def test_a_secret_in_a_title_is_not_in_the_name_of_the_test(repo):
     token = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"
     repo.write({"a.test.js": f"it('accepts {token}', () => {{}})"})

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from bug_hunter.core.source_kinds import is_foreign
 from bug_hunter.graph.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
 from bug_hunter.graph.languages import is_test_path, language_of
 from bug_hunter.graph.languages.javascript.manifests import problem_in
@@ -52,7 +53,7 @@ def unpack(data: bytes) -> Records:
 
 def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
-    if language_of(path) is None:
+    if language_of(path) is None or is_foreign(path, source):
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
         if is_binary:
             return Facts()
