@@ -83,7 +83,7 @@ def stop_idle() -> None:
 
 def serve() -> None:
     """Answer each request on standard input, until that closes."""
-    while sys.stdin.buffer.peek(1):
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, arguments, seconds = pickle.load(sys.stdin.buffer)
         _end_after(seconds)
         answer = pickle.dumps(function(*arguments))
