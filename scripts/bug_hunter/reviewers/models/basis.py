@@ -1,6 +1,6 @@
 """The code that a model's answer rests on. The answer stands while that code is unchanged.
 
-It is a function, what that calls or is called by, and the constants that it names.
+It is a function, what that calls or is called by, and the constants and imports that it names.
 """
 
 import re
@@ -19,6 +19,7 @@ from bug_hunter.reviewers.models.units import WORD, Unit, Units
 
 _CALLS_DEEP = 3
 _MOST_INDIRECT = 200  # callees, past which no further level is followed
+_MOST_NAMESAKES = 20  # a commoner name says nothing about what is called
 _CALL = re.compile(r"\b([A-Za-z_]\w*) *\(")
 
 
@@ -143,14 +144,20 @@ class Bases:
     def _with_constants(self, key: _Key) -> str:
         units, unit = self._units(key.path), self._unit(key)
         words = set(WORD.findall(units.text_of(unit)))
-        # Another file's constants are looked up only if this one imports them, or their module.
-        imported = sorted(words & units.imported)
+        imported = words & units.imported.keys()
         modules = self._linked(_Key(key.path, ""), "callees") if imported else []
         sources = [units, *(self._units(each.path) for each in modules if not each.name)]
-        values = {
-            each.constants[word] for each in sources for word in words & each.constants.keys()
+        constants = {
+            (word, each.constants[word])
+            for each in sources
+            for word in words & each.constants.keys()
         }
-        return digest(unit.digest, imported, sorted(values))
+        # What is the project's own counts by its code, so its file may be renamed.
+        own = {part for each in self._linked(key, "callees") for part in each.name.split(".")}
+        foreign = imported - own - {word for word, _ in constants}
+        return digest(
+            unit.digest, sorted(constants), sorted(map(units.imported.__getitem__, foreign))
+        )
 
     def _as_caller(self, caller: _Key, callee: _Key) -> str:
         """Of the code outside functions, only the lines that name the callee."""
@@ -213,7 +220,7 @@ class Bases:
         for key in self._changed_functions():
             if not self._is_test(key):
                 by_name[_short(key.name)].append(key)
-        return by_name
+        return {name: keys for name, keys in by_name.items() if len(keys) <= _MOST_NAMESAKES}
 
     @cached_property
     def _changed_callers(self) -> dict[_Key, list[_Key]]:

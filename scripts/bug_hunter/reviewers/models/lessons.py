@@ -7,6 +7,7 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import printable
 from bug_hunter.graph import Graph, Node
 from bug_hunter.memory.advice import advice_for
+from bug_hunter.memory.decided import Decisions
 from bug_hunter.memory.project import Memory, open_memory
 
 _MOST_LESSONS = 20
@@ -24,7 +25,7 @@ def lessons_for(nodes: Iterable[Node], graph: Graph) -> list[str]:
 
 
 def _of(node: str, memory: Memory) -> Iterator[str]:
-    decisions = reversed(memory.lines.events("decision", node))
+    decisions = reversed(Decisions(memory).on(node))
     last_words = {each.data["fingerprint"]: each.data for each in decisions}
     for word in list(last_words.values())[-_MOST_DECISIONS:]:
         verb = "dismissed" if word["status"] == "rejected" else "confirmed"

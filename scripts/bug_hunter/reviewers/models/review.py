@@ -80,6 +80,8 @@ def review(typed: Sequence[str], session: Session) -> Findings:
     for seat, queue in zip(seats, queues, strict=True):
         for path in {path for _, each in queue for path in each.files} - seat.failures.keys():
             session.cache.put(_key(seat, path, session), seat.findings[path])
+            for key in _reminder_keys(seat, path, session):
+                session.cache.put(key, value=True)
     findings = [each for seat in seats for found in seat.findings.values() for each in found]
     findings.sort(key=lambda f: (f["file"], f["line"], f["agent"], f["pass_id"], f["description"]))
     return {"findings": findings, "reviewers": [each for s in seats for each in _records(s)]}
@@ -89,7 +91,7 @@ def _due(seat: Seat, turn: int, group: list[str], session: Session) -> Iterator[
     unseen = []
     for path in filter(seat.persona.reads, group):
         kept = session.cache.get(key := _key(seat, path, session))
-        if is_carried(kept):
+        if is_carried(kept) and all(map(session.cache.get, _reminder_keys(seat, path, session))):
             standing = list(filter(None, map(session.standing.bases.standing, kept)))
             if len(standing) == len(kept):
                 session.reused.append(key)
@@ -104,6 +106,11 @@ def _due(seat: Seat, turn: int, group: list[str], session: Session) -> Iterator[
 def _key(seat: Seat, path: str, session: Session) -> object:
     who = (seat.backend.identity, seat.agent, seat.system, seat.persona.passes)
     return who, session.plan.content_of(path)
+
+
+def _reminder_keys(seat: Seat, path: str, session: Session) -> list[object]:
+    """A cached answer clears an open finding only if its reviewer was told of that finding."""
+    return [(_key(seat, path, session), each) for each in session.standing.reminders([path])]
 
 
 def _ask(seat: Seat, question: Question, session: Session) -> _Answer:

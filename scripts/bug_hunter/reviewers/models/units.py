@@ -13,7 +13,10 @@ from bug_hunter.reviewers.models.splitting import digest
 
 WORD = re.compile(r"[A-Za-z_]\w*")
 _LONGEST_HEADER = 300
-_IMPORT = re.compile(r"\s*(?:import|from \S+ import|use|using|package|require|#include)\b")
+_IMPORT = re.compile(
+    r"\s*(?:import|from \S+ import|use|using|package|require|#include)\b|.*\brequire\("
+)
+_KEYWORDS = ("import", "from", "as", "type", "static")
 _COMMENT_LINE = re.compile(r"\s*(?:#|//|--)(?:\s|$)")
 _ASSIGNMENT = re.compile(r"(?:[\w<>\[\]*&]+ +){0,6}?(\w+) *(?::[^=]*)?=(?!=)")
 # How a function starts in the languages that the graph does not parse.
@@ -70,8 +73,10 @@ class Units:
         return "\n".join(text for text in texts if not _COMMENT_LINE.match(text))
 
     @cached_property
-    def imported(self) -> set[str]:
-        return {word for n in self._imports for word in WORD.findall(self.lines[n])[1:]}
+    def imported(self) -> dict[str, str]:
+        """Each word of an import, with a digest of its line."""
+        words = ((n, WORD.findall(self.lines[n])[1:]) for n in sorted(self._imports))
+        return {w: self.digest_of([n]) for n, each in words for w in each if w not in _KEYWORDS}
 
     @cached_property
     def constants(self) -> dict[str, str]:
