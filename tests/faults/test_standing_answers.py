@@ -167,6 +167,18 @@ def test_it_belongs_to_its_branch_and_ends_when_rejected(shop):
     assert (shop.review(), shop.verdict["rejected"], shop.was_reminded) == (0, [], False)
 
 
+def test_jobs_that_share_a_memory_keep_their_merge_requests_apart(shop, monkeypatch):
+    def job(number, files, **answers):
+        monkeypatch.setenv("CI_MERGE_REQUEST_REF_PATH", f"refs/merge-requests/{number}/head")
+        shop.repo.git("switch", "-q", "--detach", "main")
+        shop.repo.commit({**files, "pay.py": CALLER})
+        return shop.review("--base", "main", **answers)
+
+    assert job(1, {"app.py": APP}, logic=FOUND) == 3
+    assert (job(2, {"app.py": APP.replace(" * RATE", "")}), shop.was_reminded) == (0, False)
+    assert job(1, {"app.py": APP + OTHER}) == 3
+
+
 def test_a_weaker_repeat_does_not_replace_it(shop):
     assert shop.review(logic=FOUND) == 3
     for words in (SAID, "Suspicious arithmetic"):
@@ -213,7 +225,7 @@ def test_prepared_prompts_follow_the_same_rule(shop, capsys):
 
 class Pull:
     def __init__(self, shop, forge, monkeypatch):
-        self.shop, self.forge, self._monkeypatch = shop, forge, monkeypatch
+        self.shop, self.forge, self.monkeypatch = shop, forge, monkeypatch
 
     def push(self, files):
         self.shop.repo.commit(files)
@@ -231,7 +243,7 @@ class Pull:
         else:
             self.clone.git("switch", "-q", "--detach")
         for name, value in self.forge.environment(Path.cwd()).items():
-            self._monkeypatch.setenv(name, value)
+            self.monkeypatch.setenv(name, value)
 
     def publish(self, *flags):
         flags = ("--repo", str(self.clone.path), "--out-dir", "artifacts", *flags)
@@ -359,6 +371,21 @@ def test_nor_are_they_on_a_branch(shop):
     shop.repo.commit({"sums.py": LOGGED.replace(" * RATE", "")})
     shop.review()
     assert Path("artifacts/review_history.json").exists()
+
+
+@pytest.mark.parametrize("reviewed", ["the last commit", "edits that are not pushed"])
+def test_a_review_of_other_code_than_the_pull_requests_fixes_nothing(pull, reviewed):
+    pull.job(logic=FOUND)
+    pull.push({"app.py": LOGGED, "pay.py": CALLER + OTHER})
+    pull.clone = repo = pull.shop.repo
+    pull.monkeypatch.delenv("GITHUB_EVENT_PATH")
+    if reviewed == "the last commit":
+        pull.shop.review("--base", "HEAD^")
+    else:
+        repo.write({"app.py": LOGGED.replace(" * RATE", "")})
+        pull.shop.review()
+    pull.publish("--pr", f"{pull.forge.server.url}/team/shop/pull/7")
+    assert "not known to be fixed (1)" in pull.forge.summary
 
 
 def test_a_dismissal_does_not_pass_to_the_same_line_in_another_function(pull):

@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict
 
 from bug_hunter.core import git
 from bug_hunter.core.change import Change
+from bug_hunter.core.change.ci import github_event
 from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.gate import judge
@@ -23,8 +24,6 @@ from bug_hunter.reviewers.request import ReviewRequest
 
 MOST_FOLLOWED = 500
 SHOWN = ("accepted", "borderline", "outvoted")  # what a report asks a person to look at
-# A CI job checks out a bare commit, and may share its memory with the jobs of other branches.
-_CI_BRANCH_VARIABLES = ("GITHUB_REF", "CI_MERGE_REQUEST_REF_PATH", "CI_COMMIT_REF_NAME")
 
 
 class _Range(TypedDict):
@@ -110,8 +109,14 @@ def _followed_branch(change: Change, root: Path) -> str:
 
 
 def _branch(root: Path) -> str:
-    of_job = next(filter(None, map(os.environ.get, _CI_BRANCH_VARIABLES)), "HEAD")
-    return printable(git.ask(root, "symbolic-ref", "--quiet", "HEAD") or of_job)
+    return printable(git.ask(root, "symbolic-ref", "--quiet", "HEAD") or _job_branch() or "HEAD")
+
+
+def _job_branch() -> str | None:
+    """A CI job checks out a bare commit, and may share its memory with other branches' jobs."""
+    if isinstance(pull := github_event().get("pull_request"), dict) and "number" in pull:
+        return f"refs/pull/{pull['number']}/head"
+    return os.environ.get("CI_MERGE_REQUEST_REF_PATH") or os.environ.get("CI_COMMIT_REF_NAME")
 
 
 def _is_ancestor(root: Path, older: str | None, newer: str | None) -> bool:

@@ -113,3 +113,12 @@ def test_a_damaged_cache_is_asked_again(shop):
         shop.git("switch", "-qc", "without-open-findings")
         status, again = review(shop, "--ci-mode")
     assert (status, again["spent"]["calls"]) == (3, first["spent"]["calls"])
+
+
+def test_a_confirmation_holds_when_another_shard_reports_the_same_bug(shop):
+    with model_says(by_role(logic=finds(claim(confidence=0.7)), judge=rules("confirmed", LOOP))):
+        assert review(shop, "--ci-mode")[0] == 3
+    raw = read_json(Path("artifacts/raw_findings.json"))
+    again = [{**raw["findings"][0], "description": "The loop skips the last price of all"}]
+    files = (write_json(Path("one"), raw), write_json(Path("two"), again))
+    assert review(shop, "--ci-mode", *(f"--raw-findings={f}" for f in files), reviewer=None)[0] == 3
