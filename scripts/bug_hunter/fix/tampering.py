@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from bug_hunter.fix.commits import Edit
-from bug_hunter.graph.facts import Symbol, UnreadableSourceError
-from bug_hunter.graph.languages import is_test_path, language_of, read_facts
+from bug_hunter.graph.facts import Symbol
+from bug_hunter.graph.languages import is_test_path, language_of
+from bug_hunter.graph.records import facts_of
 
 _HARNESS = re.compile(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc"
@@ -52,10 +53,7 @@ def tampering(edits: Iterable[Edit], check_scripts: Collection[str] = ()) -> lis
 
 def symbols_in(path: str, text: bytes | None) -> list[Symbol]:
     """A file's functions. A file that cannot be parsed has none."""
-    try:
-        found = read_facts(path, text).symbols if text and language_of(path) else []
-    except UnreadableSourceError:
-        return []
+    found = facts_of(path, text).symbols if text else []
     return [symbol for symbol in found if symbol.kind != "file"]
 
 
