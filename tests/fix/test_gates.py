@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
+from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix import commits, steps
 from bug_hunter.fix.case import case_file
@@ -155,3 +156,8 @@ def test_edited_state_is_refused(repo):
     (row,) = next_step(project, batch)["issues"]
     assert row["status"] == "error"
     assert "was edited" in row["reasons"][0]
+
+
+def test_the_frozen_reproduction_survives_garbage_collection(analyzed):
+    frozen = analyzed.case.evidence["reproduce"]["reproduction_commit"]
+    assert frozen not in git.git(analyzed.root, "prune", "--dry-run", "--expire=now").decode()

@@ -68,6 +68,7 @@ def _forget(project: Project, issue_id: str) -> None:
     root, name = project.root, slug(issue_id)
     if ending := worktrees.set_aside(root, project.worktree_home / name, BRANCH_PREFIX + name):
         say(f"{name}: the earlier attempt is kept as {BRANCH_PREFIX}{name}{ending}")
+    worktrees.keep_reproduction(root, name, None)
     case_file(root, issue_id).unlink(missing_ok=True)
 
 
@@ -143,6 +144,9 @@ def _settle(job: Job) -> None:
         except BugHunterError:
             if case.status != "checkpoint":  # which says what is wrong with the worktree
                 raise
+    if reproduction := case.evidence.get("reproduce", {}).get("reproduction_commit"):
+        is_needed = case.status != "fixed"
+        worktrees.keep_reproduction(job.root, case.slug, reproduction if is_needed else None)
     if case.status in ("fixed", "unverified"):
         _record_debts(job)
         worktrees.remove_if_clean(job.root, case)

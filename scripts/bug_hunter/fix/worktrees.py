@@ -83,6 +83,13 @@ def point_at(case: Case, commit: str) -> None:
     git.git(folder, "symbolic-ref", "HEAD", ref)
 
 
+def keep_reproduction(root: Path, slug: str, commit: str | None) -> None:
+    """It is on no branch, so `git gc` would delete it. None lets go of it."""
+    ref = f"refs/bug-hunter/reproductions/{slug}"
+    _drop_stale_lock(root, ref)
+    git.git(root, "update-ref", *((ref, commit) if commit else ("-d", ref)))
+
+
 def remove_if_clean(root: Path, case: Case) -> None:
     """This frees the branch for `git switch`. Uncommitted work keeps the worktree."""
     folder = Path(case.worktree)
