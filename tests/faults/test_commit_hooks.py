@@ -105,3 +105,13 @@ def test_a_range_that_is_not_checked_out_is_checked_against_its_own_callers(repo
     monkeypatch.setenv("PRE_COMMIT_TO_REF", "feature")
     words = ["--repo", str(repo.path), "--pre-commit", "--fail-on-severity", "major"]
     assert main(["review", *words]) == 3
+
+
+def test_the_hook_obeys_a_config_that_was_written_after_it(repo):
+    repo.commit({"a.py": "x = 1\n"})
+    assert run(repo, "bug-hunter", "begin", "--init-hook").returncode == 0
+    repo.write({"m.py": "def f(a=[]):\n    a.append(1)\n    return a\n"})
+    repo.git("add", "m.py")
+    assert run(repo, ".git/hooks/pre-commit").returncode == 0
+    repo.write({"bug-hunter.yaml": "fail_on_severity: minor\n"})
+    assert run(repo, ".git/hooks/pre-commit").returncode == 3

@@ -40,8 +40,8 @@ def add_gate(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fail-on-severity",
         type=str.lower,
-        choices=["none", *SEVERITIES],
-        help="the review exits 3 on an accepted finding this severe",
+        choices=["none", *SEVERITIES, "config"],
+        help="the review exits 3 on an accepted finding this severe; config: its own, or critical",
     )
     parser.add_argument(
         "--ci-mode",

@@ -44,8 +44,9 @@ def judge(verdict: Verdict) -> Gate:
 
 
 def gate_level(chosen: str | None, configured: str, *, ci_mode: bool) -> str:
-    level = chosen or configured
-    return "critical" if level == "none" and ci_mode else level
+    """To choose `config` is to want a gate in any case, as CI mode does."""
+    level = configured if chosen in (None, "config") else str(chosen)
+    return "critical" if level == "none" and (ci_mode or chosen == "config") else level
 
 
 def set_gate(verdict: Verdict, level: str) -> None:

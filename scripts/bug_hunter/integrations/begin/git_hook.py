@@ -6,9 +6,7 @@ import shlex
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.gate import gate_level
 from bug_hunter.integrations.begin.json_editing import newline_of
 from bug_hunter.integrations.begin.parts import TAG, without_our_lines
 from bug_hunter.integrations.begin.plan import EXECUTABLE, Change, Plan
@@ -23,7 +21,7 @@ _OUR_FILE = "made the hook"
 
 def add_hook(plan: Plan) -> None:
     """An existing shell script gains a line. Any other hook is moved aside, and run after ours."""
-    hook, line = _own_hook(plan.root), _review_line(plan.root)
+    hook, line = _own_hook(plan.root), _review_line()
     if hook is None:
         raise InputError(
             "core.hooksPath names a folder that all your repositories share",
@@ -96,12 +94,10 @@ def _own_hook(root: Path) -> Path | None:
     return hook if scope in ("local", "worktree") or hook.is_relative_to(root) else None
 
 
-def _review_line(root: Path) -> str:
+def _review_line() -> str:
     """A tracked hook also runs for people who do not have this installation."""
-    configured = load_config(root).fail_on_severity
-    level = gate_level(None, configured, ci_mode=True)
     command = [word.replace(os.sep, "/") for word in own_command()]
-    review = shlex.join([*command, "review", "--staged", "--fail-on-severity", level])
+    review = shlex.join([*command, "review", "--staged", "--fail-on-severity", "config"])
     out_dir = '--out-dir "$(git rev-parse --git-path bug-hunter-review)"'
     missing = "bug-hunter is not installed there any more, so this commit was NOT reviewed."
     return (
