@@ -21,6 +21,8 @@ SOUND = {
     "templates/a.py": "class ${name}View:\n    size = <%= size %>\n",
     "templates/a.js": "<% if (a) { %>\nrun(\n<% } else { %>\nstart(\n<% } %>\n1)\n",
     "flow.js": "/**\n * @flow\n */\nexport const f = (a: {| b: ?T |}) => /\\(/.test(a)\n",
+    "A.vue": '<template>(</template>\n<script setup generic="T extends A<B>">\nref(1)\n</script>\n',
+    "A.svelte": "<script>\n$: b = $store\n</script>\n{#if b}:({/if}\n",
     "app_de.ts": QT,
     "tiles.tsx": '<?xml version="1.0"?>\n<tileset name="(a"/>\n',
     "clip.ts": VIDEO,
@@ -51,6 +53,7 @@ def test_bugs_are_found_behind_every_marker():
         "flow.js": (f"// @flow\ntype A = {{| a: ?string |}};\n{QUERY}", 3, "js-sql-injection"),
         "merge.js": ("// @flow\n<<<<<<< a\nf()\n=======\ng()\n>>>>>>> b\n", 2, "syntax-error"),
         "late.js": ("f(1\n// @flow\n", 1, "syntax-error"),
+        "A.vue": (f"<template>\n</template><script>\n{QUERY}</script>", 3, "js-sql-injection"),
         "cast.ts": (f"<TS>1;\n{QUERY}// </TS>", 2, "js-sql-injection"),
     }
     texts = {path: text.encode() for path, (text, *_) in files.items()}

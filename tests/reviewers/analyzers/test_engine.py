@@ -194,6 +194,7 @@ def test_deliberate_python_is_not_accepted():
         "test/perf/row.py": "def contains(row):\n    1 in row\n",
         "test/a.py": "def f(a):\n    with a.expect_deprecated():\n        a == 1\n",
         "test/test_py314.py": forward,
+        "test/b.py": "def f(a):\n    with a.raises():\n        a(lambda: B())\n",
         "forward.py": forward,
         "perf/limits.py": "def f(a):\n    a.size == 1\n",
     }

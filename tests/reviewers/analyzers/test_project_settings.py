@@ -41,6 +41,12 @@ def test_syntax_newer_than_the_project_supports(places):
     assert places(ruff, before, after) == [("a.py", 1, "python-version")]
 
 
+def test_change_may_drop_an_old_python_and_use_new_syntax(places):
+    project = "[project]\nrequires-python = '>=3.{}'\n"
+    after = {"pyproject.toml": project.format(10), "a.py": "match 1:\n    case 1: ...\n"}
+    assert places(ruff, {"pyproject.toml": project.format(9)}, after, distrust=True) == []
+
+
 def test_globals_of_the_project_are_not_undefined(places):
     before = {"env.d.ts": "declare const VERSION: string\n", "boot.js": "window.shop = {}\n"}
     after = {"a.ts": "export const a: Missing = [VERSION, shop,\n  shelf]\n"}

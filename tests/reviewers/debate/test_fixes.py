@@ -14,6 +14,7 @@ FILES = {
     "app.ts": "export function one(): number {\n  return 2;\n}\n",
     "data.json": '{\n  "size": 1\n}\n',
     "notes.txt": "text\n",
+    "App.vue": "<template><p/></template>\n",
 }
 
 
@@ -36,6 +37,7 @@ def test_a_fix_is_verified_only_if_it_applies_parses_and_brings_no_finding(repo)
         ("app.ts", 2, "  return 1 +;", {}, "does not parse"),
         ("data.json", 2, '  "size": 2', {}, verified),
         ("data.json", 2, '  "size": 2,', {}, "does not parse"),
+        ("App.vue", 1, "<template><p</template>", {}, "no parser"),
         ("notes.txt", 1, "more", {}, "no parser"),
     ]
     findings = [

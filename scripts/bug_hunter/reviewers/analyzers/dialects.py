@@ -1,4 +1,4 @@
-"""Notebooks saved as scripts, templates and Flow: sound files that are not quite their language.
+"""Notebooks, templates, components and Flow: sound files that are not quite their language.
 
 Only what is foreign gets a stand-in, and lines keep their numbers. All the rest is analysed, so a
 marker hides no code that could run.
@@ -7,7 +7,9 @@ marker hides no code that could run.
 import re
 from typing import Literal
 
-Dialect = Literal["notebook", "template", "flow"]
+Dialect = Literal["notebook", "template", "flow", "component"]
+
+COMPONENT_SUFFIXES = (".vue", ".svelte")
 
 # Cells of Jupytext, VS Code, Spyder and nbconvert, and the headers of hosted notebooks.
 _NOTEBOOK = (
@@ -44,10 +46,15 @@ _TEMPLATE_PATH = r"(?i)\{\{|(^|[/_-])(templates?|skeletons?|scaffolds?|boilerpla
 # Neither Python nor JavaScript has a line that starts like this, except within a string.
 _TAG_LINE = r"\n[ \t]*(?:\{%|<%|\{\{[#/])"
 _ANY_TAG = r"\{[{%]|<%|(?m:^#(?:set|if)\b)"
+_SCRIPT_BLOCK = (
+    r"""(?ms)(?:^|>)[ \t]*+<script\b(?:"[^"]{0,999}"|[^<>"])*+>(?P<code>.*?)(?=</script|\Z)"""
+)
 PLACEHOLDER = "__template__"
 
 
 def dialect_of(path: str, language: str | None, text: str) -> Dialect | None:
+    if path.lower().endswith(COMPONENT_SUFFIXES):
+        return "component"
     if language == "python" and re.search(_NOTEBOOK, f"\n{text}"):
         return "notebook"
     if language == "javascript" and "@flow" in text and _has_flow_pragma(text):
@@ -58,10 +65,12 @@ def dialect_of(path: str, language: str | None, text: str) -> Dialect | None:
     return "template" if has_tags else None
 
 
-def as_python(dialect: Dialect | None, text: str) -> str:
+def with_stand_ins(dialect: Dialect | None, language: str | None, text: str) -> str:
     if dialect == "notebook":
         return _without_magics(text)
-    return _without_tags(text) if dialect == "template" else text
+    if dialect == "component":
+        return _only_scripts(text)
+    return _without_tags(text) if (dialect, language) == ("template", "python") else text
 
 
 def notebook_names(text: str) -> frozenset[str]:
@@ -99,6 +108,14 @@ def _without_magics(text: str) -> str:
         else:
             depth = max(0, depth + (token[0] in "([{") - (token[0] in ")]}"))
     return "".join([*pieces, text[copied:]])
+
+
+def _only_scripts(text: str) -> str:
+    pieces, position = [], 0
+    for block in re.finditer(_SCRIPT_BLOCK, text):
+        pieces += ["\n" * text.count("\n", position, block.start("code")), block["code"]]
+        position = block.end("code")
+    return "".join([*pieces, "\n" * text.count("\n", position)])
 
 
 def _without_tags(text: str) -> str:

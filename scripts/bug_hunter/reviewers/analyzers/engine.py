@@ -121,7 +121,7 @@ def _introduced(
     fresh: list[_Match] = []
     vanished: Counter[tuple[str, str]] = Counter()
     for file, old, new in versions:
-        before, after = (done[each].matches if each in done else [] for each in (old, new))
+        before, after = (done[each].matches if each and each in done else [] for each in (old, new))
         if old and (old not in done or done[old].is_broken):
             # What the old version held is unknown, so only added lines can be blamed.
             known = SYNTAX_ERROR if old in done else None

@@ -15,10 +15,14 @@ class PythonProject(NamedTuple):
 
 
 def read_project(change: Change) -> PythonProject:
-    pyproject = _table(change, "pyproject.toml")
-    own = _table(change, ".ruff.toml") or _table(change, "ruff.toml")
+    trusted = change.trusted_file
+    pyproject = _table(trusted("pyproject.toml"))
+    own = _table(trusted(".ruff.toml")) or _table(trusted("ruff.toml"))
     ruff = own or _lookup(pyproject, "tool", "ruff")
-    version = _lookup(pyproject, "project", "requires-python") or _lookup(ruff, "target-version")
+    # Which Pythons the project supports is a fact about the new code, so the change may alter it.
+    edited = change.by_path.get("pyproject.toml")
+    current = _table(edited.new_text) if edited else pyproject
+    version = _lookup(current, "project", "requires-python") or _lookup(ruff, "target-version")
     minor = re.search(r"(?:[>~=]=\s*3\.|py3)(\d+)", str(version))
     names = _lookup(ruff, "builtins")
     return PythonProject(
@@ -27,10 +31,10 @@ def read_project(change: Change) -> PythonProject:
     )
 
 
-def _table(change: Change, path: str) -> dict[str, Any]:
+def _table(content: bytes | None) -> dict[str, Any]:
     """A broken file states no facts. It is the project's, and must not stop the review."""
     try:
-        return tomllib.loads((change.trusted_file(path) or b"").decode("utf-8-sig"))
+        return tomllib.loads((content or b"").decode("utf-8-sig"))
     except (ValueError, RecursionError):
         return {}
 

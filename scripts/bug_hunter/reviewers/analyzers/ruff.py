@@ -84,7 +84,7 @@ class Ruff:
         candidates = (self.root / path.parent / each for each in (name, f"{name}.py"))
         return path.stem == "__init__" and name.isidentifier() and any(map(Path.exists, candidates))
 
-    def _hits(self, source: Source, reports: Sequence[Mapping[str, Any]]) -> list[Hit]:
+    def _hits(self, source: Source, reports: Sequence[Report]) -> list[Hit]:
         rows = _Rows(source)
         hits = []
         for report in reports:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from bug_hunter.core.source_kinds import is_foreign
 from bug_hunter.core.test_code import is_test_data, is_test_or_example
-from bug_hunter.reviewers.analyzers.dialects import as_python, dialect_of
+from bug_hunter.reviewers.analyzers.dialects import COMPONENT_SUFFIXES, dialect_of, with_stand_ins
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -43,6 +43,8 @@ _TOOLING_PATH = re.compile(
 
 
 def language_of(path: str, content: bytes) -> str | None:
+    if path.lower().endswith(COMPONENT_SUFFIXES):
+        return "tsx" if re.search(rb"""lang=["'][jt]sx""", content) else "typescript"
     if suffix := PurePosixPath(path).suffix:
         return None if is_foreign(path, content) else _LANGUAGES.get(suffix.lower())
     shebang = re.match(rb"#!.{0,80}?\b(python|node)", content)
@@ -73,9 +75,7 @@ class Source:
         self.language = language_of(path, content.removeprefix(BOM_UTF8))
         is_plain = plain or len(content) > MAX_BYTES
         self.dialect = None if is_plain else dialect_of(path, self.language, self.written)
-        self.text = self.written
-        if self.language == "python":
-            self.text = as_python(self.dialect, self.written)
+        self.text = with_stand_ins(self.dialect, self.language, self.written)
         self.data = self.text.encode()
         self.distrusted_lines: frozenset[int] = frozenset()  # their markers silence nothing
         self._found: dict[str, frozenset[str]] = {}

@@ -97,6 +97,8 @@ def _judge(
         before, after = readings[originals[copy.path]], readings[copy]
         if before is None or after is None:
             yield group, ["its file is too big for the analyzers"] * len(group)
+        elif any(trial.edit.first in originals[copy.path].stand_in_lines for trial in group):
+            yield group, None if len(group) > 1 else ["there is no parser for its lines"]
         elif before.has_error and not _is_broken(after):
             yield group, ["our parser does not understand its file"] * len(group)
         elif fault := _syntax_fault(copy, after):

@@ -43,6 +43,9 @@ _MODULE = r"(?m)^\s*(?:import\b[^(]|export\s)|\brequire\(|\bexports\b"
 
 
 def misused_names(source: Source, root: Path | None) -> list[Hit]:
+    # A component's compiler adds names, such as Svelte's `$store` and Nuxt's automatic imports.
+    if source.dialect == "component":
+        return []
     if source.root.has_error or re.search(r"\.d\.[cm]?ts$", source.path):
         return []
     scopes, rules = _Scopes(source.root), rule_table("general")

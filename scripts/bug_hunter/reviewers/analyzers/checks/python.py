@@ -28,7 +28,7 @@ _INJECTED_NAMES = (
     "reveal_type",
     "snakemake",
 )
-_NEEDS_LAZY_ANNOTATIONS = r"(?i)pep_?(649|749)|py(thon)?_?3_?1[4-9]|\(3, 1[4-9]\)"
+_PYTHON_3_14 = r"(?i)pep_?(649|749)|py(thon)?_?3_?1[4-9]|\(3, 1[4-9]\)"
 _BENCHMARK_PATH = r"(^|[/_])(perf|performance|bench|benchmarks?|profiling)[/_.]"
 _EXPECTS_FAILURE = r"(?i)raises|warn|assert|suppress|expect|deprecat"
 _KEEPS_CALLBACKS = (
@@ -45,8 +45,10 @@ def runtime_name(hit: Hit) -> Hit | None:
         is_lazy = "type" in kinds and hit.source.find("import annotations")
         if is_quoted or is_lazy or hit.source.path.endswith(".pyi"):
             return None
-        if "type" in kinds and _is_forward_reference(hit):
-            return unless(True, hit)
+        if "type" in kinds and _needs_lazy_annotations(hit):
+            return None
+        if hit.is_in_test and "lambda" in kinds and not not_expected_to_fail(hit):
+            return None  # a callback in a block that is expected to fail before it calls it
     source = hit.source
     is_notebook = source.dialect == "notebook"
     if hit.code == PLACEHOLDER or (is_notebook and hit.code in notebook_names(source.written)):
@@ -55,18 +57,11 @@ def runtime_name(hit: Hit) -> Hit | None:
     return unless(is_open or hit.code in _INJECTED_NAMES, hit)
 
 
-def _is_forward_reference(hit: Hit) -> bool:
-    """Python 3.14 evaluates annotations late, and its tests say that they need it."""
-    is_defined = hit.code in hit.source.find(r"(?m)^[ \t]*class (\w+)")
-    header = " ".join(
-        text_of(child)
-        for node in ancestors(hit.node)
-        for child in node.children
-        if child.type == "decorator"
-    )
-    return (
-        is_defined and re.search(_NEEDS_LAZY_ANNOTATIONS, f"{hit.source.path} {header}") is not None
-    )
+def _needs_lazy_annotations(hit: Hit) -> bool:
+    """Python 3.14 evaluates annotations late, and code that relies on that says so."""
+    around = (child for node in ancestors(hit.node) for child in node.children)
+    decorators = [text_of(child) for child in around if child.type == "decorator"]
+    return any(re.search(_PYTHON_3_14, text) for text in (hit.source.path, *decorators))
 
 
 def redefined_function(hit: Hit) -> Hit | None:
