@@ -54,11 +54,6 @@ def configure(parser: ArgumentParser) -> None:
         help=f"the gate's limit; implies --ci (default: {scanning.DEFAULT_FAIL_ABOVE})",
     )
     parser.add_argument(
-        "--no-perturb",
-        action="store_true",
-        help="do not run failing tests again against small changes to the suspects",
-    )
-    parser.add_argument(
         "--record",
         type=str.lower,
         choices=("on", "off"),
@@ -100,7 +95,6 @@ def _request(args: Namespace) -> scanning.ScanRequest:
         top=args.top or (scanning.DEFAULT_TOP if args.json else _TOP_AT_A_TERMINAL),
         languages=[name for names in args.lang for name in names.split(",")],
         fail_above=default_limit if args.fail_above is None else args.fail_above,
-        perturb=not args.no_perturb,
     )
 
 

@@ -41,7 +41,6 @@ class ScanRequest:
     top: int = DEFAULT_TOP
     languages: Sequence[str] = ()
     fail_above: float | None = None  # None: no gate
-    perturb: bool = True
 
 
 class Fixed(TypedDict):
@@ -129,7 +128,7 @@ def _run_tests(request: ScanRequest) -> TestRun:
 
     with open_store(request.root):  # A damaged memory is better known before the tests run.
         pass
-    return record(request.root, request.command, perturb=request.perturb)
+    return record(request.root, request.command)
 
 
 def _read_reports(reports: Sequence[Path], graph: Graph) -> TestRun:
