@@ -8,7 +8,7 @@ examples:
   bug-hunter scan --record on                   record ordinary pytest runs from now on
 """
 
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
 from bug_hunter.cli.arguments import add_repo, between, fraction
@@ -53,6 +53,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="CURVATURE",
         help=f"the gate's limit; implies --ci (default: {scanning.DEFAULT_FAIL_ABOVE})",
     )
+    # A documented flag of release 0.1. What it turned off is never done.
+    parser.add_argument("--no-perturb", action="store_true", help=SUPPRESS)
     parser.add_argument(
         "--record",
         type=str.lower,
