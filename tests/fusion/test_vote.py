@@ -1,5 +1,8 @@
 """The eight properties of the vote, numbered as in references/VOTING.md."""
 
+from pathlib import Path
+from unittest.mock import patch
+
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -9,6 +12,7 @@ from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.gate import judge
 from bug_hunter.core.personas import LOGIC, PERFORMANCE, PERSONAS, SECURITY
+from bug_hunter.learning.pooled import with_pooled_precision
 from bug_hunter.memory.reranking import Boost, reranked
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
@@ -234,6 +238,16 @@ mixed = st.lists(
 def test_8_no_weights_turn_a_critical_gate_green(found, panel, weights, threshold):
     assume(gate(vote(found, panel, threshold=threshold)) != ExitCode.OK)
     assert gate(vote(found, panel, threshold=threshold, weights=weights)) != ExitCode.OK
+
+
+@given(mixed, panels, harsh_weights, st.integers(0, 500))
+def test_8_nor_does_the_hubs_pool(found, panel, weights, rejected):
+    assume(gate(vote(found, panel)) != ExitCode.OK)
+    buckets = semantic_bucket({"findings": found, "reviewers": panel})
+    pool = {"rules": {f"{name}/rule": {"rejected": rejected} for name in NAMES}}
+    with patch("bug_hunter.learning.pooled.pool_of", return_value=pool):
+        verdict = weighted_vote(buckets, weights=weights)
+        assert gate(with_pooled_precision(verdict, buckets, Path.cwd(), Path())) != ExitCode.OK
 
 
 @pytest.mark.parametrize(

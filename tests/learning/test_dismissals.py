@@ -108,3 +108,12 @@ def test_the_memory_alone_does_not_stand_in_for_a_comment(repo):
     words = ["artifacts/verdict.voted.json", "--repo", str(repo.path), "-o", "ranked.json"]
     assert main(["stage", "world_line", *words]) == 0
     assert read_json(Path("ranked.json"))["accepted"]
+
+
+def test_an_imported_one_follows_a_file_renamed_since_the_export(dismissed):
+    where = ["--repo", str(dismissed.path)]
+    assert main(["memory", "export", "-o", "memory.json", *where]) == 0
+    assert main(["reset", "--yes", *where]) == 0
+    dismissed.commit({"once.py": None, "api.py": code("report")})
+    assert main(["memory", "import", "memory.json", *where]) == 0
+    assert outcomes(dismissed, "api.py") == "dismissed"

@@ -148,3 +148,9 @@ def test_no_source_of_weights_opens_a_critical_gate(pair, source):
     assert review(pair[0], "--ci-mode", *flags, severity="critical") == 4
     assert main(["decide", "1", "accept"]) == 0
     assert review(pair[0], "--ci-mode", *flags, severity="critical") == 3
+
+
+def test_a_slip_in_weights_written_by_hand_is_an_error(pair):
+    Path("artifacts").mkdir()
+    write_json(WEIGHTS, {"suggested_weights": {AGENT: "5"}})
+    assert review(pair[0]) == 2

@@ -136,8 +136,9 @@ class OutputFolder:
             return prompts
         present = [name for name in (*_CLEARED, PROJECT_LINK) if os.path.lexists(folder / name)]
         ours = _made(folder, present)
-        if ARTIFACTS["shuffled"] not in ours and _DIFF not in IgnoreList(folder).names:
-            ours.discard(_DIFF)  # any diff looks like ours
+        is_lone_diff = _DIFF in ours and ARTIFACTS["shuffled"] not in ours
+        if is_lone_diff and _DIFF not in IgnoreList(folder).names:
+            ours.remove(_DIFF)  # any diff looks like ours
         others = (folder / name for name in present if name not in ours)
         # Another run may have cleared the folder meanwhile.
         return next((p for p in others if os.path.lexists(p) and not self._is_input(p)), None)

@@ -1,9 +1,11 @@
 """The weights of a run: those named, or else those of its project."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_bytes
 from bug_hunter.core.terminal import say
 from bug_hunter.fusion.trusted_weights import trusted_weights
 from bug_hunter.learning.ledger import learnings_near
@@ -33,6 +35,8 @@ def weights_for(
     if given := next((each for each in found if not each.has_our_weights), None):
         try:
             weights |= trusted_weights(given.weights, change, distrust=distrust)
-        except InputError as error:  # it may be any file of the project's
+        except InputError as error:
+            if re.search(rb'"(suggested_weights|personas)"', read_bytes(given.weights)):
+                raise  # otherwise it may be any file of the project's
             say(f"{given.weights} is not used as weights: {error}")
     return weights

@@ -15,6 +15,7 @@ from bug_hunter.core import artifacts
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.graph import Graph
+from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
 from bug_hunter.memory.events import Event, Kind
 from bug_hunter.memory.evidence import timestamp
@@ -112,9 +113,14 @@ def _require_runs(store: Store, name: str) -> None:
 
 
 def _moves_to_this_code(store: Store, graph: Graph) -> Iterator[tuple[str, str]]:
-    """Renames made here since the file's last run, and the way back from those made only there."""
+    """Renames made here since the export, and the way back from those made only there."""
     lines, run = WorldLines(store), store.latest("run")
-    if run and any(node not in graph for node in lines.nodes(*_ON_NODES)):
+    lost = sorted(node for node in lines.nodes(*_ON_NODES) if node not in graph)
+    for node in lost:  # without a run, git's record of renamed files is all there is
+        file = file_of(node)
+        if (heir := graph.renames.get(file, file) + node.removeprefix(file)) in graph:
+            yield node, heir
+    if run and lost:
         here = snapshots.take_snapshot(store, graph)
         yield from moves_between(store, graph, run.data["snapshot"], here)
     for move in reversed(store.every("move")):
