@@ -179,6 +179,23 @@ def test_jobs_that_share_a_memory_keep_their_merge_requests_apart(shop, monkeypa
     assert job(1, {"app.py": APP + OTHER}) == 3
 
 
+def test_it_follows_a_renamed_function_but_does_not_pass_to_an_old_twin(shop):
+    twin = APP.replace("total", "twin") + OTHER + "\n\n"
+    shop.repo.commit({"app.py": twin, "pay.py": None})
+    shop.repo.git("branch", "-f", "main")
+    shop.repo.commit({"app.py": twin + TOTAL})
+    assert (shop.review(logic=finds({**FOUND["findings"][0], "line": 17})), shop.places) == (
+        3,
+        ["app.py:17"],
+    )
+    shop.repo.write({"app.py": (renamed := twin + TOTAL.replace("total", "amount"))})
+    shop.repo.git("add", "-A")
+    shop.repo.write({"app.py": f"unstaged = 1\n{renamed}"})
+    assert (shop.review("--staged"), shop.places) == (3, ["app.py:17"])
+    shop.repo.commit({"app.py": f"{twin}LIMIT = 1\n"})
+    assert shop.review() == 0
+
+
 def test_a_weaker_repeat_does_not_replace_it(shop):
     assert shop.review(logic=FOUND) == 3
     for words in (SAID, "Suspicious arithmetic"):

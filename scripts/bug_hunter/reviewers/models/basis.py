@@ -109,10 +109,18 @@ class Bases:
         if units.named(name) and (units.lines or not finding["basis"]["code"]):
             yield _Key(path, name)
             return
-        paths = dict.fromkeys([path, *self._changed])
-        yield from (_Key(each, name) for each in paths if self._holds(each, name))
-        for each in paths if name else ():
-            yield from (_Key(each, other) for other in self._units(each).functions if other != name)
+        moved = [key for key in self._touched if bool(key.name) == bool(name)]
+        yield from sorted(moved, key=lambda key: (key.name != name, key.path != path))
+
+    @cached_property
+    def _touched(self) -> list[_Key]:
+        """What the change wrote or moved: an old twin of a deleted function is another one."""
+        keys: list[_Key] = []
+        for file in self._code.change.reviewable:
+            units = self._units(file.path)
+            lines = units.lines if file.status in ("renamed", "copied") else file.touched
+            keys += (_Key(file.path, name) for name in sorted({units.at(n).name for n in lines}))
+        return keys
 
     def _holds(self, path: str, name: str) -> bool:
         return bool(self._units(path).lines and self._units(path).named(name))
