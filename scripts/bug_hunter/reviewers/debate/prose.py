@@ -27,7 +27,7 @@ def prose_in(path: str, lines: Lines) -> dict[int, list[str]]:
         return {number: [text] for number, text in lines.items()}
     text = "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
     source = Source(path, text.encode(errors="replace"))
-    if source.language and source.is_within_limits:
+    if source.language and source.dialect != "component" and source.is_within_limits:
         nodes = filter(_is_prose, descendants(source.root))
         pieces = [(source.line_at(node.start_byte), text_of(node)) for node in nodes]
     else:
