@@ -136,7 +136,7 @@ class Writer:
 
     def scan(self):
         python = self.program.with_name("python")
-        self.run("scan", "--no-perturb", "--", python, "-m", "pytest")
+        self.run("scan", "--", python, "-m", "pytest")
 
     def review(self):
         self.run("review", "--raw-findings", self.place / "findings.json", "--reviewer", "builtin")

@@ -57,7 +57,7 @@ class Suites:
         """Outcomes are those of a plain run. Under pytest, the recorder adds what each test ran."""
         started, key, results = time.time(), os.urandom(16).hex(), Results()
         with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as scratch:
-            options = {"root": str(folder), "folder": scratch, "key": key, "perturb": True}
+            options = {"root": str(folder), "folder": scratch, "key": key}
             for runner, files in self._runners(folder, paths):
                 results |= self.run(folder, runner, files, options)
             logs = sorted(Path(scratch).glob(f"*{channel.SUFFIX}"))

@@ -35,18 +35,6 @@ class Fact(NamedTuple):
         return self.subject == "<returns>"
 
 
-class Trial(NamedTuple):
-    """One small change to a function, and what it did to a failing test."""
-
-    function: int
-    line: int
-    change: str  # negate, shift, skip, bypass, swap or nudge
-    effect: str  # passes, differs, breaks or none
-    test: str
-    fixed: Sequence[int] = (0, 0)  # failing tests that then passed, of those tried
-    held: Sequence[int] = (0, 0)  # passing tests that still passed, of those tried
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Witness:
     """A failing test that failed again under the tracer."""
@@ -55,7 +43,6 @@ class Witness:
     facts: Set[int]
     late: Set[int]  # facts that first held after the test's earlier checks had passed
     calls: Mapping[int, int]
-    callers: Mapping[int, int]  # the first caller of each function
     depths: Mapping[int, int]  # fewest calls between the test and each function
     memoised: Mapping[int, int | None]  # functions that a repeat did not enter, with their callers
 
@@ -65,5 +52,4 @@ class Traces:
     functions: Sequence[Function]
     facts: Sequence[Fact]
     witnesses: Sequence[Witness]
-    trials: Sequence[Trial]
     passing: int  # how many passing tests were traced

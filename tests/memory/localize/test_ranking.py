@@ -85,10 +85,8 @@ def test_each_unrelated_fault_gets_a_leading_suspect(suspects):
     assert not any(name.startswith("test") for name in suspects)
 
 
-def test_a_change_that_mends_the_test_names_the_line(suspects):
-    assert suspects["discount"].line == 7
+def test_a_suspect_lists_only_the_tests_that_it_explains(suspects):
     assert suspects["discount"].tests == ["test_shop.py::test_order[10-48]"]
-    assert "line 7 made 1 of 1 failing tests pass" in suspects["discount"].reasons[0]
 
 
 def test_an_ignored_argument_is_a_reason(suspects):
@@ -159,7 +157,7 @@ def report(n):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ("return n - 2", "Swapping an operator on line 2 made 1 of 1 failing tests pass."),
+        ("return n - 2", "It ran in 1 of 1 failing tests."),
         ("return {}.get(n)", "It returned the kind of value that the error is about."),
         ("return 40", "It ran in 1 of 1 failing tests."),
     ],

@@ -124,11 +124,10 @@ def test_a_command_that_records_nothing_is_not_green(repo):
 
 def test_xdist_gives_the_same_results_and_evidence(repo):
     repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
-    run = record(repo.path, [*PYTEST, "-p", "xdist.plugin", "-n", "2"], perturb=False)
+    run = record(repo.path, [*PYTEST, "-p", "xdist.plugin", "-n", "2"])
     assert sorted(result.outcome for result in run.results) == ["failed", "passed"]
     assert run.failures[0].frames[-1] == Frame("shop.py", 2, "total")
     assert [witness.test for witness in run.traces.witnesses] == ["test_shop.py::test_none"]
-    assert run.traces.trials == []
 
 
 def covered_arcs(folder):
@@ -175,28 +174,6 @@ def test_a_debugger_still_steps(repo):
     assert done.stdout == "passed\n"
 
 
-def test_changed_code_cannot_touch_the_project(repo, tmp_path):
-    outside = tmp_path / "precious"
-    outside.write_text("data")
-    repo.write({"kept.txt": "data"})
-    repo.write({"tidy.py": f"""\
-import os
-def tidy(relative, absolute, forever):
-    if relative:
-        os.remove("kept.txt")
-    if absolute:
-        os.remove({str(outside)!r})
-    while forever:
-        pass
-    return "idle"
-"""})  # fmt: skip
-    repo.write({"test_tidy.py": "from tidy import *\ndef test_it(): assert tidy(0, 0, 0) == 'x'"})
-    run = record(repo.path, PYTEST)
-    negated = {trial.line: trial.effect for trial in run.traces.trials if trial.change == "negate"}
-    assert (negated[3], negated[5]) == ("none", "breaks")
-    assert outside.read_text() == (repo.path / "kept.txt").read_text() == "data"
-
-
 def other_pythons():
     """The oldest and the newest CPython from 3.8 on that is on PATH or that pyenv holds."""
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
@@ -224,4 +201,4 @@ def test_other_pythons_record_without_bug_hunter(repo, tmp_path, base, minor):
     assert passed.lines.get("shop.py") == ({2} if minor >= 12 else None)
     run = record(repo.path, [python, *PYTEST[1:]])
     assert [result.lines["shop.py"] for result in run.results] == [{2}, {2}]
-    assert run.traces.trials
+    assert run.traces.witnesses

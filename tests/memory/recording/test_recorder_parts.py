@@ -1,7 +1,6 @@
 import ast
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from hypothesis import given
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
 from bug_hunter.memory.recording.injected.bug_hunter_recorder.project import Project
-from bug_hunter.memory.recording.injected.bug_hunter_recorder.second_run import functions, mutants
+from bug_hunter.memory.recording.injected.bug_hunter_recorder.second_run import functions
 
 
 def test_the_recorder_needs_only_python_3_8_and_pytest():
@@ -69,54 +68,3 @@ def test_values_are_read_without_running_their_code():
 
     shapes = [functions.shape_of(value) for value in (Hostile(), [], -3, None)]
     assert shapes == ["Hostile", "empty list", "negative int", "None"]
-
-
-def test_arithmetic_is_changed_but_text_and_patterns_are_not():
-    source = """\
-def half(n):
-    match n:
-        case 0:
-            return "none" + "!"
-    return n / 2
-"""
-    namespace = {}
-    exec(source, namespace)
-    half = namespace["half"]
-    ((definition, owner),) = mutants.definitions(ast.parse(source))
-    codes, changes = mutants.compile_switched(definition, owner, half.__code__, {3, 4, 5}, 0)
-    half.__code__ = codes[-1]
-    results = []
-    for number, change in enumerate(changes):
-        mutants.select(number)
-        results += [half(9)] if change.kind in mutants.ARITHMETIC else []
-    assert sorted(results) == [3, 4, 9, 18]
-
-
-def test_each_switch_makes_one_change_to_a_method():
-    source = """\
-class Name(str):
-    __suffix = "!"
-    def shout(self, loud):
-        text = super().__str__()
-        if loud:
-            text += self.__suffix
-        return text.upper()
-"""
-    namespace = {}
-    exec(source, namespace)
-    method = namespace["Name"].shout
-    ((definition, owner),) = mutants.definitions(ast.parse(source))
-    codes, changes = mutants.compile_switched(definition, owner, method.__code__, {5, 6, 7}, 0)
-    method.__code__ = codes[-1]
-    seen = {}
-    for number, change in [*enumerate(changes), (mutants.OFF, "off")]:
-        mutants.select(number)
-        with suppress(TypeError):  # Text cannot be subtracted.
-            seen[change] = namespace["Name"]("a").shout(True)
-    assert seen == {
-        (5, "negate"): "A",
-        (6, "skip"): "A",
-        (7, "bypass"): "a!",
-        (7, "skip"): None,
-        "off": "A!",
-    }

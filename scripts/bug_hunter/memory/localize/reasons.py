@@ -3,24 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from bug_hunter.memory.localize.signals import Group, Signals, worth
+from bug_hunter.memory.localize.signals import Group, Signals
 from bug_hunter.memory.localize.spectrum import Candidate
-from bug_hunter.memory.traces import Trial
 
 # A signal is given as a reason from this strength.
 NOTABLE = 0.5
-_CHANGES = {
-    "negate": "negating a condition on",
-    "shift": "moving a boundary by one on",
-    "skip": "skipping",
-    "bypass": "bypassing a call on",
-    "swap": "swapping an operator on",
-    "nudge": "changing a number by one on",
-}
-
-
-def _best_trial(candidate: Candidate) -> Trial | None:
-    return max((t for t in candidate.trials if worth(t) >= NOTABLE), key=worth, default=None)
 
 
 def _innermost_line(group: Group, candidate: Candidate) -> int | None:
@@ -29,11 +16,9 @@ def _innermost_line(group: Group, candidate: Candidate) -> int | None:
 
 
 def suspect_line(group: Group, candidate: Candidate) -> int:
-    """Where it raised; or the change that mended it; or the step most peculiar to the failures."""
+    """Where it raised, or else the step most peculiar to the failures."""
     if line := _innermost_line(group, candidate):
         return line
-    if trial := _best_trial(candidate):
-        return trial.line
     step = group.spectrum.best_step(candidate)
     lines = () if step is None else group.spectrum.facts[step][1:3][::-1]
     return next((int(line) for line in lines if line), candidate.node.start)
@@ -44,13 +29,6 @@ def reasons(group: Group, candidate: Candidate, signals: Signals) -> list[str]:
 
 
 def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[str]:
-    if trial := _best_trial(candidate):
-        (fixed, tried), (held, checked) = trial.fixed, trial.held
-        kept = f", and {held} of {checked} passing tests still passed" if checked else ""
-        change = f"{_CHANGES[trial.change]} line {trial.line}"
-        yield f"{change} made {fixed} of {tried} failing tests pass{kept}"
-    elif swaying := sum(trial.effect in ("passes", "differs") for trial in candidate.trials):
-        yield f"{swaying} of {len(candidate.trials)} small changes to it changed the wrong result"
     if line := _innermost_line(group, candidate):
         yield f"the error was raised on line {line}"
     if signals.omission >= NOTABLE:

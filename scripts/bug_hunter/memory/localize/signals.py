@@ -12,7 +12,7 @@ from bug_hunter.memory.localize.errors import shapes_behind
 from bug_hunter.memory.localize.spectrum import Candidate, Spectrum, ochiai
 from bug_hunter.memory.localize.words import Texts, shared_words, thinness
 from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.traces import Trial, Witness
+from bug_hunter.memory.traces import Witness
 
 _KEYWORD = re.compile(r"(\w+)=(?!=)")
 _NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
@@ -25,12 +25,9 @@ _RETURN = re.compile(r"\breturn\b")
 class Signals(NamedTuple):
     spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
     cover: float  # the failing tests ran it, best of all every one
-    mends: float  # a small change to it makes failing tests pass and leaves passing ones alone
-    sway: float  # the share of small changes to it that change the wrong result
     words: float  # log of the uncommon words that it shares with the failing tests
     omission: float  # it ignores an argument that they pass, or should set a missing attribute
     repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
-    hands_on: float  # how suspect the steps of its callees are: it may only pass the input on
     depth: float  # log of its distance from the test
     # These two count only where the evidence is thin.
     upstream: float  # the same distance: the callers only show what it did
@@ -41,14 +38,11 @@ class Signals(NamedTuple):
 # suites, so the last two were set on small projects.
 WEIGHTS = Signals(
     spectrum=2.1,
-    cover=3.5,
-    mends=2.1,
-    sway=2.0,
+    cover=2.7,
     words=1.3,
-    omission=3.3,
-    repeats=-0.4,
-    hands_on=-0.7,
-    depth=0.1,
+    omission=3.5,
+    repeats=-0.2,
+    depth=0.2,
     upstream=0.7,
     supplies=2.0,
 )
@@ -56,13 +50,6 @@ WEIGHTS = Signals(
 
 def weigh(signals: Signals) -> float:
     return math.fsum(weight * value for weight, value in zip(WEIGHTS, signals, strict=True))
-
-
-def worth(trial: Trial) -> float:
-    """How like a fix a change is. With no passing test to try, it is taken to break none."""
-    if trial.effect != "passes":
-        return 0.0
-    return trial.fixed[0] / trial.fixed[1] * (trial.held[0] + 1) / (trial.held[1] + 1)
 
 
 @dataclass(frozen=True)
@@ -126,42 +113,24 @@ class Group:
 
 def measure(group: Group, candidates: Sequence[Candidate]) -> list[Signals]:
     words = shared_words([each.node for each in candidates], group.failures, group.texts)
-    callees = _suspicion_of_callees(group, candidates)
     thin = thinness(len(candidates), group.spectrum.traces.passing)
-    return [_measure(group, c, words[c.node.id], callees[c.node.id], thin) for c in candidates]
+    return [_measure(group, c, words[c.node.id], thin) for c in candidates]
 
 
-def _measure(
-    group: Group, candidate: Candidate, words: float, hands_on: float, thin: float
-) -> Signals:
+def _measure(group: Group, candidate: Candidate, words: float, thin: float) -> Signals:
     witnesses, functions, count = candidate.witnesses, candidate.functions, len(group.witnesses)
     late = sum(_best(candidate, witness.late) for witness in witnesses) / count
-    swaying = sum(trial.effect in ("passes", "differs") for trial in candidate.trials)
     depth = math.log(max(1, min(_depth(witness, functions) for witness in witnesses)))
     return Signals(
         spectrum=math.log(0.01 + (_step(group, candidate) + late + _entry(group, candidate)) / 3),
         cover=(len(witnesses) / count + (len(witnesses) == count)) / 2,
-        mends=max(map(worth, candidate.trials), default=0.0),
-        sway=swaying / (len(candidate.trials) + 1),
         words=math.log(0.1 + words) * (1 - thin) + math.log(0.1) * thin,
         omission=group.omission(candidate)[0],
         repeats=math.log1p(min(max(w.calls.get(f, 1) for f in functions) for w in witnesses)),
-        hands_on=hands_on,
         depth=depth,
         upstream=thin * depth,
         supplies=thin * group.supplied(candidate),
     )
-
-
-def _suspicion_of_callees(group: Group, candidates: Sequence[Candidate]) -> dict[str, float]:
-    """For each node, the best step of a function that it calls, against the best of all."""
-    steps = {each.node.id: _step(group, each) for each in candidates}
-    nodes = {function: each.node.id for each in candidates for function in each.functions}
-    best, found = max(steps.values(), default=0.0) or 1.0, dict.fromkeys(steps, 0.0)
-    for callee, caller in (call for each in group.witnesses for call in each.callers.items()):
-        if callee in nodes and caller in nodes and nodes[callee] != nodes[caller]:
-            found[nodes[caller]] = max(found[nodes[caller]], steps[nodes[callee]] / best)
-    return found
 
 
 def _step(group: Group, candidate: Candidate) -> float:

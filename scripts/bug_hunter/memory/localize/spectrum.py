@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from bug_hunter.graph import Graph, Node
 from bug_hunter.memory.runs import Frame
-from bug_hunter.memory.traces import Fact, Traces, Trial, Witness
+from bug_hunter.memory.traces import Fact, Traces, Witness
 
 
 def ochiai(failing: float, passing: float, all_failing: int) -> float:
@@ -23,7 +23,6 @@ class Candidate:
     witnesses: list[Witness] = field(default_factory=list)
     passes: float = 0
     facts: dict[int, float] = field(default_factory=dict)  # with Ochiai's measure of each
-    trials: list[Trial] = field(default_factory=list)
 
     def holds(self, frame: Frame) -> bool:
         return frame.file == self.node.file and self.node.start <= frame.line <= self.node.end
@@ -89,10 +88,6 @@ class Spectrum:
             fact = self.facts[number]
             if fact.function in by_function:
                 by_function[fact.function].facts[number] = ochiai(failing, fact.passes, len(group))
-        tests = {witness.test for witness in group}
-        for trial in self.traces.trials:
-            if trial.test in tests and trial.function in by_function:
-                by_function[trial.function].trials.append(trial)
         return [candidate for candidate in found.values() if not candidate.node.is_test]
 
     def best_step(self, candidate: Candidate) -> int | None:

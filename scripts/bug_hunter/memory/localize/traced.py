@@ -16,6 +16,7 @@ from bug_hunter.memory.traces import Witness
 # Thin evidence spreads the suspects less.
 CLOSE_ENOUGH, CLOSE_IF_THIN = 2.5, 0.8
 MAX_GROUPS = 20
+_THIN = 0.5
 
 
 def traced_groups(run: TestRun, graph: Graph, texts: Texts) -> list[list[Lead]]:
@@ -27,9 +28,12 @@ def traced_groups(run: TestRun, graph: Graph, texts: Texts) -> list[list[Lead]]:
     while left and len(groups) < MAX_GROUPS:
         leads = ranker.rank(left)
         explained = ranker.explained_by(leads[0], left)
-        if not explained:  # It leads only because unrelated failures all pass through it.
+        # It may lead only because unrelated failures all pass through it.
+        if not explained or ranker.is_compromise(leads, explained, left):
             clearest = max(left, key=lambda each: ranker.alone(each)[0].weight)
-            explained = ranker.explained_by(ranker.alone(clearest)[0], left) or [clearest]
+            cause = ranker.alone(clearest)[0].node_id
+            lead = next(each for each in leads if each.node_id == cause)  # with all of its tests
+            explained = ranker.explained_by(lead, left) or [clearest]
             leads = ranker.rank(explained)
         groups.append(leads)
         left = [each for each in left if each not in explained]
@@ -70,6 +74,14 @@ class _Ranker:
         return [
             each for each in witnesses if each.test in lead.tests and is_close(self.alone(each))
         ]
+
+    def is_compromise(
+        self, leads: Sequence[Lead], explained: Sequence[Witness], witnesses: Sequence[Witness]
+    ) -> bool:
+        """On thin evidence nearly anything is close, so a leader must be some test's own best."""
+        is_thin = thinness(len(leads), self._spectrum.traces.passing) > _THIN
+        own_best = {self.alone(each)[0].node_id for each in explained}
+        return is_thin and len(explained) < len(witnesses) and leads[0].node_id not in own_best
 
     def _leads(self, group: Group) -> Iterator[Lead]:
         candidates = self._spectrum.candidates(group.witnesses)

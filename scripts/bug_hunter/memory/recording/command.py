@@ -13,24 +13,21 @@ from bug_hunter.memory.recording.assembly import assemble
 from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
 from bug_hunter.memory.runs import TestRun
 
-PERTURB_VARIABLE = "BUG_HUNTER_PERTURB"
 SECONDS_VARIABLE = "BUG_HUNTER_TRACE_SECONDS"
 MAX_SECONDS = 86_400
 _STDERR = 2
 
 
-def record(root: Path, command: Sequence[str], *, perturb: bool = True) -> TestRun:
+def record(root: Path, command: Sequence[str]) -> TestRun:
     """Run `command`, which starts pytest, with its output on stderr.
 
-    After a failure, tests are run again with tracing. Unless `perturb` is off, failing tests are
-    also run against small changes to the likeliest causes, in a guarded process.
+    After a failure, tests are run again with tracing.
     """
     if not command:
         raise InputError("no test command was given", remedy="Try: scan -- python -m pytest")
     started, key = time.time(), os.urandom(16).hex()
     with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
-        perturb = perturb and os.environ.get(PERTURB_VARIABLE) != "0"
-        options = {"root": str(root.absolute()), "folder": folder, "key": key, "perturb": perturb}
+        options = {"root": str(root.absolute()), "folder": folder, "key": key}
         status = _run(root, command, settings.inject(os.environ, {**options, **_budget()}))
         files = sorted(Path(folder).glob(f"*{channel.SUFFIX}"))
         sessions = [list(channel.read(file, key)) for file in files]

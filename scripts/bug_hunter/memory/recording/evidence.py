@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bug_hunter.memory.runs import Call, Lines, TestResult, TestRun
-from bug_hunter.memory.traces import Fact, Function, Traces, Trial, Witness
+from bug_hunter.memory.traces import Fact, Function, Traces, Witness
 
 Event = Mapping[str, Any]
 
@@ -19,7 +19,7 @@ def with_evidence(run: TestRun, events: Sequence[Event]) -> TestRun:
     found = next((e for e in events if e["kind"] == "evidence" and e["witnesses"]), None)
     if found is None:
         return run
-    traces = _traces(found, events[events.index(found) + 1 :])
+    traces = _traces(found)
     entered = {**found["passing"], **{w.test: w.calls for w in traces.witnesses}}
     results = [
         replace(result, lines=_lines(traces, entered[result.id]))
@@ -50,17 +50,11 @@ def _lines(traces: Traces, indexes: Iterable[int]) -> Lines:
     return lines
 
 
-def _traces(evidence: Event, later: Sequence[Event]) -> Traces:
-    trials: list[Trial] = []
-    for event in later:
-        if event["kind"] != "perturbed":
-            break
-        trials += [Trial(event["function"], **trial) for trial in event["trials"]]
+def _traces(evidence: Event) -> Traces:
     return Traces(
         functions=[Function(**function) for function in evidence["functions"]],
         facts=[Fact(*fact) for fact in evidence["facts"]],
         witnesses=[_witness(witness) for witness in evidence["witnesses"]],
-        trials=trials,
         passing=len(evidence["passing"]),
     )
 
@@ -69,7 +63,6 @@ def _witness(event: Event) -> Witness:
     return Witness(
         test=event["id"],
         facts=frozenset(event["facts"]),
-        callers=dict(event["callers"]),
         late=frozenset(event["late"]),
         calls=dict(event["calls"]),
         depths=dict(event["depths"]),

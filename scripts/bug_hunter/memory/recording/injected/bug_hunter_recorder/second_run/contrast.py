@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import heapq
-import math
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from .clock import clock
 from .functions import MAX_STEPPED_CALLS, MAX_VALUED_CALLS
@@ -22,11 +20,6 @@ if TYPE_CHECKING:
 
 # Once this many passing tests share every fact of a function, only its calls are counted.
 ENOUGH = 12
-
-
-class Passing(NamedTuple):
-    test: Test
-    entered: frozenset[int]
 
 
 def _is_step(fact: Fact) -> bool:
@@ -52,7 +45,7 @@ class Contrast:
     def __init__(self, functions: Functions, witnesses: list[Witness]) -> None:
         self.functions = functions
         self.witnesses = witnesses
-        self.passing: list[Passing] = []
+        self._passing: dict[str, list[int]] = {}  # the functions that each test entered
         self.failing = Counter(fact for witness in witnesses for fact in witness.facts)
         self._hits: Counter[Fact] = Counter()
         self._entered: Counter[int] = Counter()
@@ -93,7 +86,7 @@ class Contrast:
             return
         entered = frozenset(self._calls)
         shared = {f for f in self._seen & self.failing.keys() if f[0] in self._watch(f).rare}
-        self.passing.append(Passing(test, entered))
+        self._passing[test.id] = list(entered)
         self._entered.update(entered)
         self._hits.update(shared)
         for watch in (self._steps, self._values):
@@ -110,32 +103,6 @@ class Contrast:
         index: int = fact[0]
         return self._hits[fact] * self._entered[index] / (self._watch(fact).tests[index] or 1)
 
-    def likeliest(self) -> list[int]:
-        """The functions worth perturbing, by a rough form of the ranking that comes later."""
-        entering = Counter(index for witness in self.witnesses for index in witness.calls)
-        memoised = {index for witness in self.witnesses for index in witness.memoised}
-        titles = set().union(*(witness.test.words for witness in self.witnesses))
-        best: dict[int, float] = {}
-        for fact, failing in self.failing.items():
-            ochiai = failing / math.sqrt(failing + self.passes(fact))
-            best[fact[0]] = max(ochiai, best.get(fact[0], 0.0))
-
-        def promise(index: int) -> float:
-            is_named = not titles.isdisjoint(self.functions.all[index].code.co_name.split("_"))
-            spread: float = (entering[index] + self._entered[index]) ** 0.25
-            return best[index] * entering[index] * (1 + is_named) / spread
-
-        return sorted(best.keys() - memoised, key=promise, reverse=True)
-
-    def nearest(self, witness: Witness, functions: set[int], count: int) -> list[Test]:
-        """The passing tests through `functions` that did most nearly the same as a failing one."""
-        ran = set(witness.calls)
-        through = (other for other in self.passing if not functions.isdisjoint(other.entered))
-        close = heapq.nlargest(
-            count, through, key=lambda p: len(ran & p.entered) / len(ran | p.entered)
-        )
-        return [other.test for other in close]
-
     def event(self) -> Event:
         numbers = {fact: number for number, fact in enumerate(self.failing)}
         ran = {index for witness in self.witnesses for index in witness.calls}
@@ -151,7 +118,7 @@ class Contrast:
                 for f in self.functions.all
             ],
             "facts": [[*fact, round(self.passes(fact), 1)] for fact in numbers],
-            "passing": {other.test.id: list(other.entered) for other in self.passing},
+            "passing": self._passing,
             "witnesses": [self._describe(witness, numbers) for witness in self.witnesses],
         }
 
@@ -164,6 +131,5 @@ class Contrast:
             "calls": list(witness.calls.items()),
             "depths": list(witness.depths.items()),
             "memoised": [[index, witness.callers.get(index)] for index in witness.memoised],
-            "callers": list(witness.callers.items()),
             "edges": list(witness.edges),
         }

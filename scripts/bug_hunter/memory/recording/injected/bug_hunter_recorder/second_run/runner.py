@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
 import pytest
-from _pytest._io.saferepr import safeformat
 from _pytest.runner import CallInfo, runtestprotocol
 
 if TYPE_CHECKING:
@@ -19,11 +17,6 @@ if TYPE_CHECKING:
 
     Tracer = Callable[..., Any]
 
-MAX_SHOWN = 20_000
-_CHECKS = {"AssertionError", "Failed"}
-# Addresses and the numbered names of temporary folders differ from one run to the next.
-_INCIDENTAL = re.compile(r"0x[0-9A-Fa-f]+|id='\d+'|[/\\]bug-hunter-[^\s'\"]*")
-
 
 class Attempt:
     """How one run of a test ended."""
@@ -33,25 +26,10 @@ class Attempt:
         self.passed = False
         self.error = ""
         self.frame: list[Any] = []  # the outermost of the project's: the line of the test
-        self.shown = ""  # the values that were compared, or else the message
 
     @property
     def place(self) -> tuple[str, list[Any]]:
         return self.error, self.frame
-
-    def show(self, *values: object) -> None:
-        texts = (value if type(value) is str else safeformat(value) for value in values)
-        self.shown = _INCIDENTAL.sub("", "\0".join(text[:MAX_SHOWN] for text in texts))
-
-    def against(self, before: Attempt) -> str:
-        """What a change did to a failure: passes, differs, breaks (in another way) or none."""
-        if self.passed:
-            return "passes"
-        if self.place == before.place:
-            return "none" if self.shown == before.shown else "differs"
-        # Reaching a later check means that the one which failed has passed.
-        is_later = {self.error, before.error} <= _CHECKS and self.frame > before.frame
-        return "differs" if is_later else "breaks"
 
 
 class _Successor:
@@ -130,9 +108,6 @@ class Runner:
     def pytest_runtest_call(self) -> Wrapper:
         yield from self._traced()
 
-    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
-        self._attempt.show(left, right)
-
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         outcome = yield
@@ -144,5 +119,3 @@ class Runner:
             error = call.excinfo.value
             attempt.error = type(error).__name__
             attempt.frame = next(iter(self._project.frames(error)), [])
-            if not attempt.shown:
-                attempt.show(error.args)

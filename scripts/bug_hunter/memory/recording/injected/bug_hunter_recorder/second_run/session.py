@@ -1,4 +1,4 @@
-"""The second run: trace the failing tests, then passing ones, then try small changes."""
+"""The second run: trace the failing tests, then passing ones."""
 
 from __future__ import annotations
 
@@ -24,8 +24,7 @@ from .witness import Witness
 if TYPE_CHECKING:
     from ..reporting import Wrapper
 
-# Shares of the time that is left when each step starts.
-FAILING_SHARE, PASSING_SHARE = 0.3, 0.55
+FAILING_SHARE = 0.3  # of the time that is left after collection
 # Even the quickest suite gets this long after collection.
 MIN_SECONDS = 0.3
 # Options that would spread the tests, stop for a person, or overwrite the first run's files.
@@ -87,15 +86,8 @@ class SecondRun:
         witnesses = self._trace_failing(tests, functions)
         contrast = Contrast(functions, witnesses)
         if witnesses:
-            share = PASSING_SHARE if self._plan["perturb"] else 1.0
-            self._trace_passing(tests, contrast, self._share(share))
+            self._trace_passing(tests, contrast, self._deadline)
         self._writer.send(contrast.event())
-        if witnesses and self._plan["perturb"] and hasattr(os, "fork"):
-            from .perturbation import perturb
-
-            root = self._project.root
-            for event in perturb(self._runner, contrast, root, self._scratch, self._deadline):
-                self._writer.send(event)
 
     def _share(self, share: float) -> float:
         return clock() + share * (self._deadline - clock())
