@@ -10,7 +10,8 @@ from bug_hunter.reviewers.analyzers.source import Source, descendants
 
 _BRACKETS = ("()", "[]", "{}")
 _STRING_OR_COMMENT = (
-    r"""//.*|/\*[\s\S]*?(\*/|\Z)|`[^`]*`|"(\\.|[^"\\\n])*"|(?<![&<])'(\\.|[^'\\\n])*'(?!\w)"""
+    r"//.*|/\*[\s\S]*?(\*/|\Z)|`[^`]*`"
+    r"""|(?<!\\)"(\\.|[^"\\\n])*"|(?<![&<\\])'(\\.|[^'\\\n])*'(?!\w)"""
 )
 
 
