@@ -251,7 +251,10 @@ def test_an_accepted_finding_is_an_issue(project, fix):
 
 
 @slow
-@pytest.mark.parametrize(("command", "expected"), [("exit 1", 0), ("no-such-checker", 4)])
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("echo old complaint; exit 1", 0), ("exit 1", 4), ("no-such-checker", 4)],
+)
 def test_an_old_failure_is_excused_but_a_check_that_cannot_run_is_not(
     project, fix, command, expected
 ):

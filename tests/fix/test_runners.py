@@ -186,13 +186,6 @@ def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
 
 
 @pytest.mark.clients
-def test_a_check_that_fails_in_silence_proves_nothing(repo, tmp_path):
-    repo.commit(PY | ISSUE | {"bug-hunter.yaml": "quality_checks: {lint: exit 1}"})
-    done = run_fix(repo, tmp_path, "a.py", "test_a.py", UNITTEST.format(name="a", n=3), "n * 2")
-    assert json.loads(done.stdout)["issues"][0]["status"] == "unverified", done.stderr
-
-
-@pytest.mark.clients
 def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
     manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
     repo.commit(

@@ -19,6 +19,10 @@ def told_apart(results: Sequence[TestResult]) -> list[TestResult]:
     ]
 
 
+def title_of(test: str) -> str:
+    return test.partition(_PLACE)[0]
+
+
 def marks_of(result: TestResult) -> dict[str, object]:
     """What a failure records, for `Outcomes` to know its test by."""
     return {"place": " ".join(_hashed(result.place)), "copies": result.copies}
@@ -32,16 +36,16 @@ class Outcomes:
     def __init__(self, results: Iterable[TestResult]) -> None:
         self._by_title: dict[str, list[TestResult]] = defaultdict(list)
         for result in results:
-            self._by_title[result.id.partition(_PLACE)[0]].append(result)
+            self._by_title[title_of(result.id)].append(result)
 
     def has_title_of(self, failure: Event) -> bool:
-        return failure.subject.partition(_PLACE)[0] in self._by_title
+        return title_of(failure.subject) in self._by_title
 
     def of(self, failure: Event) -> Outcome | None:
         """How the very test that failed went in this run. None if it was not in it."""
         same = one_per_id(
             replace(each, id="")
-            for each in self._by_title.get(failure.subject.partition(_PLACE)[0], ())
+            for each in self._by_title.get(title_of(failure.subject), ())
             if _is_same_place(each, failure)
         )
         if not same:

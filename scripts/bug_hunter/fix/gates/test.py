@@ -14,6 +14,7 @@ from bug_hunter.fix.project import Job
 from bug_hunter.fix.suites import Results, is_whole_command, passes
 from bug_hunter.fix.world import remember_failures, remember_fix, run_of
 from bug_hunter.graph.languages import is_test_path
+from bug_hunter.memory.namesakes import title_of
 from bug_hunter.memory.runs import TestResult
 from bug_hunter.memory.scratch_pytest import SuiteError
 
@@ -171,13 +172,16 @@ class _Proving:
     def _weakened(self) -> Iterator[str]:
         """The implement gate has read the diff. This is how the changed test files behave."""
         before, after = self._on_base, self._on_fix
+        # Among fewer tests, one may have no namesake, and so go by its plain title.
+        after = {t: after[title_of(t)] for t in before if title_of(t) in after} | after
         touched = [test for test, result in before.items() if result.file in self._test_files]
         yield from regressions.lost([test for test in touched if passes(test, before)], after)
         for test in self._tests:
             if not passes(test, after):
                 yield f"beside the new tests, {test} {regressions.how_it_went(test, after)}"
+        old = set(map(title_of, before))
         for test, result in after.items():
-            if result.outcome == "failed" and before and test not in before:
+            if result.outcome == "failed" and before and title_of(test) not in old:
                 yield f"the new test {test} {regressions.how_it_went(test, after)}"
 
     def _silent_checks(self) -> Iterator[Json]:
