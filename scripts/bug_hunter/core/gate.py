@@ -138,8 +138,8 @@ def _doubts(verdict: Verdict) -> list[str]:
     if missed := sorted({path for each in reviewers for path in each.get("missed", [])}):
         doubts.append(
             f"the analyzers could not read {plural(len(missed), 'file')}, such as {missed[0]}: "
-            "it is too large, minified or nested too deeply, or a diff came without its "
-            "checkout (--repo)"
+            "it is too large, minified or nested too deeply, does not parse or took too long, "
+            "or a diff came without its checkout (--repo)"
         )
     coverage = coverage_of(verdict)
     if coverage.unread and not coverage.read and not set(coverage.unread) <= set(missed):

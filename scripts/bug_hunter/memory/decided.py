@@ -27,7 +27,7 @@ def branch_key(root: Path) -> str:
 
 def file_key(lines: Iterable[str], node: str) -> str:
     """The same after a function and its file have both been renamed, and nothing else changed."""
-    return digest("".join(line.strip() for line in lines).replace(_own_name(node), "")).hex()
+    return digest("".join(map(str.strip, lines)).replace(_own_name(node), "")).hex()
 
 
 class Decisions:

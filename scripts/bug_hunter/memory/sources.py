@@ -1,6 +1,7 @@
 """The redacted text of nodes, as it is now and as it was."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from bug_hunter.core import git
 from bug_hunter.core.files import read_inside
@@ -22,6 +23,7 @@ def file_lines(graph: Graph, file: str) -> list[str]:
     return _split(read_inside(graph.root, file) or b"")
 
 
+@lru_cache(maxsize=8)  # each finding in a file asks for its lines
 def _split(content: bytes) -> list[str]:
     return [line.decode("utf-8-sig", errors="replace") for line in content.splitlines()]
 
