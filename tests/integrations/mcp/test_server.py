@@ -78,7 +78,6 @@ def test_scan_takes_reports_from_the_project_only(repo, shop, tmp_path):
 
 
 def test_a_configured_test_command_runs_once_approved(repo, shop, monkeypatch):
-    monkeypatch.setenv("BUG_HUNTER_PERTURB", "0")
     assert "allowed no test command" in refusal(shop, "scan", run_tests=True)
     config = json.dumps({"test_command": shlex.join([sys.executable, "-m", "pytest"])})
     repo.write({"bug-hunter.yaml": config, "shop/tax.py": BROKEN_TAX})
