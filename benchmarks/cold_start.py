@@ -15,15 +15,14 @@ from pathlib import Path
 from statistics import mean
 
 from bug_hunter.core import artifacts, git
-from bug_hunter.fusion.history import History
-from bug_hunter.fusion.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, NEUTRAL_WEIGHT
-from bug_hunter.graph.commits import is_fix
-from bug_hunter.graph.languages import is_test_path, language_of
-from bug_hunter.integrations.hub.database import MOST_PER_KEY, capped_sum
-from bug_hunter.learning.pooled import pooled_weight
-from bug_hunter.memory.sharing.experience import Section, Tallies, experience_of
-from bug_hunter.memory.sharing.patterns import pattern_of
-from bug_hunter.memory.sharing.record import expected_patterns
+from bug_hunter.diagnosis.experience import expected_patterns, pattern_of
+from bug_hunter.feedback.history import History
+from bug_hunter.feedback.pooled_weights import pooled_weight
+from bug_hunter.findings.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, NEUTRAL_WEIGHT
+from bug_hunter.graph.history import is_fix
+from bug_hunter.hub.database import MOST_PER_KEY, capped_sum
+from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.memory.sharing.pool import Section, Tallies, experience_of
 
 Case = list[tuple[str, bool]]  # each finding's tool, and whether it was accepted
 Scores = dict[tuple[str, str], dict[str, list[float]]]  # by stage and method, then by project

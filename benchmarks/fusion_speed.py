@@ -5,8 +5,7 @@ import random
 import time
 from collections.abc import Callable
 
-from bug_hunter.core.contracts import Finding
-from bug_hunter.core.personas import PERSONAS
+from bug_hunter.core.contracts import PERSONAS, Finding
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
 

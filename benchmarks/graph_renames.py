@@ -13,8 +13,8 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bug_hunter.change import collect_change
 from bug_hunter.core import git
-from bug_hunter.core.change import collect_change
 from bug_hunter.core.config import Config
 from bug_hunter.graph import Graph, Node, load_graph
 from bug_hunter.reviewers.graph import review

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-from bug_hunter.integrations.hooks.project import find_project
+from bug_hunter.integrations.hooks.leads import find_project
 from bug_hunter.integrations.invocation import hook_command, shell_line
 
 RUNS = 30

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from bug_hunter.fusion.history import Decision
+from bug_hunter.feedback.history import Decision
 from learning_cases import Case, Group, Quality, load_cases, quality, weights_from
 
 NOISY = "noisy reviewer"

@@ -16,13 +16,13 @@ from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
+from bug_hunter.diagnosis.localize import localize
+from bug_hunter.diagnosis.localize.shared_words import Texts
+from bug_hunter.diagnosis.localize.signals import WEIGHTS, Group, Signals, measure
+from bug_hunter.diagnosis.localize.spectrum import Spectrum
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.localize import localize
-from bug_hunter.memory.localize.signals import WEIGHTS, Group, Signals, measure
-from bug_hunter.memory.localize.spectrum import Spectrum
-from bug_hunter.memory.localize.words import Texts
-from bug_hunter.memory.recording import record
-from bug_hunter.memory.runs import TestRun
+from bug_hunter.testing.recording import record
+from bug_hunter.testing.results import TestRun
 
 RIDGE = 0.5
 SWEEPS = 15

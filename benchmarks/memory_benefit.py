@@ -29,13 +29,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from bug_hunter.diagnosis.curvature import CurvatureMap
+from bug_hunter.diagnosis.inspection import reset
+from bug_hunter.diagnosis.intake import remember_run
 from bug_hunter.graph import Node, load_graph
-from bug_hunter.memory.curvature import Field
-from bug_hunter.memory.inspection import reset
-from bug_hunter.memory.intake import remember_run
-from bug_hunter.memory.project import open_memory
-from bug_hunter.memory.recording import record
-from bug_hunter.memory.runs import TestRun
+from bug_hunter.memory.project_memory import open_memory
+from bug_hunter.testing.recording import record
+from bug_hunter.testing.results import TestRun
 
 SWAPS = {" == ": " != ", " != ": " == ", " and ": " or ", " or ": " and ", " + ": " - "}
 SWAPS |= {"if not ": "if ", " is not ": " is ", "True": "False", "False": "True", " > ": " <= "}
@@ -112,7 +112,7 @@ class Project:
             self.write(*edits)
             with open_memory(load_graph(self.root), create=True) as memory:
                 remember_run(memory, replace(run, id=str(time.time_ns()), started=time.time()))
-                suspects = Field(memory).pressed()
+                suspects = CurvatureMap(memory).pressed()
         return suspects
 
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
-from bug_hunter.core.personas import PERSONAS
+from bug_hunter.core.contracts import FINDING_TYPES, PERSONAS, SEVERITIES
 from timing import measure
 
 OURS = [sys.executable, str(Path(__file__).resolve().parent.parent / "scripts" / "run_pipeline.py")]

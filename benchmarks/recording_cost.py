@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from bug_hunter.memory.recording import record
+from bug_hunter.testing.recording import record
 
 
 def _cpu_seconds() -> float:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from bug_hunter.core.redaction import find_secrets
+from bug_hunter.redaction import find_secrets
 
 SKIPPED_FOLDERS = {".git", "__pycache__", "site-packages", "node_modules"}
 

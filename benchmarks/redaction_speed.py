@@ -10,7 +10,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from bug_hunter.core.redaction import redact_diff, redact_many
+from bug_hunter.redaction import redact_diff, redact_many
 
 MEGABYTE = 1_000_000
 SOURCE_SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".java", ".yml", ".toml", ".md"}
@@ -22,7 +22,7 @@ HOSTILE_UNITS = (
 FIRST_CALL = """
 import re, time, typing, bug_hunter.core
 started = time.process_time()
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.redaction import redact_text
 redact_text("The loop skips the last order, so the token count is wrong")
 print(time.process_time() - started)
 """

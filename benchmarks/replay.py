@@ -14,11 +14,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bug_hunter.change import collect_change
+from bug_hunter.change.skipping import configure
 from bug_hunter.core import git
-from bug_hunter.core.change import collect_change
-from bug_hunter.core.change.skipping import configure
 from bug_hunter.core.contracts import Finding
-from bug_hunter.fusion.vote import NO_FIX_FACTOR
+from bug_hunter.findings.vote import NO_FIX_FACTOR
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers
 

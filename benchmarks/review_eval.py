@@ -25,10 +25,10 @@ from bug_hunter.core.config import CONFIG_NAME
 from bug_hunter.core.contracts import Finding, RunContext, Verdict
 from bug_hunter.core.errors import BugHunterError, ExitCode, InputError
 from bug_hunter.core.files import read_bytes, write_text
-from bug_hunter.core.findings.merging import add_spent
-from bug_hunter.core.gate import failed_debates, unfinished_reviewers
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import printable, say
+from bug_hunter.findings.gate import failed_debates, unfinished_reviewers
+from bug_hunter.findings.shards import add_spent
 from bug_hunter.pipeline import ReviewOptions, review
 from review_eval_cases import MANIFEST, Case, Version, load_cases, unpack
 

@@ -11,13 +11,13 @@ from bug_hunter.core.config import Config
 from bug_hunter.core.contracts import Buckets, Findings, Verdict
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.files import write_bytes, write_text
-from bug_hunter.core.findings.merging import add_spent
-from bug_hunter.core.findings.reading import RawFindings, read_raw, stand_in_for_reviewers
-from bug_hunter.core.gate import gate_level, set_gate
 from bug_hunter.core.output_folder import MANIFEST, OutputFolder
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import progress
-from bug_hunter.learning.weights import weights_for
+from bug_hunter.feedback.weights import weights_for
+from bug_hunter.findings.gate import gate_level, set_gate
+from bug_hunter.findings.reading import RawFindings, read_raw, stand_in_for_reviewers
+from bug_hunter.findings.shards import add_spent
 from bug_hunter.reviewers.debate.rulings import rulings_in
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.debate_picker import candidates_of
@@ -28,7 +28,7 @@ from bug_hunter.stages.validate_findings import validate_findings
 from bug_hunter.stages.weighted_vote import weighted_vote
 
 if TYPE_CHECKING:
-    from bug_hunter.core.change import Change
+    from bug_hunter.change import Change
     from bug_hunter.reviewers.models.prepared import PreparedTask
     from bug_hunter.reviewers.models.session import Session
     from bug_hunter.reviewers.request import ReviewRequest
@@ -88,7 +88,7 @@ def review(options: ReviewOptions) -> Review:
 
 def prepare(options: ReviewOptions) -> Preparation:
     """The stages up to the personas' prompts. `ModelOptions.prepared` goes on from there."""
-    from bug_hunter.learning.tracking import open_findings
+    from bug_hunter.feedback.tracking import open_findings
     from bug_hunter.reviewers.models.prepared import write_prompts
     from bug_hunter.reviewers.models.session import open_session
 
@@ -102,9 +102,9 @@ def prepare(options: ReviewOptions) -> Preparation:
 
 def request_for(change: "Change", options: ReviewOptions) -> tuple["ReviewRequest", bytes]:
     """What reviewers are given, and the redacted diff."""
-    from bug_hunter.core.change.skipping import configure
-    from bug_hunter.core.diffs import parse_diff
-    from bug_hunter.core.findings.scrubbing import secrets_in
+    from bug_hunter.change.diff import parse_diff
+    from bug_hunter.change.skipping import configure
+    from bug_hunter.redaction.scrub import secrets_in
     from bug_hunter.reviewers.request import ReviewRequest
     from bug_hunter.stages.redact import redact
     from bug_hunter.stages.shuffle_diff import shuffle_diff
@@ -143,7 +143,7 @@ class _Run:
         return self._session is not None and self._session.budget.cancelled
 
     def collect_redact_and_shuffle(self) -> "ReviewRequest":
-        from bug_hunter.core.passes import save_passes
+        from bug_hunter.change.passes import save_passes
         from bug_hunter.stages.collect_diff import collect_diff
 
         options, out = self._options, self.out
@@ -208,7 +208,7 @@ class _Run:
                 ours = list(filter(self._session.is_ours, change.get("source", [])))
                 verdict["change"] = {**change, "source": ours}
         if self._project and not options.weights:
-            from bug_hunter.learning.pooled import with_pooled_precision
+            from bug_hunter.feedback.pooled_weights import with_pooled_precision
 
             verdict = with_pooled_precision(verdict, buckets, self._project, self.out.path)
         artifacts.save(self.out.claim("debate"), candidates_of(verdict))
@@ -228,8 +228,8 @@ class _Run:
     def rerank(self, verdict: Verdict) -> Verdict:
         if not (self._change and self._project):
             return verdict
+        from bug_hunter.findings.reranking import noting
         from bug_hunter.graph import load_graph
-        from bug_hunter.memory.reranking import noting
         from bug_hunter.memory.reviews import remember_review
         from bug_hunter.stages.curvature_score import curvature_score
         from bug_hunter.stages.world_line import world_line
@@ -250,7 +250,7 @@ class _Run:
     def learn(self, verdict: Verdict) -> Verdict:
         if self._change is None:
             return verdict
-        from bug_hunter.learning.loop import close_loop
+        from bug_hunter.feedback.loop import close_loop
 
         # To one shard, the findings of the others would seem to have gone away.
         remembered = self._project is not None and not self._options.models.shard
@@ -263,6 +263,6 @@ class _Run:
     def share(self) -> None:
         """Does nothing unless the user has agreed to a hub."""
         if self._project:
-            from bug_hunter.memory.sharing.consent import sync_later
+            from bug_hunter.memory.sharing.pool import sync_later
 
             sync_later(self._project)

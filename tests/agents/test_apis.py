@@ -6,10 +6,10 @@ from unittest.mock import patch
 
 import pytest
 
-from agents_support import FINE, SCHEMA, SECRET
 from bug_hunter.agents import AgentError, Budget, Task, open_backend, snapshot
-from loopback import serve
-from scripted_model import Call, CutOff, Refusal, scripted, steps
+from support.backends import FINE, SCHEMA, SECRET
+from support.loopback import serve
+from support.scripted_model import Call, CutOff, Refusal, scripted, steps
 
 each_api = pytest.mark.parametrize("api", ["anthropic", "openai"])
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from agents_support import FINE, SCHEMA, SECRET
 from bug_hunter.agents import AgentError, Budget, McpServer, Task, ToolRules, open_backend, snapshot
-from real_clients import connected, isolated
-from scripted_model import Call, Refusal, steps
+from support.backends import FINE, SCHEMA, SECRET
+from support.real_clients import connected, isolated
+from support.scripted_model import Call, Refusal, steps
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 BROWSER = """

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from agents_support import FINE, SCHEMA, SECRET
 from bug_hunter.agents import (
     AgentError,
     Task,
@@ -16,6 +15,7 @@ from bug_hunter.agents import (
     unenforced,
 )
 from bug_hunter.core.errors import InputError
+from support.backends import FINE, SCHEMA, SECRET
 
 
 def program(text):

@@ -1,5 +1,5 @@
-from agents_support import SECRET
 from bug_hunter.agents import ToolRules, hook
+from support.backends import SECRET
 
 
 def test_a_secret_is_hidden_from_the_agent_and_safe_from_it(tmp_path):

@@ -3,8 +3,8 @@ import tempfile
 
 import pytest
 
-from agents_support import SECRET
 from bug_hunter.agents import mirror, snapshot
+from support.backends import SECRET
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-from bug_hunter.agents.strict_schemas import strict
+from bug_hunter.agents.backends.model_api import strict
 
 LINE = {"type": "integer", "minimum": 1}
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": LINE, "b": {"enum": ["x"]}}}

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from agents_support import SCHEMA, SECRET
 from bug_hunter.agents import Task, ToolRules, snapshot
 from bug_hunter.agents.tools import MAX_RESULT_CHARACTERS, Toolbox
+from support.backends import SCHEMA, SECRET
 
 APP = f'TOKEN = "{SECRET}"\r\nrate = 41\r\nlimit = 3\r\n'
 

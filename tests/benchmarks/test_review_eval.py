@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from model_support import (
+from support import ROOT
+from support.model_reviews import (
     BUGGY_LINE,
     NOTHING,
     PRICING,
@@ -15,8 +16,7 @@ from model_support import (
     finds,
     model_says,
 )
-from scripted_model import Refusal
-from support import ROOT
+from support.scripted_model import Refusal
 
 MANIFEST = """\
 [[case]]

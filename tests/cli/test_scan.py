@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.memory.recording import is_opted_in
+from bug_hunter.memory.recording.spool import is_opted_in
 from bug_hunter.memory.store import store_path
-from memory_support import BROKEN_TAX, SHOP, break_and_fix, report, run
+from support.memory import BROKEN_TAX, SHOP, break_and_fix, report, run
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from scripted_forges import GitHub, GitLab
 from support import Repo
+from support.scripted_forges import GitHub, GitLab
 
 PLACE = "<PLACE>"  # stands for the folder that held the repository and its worktrees
 FORGES = (GitHub, GitLab)

@@ -33,8 +33,8 @@ from compatibility.stored_data import (
     seal,
     serving_hub,
 )
-from scripted_forges import hosted
 from support import Repo, cli, read_json, write_json
+from support.scripted_forges import hosted
 
 RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
 OUTCOMES = {4: "dismissed", 9: "dismissed", 21: "dismissed", 25: "dismissed"}

@@ -25,8 +25,8 @@ from compatibility.stored_data import (
     seal,
     serving_hub,
 )
-from scripted_forges import hosted
 from support import Repo, finding, read_json, write_json
+from support.scripted_forges import hosted
 
 TAX = """def rate(country):
     table = {"de": 19, "fr": 20}

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from bug_hunter.core.http import send
-from loopback import serve
+from support.loopback import serve
 
 
 @pytest.mark.parametrize(

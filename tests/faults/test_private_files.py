@@ -10,13 +10,22 @@ from string import ascii_letters, digits
 
 import pytest
 
+from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.cli.main import main
-from bug_hunter.core.encryption import encrypted_files
-from bug_hunter.core.redaction import MASK, masked_path, masked_paths, real_path, redact_text
-from fix_support import PLAYS, agent, invoices
-from model_support import NOTHING, by_role, claim, findings_of, finds, model_says, open_shop, review
-from scripted_model import Call
+from bug_hunter.redaction import MASK, masked_path, masked_paths, real_path, redact_text
 from support import cli, finding, write_json
+from support.fixing import PLAYS, agent, invoices
+from support.model_reviews import (
+    NOTHING,
+    by_role,
+    claim,
+    findings_of,
+    finds,
+    model_says,
+    open_shop,
+    review,
+)
+from support.scripted_model import Call
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the filters are shell commands")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.core.findings.reading import RawFindings, understand
+from bug_hunter.findings.reading import RawFindings, understand
 from support import read_json, write_json
 
 INJECTION = "def find(db, name):\n    return db.execute(f\"SELECT * FROM t WHERE c = '{name}'\")\n"

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.core.personas import LOGIC
+from bug_hunter.core.contracts import LOGIC
 from bug_hunter.integrations.forges import github
 from bug_hunter.integrations.forges.markers import marked, posts_in, unmarked
-from model_support import NOTHING, by_role, claim, finds, model_says, review, role_of
-from scripted_forges import GitHub, GitLab, hosted
-from scripted_model import Refusal
 from support import Repo
+from support.model_reviews import NOTHING, by_role, claim, finds, model_says, review, role_of
+from support.scripted_forges import GitHub, GitLab, hosted
+from support.scripted_model import Refusal
 
 BUG = "    return price(item) * RATE"
 HEAD = "from lib import price\n\nRATE = 100\n\n\n"

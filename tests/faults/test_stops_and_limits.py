@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-import scripted_model
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config.loading import load_fix_config
-from model_support import by_role, model_says, models_of, open_shop, review
-from support import read_json
+from support import read_json, scripted_model
+from support.model_reviews import by_role, model_says, models_of, open_shop, review
 
 INJECTION = "def find(db, name):\n    return db.execute(f\"SELECT * FROM t WHERE c = '{name}'\")\n"
 GATED = "fail_on_severity: minor\n"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from fix_support import MONEY, PLAYS, agent, files_after, invoices, move_for
-from real_clients import connected, isolated
-from scripted_model import Call
 from support import ROOT, cli, read_json
-from web_support import FIX, SCENARIO, web_shop
+from support.fixing import MONEY, PLAYS, agent, files_after, invoices, move_for
+from support.real_clients import connected, isolated
+from support.scripted_model import Call
+from support.web_shop import FIX, SCENARIO, web_shop
 
 each_client = pytest.mark.parametrize("client", ["claude", "codex"])
 SERVER = "plugin_bug-hunter_bug-hunter"

@@ -9,12 +9,13 @@ import pytest
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix import commits, steps
-from bug_hunter.fix.case import case_file
 from bug_hunter.fix.gates import GATES
 from bug_hunter.fix.launch import Request, open_batch
 from bug_hunter.fix.replies import read_answer
+from bug_hunter.fix.state import case_file
 from bug_hunter.fix.stepwise import next_step, submit_step
-from fix_support import (
+from support import Repo
+from support.fixing import (
     BILLING,
     MONEY,
     NAMES,
@@ -27,7 +28,6 @@ from fix_support import (
     play,
     reproducing,
 )
-from support import Repo
 
 GOOD = PLAYS["INV-1"]
 

@@ -12,11 +12,12 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
+from bug_hunter.diagnosis.inspection import history
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.failures import open_failures
-from bug_hunter.memory.inspection import history
-from bug_hunter.memory.project import open_memory
-from fix_support import (
+from bug_hunter.memory.project_memory import open_memory
+from support import ROOT, cli, read_json
+from support.fixing import (
     BILLING,
     MONEY,
     NEW_TEST,
@@ -27,7 +28,6 @@ from fix_support import (
     calls,
     invoices,
 )
-from support import ROOT, cli, read_json
 
 GOOD = PLAYS["INV-1"]
 UNDEFINED = "(cents):\n    if cents is None:\n        return undefined\n"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bug_hunter.fix.debt import record_debt
-from fix_support import invoices
+from bug_hunter.fix.reports import record_debt
 from support import cli
+from support.fixing import invoices
 
 REPORTS = "issues/reports/INV-1"
 

@@ -7,13 +7,13 @@ import sysconfig
 
 import pytest
 
-from bug_hunter.fix.borrowing import Borrowed
+from bug_hunter.fix.borrowing import SharedDependencies
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.runners import Runner
 from bug_hunter.fix.suites import Suites
-from fix_support import agent, blaming
 from support import cli
-from web_support import PACKAGES
+from support.fixing import agent, blaming
+from support.web_shop import PACKAGES
 
 ISSUE = {"issues/sources/A.json": '{"issue_id": "A", "summary": "double(3) is 5"}'}
 CHECK = 'test("{name}", () => {{ assert.equal(double({n}), 2 * {n}); }});\n'
@@ -124,7 +124,7 @@ def test_node_modules_are_lent_and_own_packages_lead_to_the_copy(repo, tmp_path)
     repo.write({"node_modules/.vite/cache": "", "_version.py": ""})
     (repo.path / "node_modules/@app/ui").symlink_to("../../packages/ui")
     repo.git("worktree", "add", "-q", copy := tmp_path / "copy")
-    Borrowed(FixConfig(repo.path)).lend(copy)
+    SharedDependencies(FixConfig(repo.path)).lend(copy)
     assert (copy / "node_modules/left/index.js").exists()
     assert (copy / "node_modules/@app/ui").resolve() == copy / "packages/ui"
     assert (copy / "_version.py").exists()
@@ -202,7 +202,7 @@ def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
             "b/tests/exits.rs": "#[test] fn t() { std::process::exit(0) }\n",
         }
     )
-    suites = Suites(repo.path, Borrowed(FixConfig(repo.path)), [])
+    suites = Suites(repo.path, SharedDependencies(FixConfig(repo.path)), [])
     results = suites.run(repo.path, Runner("cargo", command="cargo test -- --test-threads 1"))
     assert {test: result.outcome for test, result in results.items()} == {
         "a/src/lib.rs::panics": "passed",

@@ -1,7 +1,7 @@
 import pytest
 
 from bug_hunter.core.errors import InputError
-from bug_hunter.fix.selection import ids_in_file, select
+from bug_hunter.fix.batches import ids_in_file, select
 from bug_hunter.reviewers.models.options import Shard
 
 

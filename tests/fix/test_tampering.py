@@ -1,7 +1,7 @@
 import pytest
 
-from bug_hunter.fix.commits import Edit
-from bug_hunter.fix.tampering import tampering
+from bug_hunter.fix.commits import FileEdit
+from bug_hunter.fix.gates.tampering import tampering
 
 PY = "from a import f\n\n\ndef test_f():\n    assert f(1) == 2\n"
 JS = 'import { f } from "./a";\ntest("f", () => {\n  expect(f(1)).toBe(2);\n});\n'
@@ -11,7 +11,7 @@ PACKAGE = '{\n  "scripts": {\n    "test": "vitest"\n  },\n  "dependencies": {\n 
 
 def found(path, old, new):
     texts = (None if text is None else text.encode() for text in (old, new))
-    return tampering([Edit(path, *texts)], {"lint.sh"})
+    return tampering([FileEdit(path, *texts)], {"lint.sh"})
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_allowed(path, old, new):
 )
 def test_a_case_may_be_appended_to_a_table(cases, body, is_refused):
     text = "@pytest.mark.parametrize('n', [\n{}\n])\ndef test_a(n):\n    {}\n    assert n\n"
-    edit = Edit("test_a.py", text.format("1,", "").encode(), text.format(cases, body).encode())
+    edit = FileEdit("test_a.py", text.format("1,", "").encode(), text.format(cases, body).encode())
     assert bool(tampering([edit])) == is_refused

@@ -8,7 +8,7 @@ from bug_hunter.fix.browser import validate
 from bug_hunter.fix.checks import new_failures, run_check
 from bug_hunter.fix.config import load_fix_config
 from bug_hunter.fix.sources import fetch_issue
-from web_support import FIX, SCENARIO, edit, web_shop
+from support.web_shop import FIX, SCENARIO, edit, web_shop
 
 pytestmark = pytest.mark.clients
 WRONG_TYPE = 'export const {}: number = "one";\n'

@@ -2,11 +2,11 @@
 
 import pytest
 
+from bug_hunter.change import collect_change
 from bug_hunter.core import worker
-from bug_hunter.core.change import collect_change
 from bug_hunter.core.config import Config
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.graph import load_graph, memo, parsing
+from bug_hunter.graph import load_graph, parsing, resolve
 from bug_hunter.reviewers.graph import review
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.stages.curvature_score import curvature_score
@@ -92,7 +92,7 @@ def test_a_changed_file_that_was_given_up_on_is_missed(repo):
 
 
 def test_following_references_is_bounded_for_each_file(repo, monkeypatch):
-    monkeypatch.setattr(memo, "MAX_STEPS", 50)
+    monkeypatch.setattr(resolve, "MAX_STEPS", 50)
     many = "import lib\n" + "".join(f"lib.f().a{n}; lib.b{n}\n" for n in range(100))
     repo.write(SOUND | {"many.py": many})
     graph = load_graph(repo.path)

@@ -1,7 +1,7 @@
 import pytest
 
 from bug_hunter.graph import History, load_graph
-from bug_hunter.graph.commits import is_fix
+from bug_hunter.graph.history import is_fix
 from support import Repo
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from review_support import Branch
-from scripted_forges import TOKEN, GitHub, GitLab, hosted
 from support import ROOT, Repo
+from support.reviews import Branch
+from support.scripted_forges import TOKEN, GitHub, GitLab, hosted
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = (ROOT / "references/ci/github.yml").read_text()

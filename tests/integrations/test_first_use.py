@@ -10,8 +10,8 @@ from pathlib import Path
 import mcp
 import pytest
 
-from agent_support import CAUSE, break_after_a_pass, copy_of_repository, record_failure
 from support import write_json
+from support.failing_project import CAUSE, break_after_a_pass, copy_of_repository, record_failure
 
 pytestmark = pytest.mark.clients
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from bug_hunter.integrations.github_actions import MOST_SUMMARY_BYTES, announce
-from report_support import many
 from support import cli, finding, write_json
+from support.reports import many
 
 
 @pytest.fixture

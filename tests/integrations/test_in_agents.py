@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from agent_support import (
+from bug_hunter.cli.main import main
+from support import ROOT, finding, read_json
+from support.failing_project import (
     BROKEN_RATES,
     CAUSE,
     break_after_a_pass,
     copy_of_repository,
     record_failure,
 )
-from bug_hunter.cli.main import main
-from real_clients import connected, isolated
-from scripted_model import Call, steps
-from support import ROOT, finding, read_json
+from support.real_clients import connected, isolated
+from support.scripted_model import Call, steps
 
 LEAD = f'Likely cause: "{CAUSE}"'
 WARNING = "bug-hunter: before you edit"

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from agent_support import BROKEN_RATES, PROJECT
 from bug_hunter import __version__
 from bug_hunter.cli.main import main
-from bug_hunter.integrations.begin.agents import CLAUDE_EVENTS
+from bug_hunter.integrations.install.agents import CLAUDE_EVENTS
 from support import ROOT, finding, read_json, script, write_json
+from support.failing_project import BROKEN_RATES, PROJECT
 
 STAGES = ("input", "parallel-review", "fusion", "judgement", "learning", "isolation")
 PAGES = [ROOT / "SKILL.md", *(ROOT / "subskills" / stage / "SKILL.md" for stage in STAGES)]

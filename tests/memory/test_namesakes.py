@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory_support import BROKEN_TAX, SHOP, TAX, scanned
+from support.memory import BROKEN_TAX, SHOP, TAX, scanned
 
 FAILS = '<failure message="no">shop/tax.py:4: in rate</failure>'
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bug_hunter.core.errors import InputError
+from bug_hunter.diagnosis.inspection import reset
 from bug_hunter.memory import database
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.inspection import reset
 from bug_hunter.memory.store import Store, open_store, store_path
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")

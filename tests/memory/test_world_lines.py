@@ -5,9 +5,9 @@ import pytest
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.state import state_dir
-from bug_hunter.memory.inspection import history, status
+from bug_hunter.diagnosis.inspection import history, status
 from bug_hunter.memory.store import store_path
-from memory_support import RATE, SHOP, TAX, break_and_fix, scanned
+from support.memory import RATE, SHOP, TAX, break_and_fix, scanned
 
 FUNCTION, LABEL = TAX.split("\n\n\n")
 STORES = sorted((Path(__file__).parent / "stores").glob("*.sqlite.gz"))

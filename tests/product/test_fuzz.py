@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bug_hunter.cli.main import main
-from memory_support import BROKEN_TAX, SHOP, report
 from support import ROOT, Repo, finding, read_json, write_json
+from support.memory import BROKEN_TAX, SHOP, report
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "4"))
 ODD_VALUES = [

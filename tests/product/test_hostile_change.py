@@ -11,8 +11,8 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.core.state import state_path
-from memory_support import SHOP, report
 from support import Repo
+from support.memory import SHOP, report
 
 BUG = 'import os\n\n\ndef size(path):\n    os.system("du " + path)\n'
 CANARY = "text that lies outside the repository"

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import COMMANDS, STAGES
-from memory_support import BROKEN_TAX, SHOP, report
 from support import ROOT, Repo
+from support.memory import BROKEN_TAX, SHOP, report
 
 pytestmark = pytest.mark.clients
 

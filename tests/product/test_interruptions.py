@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.memory.inspection import status
-from memory_support import BROKEN_TAX, SHOP, report
+from bug_hunter.diagnosis.inspection import status
 from support import Repo, finding, read_json, write_json
+from support.memory import BROKEN_TAX, SHOP, report
 
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "1"))
 KILLED = 137

@@ -11,9 +11,9 @@ import pytest
 
 from bug_hunter import __version__
 from bug_hunter.cli.main import main
-from bug_hunter.memory.inspection import history
-from memory_support import SHOP
+from bug_hunter.diagnosis.inspection import history
 from support import finding, read_json
+from support.memory import SHOP
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 

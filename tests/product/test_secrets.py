@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from bug_hunter.cli.main import main
-from memory_support import SHOP, TAX, report
-from model_support import by_role, finds, model_says
 from support import finding, write_json
+from support.memory import SHOP, TAX, report
+from support.model_reviews import by_role, finds, model_says
 
 PLACES = ("added", "removed", "context", "caller", "commit", "finding", "junit", "reason", "test")
 SECRETS = {

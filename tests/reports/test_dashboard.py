@@ -9,9 +9,9 @@ import pytest
 from bug_hunter.cli.main import main
 from bug_hunter.memory.reviews import remember_decisions
 from bug_hunter.reports import dashboard
-from memory_support import BROKEN_TAX, RATE, SHOP, break_and_fix, run
-from report_support import chromium, opened
 from support import finding, write_json
+from support.memory import BROKEN_TAX, RATE, SHOP, break_and_fix, run
+from support.reports import chromium, opened
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from bug_hunter.core.findings.scanners import scans_in
+from bug_hunter.findings.scanners import scans_in
 from bug_hunter.stages.render_report import render_report
-from report_support import CRASHED, VERIFIED, many, report
 from support import finding
+from support.reports import CRASHED, VERIFIED, many, report
 
 FIX = {"line": 4, "end_line": 5, "fix_code": "    return a\n", "fix_replaces_lines": True}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from bug_hunter.stages.render_report import render_report
-from report_support import CRASHED, chromium, debated, many, opened, report, verdict_of
 from support import finding
+from support.reports import CRASHED, chromium, debated, many, opened, report, verdict_of
 
 MARKUP = '</script><!--<script><img src=x onerror="document.title=1">'
 FINDINGS = [

@@ -4,8 +4,8 @@ from markdown_it import MarkdownIt
 
 from bug_hunter.reports.markdown import render_within
 from bug_hunter.reports.view import ReportView
-from report_support import CRASHED, many, report
 from support import finding
+from support.reports import CRASHED, many, report
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = [

@@ -10,11 +10,11 @@ import jsonschema
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.core.findings.scanners import scans_in
+from bug_hunter.findings.scanners import scans_in
 from bug_hunter.reports import sarif
 from bug_hunter.stages.render_report import render_report
-from report_support import CRASHED, VERIFIED, many, verdict_of
 from support import finding, read_json
+from support.reports import CRASHED, VERIFIED, many, verdict_of
 
 
 def log_of(verdict):

@@ -1,7 +1,7 @@
 import pytest
 
-from report_support import report
 from support import finding
+from support.reports import report
 
 
 def test_escape_sequences_do_not_reach_the_terminal():

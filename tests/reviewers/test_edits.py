@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.reviewers.edits import is_rewrite, with_fix
+from bug_hunter.reviewers.suggested_fixes import is_rewrite, with_fix
 
 LINES = [
     "def average(items):",

@@ -1,14 +1,14 @@
 import pytest
 
 from bug_hunter.core import schemas
+from bug_hunter.diagnosis.inspection import status
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.inspection import status
 from bug_hunter.memory.reviews import remember_decisions, remember_review
 from bug_hunter.memory.store import store_path
 from bug_hunter.stages.curvature_score import changed_lines, curvature_score
 from bug_hunter.stages.world_line import world_line
-from memory_support import BROKEN_TAX, RATE, SHOP, TAX, TEST_TOTAL, break_and_fix, run
 from support import finding
+from support.memory import BROKEN_TAX, RATE, SHOP, TAX, TEST_TOTAL, break_and_fix, run
 
 UNKNOWN = "An unknown country silently gets a tax rate of zero"
 DISMISSAL = {"agent": "a", "status": "rejected", "bucket_id": "BUG-001", "reason": "intended"}

@@ -2,8 +2,8 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.stages.render_report import FORMATS, render_report
-from report_support import CRASHED, debated, report, verdict_of
 from support import finding, write_json
+from support.reports import CRASHED, debated, report, verdict_of
 
 FOR_PEOPLE = ("markdown", "terminal", "html")
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
-from bug_hunter.core.personas import LOGIC
+from bug_hunter.core.contracts import LOGIC
 from support import finding, read_json, write_json
 
 

@@ -6,8 +6,8 @@ with snapshot(root) as files:
     reply = backend.ask(Task(system, prompt, schema, files))
 """
 
+from bug_hunter.agents.backends import Settings, needs_approval, open_backend
 from bug_hunter.agents.budget import Budget
-from bug_hunter.agents.names import Settings, needs_approval, open_backend
 from bug_hunter.agents.protocol import (
     AgentError,
     Backend,

@@ -17,7 +17,7 @@ from bug_hunter.agents.protocol import (
 from bug_hunter.agents.replies import read_reply
 from bug_hunter.agents.snapshots import snapshot
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.redaction import redact_text
 
 _LONGEST_QUOTED_REPLY = 20_000
 _REPAIR = """{prompt}

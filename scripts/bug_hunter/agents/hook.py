@@ -14,12 +14,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from bug_hunter.agents import rules as tool_rules
+from bug_hunter.agents import permissions as tool_rules
 from bug_hunter.agents.programs import python_command
 from bug_hunter.agents.protocol import ToolRules
 from bug_hunter.core.files import read_inside, write_text
 from bug_hunter.core.locks import locked
-from bug_hunter.core.redaction import MASK, redact_text
+from bug_hunter.redaction import MASK, redact_text
 
 EVENTS = ("PreToolUse", "PostToolUse")
 TIMEOUT_SECONDS = 60

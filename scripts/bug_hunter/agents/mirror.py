@@ -20,10 +20,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bug_hunter import __version__
+from bug_hunter import __version__, redaction
 from bug_hunter.agents.programs import python_command
 from bug_hunter.agents.workspace import Workspace, shown
-from bug_hunter.core import processes, redaction
+from bug_hunter.core import processes
 from bug_hunter.core.files import write_bytes
 
 KEEP_FROM_FILES = 500  # fewer are copied in no time

@@ -1,4 +1,4 @@
-"""The settings of one back end."""
+"""The settings of one back end, and what its requests cost."""
 
 import hashlib
 import os
@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bug_hunter.agents.protocol import Usage
 from bug_hunter.core.errors import InputError
@@ -65,3 +66,14 @@ def _anchored(word: str, may_be_file: bool = True) -> str:
 def identity(kind: str, *parts: object) -> str:
     """A digest, since a command or a URL may hold a secret."""
     return f"{kind}:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]}"
+
+
+# Each kind of input token, and its share of the input price.
+_INPUTS = {"input_tokens": 1.0, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
+
+
+def anthropic_usage(reported: Mapping[str, Any], options: Options) -> Usage:
+    counts = {kind: reported.get(kind) or 0 for kind in _INPUTS}
+    billed = round(sum(counts[kind] * share for kind, share in _INPUTS.items()))
+    output = reported.get("output_tokens") or 0
+    return Usage(sum(counts.values()), output, options.cost(billed, output))

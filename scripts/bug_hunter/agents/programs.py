@@ -15,8 +15,8 @@ from typing import IO, Any, NamedTuple
 import orjson
 
 from bug_hunter.agents.protocol import AgentError, Task
+from bug_hunter.change.encryption import without_decryption
 from bug_hunter.core import processes
-from bug_hunter.core.encryption import without_decryption
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3.0

@@ -1,14 +1,16 @@
 """What every back end is asked, and what it answers."""
 
 import threading
+from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from bug_hunter.agents.workspace import Workspace
-from bug_hunter.core.errors import IncompleteError
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.files import read_bytes
+from bug_hunter.redaction import redact_text
 
 Access = Literal["read", "write"]
 Status = Literal["failed", "timeout", "unusable", "over_budget"]
@@ -164,3 +166,29 @@ def unenforced(backend: Backend, task: Task) -> list[Rule]:
         "requires": task.rules.requires,
     }
     return [rule for rule, value in asked.items() if value and rule not in backend.enforces]
+
+
+MAX_IMAGE_BYTES = 5 << 20
+# By content: a file that only has the name of an image must not leave unredacted.
+_SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+
+
+class Image(NamedTuple):
+    media_type: str
+    base64: str
+
+    def anthropic_block(self) -> dict[str, Any]:
+        source = {"type": "base64", "media_type": self.media_type, "data": self.base64}
+        return {"type": "image", "source": source}
+
+
+def load_image(path: Path) -> Image:
+    try:
+        data = read_bytes(path)
+    except InputError as error:
+        raise AgentError("failed", str(error)) from error
+    kind = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None)
+    if kind is None or len(data) > MAX_IMAGE_BYTES:
+        limit = f"{MAX_IMAGE_BYTES >> 20} MiB"
+        raise AgentError("failed", f"{path} is not a PNG, JPEG, GIF or WebP image of up to {limit}")
+    return Image(f"image/{kind}", b64encode(data).decode())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bug_hunter.agents.protocol import Task
-from bug_hunter.core.findings.extract import json_documents
+from bug_hunter.findings.reading import json_documents
 
 _MOST_PROBLEMS = 10
 

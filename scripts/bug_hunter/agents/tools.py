@@ -7,14 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bug_hunter.agents import rules
+from bug_hunter.agents import permissions
 from bug_hunter.agents.protocol import Task
 from bug_hunter.agents.replies import schema_problems, tidied
 from bug_hunter.agents.snapshots import is_allowed
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import on_disk, write_bytes
-from bug_hunter.core.redaction import MASK
+from bug_hunter.redaction import MASK
 
 MAX_RESULT_CHARACTERS = 40_000
 _MAX_LINES, _MAX_MATCHES, _MAX_PATHS, _LONGEST_LINE = 400, 100, 500, 500
@@ -80,7 +80,7 @@ class Toolbox:
             result = f"Error: {error}"
         except OSError as error:
             result = f"Error: {error.strerror}"
-        return rules.clipped(result.encode(errors="replace").decode(), MAX_RESULT_CHARACTERS)
+        return permissions.clipped(result.encode(errors="replace").decode(), MAX_RESULT_CHARACTERS)
 
     def _call(self, name: str, arguments: Any) -> str:
         tool = next((each for each in self.tools if each.name == name), None)
@@ -89,13 +89,13 @@ class Toolbox:
         arguments = tidied(arguments, tool.parameters)
         if problems := schema_problems(arguments, tool.parameters):
             raise _Refused("; ".join(problems))
-        if reason := rules.refusal(self._rules, name, self._started, self._done):
+        if reason := permissions.refusal(self._rules, name, self._started, self._done):
             raise _Refused(reason)
         self._started.append(name)
         method: Callable[..., str] = getattr(self, name)
         result = method(**arguments)
         self._done.append(name)
-        return rules.clipped(result, rules.setting(self._rules.result_limits, name))
+        return permissions.clipped(result, permissions.setting(self._rules.result_limits, name))
 
     def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         lines, first = _lines(self._text(path)), int(start_line)
@@ -128,7 +128,7 @@ class Toolbox:
         name = self._writable(path)
         old = (self._files.raw(name) or b"").decode(errors="replace")
         if MASK in content and old != (self._files.text(name) or ""):
-            raise _Refused(rules.MASK_REFUSAL)
+            raise _Refused(permissions.MASK_REFUSAL)
         return self._store(name, content.encode(errors="replace"))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
@@ -139,7 +139,7 @@ class Toolbox:
             raise _Refused(f"the old text occurs {count} times in {name}; it must occur once")
         data, target = self._files.raw(name) or b"", old.encode(errors="replace")
         if data.count(target) != 1:
-            raise _Refused(rules.MASK_REFUSAL)
+            raise _Refused(permissions.MASK_REFUSAL)
         return self._store(name, data.replace(target, new.encode(errors="replace")))
 
     def _store(self, name: str, data: bytes) -> str:

@@ -15,7 +15,7 @@ from getpass import getpass
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.files import read_text
 from bug_hunter.core.terminal import say
-from bug_hunter.integrations.hub import login
+from bug_hunter.hub import login
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,9 +12,9 @@ from pathlib import Path
 from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
-from bug_hunter.learning.applying import plan_fix, write
-from bug_hunter.learning.decisions import decide
-from bug_hunter.learning.ledger import item_named
+from bug_hunter.feedback.applying import plan_fix, write
+from bug_hunter.feedback.decisions import decide
+from bug_hunter.feedback.review_paths import item_named
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -15,8 +15,8 @@ from bug_hunter.core.approval import approve
 from bug_hunter.core.config import CONFIG_NAME, config_path
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import decode, read_bytes
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import say
+from bug_hunter.redaction import redact_text
 
 
 def configure(parser: ArgumentParser) -> None:

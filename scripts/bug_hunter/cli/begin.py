@@ -18,8 +18,8 @@ from bug_hunter.cli.memory_views import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.extras import has_extra, install_command
 from bug_hunter.core.terminal import say
-from bug_hunter.integrations.begin.agents import AGENTS
-from bug_hunter.integrations.begin.setup import set_up, undo
+from bug_hunter.integrations.install import set_up, undo
+from bug_hunter.integrations.install.agents import AGENTS
 
 _ALL = "all"
 _CHOICES = (*AGENTS, _ALL)

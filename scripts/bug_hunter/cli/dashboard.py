@@ -18,8 +18,8 @@ from bug_hunter.core.extras import require_extra
 from bug_hunter.core.files import write_text
 from bug_hunter.core.state import cache_dir
 from bug_hunter.core.terminal import progress, say
+from bug_hunter.feedback.metrics import metrics
 from bug_hunter.graph import load_graph
-from bug_hunter.learning.metrics import metrics
 from bug_hunter.reports.dashboard import render_dashboard
 
 

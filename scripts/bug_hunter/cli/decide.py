@@ -12,9 +12,9 @@ from argparse import ArgumentParser, Namespace
 from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
-from bug_hunter.fusion.weights import rule_key
-from bug_hunter.learning.decisions import Status, decide, is_remembered
-from bug_hunter.learning.ledger import item_named
+from bug_hunter.feedback.decisions import Status, decide, is_remembered
+from bug_hunter.feedback.review_paths import item_named
+from bug_hunter.findings.weights import rule_key
 
 _STATUSES: dict[str, Status] = {"accept": "accepted", "reject": "rejected"}
 

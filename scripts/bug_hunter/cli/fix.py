@@ -23,12 +23,12 @@ from bug_hunter.cli.model_arguments import MAX_JOBS, shard
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.files import read_text
-from bug_hunter.core.findings.extract import json_documents
 from bug_hunter.core.terminal import Terminal
-from bug_hunter.fix.case import STEPS
+from bug_hunter.findings.reading import json_documents
+from bug_hunter.fix.batches import ids_in, ids_in_file
+from bug_hunter.fix.job import Options
 from bug_hunter.fix.launch import Request, fix_all, open_batch
-from bug_hunter.fix.project import Options
-from bug_hunter.fix.selection import ids_in, ids_in_file
+from bug_hunter.fix.state import STEPS
 from bug_hunter.fix.stepwise import next_step, submit_step
 from bug_hunter.fix.summary import exit_code, for_people
 

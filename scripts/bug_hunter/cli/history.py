@@ -11,8 +11,8 @@ from argparse import ArgumentParser, Namespace
 from bug_hunter.cli.arguments import add_repo, between
 from bug_hunter.cli.memory_views import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.memory.inspection import DEFAULT_ENTRIES, history
-from bug_hunter.reports.scan_memory import render_history
+from bug_hunter.diagnosis.inspection import DEFAULT_ENTRIES, history
+from bug_hunter.reports.memory import render_history
 
 
 def configure(parser: ArgumentParser) -> None:

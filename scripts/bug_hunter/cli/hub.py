@@ -16,8 +16,8 @@ from bug_hunter.core.approval import user_dir
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.extras import require_extra
 from bug_hunter.core.terminal import say
-from bug_hunter.integrations.hub.database import Key, open_hub
-from bug_hunter.integrations.hub.login import is_loopback
+from bug_hunter.hub.database import Key, open_hub
+from bug_hunter.hub.login import is_loopback
 
 _DATABASE = "hub.sqlite"
 _HOST, _PORT, _RATE = "127.0.0.1", 8377, 60
@@ -70,7 +70,7 @@ def _serve(args: Namespace, database: Path) -> None:
             remedy="Give --cert, or --behind-proxy if something in front provides TLS.",
         )
     require_extra("hub")
-    from bug_hunter.integrations.hub.server import RateLimit, listen, make_app, make_server
+    from bug_hunter.hub.server import RateLimit, listen, make_app, make_server
 
     with open_hub(database, create=True) as hub:
         has_keys = bool(hub.keys())

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bug_hunter.cli.arguments import folder
-from bug_hunter.learning.ledger import Ledger, find_ledger
+from bug_hunter.feedback.review_paths import ReviewPaths, find_review_paths
 
 
 def add_last_review(parser: ArgumentParser) -> None:
@@ -13,5 +13,5 @@ def add_last_review(parser: ArgumentParser) -> None:
     add("--out-dir", type=Path, metavar="DIR", help="the review's artifacts (default: the last)")
 
 
-def ledger_of(args: Namespace) -> Ledger:
-    return find_ledger(args.out_dir, args.repo)
+def ledger_of(args: Namespace) -> ReviewPaths:
+    return find_review_paths(args.out_dir, args.repo)

@@ -180,7 +180,7 @@ def _guarded(prog: str, work: Callable[[], int]) -> int:
 
 def _report(message: str, status: ExitCode) -> ExitCode:
     """Errors quote their input, and input may hold secrets."""
-    from bug_hunter.core.redaction import redact_text
+    from bug_hunter.redaction import redact_text
 
     with suppress(OSError):  # with nowhere to say it, the status still tells
         say(redact_text(message))

@@ -11,7 +11,7 @@ from pathlib import Path
 from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.cli.memory_views import add_json, show
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.learning.metrics import metrics
+from bug_hunter.feedback.metrics import metrics
 from bug_hunter.reports.metrics import render_metrics
 
 

@@ -12,7 +12,7 @@ _INDENT = "  "
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """It quotes arguments, and one may be a key."""
-        from bug_hunter.core.redaction import redact_text
+        from bug_hunter.redaction import redact_text
 
         super().error(inert(printable(redact_text(message))))
 

@@ -12,8 +12,8 @@ from bug_hunter.cli.arguments import add_repo
 from bug_hunter.cli.memory_views import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import printable, say
-from bug_hunter.learning.forgetting import forget, learnings_of
-from bug_hunter.memory.inspection import has_memory, reset
+from bug_hunter.diagnosis.inspection import has_memory, reset
+from bug_hunter.feedback.forgetting import forget, learnings_of
 
 
 def configure(parser: ArgumentParser) -> None:

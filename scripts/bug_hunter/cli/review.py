@@ -27,9 +27,9 @@ from bug_hunter.cli.review_arguments import (
     subject_of,
 )
 from bug_hunter.core.errors import ExitCode, InputError
-from bug_hunter.core.gate import judge
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import Terminal
+from bug_hunter.findings.gate import judge
 from bug_hunter.pipeline import ReviewOptions, review
 from bug_hunter.reports.terminal import render_terminal
 
@@ -104,7 +104,7 @@ def run(args: Namespace) -> ExitCode:
 def _subject(args: Namespace) -> Subject:
     subject = subject_of(args)
     if args.pre_commit and subject == Subject(args.repo):
-        from bug_hunter.core.change.pre_commit import pre_commit_subject
+        from bug_hunter.change.pre_commit import pre_commit_subject
 
         return pre_commit_subject(args.repo, args.files)
     if args.files and not args.pre_commit:

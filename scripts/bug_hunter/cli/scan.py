@@ -15,7 +15,7 @@ from bug_hunter.cli.arguments import add_repo, between, fraction
 from bug_hunter.cli.memory_views import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import plural, say
-from bug_hunter.memory import scanning
+from bug_hunter.diagnosis import scan
 from bug_hunter.reports.scan import render_scan
 
 _TOP_AT_A_TERMINAL = 10
@@ -37,13 +37,13 @@ def configure(parser: ArgumentParser) -> None:
         "--top",
         type=between(int, 1, 10**9),
         metavar="N",
-        help=f"nodes to list (default: {_TOP_AT_A_TERMINAL}; {scanning.DEFAULT_TOP} with --json)",
+        help=f"nodes to list (default: {_TOP_AT_A_TERMINAL}; {scan.DEFAULT_TOP} with --json)",
     )
     parser.add_argument(
         "--lang",
         action="append",
         default=[],
-        help=f"rank only {', '.join(scanning.LANGUAGES)} (repeatable, or with commas)",
+        help=f"rank only {', '.join(scan.LANGUAGES)} (repeatable, or with commas)",
     )
     add_json(parser)
     parser.add_argument("--ci", action="store_true", help="exit 3 if the gate fails")
@@ -51,7 +51,7 @@ def configure(parser: ArgumentParser) -> None:
         "--fail-above",
         type=fraction,
         metavar="CURVATURE",
-        help=f"the gate's limit; implies --ci (default: {scanning.DEFAULT_FAIL_ABOVE})",
+        help=f"the gate's limit; implies --ci (default: {scan.DEFAULT_FAIL_ABOVE})",
     )
     # A documented flag of release 0.1. What it turned off is never done.
     parser.add_argument("--no-perturb", action="store_true", help=SUPPRESS)
@@ -70,7 +70,7 @@ def run(args: Namespace) -> ExitCode:
         _switch_recording(request.root, on=args.record == "on")
         if not (request.command or request.junit or args.json or request.fail_above is not None):
             return ExitCode.OK
-    result = scanning.scan(request)
+    result = scan.scan(request)
     show(args, result, render_scan)
     for problem in result["incomplete"]:
         say(f"Incomplete: {problem}")
@@ -81,7 +81,7 @@ def run(args: Namespace) -> ExitCode:
     return ExitCode.INCOMPLETE if result["incomplete"] else ExitCode.OK
 
 
-def _request(args: Namespace) -> scanning.ScanRequest:
+def _request(args: Namespace) -> scan.ScanRequest:
     if args.command and args.command[0] != "--":
         raise InputError(
             f"unexpected argument {args.command[0]!r}",
@@ -89,19 +89,19 @@ def _request(args: Namespace) -> scanning.ScanRequest:
         )
     if args.command == ["--"]:
         raise InputError("no command follows `--`", remedy="Try: scan -- python -m pytest")
-    default_limit = scanning.DEFAULT_FAIL_ABOVE if args.ci else None
-    return scanning.ScanRequest(
+    default_limit = scan.DEFAULT_FAIL_ABOVE if args.ci else None
+    return scan.ScanRequest(
         root=project_of(args),
         command=args.command[1:],
         junit=args.junit,
-        top=args.top or (scanning.DEFAULT_TOP if args.json else _TOP_AT_A_TERMINAL),
+        top=args.top or (scan.DEFAULT_TOP if args.json else _TOP_AT_A_TERMINAL),
         languages=[name for names in args.lang for name in names.split(",")],
         fail_above=default_limit if args.fail_above is None else args.fail_above,
     )
 
 
 def _switch_recording(root: Path, *, on: bool) -> None:
-    from bug_hunter.memory.recording import opt_in, opt_out
+    from bug_hunter.memory.recording.spool import opt_in, opt_out
 
     if on:
         opt_in(root)

@@ -15,9 +15,9 @@ from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, config_path
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.files import write_text
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.config import FixConfig, describe, write_config
+from bug_hunter.redaction import redact_text
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,9 +11,9 @@ from argparse import ArgumentParser, Namespace
 from bug_hunter.cli.arguments import add_repo
 from bug_hunter.cli.memory_views import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.integrations.hub.login import hub_status
-from bug_hunter.memory.inspection import status
-from bug_hunter.reports.scan_memory import SharedStatus, render_status
+from bug_hunter.diagnosis.inspection import status
+from bug_hunter.hub.login import hub_status
+from bug_hunter.reports.memory import SharedStatus, render_status
 
 
 def configure(parser: ArgumentParser) -> None:

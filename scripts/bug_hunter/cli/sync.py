@@ -17,7 +17,7 @@ from bug_hunter.cli.memory_views import project_of
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.files import write_bytes
 from bug_hunter.core.terminal import plural, progress, say
-from bug_hunter.integrations.hub import client, login
+from bug_hunter.hub import client, login
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ They are plain dicts, so that fields unknown to us pass through every stage.
 """
 
 from collections.abc import Iterable
-from typing import Literal, NotRequired, TypedDict, cast, get_args
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast, get_args
 
 FindingType = Literal["security", "concurrency", "performance", "logic"]
 Severity = Literal["critical", "major", "minor"]
@@ -261,3 +261,19 @@ def with_items(verdict: Verdict, items: Iterable[VerdictItem]) -> Verdict:
         "accepted": [item for item in ordered if item["outcome"] == "accepted"],
         "rejected": [item for item in ordered if item["outcome"] != "accepted"],
     }
+
+
+class Persona(NamedTuple):
+    name: str
+    weight: float
+    remit: tuple[FindingType, ...]
+
+
+SECURITY = Persona("Security & Concurrency Sentinel", 4.0, ("security", "concurrency"))
+LOGIC = Persona("Logic & Correctness Reviewer", 3.0, ("logic",))
+PERFORMANCE = Persona("System & Performance Reviewer", 3.0, ("performance",))
+PERSONAS = (SECURITY, LOGIC, PERFORMANCE)
+
+
+def owner_of(finding_type: FindingType) -> Persona:
+    return next(persona for persona in PERSONAS if finding_type in persona.remit)

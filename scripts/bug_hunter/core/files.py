@@ -70,7 +70,7 @@ def on_disk(root: Path, relative: str) -> Path:
     """Where a file is, also one whose name is masked because it holds a secret."""
     if "[" not in relative:  # spares most commands the import
         return root / relative
-    from bug_hunter.core.redaction import real_path
+    from bug_hunter.redaction import real_path
 
     return root / real_path(root, relative)
 

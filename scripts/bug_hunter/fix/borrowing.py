@@ -27,7 +27,7 @@ print("\\n".join(sys.path + [os.path.dirname(place) for place in mapped]))
 """
 
 
-class Borrowed:
+class SharedDependencies:
     def __init__(self, config: FixConfig) -> None:
         self._root, self._secret_names = config.root, config.secret_names
         self._pass_env = config.settings.get("pass_env", ())

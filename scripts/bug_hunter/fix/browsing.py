@@ -11,10 +11,10 @@ from bug_hunter.agents import McpServer, programs
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.browser import dev_server, find_chromium, validate, why_unavailable
-from bug_hunter.fix.case import Json, case_folder
+from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.places import SCREENSHOTS, reports_folder
-from bug_hunter.fix.project import Job, Project
 from bug_hunter.fix.sources import Issue
+from bug_hunter.fix.state import Json, case_folder
 
 DEVTOOLS, OURS = "chrome-devtools", "bug-hunter"
 _VALIDATION_SERVER = "bug_hunter.integrations.mcp.fix_validation"

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core import git
-from bug_hunter.core.encryption import encrypted_files
 
 # What running tests leaves behind in a project whose .gitignore does not name it.
 LITTER = (
@@ -22,7 +22,7 @@ _AUTHOR = {"NAME": "bug-hunter", "EMAIL": "bug-hunter@localhost"}
 _indexes: dict[Path, tuple[bytes, int]] = {}
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     """A changed file. None stands for no file."""
 
     path: str
@@ -101,14 +101,16 @@ def changed_paths(root: Path, old: str, new: str) -> list[str]:
     return git.paths(root, "diff-tree", "-r", "-z", "--no-renames", "--name-only", old, new)
 
 
-def edits_between(root: Path, old: str, new: str) -> list[Edit]:
+def edits_between(root: Path, old: str, new: str) -> list[FileEdit]:
     paths = changed_paths(root, old, new)
     blobs = git.read_blobs(root, [f"{side}:{path}" for path in paths for side in (old, new)])
-    return [Edit(path, blobs.get(f"{old}:{path}"), blobs.get(f"{new}:{path}")) for path in paths]
+    return [
+        FileEdit(path, blobs.get(f"{old}:{path}"), blobs.get(f"{new}:{path}")) for path in paths
+    ]
 
 
 def diff_between(root: Path, old: str, new: str) -> str:
-    from bug_hunter.core.redaction import redact_diff
+    from bug_hunter.redaction import redact_diff
 
     return redact_diff(git.git(root, "diff-tree", "-r", "-p", old, new)).decode(errors="replace")
 

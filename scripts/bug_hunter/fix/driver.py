@@ -9,14 +9,13 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import progress
 from bug_hunter.fix import browsing, steps
 from bug_hunter.fix.browser import why_unavailable
-from bug_hunter.fix.case import STEPS, Judged, Step
-from bug_hunter.fix.checkout import Watch
+from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.origins import is_a_test
-from bug_hunter.fix.project import Job, Project
 from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import read_answer, reply_schema
-from bug_hunter.fix.seals import key_folder
 from bug_hunter.fix.sources import Issue
+from bug_hunter.fix.state import STEPS, GateResult, Step, key_folder
+from bug_hunter.fix.user_checkout import Watch
 
 _RULE_NAMES = {"limits": "tool_limits", "result_limits": "tool_result_limits"}
 
@@ -66,11 +65,11 @@ def _take_step(job: Job, backend: Backend, watch: Watch | None) -> None:
     except AgentError as error:
         if error.status != "unusable" or reply_schema(step).get("required"):
             is_final = error.status in ("timeout", "over_budget")
-            steps.rule(job, Judged({}, [f"the agent: {error.reason}"], is_outage=is_final))
+            steps.rule(job, GateResult({}, [f"the agent: {error.reason}"], is_outage=is_final))
             return
         answer = {}  # this gate needs nothing from the answer
     except BugHunterError as error:
-        steps.rule(job, Judged({}, [str(error)], is_outage=True))
+        steps.rule(job, GateResult({}, [str(error)], is_outage=True))
         return
     with progress(f"{job.case.slug}: the {step} gate"):
         steps.submit(job, answer)

@@ -8,7 +8,7 @@ from bug_hunter.agents import ToolRules
 from bug_hunter.core import schemas
 from bug_hunter.core.config import parse_yaml
 from bug_hunter.core.files import read_bytes
-from bug_hunter.fix.case import STEPS, Step
+from bug_hunter.fix.state import STEPS, Step
 
 RULES_NAME = "harness_rules.yaml"
 _AGENT_FIX_NAMES = {"rca": "analyze"}

@@ -10,12 +10,11 @@ from bug_hunter.core import artifacts, git
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.terminal import plural, say
 from bug_hunter.fix import batches, steps
-from bug_hunter.fix.batches import Batch
-from bug_hunter.fix.case import Json
+from bug_hunter.fix.batches import Batch, select
 from bug_hunter.fix.config import load_fix_config
 from bug_hunter.fix.driver import warnings
-from bug_hunter.fix.project import Options, Project
-from bug_hunter.fix.selection import select
+from bug_hunter.fix.job import Options, Project
+from bug_hunter.fix.state import Json
 from bug_hunter.fix.summary import summarise
 from bug_hunter.reviewers.models.options import Shard
 from bug_hunter.stages.run_reviewers import choose_reviewers

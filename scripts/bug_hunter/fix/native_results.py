@@ -8,9 +8,9 @@ from pathlib import Path, PureWindowsPath
 import orjson
 
 from bug_hunter.agents.programs import events
-from bug_hunter.core.redaction import redact_text
-from bug_hunter.memory.runs import Outcome, TestResult
-from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
+from bug_hunter.redaction import redact_text
+from bug_hunter.testing.results import Outcome, TestResult
+from bug_hunter.testing.stack_traces import ProjectFiles, project_frames, without_colour
 
 _JEST: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _GO: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}

@@ -6,12 +6,12 @@ from pathlib import Path
 from bug_hunter.core import git
 from bug_hunter.core.contracts import VerdictItem
 from bug_hunter.core.errors import InputError
-from bug_hunter.fix.case import Json
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.project import Project
+from bug_hunter.fix.job import Project
 from bug_hunter.fix.sources import fetch_issue, issue_from_fields
+from bug_hunter.fix.state import Json
 from bug_hunter.graph import load_graph
-from bug_hunter.graph.languages import is_test_path, language_of
+from bug_hunter.languages import is_test_path, language_of
 
 _FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
 
@@ -40,9 +40,9 @@ def finding_named(project: Project, issue_id: str) -> VerdictItem | None:
     options, is_named = project.options, project.options.source == "finding"
     if not is_named and (options.source or not _FINDING.fullmatch(issue_id)):
         return None
-    from bug_hunter.learning.ledger import find_ledger, item_named
+    from bug_hunter.feedback.review_paths import find_review_paths, item_named
 
-    ledger = find_ledger(Path(options.out_dir) if options.out_dir else None, project.root)
+    ledger = find_review_paths(Path(options.out_dir) if options.out_dir else None, project.root)
     if is_named:
         return item_named(ledger.verdict(), issue_id)
     is_on_file = (project.root / "issues" / "sources" / f"{issue_id}.json").exists()

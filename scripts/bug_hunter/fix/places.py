@@ -8,7 +8,7 @@ from bug_hunter.core import artifacts, git
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import make_self_ignoring, read_inside, write_bytes
 from bug_hunter.core.state import state_dir
-from bug_hunter.fix.case import PHASES, Case, case_folder
+from bug_hunter.fix.state import PHASES, Case, case_folder
 
 _IGNORE = ".gitignore"
 _HEADING = b"# Written by bug-hunter fix.\n"

@@ -10,17 +10,17 @@ from jinja2 import Environment
 
 from bug_hunter.agents.workspace import shown
 from bug_hunter.core.files import read_inside
-from bug_hunter.core.redaction import MASK
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.schemas import load_schema
 from bug_hunter.core.templates import environment
 from bug_hunter.fix import commits
-from bug_hunter.fix.case import Json, phase_of
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
 from bug_hunter.fix.runners import runners_for
 from bug_hunter.fix.sources import Issue
+from bug_hunter.fix.state import Json, phase_of
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE, MOST_DIRECT_FILES
-from bug_hunter.memory.scratch_pytest import SuiteError
+from bug_hunter.redaction import MASK
+from bug_hunter.testing.scratch_pytest import SuiteError
 
 _LONGEST_ATTACHMENT, _LONGEST_DIFF = 20_000, 100_000
 _FENCE_LENGTH = 12

@@ -6,7 +6,7 @@ from typing import Any
 
 from bug_hunter.agents.replies import schema_problems, tidied
 from bug_hunter.core.schemas import load_schema
-from bug_hunter.fix.case import Json
+from bug_hunter.fix.state import Json
 
 _ALIASES = {
     "reproduce_confidence": ("confidence",),

@@ -1,17 +1,22 @@
 """issues/reports/ID/: each phase's JSON and Markdown. They are written, and never read back."""
 
 import shlex
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from jinja2 import Environment
 
 from bug_hunter.core import artifacts
 from bug_hunter.core.files import write_text
+from bug_hunter.core.locks import locked
+from bug_hunter.core.state import state_dir
 from bug_hunter.core.templates import environment
-from bug_hunter.fix.case import PHASES, STEPS, Case, Json, phase_of
-from bug_hunter.fix.places import reports_folder
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.places import debt_ledger, reports_folder
+from bug_hunter.fix.state import PHASES, STEPS, Case, Json, phase_of
+from bug_hunter.redaction import redact_text
 from bug_hunter.reports.markdown_text import cell, code, fenced, inline
 
 
@@ -48,3 +53,19 @@ def _artifact(case: Case, phase: str) -> Json:
 def _templates() -> Environment:
     filters = {"inline": inline, "cell": cell, "code": code, "fenced": fenced, "quote": shlex.quote}
     return environment(Path(__file__).with_name("templates"), **filters)
+
+
+Kind = Literal["tactical_fix", "skipped_validation", "noted"]
+
+
+def record_debt(root: Path, issue_id: str, kind: Kind, description: str) -> Path:
+    """Recording the same debt again adds nothing."""
+    entry = {"issue_id": issue_id, "kind": kind, "description": redact_text(description)}
+    with locked(state_dir(root) / "fix" / "debt.lock"):
+        path = debt_ledger(root)
+        ledger = artifacts.load(path, "fix_tech_debt") if path.exists() else {"entries": []}
+        if not any(entry.items() <= known.items() for known in ledger["entries"]):
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            ledger["entries"].append(entry | {"recorded_at": now})
+            artifacts.save(path, ledger)
+    return path

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from bug_hunter.core.files import read_inside
 from bug_hunter.fix.config import Check
 from bug_hunter.fix.native_results import cargo_results, go_results, jest_results
-from bug_hunter.graph.languages import is_test_path, language_of
-from bug_hunter.memory.junit import read_junit
-from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.stack_traces import ProjectFiles
+from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.testing.junit import read_junit
+from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.stack_traces import ProjectFiles
 
 REPORT, FILES = "{junit}", "{files}"
 DEFAULT_TIMEOUT_SECONDS = 1800.0

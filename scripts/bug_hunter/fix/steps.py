@@ -11,26 +11,25 @@ from bug_hunter.core.locks import locked
 from bug_hunter.core.state import state_dir
 from bug_hunter.core.terminal import say
 from bug_hunter.fix import commits, origins, worktrees
-from bug_hunter.fix.case import (
+from bug_hunter.fix.gates import GATES
+from bug_hunter.fix.gates.extract import needs_agent
+from bug_hunter.fix.gates.reproduce import adopt_failing_test
+from bug_hunter.fix.gates.test import skipped_in
+from bug_hunter.fix.issue_ids import BRANCH_PREFIX, slug
+from bug_hunter.fix.job import Job, Project
+from bug_hunter.fix.replies import read_answer
+from bug_hunter.fix.reports import Kind, record_debt, write_reports
+from bug_hunter.fix.state import (
     STEPS,
     Case,
     Decision,
-    Judged,
-    Ruling,
+    GateOutcome,
+    GateResult,
     case_file,
     case_folder,
     load_case,
     save_case,
 )
-from bug_hunter.fix.debt import Kind, record_debt
-from bug_hunter.fix.gates import GATES
-from bug_hunter.fix.gates.extract import needs_agent
-from bug_hunter.fix.gates.reproduce import adopt_failing_test
-from bug_hunter.fix.gates.test import skipped_in
-from bug_hunter.fix.names import BRANCH_PREFIX, slug
-from bug_hunter.fix.project import Job, Project
-from bug_hunter.fix.replies import read_answer
-from bug_hunter.fix.reports import write_reports
 
 _RESTART = "To fix it anew, pass --restart: the old branch is kept under another name."
 
@@ -82,11 +81,11 @@ def skip_to_agent(job: Job) -> None:
         rule(job, judged._replace(is_outage=True))
 
 
-def submit(job: Job, data: Any) -> Ruling:
+def submit(job: Job, data: Any) -> GateOutcome:
     return rule(job, _judged(job, data))
 
 
-def rule(job: Job, judged: Judged) -> Ruling:
+def rule(job: Job, judged: GateResult) -> GateOutcome:
     """PROCEED without problems; with them RETRY once, and then CHECKPOINT."""
     if job.project.stopping.is_set():  # what we killed has not failed
         raise KeyboardInterrupt
@@ -95,7 +94,7 @@ def rule(job: Job, judged: Judged) -> Ruling:
     if judged.problems:
         decision = "CHECKPOINT" if judged.is_outage or step in case.retried else "RETRY"
     reasons, notes = job.project.clean([judged.problems, judged.notes])
-    ruling = Ruling(step=step, decision=decision, reasons=reasons, notes=notes)
+    ruling = GateOutcome(step=step, decision=decision, reasons=reasons, notes=notes)
     case.rulings.append(ruling)
     if judged.evidence:
         case.evidence[step] = judged.evidence
@@ -107,17 +106,17 @@ def rule(job: Job, judged: Judged) -> Ruling:
     return ruling
 
 
-def _judged(job: Job, data: Any) -> Judged:
+def _judged(job: Job, data: Any) -> GateResult:
     answer, problems = read_answer(job.case.step, data)
     if problems:
-        return Judged({}, [f"the answer cannot be used: {problem}" for problem in problems])
+        return GateResult({}, [f"the answer cannot be used: {problem}" for problem in problems])
     try:
         return GATES[job.case.step](job, answer)
     except BugHunterError as error:
-        return Judged({}, [str(error)], is_outage=True)
+        return GateResult({}, [str(error)], is_outage=True)
 
 
-def _move(case: Case, decision: Decision, judged: Judged) -> None:
+def _move(case: Case, decision: Decision, judged: GateResult) -> None:
     step = case.step
     if decision == "PROCEED" and step == "test":
         case.status = "unverified" if skipped_in(judged.evidence) else "fixed"
@@ -240,7 +239,7 @@ def _lay_out(job: Job) -> None:
     save_case(job.root, case)
 
 
-def _line(case: Case, ruling: Ruling) -> str:
+def _line(case: Case, ruling: GateOutcome) -> str:
     details: Sequence[str] = [*ruling["reasons"], *ruling["notes"]]
     heading = f"{case.slug}: {ruling['step']} {ruling['decision']}"
     return "\n".join([heading, *(f"  - {' '.join(detail.split())}" for detail in details)])

@@ -8,11 +8,11 @@ from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.files import write_text
 from bug_hunter.fix import steps
 from bug_hunter.fix.batches import Batch
-from bug_hunter.fix.case import Json, case_folder, phase_of
-from bug_hunter.fix.project import Job, Project
+from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import reply_schema
 from bug_hunter.fix.sources import Issue
+from bug_hunter.fix.state import Json, case_folder, phase_of
 from bug_hunter.fix.summary import error_row, row_of, summarise
 
 _SUBAGENTS = {

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from bug_hunter.fix.case import Json
-from bug_hunter.fix.commits import Edit
+from bug_hunter.fix.commits import FileEdit
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.tampering import symbols_in
+from bug_hunter.fix.gates.tampering import symbols_in
+from bug_hunter.fix.state import Json
 from bug_hunter.graph import Graph
-from bug_hunter.graph.languages import is_test_path
+from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
-from bug_hunter.memory.walks import walk
+from bug_hunter.languages import is_test_path
 
 LEAST_CONFIDENCE = 0.5  # in the reproduction, for there to be a strategy at all
 MOST_DIRECT_FILES = 3
@@ -61,7 +61,7 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
         yield f"a TACTICAL fix guards a caller of the cause; these are in {known}"
 
 
-def strays(analysis: Json, edits: Sequence[Edit]) -> Iterator[str]:
+def strays(analysis: Json, edits: Sequence[FileEdit]) -> Iterator[str]:
     """`edits` are those outside the tests."""
     cause, strategy, planned = analysis["root_cause"], analysis["strategy"], analysis["files"]
     for edit in edits:
@@ -74,7 +74,7 @@ def strays(analysis: Json, edits: Sequence[Edit]) -> Iterator[str]:
         yield f"the TACTICAL strategy leaves the cause alone, but {cause['node']} is changed"
 
 
-def _changes(edit: Edit, node: str) -> bool:
+def _changes(edit: FileEdit, node: str) -> bool:
     name = node.partition(ID_SEPARATOR)[2]
     old, new = (
         [symbol.body_hash for symbol in symbols_in(edit.path, text) if symbol.name == name]

@@ -11,8 +11,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from bug_hunter.core import git, processes
-from bug_hunter.core.redaction import redact_text
-from bug_hunter.fix.borrowing import Borrowed
+from bug_hunter.fix.borrowing import SharedDependencies
 from bug_hunter.fix.config import Check
 from bug_hunter.fix.runners import (
     DEFAULT_TIMEOUT_SECONDS,
@@ -22,11 +21,12 @@ from bug_hunter.fix.runners import (
     Runner,
     runners_for,
 )
-from bug_hunter.memory.recording.assembly import assemble
-from bug_hunter.memory.recording.injected.bug_hunter_recorder import channel, settings
-from bug_hunter.memory.runs import TestResult, TestRun, one_per_id
-from bug_hunter.memory.scratch_pytest import SuiteError, project_pytest, run_pytest
-from bug_hunter.memory.stack_traces import ProjectFiles, project_frames, without_colour
+from bug_hunter.redaction import redact_text
+from bug_hunter.testing.injected.bug_hunter_recorder import channel, settings
+from bug_hunter.testing.recorded_run import assemble
+from bug_hunter.testing.results import TestResult, TestRun, one_per_id
+from bug_hunter.testing.scratch_pytest import SuiteError, project_pytest, run_pytest
+from bug_hunter.testing.stack_traces import ProjectFiles, project_frames, without_colour
 
 _ANY_PYTEST = "python -m pytest"  # as detection writes it: whichever Python has pytest
 _CANNOT_RUN = (126, 127)  # as the shell reports it
@@ -41,7 +41,7 @@ class Suites:
     def __init__(
         self,
         root: Path,
-        borrowed: Borrowed,
+        borrowed: SharedDependencies,
         configured: Sequence[Check],
         step_seconds: float = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:

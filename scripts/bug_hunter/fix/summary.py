@@ -7,9 +7,9 @@ from pathlib import Path
 from bug_hunter.agents import Usage
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import Style, Terminal, inert
-from bug_hunter.fix.case import Json, phase_of
+from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.places import reports_folder
-from bug_hunter.fix.project import Job, Project
+from bug_hunter.fix.state import Json, phase_of
 
 _STYLES: dict[str, Style] = {"fixed": "green", "unverified": "yellow"}
 

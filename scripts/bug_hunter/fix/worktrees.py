@@ -16,8 +16,8 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.locks import locked
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix import commits
-from bug_hunter.fix.borrowing import Borrowed
-from bug_hunter.fix.case import Case
+from bug_hunter.fix.borrowing import SharedDependencies
+from bug_hunter.fix.state import Case
 
 _TRIALS = "_trials"  # no slug starts with an underscore
 _in_this_process = threading.Lock()
@@ -127,7 +127,7 @@ class Trial:
     """A checkout that holds one commit and nothing else, so nothing that an agent hid counts."""
 
     def __init__(
-        self, root: Path, case: Case, borrowed: Borrowed, stopping: threading.Event
+        self, root: Path, case: Case, borrowed: SharedDependencies, stopping: threading.Event
     ) -> None:
         self._root, self._borrowed, self._stopping = root, borrowed, stopping
         self._folder = Path(case.worktree).parent / _TRIALS / case.slug

@@ -10,7 +10,7 @@ from pathlib import Path
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output
 from bug_hunter.core.state import cache_dir, state_path
-from bug_hunter.graph.facts import digest
+from bug_hunter.languages.facts import digest
 
 KEPT_WORK_TREES = 6
 
@@ -18,7 +18,8 @@ KEPT_WORK_TREES = 6
 @cache
 def _version() -> bytes:
     """Changes with the code that fills the cache, so that no upgrade can misread it."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("graph/*.py"), *package.glob("languages/**/*.py")])
     return digest(b"".join([sys.version.encode(), *map(Path.read_bytes, sources)])).encode()
 
 

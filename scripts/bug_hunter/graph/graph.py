@@ -1,21 +1,20 @@
 """The graph as its users see it. Nothing is decoded or asked of git before it is needed."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import orjson
 
-from bug_hunter.graph.commits import Log, summarise
-from bug_hunter.graph.facts import Limit, Symbol, digest
-from bug_hunter.graph.history import FunctionLog
-from bug_hunter.graph.languages import OTHER, language_of
+from bug_hunter.graph.build import load_records
+from bug_hunter.graph.history import FunctionLog, Log, summarise
 from bug_hunter.graph.model import History, Node, file_of, node_id
 from bug_hunter.graph.parsing import collector_paused
-from bug_hunter.graph.project import load_records
 from bug_hunter.graph.records import EMPTY, Records
+from bug_hunter.languages import OTHER, language_of
+from bug_hunter.languages.facts import Limit, Symbol, digest
 
 _FILES_NAMED = 3
 
@@ -168,3 +167,30 @@ def _merged(file: str, symbols: list[Symbol]) -> dict[str, Node]:
             identifier, file, shown, kind, language, start, end, is_test, body_hash
         )
     return nodes
+
+
+STEPS = 4
+
+
+def walk(
+    starts: Iterable[str], neighbours: Callable[[str], Iterable[str]], steps: int = STEPS
+) -> dict[str, str]:
+    """The nodes within reach, nearest first, each with the node before it ("" for a start)."""
+    came_from = dict.fromkeys(starts, "")
+    frontier = list(came_from)
+    for _ in range(steps):
+        reached = {
+            new: node for node in frontier for new in neighbours(node) if new not in came_from
+        }
+        came_from |= reached
+        frontier = list(reached)
+    return came_from
+
+
+def path_to(node: str, came_from: Mapping[str, str]) -> list[str]:
+    """From a start of the walk to `node`. Empty if the walk did not reach it."""
+    path = []
+    while node in came_from:
+        path.append(node)
+        node = came_from[node]
+    return path[::-1]

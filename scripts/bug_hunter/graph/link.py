@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from bug_hunter.graph.facts import (
+from bug_hunter.graph.model import ID_SEPARATOR, node_id
+from bug_hunter.graph.resolve import MODULE, Resolver, Value
+from bug_hunter.languages.facts import (
     CALL,
     CLASS,
     FILE_NODE,
@@ -13,8 +15,6 @@ from bug_hunter.graph.facts import (
     PROPERTY,
     STEP,
 )
-from bug_hunter.graph.model import ID_SEPARATOR, node_id
-from bug_hunter.graph.resolve import MODULE, Resolver, Value
 
 MAX_OVERRIDES = 8  # with more candidates than this, each one is too unlikely to be an edge
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bug_hunter.core import worker
-from bug_hunter.graph.facts import Facts, UnreadableSourceError, Wanted
-from bug_hunter.graph.languages import read_facts
+from bug_hunter.languages import read_facts
+from bug_hunter.languages.facts import Facts, UnreadableSourceError, Wanted
 
 BASE_SECONDS = 3.0  # of CPU time, which does not grow with the load on the machine
 SECONDS_PER_BYTE = 15 / (1 << 20)

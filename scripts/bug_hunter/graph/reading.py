@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from bug_hunter.core.files import MAX_SOURCE_BYTES
-from bug_hunter.core.redaction import real_path
-from bug_hunter.graph.facts import Facts, digest
-from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.layout import folder_of
 from bug_hunter.graph.records import Record, Records, facts_of, record_of
+from bug_hunter.languages import language_of
+from bug_hunter.languages.facts import Facts, digest
+from bug_hunter.languages.layout import folder_of
+from bug_hunter.redaction import real_path
 
 BYTES_PER_WORKER = 400_000  # less is parsed sooner than a process starts
 MAX_WORKERS = 8

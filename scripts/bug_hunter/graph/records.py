@@ -5,11 +5,11 @@ from typing import Any
 
 import orjson
 
-from bug_hunter.core.source_kinds import is_foreign
-from bug_hunter.graph.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
-from bug_hunter.graph.languages import is_test_path, language_of
-from bug_hunter.graph.languages.javascript.manifests import problem_in
 from bug_hunter.graph.parsing import parse
+from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
+from bug_hunter.languages.javascript.layout import problem_in
+from bug_hunter.languages.lookalikes import is_foreign
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
 _BINARY_PROBE_BYTES = 8000  # git's own test for a binary file looks as far

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.model import file_of
+from bug_hunter.languages import language_of
 from bug_hunter.memory import snapshots, sources
-from bug_hunter.memory.project import Memory
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.snapshots import FileChange
 
 # Test runs write reports and logs into the tree. If those were changes, no test would be flaky.
@@ -19,22 +19,22 @@ _PROSE_OR_OUTPUT = re.compile(
 _SETTINGS = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|csv|sql|html|lock|mod)|requirements.*\.txt)$")
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     file: FileChange
     before: str  # body hashes; "" for a node that was not there, or is not known
     after: str
     certain: bool = True  # False if only its file is known to have changed
 
 
-class Changes:
+class NodeChanges:
     """What changed on the way to one snapshot."""
 
     def __init__(self, memory: Memory, snapshot: str) -> None:
         self._store, self._graph, self._lines = memory.store, memory.graph, memory.lines
         self._snapshot = snapshot
-        self._since: dict[str, dict[str, Change]] = {}
+        self._since: dict[str, dict[str, NodeChange]] = {}
 
-    def since(self, earlier: str) -> dict[str, Change]:
+    def since(self, earlier: str) -> dict[str, NodeChange]:
         if earlier not in self._since:
             files = snapshots.changed_files(self._store, earlier, self._snapshot)
             changes = {
@@ -46,18 +46,18 @@ class Changes:
             self._since[earlier] = self._joined(changes, seen.time if seen else 0)
         return self._since[earlier]
 
-    def _joined(self, changes: dict[str, Change], time: float) -> dict[str, Change]:
+    def _joined(self, changes: dict[str, NodeChange], time: float) -> dict[str, NodeChange]:
         """A function that was renamed or moved is one change, under its present id."""
         for node, old in list(changes.items()):
             heir = self._lines.current_id(node, math.nextafter(time, math.inf))
             new = changes.get(heir)
             if old.before and not old.after and new and not new.before:
                 file = new.file._replace(before=old.file.before)
-                changes[heir] = Change(file, old.before, new.after, new.certain)
+                changes[heir] = NodeChange(file, old.before, new.after, new.certain)
                 del changes[node]
         return changes
 
-    def diff(self, node_id: str, change: Change) -> list[str]:
+    def diff(self, node_id: str, change: NodeChange) -> list[str]:
         """The change as redacted diff lines. Empty if either side is not at hand."""
         before = self._source(node_id, change.before, change.file.before)
         after = self._source(node_id, change.after, change.file.after)
@@ -78,13 +78,13 @@ class Changes:
             return sources.source_of(version[0], node, version[1])
         return None
 
-    def _in_file(self, file: FileChange) -> dict[str, Change]:
+    def _in_file(self, file: FileChange) -> dict[str, NodeChange]:
         old, new = self._bodies(file.file, file.before), self._bodies(file.file, file.after)
         if old is None or new is None:
             nodes = self._graph.nodes_in(file.file)
-            return {node.id: Change(file, "", "", certain=False) for node in nodes}
+            return {node.id: NodeChange(file, "", "", certain=False) for node in nodes}
         differing = sorted({node for node, _ in old.items() ^ new.items()})
-        return {node: Change(file, old.get(node, ""), new.get(node, "")) for node in differing}
+        return {node: NodeChange(file, old.get(node, ""), new.get(node, "")) for node in differing}
 
     def _bodies(self, file: str, content: str) -> dict[str, str] | None:
         """A version that only the pytest plugin saw has no outline yet, but git may have it."""

@@ -13,8 +13,8 @@ from bug_hunter.core import git
 from bug_hunter.graph import Graph
 from bug_hunter.memory import snapshots, sources
 from bug_hunter.memory.events import Event, digest
-from bug_hunter.memory.runs import Origin
 from bug_hunter.memory.store import Store
+from bug_hunter.testing.results import Origin
 
 _BRANCH_IN_CI = ("GITHUB_HEAD_REF", "CI_COMMIT_REF_NAME")  # where HEAD is detached
 _HEADS = "refs/heads/"

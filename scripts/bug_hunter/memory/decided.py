@@ -14,7 +14,7 @@ from bug_hunter.graph.model import ID_SEPARATOR, file_of
 from bug_hunter.graph.records import facts_of, record_of
 from bug_hunter.memory import sources
 from bug_hunter.memory.events import Event, digest
-from bug_hunter.memory.project import Memory
+from bug_hunter.memory.project_memory import Memory
 
 _MOST_COMMITS = 20  # of one file, that are searched for a function
 

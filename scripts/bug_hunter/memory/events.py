@@ -1,11 +1,13 @@
 """What the memory is made of. An event never changes, and its content is its identity."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, Literal
 
 import orjson
+
+from bug_hunter.redaction import redact_many
 
 # kind       node                     subject      meaning
 # snapshot   -                        its key      the code was in this state
@@ -66,3 +68,11 @@ def encode(value: object) -> bytes:
 
 def digest(value: object) -> bytes:
     return blake2b(encode(value), digest_size=_DIGEST_BYTES).digest()
+
+
+def safe_ids(ids: Sequence[str]) -> dict[str, str]:
+    """Each id as it may be stored. A short hash keeps redacted ids apart."""
+    return {
+        test: text if text == test else f"{text} {digest(test).hex()[:4]}"
+        for test, text in zip(ids, redact_many(list(ids)), strict=True)
+    }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bug_hunter.memory import snapshots
 from bug_hunter.memory.checkouts import Checkout
 from bug_hunter.memory.events import DAY, Event
-from bug_hunter.memory.project import Memory
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.store import Store
 
 MOST_OPEN_FAILURES = 20_000

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.memory.events import Event, digest
-from bug_hunter.memory.runs import Outcome, TestResult, one_per_id
+from bug_hunter.redaction import redact_text
+from bug_hunter.testing.results import Outcome, TestResult, one_per_id
 
 _PLACE = " · in "
 

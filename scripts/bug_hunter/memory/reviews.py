@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bug_hunter.core.contracts import Snippet, Verdict, VerdictItem
-from bug_hunter.core.redaction import redact_many, redact_text
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import sources
 from bug_hunter.memory.decided import branch_key, file_key
 from bug_hunter.memory.events import Event, digest
-from bug_hunter.memory.lineage import WorldLines
-from bug_hunter.memory.project import open_memory
+from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.memory.store import Store, open_store
+from bug_hunter.memory.world_lines import WorldLines
+from bug_hunter.redaction import redact_many, redact_text
 
 _CONTEXT_LINES = 2
 _LONGEST_TEXT = 1500

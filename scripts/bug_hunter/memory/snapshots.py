@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from bug_hunter.graph import Graph, Node
-from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.model import file_of, node_id
+from bug_hunter.languages import language_of
 from bug_hunter.memory.events import digest
 from bug_hunter.memory.store import Store
 

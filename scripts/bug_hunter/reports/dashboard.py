@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
+from bug_hunter.diagnosis.curvature import HIGH, MEDIUM, CurvatureMap
+from bug_hunter.diagnosis.inspection import DEFAULT_ENTRIES, timeline
+from bug_hunter.diagnosis.node_report import Describer, timestamp
+from bug_hunter.diagnosis.scan import overview
 from bug_hunter.graph import Graph, Node
-from bug_hunter.memory.curvature import HIGH, MEDIUM, Field
-from bug_hunter.memory.evidence import Describer, timestamp
-from bug_hunter.memory.inspection import DEFAULT_ENTRIES, timeline
-from bug_hunter.memory.project import Memory, open_memory
-from bug_hunter.memory.scanning import overview
+from bug_hunter.memory.project_memory import Memory, open_memory
 from bug_hunter.reports.page import asset, render_page
 
 MOST_RECORDS = 2000
@@ -18,7 +18,7 @@ _SCRIPTS = ("tree", "map", "panel", "reviews", "main")
 
 def render_dashboard(graph: Graph, metrics: Mapping[str, object]) -> str:
     with open_memory(graph) as memory:
-        field = Field(memory)
+        field = CurvatureMap(memory)
         describer, remembered = Describer(memory, field), _remembered(memory, field)
         summary = overview(memory, field)
         data = {
@@ -37,7 +37,7 @@ def render_dashboard(graph: Graph, metrics: Mapping[str, object]) -> str:
     return render_page("dashboard", scripts, data, **context)
 
 
-def _files(graph: Graph, field: Field) -> Iterator[tuple[object, ...]]:
+def _files(graph: Graph, field: CurvatureMap) -> Iterator[tuple[object, ...]]:
     """Rows, not objects: a large project has tens of thousands. dashboard_tree.js reads them."""
     for path in graph.file_hashes:
         if nodes := graph.nodes_in(path):
@@ -55,7 +55,7 @@ def _files(graph: Graph, field: Field) -> Iterator[tuple[object, ...]]:
             yield path, rows
 
 
-def _remembered(memory: Memory, field: Field) -> list[Node]:
+def _remembered(memory: Memory, field: CurvatureMap) -> list[Node]:
     """The nodes that have a world line, the highest curvature first."""
     ids = memory.lines.nodes("failure", "pressure", "fix", "finding", "decision")
     nodes = filter(None, map(memory.graph.node, ids))

@@ -3,8 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from bug_hunter.core.contracts import Debate, Finding, VerdictItem
-from bug_hunter.core.personas import owner_of
+from bug_hunter.core.contracts import Debate, Finding, VerdictItem, owner_of
 from bug_hunter.reports.phrases import clip, sentences
 
 LONGEST_DESCRIPTION = 2000

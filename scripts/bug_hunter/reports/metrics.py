@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bug_hunter.core.terminal import Terminal, plural
-from bug_hunter.reports.scan_parts import clip
+from bug_hunter.reports.scan import clip
 
 Figures = Mapping[str, Any]
 

@@ -1,12 +1,90 @@
 """A scan, for the terminal."""
 
+import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from bug_hunter.core.terminal import Terminal, plural
-from bug_hunter.memory.evidence import Evidence, FailingTest, NodeReport, SinceLastPass
-from bug_hunter.memory.scanning import Scan
-from bug_hunter.reports import scan_parts as parts
-from bug_hunter.reports.scan_parts import INDENT, LABEL_WIDTH, ago, clip, listing, row, short_name
+from bug_hunter.core.terminal import Style, Terminal, plural
+from bug_hunter.diagnosis.node_report import Evidence, FailingTest, NodeReport, SinceLastPass
+from bug_hunter.diagnosis.scan import RunSummary, Scan
+
+LEVEL_STYLES: dict[str, Style] = {"high": "red", "medium": "yellow", "low": "dim"}
+LABEL_WIDTH = 13
+INDENT = " " * LABEL_WIDTH
+_BAR_CELLS = 10
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+_DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
+
+
+def ago(timestamp: str) -> str:
+    seconds = time.time() - datetime.fromisoformat(timestamp).timestamp()
+    spans = (
+        f"{plural(int(seconds // size), unit)} ago" for unit, size in _UNITS if seconds >= size
+    )
+    return next(spans, "just now")
+
+
+def clip(text: str, width: int) -> str:
+    """One line of at most `width` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: max(1, width - 1)]}…"
+
+
+def short_name(node_id: str) -> str:
+    file, _, name = node_id.partition("::")
+    return name or file
+
+
+def listing(names: Sequence[str], total: int, shown: int = 3) -> str:
+    rest = total - len(names[:shown])
+    return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def place(node: NodeReport) -> str:
+    suspect = node["evidence"]["suspect_line"] if "evidence" in node else None
+    return f"{node['file']}:{suspect['line'] if suspect else node['line']}"
+
+
+def title(node: NodeReport) -> str:
+    is_code = node["kind"] == "file" and node["language"] != "other"
+    return f"{node['name']} (top level)" if is_code else node["name"]
+
+
+def gauge(terminal: Terminal, node: NodeReport) -> str:
+    filled, style = round(node["curvature"] * _BAR_CELLS), LEVEL_STYLES[node["level"]]
+    bar = terminal.paint("█" * filled, style) + terminal.paint("·" * (_BAR_CELLS - filled), "dim")
+    return f"{bar} {terminal.paint(format(node['curvature'], '.2f'), style)}"
+
+
+def row(terminal: Terminal, label: str, text: str, *styles: Style) -> str:
+    """A label, and text that wraps beside it."""
+    body = terminal.wrap(text, *styles, indent=INDENT)[LABEL_WIDTH:]
+    return terminal.paint(f"   {label}".ljust(LABEL_WIDTH), "dim") + body
+
+
+def diff_lines(terminal: Terminal, diff: Sequence[str], most: int) -> Iterator[str]:
+    code = [line[1:].expandtabs(4) for line in diff if not line.startswith(" …")]
+    margin = min((len(each) - len(each.lstrip()) for each in code), default=0)
+    room = terminal.width - LABEL_WIDTH
+    for line in diff[:most]:
+        is_gap = line.startswith(" …")
+        text = line.strip() if is_gap else f"{line[0]} {line[1:].expandtabs(4)[margin:]}"
+        cut = text if len(text) <= room else f"{text[: room - 1]}…"
+        yield INDENT + terminal.paint(cut, _DIFF_STYLES.get(line[0], "dim"))
+    if len(diff) > most:
+        yield INDENT + terminal.paint(f"… {plural(len(diff) - most, 'more line')}", "dim")
+
+
+def outcome(terminal: Terminal, run: RunSummary) -> str:
+    counts: list[tuple[int, str, Style]] = [
+        (run["failed"], "failed", "red"),
+        (run["passed"], "passed", "green"),
+        (run["flaky"], "flaky", "yellow"),
+        (run["skipped"], "skipped", "dim"),
+    ]
+    parts = [terminal.paint(f"{count:,} {word}", style) for count, word, style in counts if count]
+    return ", ".join(parts) or "no tests ran"
+
 
 _TESTS_SHOWN = 3
 _DIFF_SHOWN = 10
@@ -37,7 +115,7 @@ def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
         yield terminal.paint("No test run on record", "bold") + terminal.paint(f" · {size}", "dim")
         return
     when = "Tests:" if scan["recorded"] else f"Last run, {ago(run['at'])}:"
-    yield f"{terminal.paint(when, 'bold')} {parts.outcome(terminal, run)}" + terminal.paint(
+    yield f"{terminal.paint(when, 'bold')} {outcome(terminal, run)}" + terminal.paint(
         f" · {size}", "dim"
     )
     for fix in run["fixed"][:_TESTS_SHOWN]:
@@ -50,19 +128,19 @@ def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
 
 def _card(rank: int, node: NodeReport, terminal: Terminal) -> Iterator[str]:
     tag = "singularity" if node["is_singularity"] else f"{node['level']} risk"
-    name = terminal.paint(parts.title(node), "bold")
-    styled_tag = terminal.paint(tag, parts.LEVEL_STYLES[node["level"]])
-    yield f"{rank:<2} {parts.gauge(terminal, node)}  {name}  {styled_tag}"
+    name = terminal.paint(title(node), "bold")
+    styled_tag = terminal.paint(tag, LEVEL_STYLES[node["level"]])
+    yield f"{rank:<2} {gauge(terminal, node)}  {name}  {styled_tag}"
     yield from details(node, terminal)
 
 
 def details(node: NodeReport, terminal: Terminal) -> Iterator[str]:
-    yield row(terminal, "at", parts.place(node), "cyan")
+    yield row(terminal, "at", place(node), "cyan")
     if "evidence" in node:
         yield from _evidence(node["evidence"], terminal)
     if fix := node.get("last_fix"):
         yield row(terminal, "last fix", f"{ago(fix['at'])}, for {fix['tests'][0]}")
-        yield from parts.diff_lines(terminal, fix["diff"], _DIFF_SHOWN)
+        yield from diff_lines(terminal, fix["diff"], _DIFF_SHOWN)
     for advice in node["advice"]:
         yield row(terminal, "advice", advice["text"], "yellow")
 
@@ -80,7 +158,7 @@ def _evidence(evidence: Evidence, terminal: Terminal) -> Iterator[str]:
         yield row(terminal, "path", " → ".join(map(short_name, evidence["path"])))
     if since := evidence["changed_since_pass"]:
         yield row(terminal, "changed", _changed(since))
-        yield from parts.diff_lines(terminal, since["diff"], _DIFF_SHOWN)
+        yield from diff_lines(terminal, since["diff"], _DIFF_SHOWN)
 
 
 def _tests(tests: Sequence[FailingTest], terminal: Terminal) -> Iterator[str]:
@@ -108,12 +186,12 @@ def _table(
     if not nodes:
         return
     yield terminal.paint(heading, "bold")
-    width = min(_WIDEST_NAME, max(len(parts.title(node)) for node in nodes))
+    width = min(_WIDEST_NAME, max(len(title(node)) for node in nodes))
     room = terminal.width - _GAUGE_WIDTH - width - len("    ")
-    fits = all(len(parts.place(node)) <= room for node in nodes)
+    fits = all(len(place(node)) <= room for node in nodes)
     for rank, node in enumerate(nodes, first):
-        name, where = clip(parts.title(node), width), parts.place(node)
-        start = f"{rank:<2} {parts.gauge(terminal, node)}  {terminal.paint(name)}"
+        name, where = clip(title(node), width), place(node)
+        start = f"{rank:<2} {gauge(terminal, node)}  {terminal.paint(name)}"
         gap = " " * (width - len(name) + 2) if fits else f"\n{INDENT}"
         facts = _facts(node) if len(f"{where}  {_facts(node)}") <= room else ""
         remark = facts and f"  {terminal.paint(facts, 'dim')}"

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, ranked
-from bug_hunter.core.gate import coverage_of, has_finished, judge
 from bug_hunter.core.terminal import plural
+from bug_hunter.findings.gate import coverage_of, has_finished, judge
 from bug_hunter.reports.entry import Entry
 
 __all__ = ["Entry", "ReportView", "ReviewerRow"]

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from bug_hunter.core.change import Change
+from bug_hunter.change import Change
+from bug_hunter.change.passes import Pass
 from bug_hunter.core.config import Config
-from bug_hunter.core.passes import Pass
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from bug_hunter.change import change_from_diff, collect_change
+from bug_hunter.change.base import require_request_checked_out
+from bug_hunter.change.collect import collect_range, collect_whole_files, require_repository
+from bug_hunter.change.diff import read_diff
+from bug_hunter.change.model import Change
 from bug_hunter.core import git
-from bug_hunter.core.change import change_from_diff, collect_change
-from bug_hunter.core.change.base import require_request_checked_out
-from bug_hunter.core.change.collect import collect_range, collect_whole_files, require_repository
-from bug_hunter.core.change.model import Change
-from bug_hunter.core.diffs import read_diff
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import source_name
 from bug_hunter.core.subject import Subject

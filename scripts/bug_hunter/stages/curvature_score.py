@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from bug_hunter.change import collect_change
 from bug_hunter.core import git
-from bug_hunter.core.change import collect_change
 from bug_hunter.core.contracts import Impact, Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
+from bug_hunter.diagnosis.curvature import CurvatureMap
+from bug_hunter.findings.reranking import Boost, noting, reranked
 from bug_hunter.graph import Graph, Node
+from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR
-from bug_hunter.memory.curvature import Field
-from bug_hunter.memory.project import Memory, open_memory
-from bug_hunter.memory.reranking import Boost, noting, reranked
-from bug_hunter.memory.walks import walk
+from bug_hunter.memory.project_memory import Memory, open_memory
 
 _PRESSURE_BOOST, _CALLERS_BOOST, _FIXES_BOOST = 0.4, 0.15, 0.15
 _MANY_DEPENDANTS, _USUAL_DEPENDANTS = 3, 20
@@ -34,7 +34,7 @@ def curvature_score(
     seen_testing: list[str] = []
     try:
         with open_memory(graph) as memory:
-            field = Field(memory)
+            field = CurvatureMap(memory)
             singularities = [node.id for node in touched if field.is_singularity(node)]
             seen_testing = [
                 test
@@ -104,7 +104,7 @@ def _add_fix_commits(boosts: dict[str, list[Boost]], graph: Graph, nodes: list[N
             boosts[node.id].append(Boost(amount, f"{reason}, last {history.last_fix_hash:.8}"))
 
 
-def _from_memory(memory: Memory, field: Field, node: Node) -> list[Boost]:
+def _from_memory(memory: Memory, field: CurvatureMap, node: Node) -> list[Boost]:
     boosts = []
     if failing := [each for each in field.failing_through(node.id) if not each.is_flaky]:
         curvature = field.curvature(node)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bug_hunter.core.contracts import Buckets, Candidate, Candidates, Verdict, VerdictItem, ranked
-from bug_hunter.fusion.verdict import THRESHOLD, borderline_from, decide
+from bug_hunter.findings.verdict import THRESHOLD, borderline_from, decide
 
 LOW = borderline_from(THRESHOLD)
 HIGH = THRESHOLD

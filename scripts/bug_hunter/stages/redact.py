@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
+from bug_hunter.change.diff import parse_diff
+from bug_hunter.change.encryption import decrypted_in, without_text
 from bug_hunter.core import git
-from bug_hunter.core.diffs import parse_diff
-from bug_hunter.core.encryption import decrypted_in, without_text
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.redaction import redact_diff
+from bug_hunter.redaction import redact_diff
 
 
 def redact(diff: bytes, folder: Path | None = None) -> bytes:

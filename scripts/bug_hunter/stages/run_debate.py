@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from bug_hunter.core.contracts import Candidates, Verdict
-from bug_hunter.core.findings.merging import add_spent
 from bug_hunter.core.terminal import plural, progress
+from bug_hunter.findings.shards import add_spent
 from bug_hunter.reviewers.debate.fixes import check_fixes
 from bug_hunter.reviewers.debate.rulings import (
     carried_debates,

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from bug_hunter.core.config import Config
 from bug_hunter.core.contracts import Findings, ShardMark
 from bug_hunter.core.errors import IncompleteError, InputError
-from bug_hunter.core.findings.scrubbing import scrub
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.terminal import progress
-from bug_hunter.learning.tracking import open_findings
+from bug_hunter.feedback.tracking import open_findings
+from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -48,7 +48,7 @@ def _model_specs(names: Sequence[str]) -> list[str]:
 
 
 def _require_known(spec: str, configured: Collection[str]) -> None:
-    from bug_hunter.agents.names import ADAPTERS
+    from bug_hunter.agents.backends import ADAPTERS
     from bug_hunter.reviewers.models.panel import split_assignment
 
     backends = dict.fromkeys([*ADAPTERS, *configured])

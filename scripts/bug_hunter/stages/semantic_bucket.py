@@ -1,7 +1,7 @@
 """Put the findings that describe one bug into one bucket."""
 
 from bug_hunter.core.contracts import Bucket, Buckets, Finding, Findings, context_of
-from bug_hunter.fusion.clustering import Limits, cluster
+from bug_hunter.findings.clustering import Limits, cluster
 
 SIM_THRESHOLD = 0.88
 SAME_TYPE_THRESHOLD = 0.35

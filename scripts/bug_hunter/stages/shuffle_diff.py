@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from bug_hunter.core.diffs import Diff, FileDiff, Hunk
-from bug_hunter.core.passes import Pass
+from bug_hunter.change.diff import Diff, FileDiff, Hunk
+from bug_hunter.change.passes import Pass
 
 _SEED_BITS = 31
 _LARGEST_DRIFT = 8  # lines; longer searches for repeats would buy little more shuffling

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from bug_hunter.fusion.history import Decision
-from bug_hunter.learning.decisions import record
-from bug_hunter.learning.ledger import Ledger
+from bug_hunter.feedback.decisions import record
+from bug_hunter.feedback.history import Decision
+from bug_hunter.feedback.review_paths import ReviewPaths
 
 
 def update_resolution_history(
-    decisions: Sequence[Decision], ledger: Ledger
+    decisions: Sequence[Decision], ledger: ReviewPaths
 ) -> dict[str, float | str]:
     """Import a file's decisions. The result says where the history and the weights are."""
     rate = record(ledger, decisions, imported=True).resolution_rate

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from bug_hunter.core.contracts import Findings
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.findings.paths import PathResolver, is_absolute, tidy
-from bug_hunter.core.findings.reading import RawFindings, understand
-from bug_hunter.core.findings.scrubbing import scrub
-from bug_hunter.fusion.style import is_style_remark
+from bug_hunter.findings.paths import PathResolver, is_absolute, tidy
+from bug_hunter.findings.reading import RawFindings, understand
+from bug_hunter.findings.style import is_style_remark
+from bug_hunter.redaction.scrub import scrub
 
 if TYPE_CHECKING:
-    from bug_hunter.core.change import Change
+    from bug_hunter.change import Change
 
 
 def validate_findings(
@@ -61,7 +61,7 @@ def _resolve_paths(result: Findings, change: "Change | None", root: Path | None)
 
 
 def _locate(result: Findings, change: "Change | None", root: Path | None) -> None:
-    from bug_hunter.core.findings.locating import Locator
+    from bug_hunter.findings.locating import Locator
 
     locator = Locator(change, root)
     for finding in result["findings"]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bug_hunter.core.contracts import Buckets, Verdict
-from bug_hunter.fusion.verdict import THRESHOLD, decide
+from bug_hunter.findings.verdict import THRESHOLD, decide
 
 
 def weighted_vote(

@@ -7,14 +7,14 @@ from typing import Any
 from bug_hunter.core.contracts import Verdict, VerdictItem
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
-from bug_hunter.fusion.fingerprints import same_bug
+from bug_hunter.diagnosis.node_report import advice_for
+from bug_hunter.feedback.ignores import BY_COMMENT
+from bug_hunter.findings.identity import same_bug
+from bug_hunter.findings.reranking import Boost, noting, reranked
 from bug_hunter.graph import Graph
-from bug_hunter.learning.ignores import BY_COMMENT
-from bug_hunter.memory.advice import advice_for
 from bug_hunter.memory.decided import Decisions
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.project import Memory, open_memory
-from bug_hunter.memory.reranking import Boost, noting, reranked
+from bug_hunter.memory.project_memory import Memory, open_memory
 from bug_hunter.memory.reviews import Place, Places, rules_of
 
 _CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1

@@ -9,7 +9,7 @@ import pytest
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.fix.browser import dev_server
 from bug_hunter.fix.config import DevServer, FixConfig
-from loopback import serve
+from support.loopback import serve
 
 FILES = "python -m http.server --bind 127.0.0.1 {port}"
 

@@ -8,7 +8,7 @@ import pytest
 
 from bug_hunter.fix.browser import validate
 from bug_hunter.fix.config import BehaviorValidation, DevServer, FixConfig, Login
-from loopback import serve
+from support.loopback import serve
 
 pytestmark = pytest.mark.clients
 HTML = {"content-type": "text/html"}

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.fix.checks import CheckResult, new_failures, run_check
-from bug_hunter.fix.checks.diagnostics import read_failures, stated_count
+from bug_hunter.fix.checks import CheckResult, new_failures, read_failures, run_check, stated_count
 from bug_hunter.fix.config import Check, load_fix_config
 
 

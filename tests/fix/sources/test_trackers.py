@@ -8,7 +8,7 @@ from bug_hunter.core.errors import BugHunterError, IncompleteError, InputError
 from bug_hunter.fix.config import FixConfig, IssueSource
 from bug_hunter.fix.sources import IssueNotFoundError, fetch_issue, search_issues
 from bug_hunter.fix.sources.jira import joined_jql
-from loopback import serve
+from support.loopback import serve
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 SECRET = "plain-words-only"

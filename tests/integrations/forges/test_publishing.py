@@ -5,9 +5,9 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.integrations.forges import github
-from review_support import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
-from scripted_forges import GitHub, GitLab, hosted
 from support import write_json
+from support.reviews import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
+from support.scripted_forges import GitHub, GitLab, hosted
 
 OUTSIDE = off_by_one(file="old.py", line=2, description="Division by zero", fix_code="")
 on_both = pytest.mark.parametrize("pull", [GitHub, GitLab], indirect=True)

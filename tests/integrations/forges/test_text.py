@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from bug_hunter.core.errors import InputError
 from bug_hunter.integrations.forges.comments import inert
 from bug_hunter.integrations.forges.markers import marked, posts_in
+from bug_hunter.integrations.forges.reply_commands import status_of
 from bug_hunter.integrations.forges.target import find_target
-from bug_hunter.integrations.forges.words import status_of
 
 PIECES = ["@team", "#12", "![a](b)", "<img src=a>", "<!-- -->", "`", "``", "\\", "\n", " ", "a://b"]
 

@@ -5,7 +5,12 @@ import subprocess
 
 import pytest
 
-from agent_support import (
+from bug_hunter.diagnosis.inspection import reset
+from bug_hunter.integrations.hooks.events import Event
+from bug_hunter.integrations.hooks.responding import respond
+from bug_hunter.integrations.invocation import hook_command
+from bug_hunter.memory.recording.spool import opt_in
+from support.failing_project import (
     CART,
     CAUSE,
     PROJECT,
@@ -15,12 +20,7 @@ from agent_support import (
     plain_pytest,
     record_failure,
 )
-from bug_hunter.integrations.hooks.events import Event
-from bug_hunter.integrations.hooks.responding import respond
-from bug_hunter.integrations.invocation import hook_command
-from bug_hunter.memory.inspection import reset
-from bug_hunter.memory.recording import opt_in
-from memory_support import run
+from support.memory import run
 
 
 def event(folder, name, session="one", **fields):

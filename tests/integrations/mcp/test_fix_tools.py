@@ -7,8 +7,8 @@ import pytest
 from bug_hunter.core.approval import approve
 from bug_hunter.integrations.mcp.grants import Grants
 from bug_hunter.integrations.mcp.server import build_server
-from fix_support import invoices
 from support import read_json
+from support.fixing import invoices
 
 
 @pytest.fixture

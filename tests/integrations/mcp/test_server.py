@@ -10,7 +10,7 @@ import pytest
 from bug_hunter.core.approval import approve
 from bug_hunter.integrations.mcp.grants import Grants
 from bug_hunter.integrations.mcp.server import build_server
-from memory_support import BROKEN_TAX, RATE, SHOP, break_and_fix, report
+from support.memory import BROKEN_TAX, RATE, SHOP, break_and_fix, report
 
 BUGGY = "def total(prices):\n    return sum(prises)\n"
 

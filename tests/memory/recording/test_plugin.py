@@ -5,8 +5,10 @@ import pytest
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.recording import is_opted_in, opt_in, opt_out, pending_runs, record, spool
-from bug_hunter.memory.runs import Frame, Origin, TestResult, TestRun
+from bug_hunter.memory.recording import spool
+from bug_hunter.memory.recording.spool import is_opted_in, opt_in, opt_out, pending_runs
+from bug_hunter.testing.recording import record
+from bug_hunter.testing.results import Frame, Origin, TestResult, TestRun
 from support import cli
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "bug_hunter.memory.recording.plugin"]

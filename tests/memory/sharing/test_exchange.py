@@ -10,16 +10,15 @@ from hypothesis import strategies as st
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
+from bug_hunter.diagnosis.inspection import history
+from bug_hunter.feedback.importing import import_memory
 from bug_hunter.graph import load_graph
-from bug_hunter.learning.importing import import_memory
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.inspection import history
-from bug_hunter.memory.sharing.arrival import merge, read_arrival
-from bug_hunter.memory.sharing.exporting import export_memory
-from bug_hunter.memory.sharing.portable import TRAVELLING, Portable
+from bug_hunter.memory.sharing.exporting import TRAVELLING, EventExporter, export_memory
+from bug_hunter.memory.sharing.importing import merge, read_import
 from bug_hunter.memory.store import open_store, scratch_store, store_path
-from memory_support import BROKEN_TAX, CART, RATE, SHOP, TAX, break_and_fix, run, scanned
 from support import Repo, finding, read_json, write_json
+from support.memory import BROKEN_TAX, CART, RATE, SHOP, TAX, break_and_fix, run, scanned
 
 TOKEN = "ghp_" + "Zq81mVd03KxYw7LpR2aB9cT4uN6eH5sJfG0o"
 
@@ -104,11 +103,11 @@ def test_order_and_repeats_change_nothing(team, order, repeats):
         with scratch_store() as store:
             for index in indexes:
                 merge(store, origin.path, arrivals[index])
-            portable = Portable(store, origin.path, "")
+            portable = EventExporter(store, origin.path, "")
             return portable.events(), portable.documents, store.open_failures(10)
 
     graph = load_graph(origin.path)
-    arrivals = [read_arrival(file, graph) for file in files]
+    arrivals = [read_import(file, graph) for file in files]
     assert merged([*repeats, *order, *repeats]) == merged(range(3))
 
 

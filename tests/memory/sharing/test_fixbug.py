@@ -3,10 +3,10 @@ import json
 import pytest
 
 from bug_hunter.cli.main import main
+from bug_hunter.diagnosis.inspection import history
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.inspection import history
 from bug_hunter.memory.sharing.fixbug import read_fixbug
-from memory_support import RATE, SHOP, scanned
+from support.memory import RATE, SHOP, scanned
 
 CLASSES = "class A:\n    def save(s): ...\n    def load(s): ...\nclass B:\n    def load(s): ...\n"
 

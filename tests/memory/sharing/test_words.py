@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bug_hunter.core import schemas
-from bug_hunter.core.redaction.lines import Certainty
-from bug_hunter.learning.pooled import pooled_weight
-from bug_hunter.memory.sharing.experience import built_in_rules
-from bug_hunter.memory.sharing.patterns import PATTERNS, pattern_of
-from bug_hunter.memory.sharing.record import expected_patterns
-from bug_hunter.memory.sharing.scrubbing import Scrubber
+from bug_hunter.diagnosis.experience import PATTERNS, expected_patterns, pattern_of
+from bug_hunter.feedback.pooled_weights import pooled_weight
+from bug_hunter.memory.sharing.exporting import Scrubber
+from bug_hunter.memory.sharing.pool import built_in_rules
+from bug_hunter.redaction.lines import Certainty
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, rule_table
 from bug_hunter.reviewers.graph import breakage
 

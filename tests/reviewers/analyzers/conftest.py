@@ -1,7 +1,7 @@
 import pytest
 
-from bug_hunter.core.change import collect_change
-from bug_hunter.core.change.skipping import configure
+from bug_hunter.change import collect_change
+from bug_hunter.change.skipping import configure
 from bug_hunter.reviewers.request import ReviewRequest
 
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bug_hunter.core.change import change_from_diff
+from bug_hunter.change import change_from_diff
 from bug_hunter.core.config import Config
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.reviewers.analyzers import ast_grep, ruff, tools
+from bug_hunter.reviewers.analyzers import ast_grep, ruff, running
 from bug_hunter.reviewers.analyzers.engine import analyse_files
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -69,7 +69,7 @@ def test_minified_file_and_file_without_a_checkout_are_missed(review):
 
 
 def test_tool_is_needed_only_when_a_file_is_for_it(review, monkeypatch, tmp_path):
-    monkeypatch.setattr(tools, "find_tool", lambda name: str(tmp_path / name))
+    monkeypatch.setattr(running, "find_tool", lambda name: str(tmp_path / name))
     assert review(ruff, {}, {"a.go": "package a\n"})["reviewers"][0]["status"] == "ok"
     with pytest.raises(IncompleteError, match="ruff could not run"):
         review(ruff, {}, {"a.py": SHELL})
@@ -77,7 +77,7 @@ def test_tool_is_needed_only_when_a_file_is_for_it(review, monkeypatch, tmp_path
 
 def test_tools_are_found_without_path_and_outside_the_scripts_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(tools.sysconfig, "get_path", lambda name: str(tmp_path))
+    monkeypatch.setattr(running.sysconfig, "get_path", lambda name: str(tmp_path))
     assert analyse_files(ruff.Ruff(), {"a.py": SHELL.encode()})["findings"]
 
 

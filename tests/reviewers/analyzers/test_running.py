@@ -3,7 +3,8 @@
 import pytest
 
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.reviewers.analyzers import ruff, running, tools
+from bug_hunter.reviewers.analyzers import ruff, running
+from bug_hunter.reviewers.analyzers import running as tools
 from bug_hunter.reviewers.analyzers.checks import CHECKS
 from bug_hunter.reviewers.analyzers.engine import analyse_files
 
@@ -27,7 +28,7 @@ def test_file_that_crashes_the_tool_is_missed(monkeypatch, tmp_path):
 
 def test_file_that_stalls_the_tool_is_missed(monkeypatch, tmp_path):
     install_ruff(monkeypatch, tmp_path, "grep -rq poison code && sleep 600")
-    monkeypatch.setattr(tools, "BASE_SECONDS", 3)
+    monkeypatch.setattr(tools, "TOOL_BASE_SECONDS", 3)
     assert analyse_files(ruff.Ruff(), {"a.py": b"poison"})["reviewers"][0]["missed"] == ["a.py"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.core.test_code import is_test, is_test_or_example
+from bug_hunter.languages.test_code import is_test, is_test_or_example
 
 PRODUCT = """
     src/backtest/store.py src/main/java/com/acme/spec/Parser.java com/acme/spec/Parser.java

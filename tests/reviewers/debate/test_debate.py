@@ -3,10 +3,19 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.core.personas import PERSONAS
-from model_support import BUGGY_LINE, by_role, claim, finds, model_says, open_shop, review, role_of
-from scripted_model import Refusal
+from bug_hunter.core.contracts import PERSONAS
 from support import read_json, write_json
+from support.model_reviews import (
+    BUGGY_LINE,
+    by_role,
+    claim,
+    finds,
+    model_says,
+    open_shop,
+    review,
+    role_of,
+)
+from support.scripted_model import Refusal
 
 PADDING = {"file": "checkout.py", "line": 1, "quote": "return total(cart.prices + [0])"}
 LOOP = {"file": "pricing.py", "line": 6, "quote": BUGGY_LINE}

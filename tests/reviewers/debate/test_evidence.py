@@ -1,7 +1,7 @@
 import pytest
 
-from bug_hunter.core.change import collect_change
-from bug_hunter.reviewers.debate.evidence import checked
+from bug_hunter.change import collect_change
+from bug_hunter.reviewers.debate.citations import checked
 from bug_hunter.reviewers.models.code import open_code
 
 CLAIM = "items are checked upstream"

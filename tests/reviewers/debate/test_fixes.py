@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from bug_hunter.change import collect_change
 from bug_hunter.cli.main import main
-from bug_hunter.core.change import collect_change
 from bug_hunter.core.config import Config
-from bug_hunter.core.redaction import MASK
+from bug_hunter.redaction import MASK
 from bug_hunter.reviewers.debate import analysis
 from bug_hunter.reviewers.debate.fixes import check_fixes
 from bug_hunter.reviewers.request import ReviewRequest

@@ -5,11 +5,20 @@ import threading
 
 import pytest
 
-from bug_hunter.core.personas import LOGIC
+from bug_hunter.core.contracts import LOGIC
 from bug_hunter.memory.reviews import remember_decisions
-from model_support import NOTHING, SOUND_LINE, by_role, claim, finds, open_shop, review, role_of
-from real_clients import connected, isolated
 from support import write_json
+from support.model_reviews import (
+    NOTHING,
+    SOUND_LINE,
+    by_role,
+    claim,
+    finds,
+    open_shop,
+    review,
+    role_of,
+)
+from support.real_clients import connected, isolated
 
 SECRET = "ghp_" + "x7Kq2Lm9Pz4Rt6Vw1Yb3Nc5Hd8Jf0Gs2Ae4U"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.core.personas import LOGIC, PERSONAS
-from model_support import NOTHING, claim, findings_of, finds, models_of, open_shop, review
+from bug_hunter.core.contracts import LOGIC, PERSONAS
 from support import read_json
+from support.model_reviews import NOTHING, claim, findings_of, finds, models_of, open_shop, review
 
 
 @pytest.fixture

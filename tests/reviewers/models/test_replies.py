@@ -2,13 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bug_hunter.change import collect_change
 from bug_hunter.core import schemas
-from bug_hunter.core.change import collect_change
 from bug_hunter.reviewers.models.code import open_code
 from bug_hunter.reviewers.models.passages import numbered
-from bug_hunter.reviewers.models.quotes import find_quote
-from bug_hunter.reviewers.models.replies import claims_in, findings_from
-from model_support import claim
+from bug_hunter.reviewers.models.replies import claims_in, find_quote, findings_from
+from support.model_reviews import claim
 
 OLD = "def f(items):\n    count = 0\n    if not items:\n        return None\n    return items[0]\n"
 NEW = "def f(items):\n    count = 0\n    return items[0]\n\n\ndef g(items):\n    count = 0\n    use(count)\n"  # noqa: E501

@@ -9,9 +9,10 @@ import pytest
 
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
-from bug_hunter.core.personas import LOGIC, PERSONAS
+from bug_hunter.core.contracts import LOGIC, PERSONAS
 from bug_hunter.memory.reviews import remember_decisions
-from model_support import (
+from support import read_json
+from support.model_reviews import (
     NOTHING,
     by_role,
     claim,
@@ -23,8 +24,7 @@ from model_support import (
     review,
     role_of,
 )
-from scripted_model import Refusal
-from support import read_json
+from support.scripted_model import Refusal
 
 SECRET = "ghp_" + "x7Kq2Lm9Pz4Rt6Vw1Yb3Nc5Hd8Jf0Gs2Ae4U"
 FINDS_THE_BUG = by_role(logic=finds(claim()))

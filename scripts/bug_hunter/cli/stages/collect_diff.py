@@ -8,9 +8,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
+from bug_hunter.change.skipping import configure as configure_change
 from bug_hunter.cli.arguments import add_output, folder
 from bug_hunter.cli.review_arguments import add_range
-from bug_hunter.core.change.skipping import configure as configure_change
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import write_bytes
 from bug_hunter.core.subject import Subject

@@ -9,7 +9,7 @@ from argparse import Namespace
 from bug_hunter.cli.memory_views import configure_reranking, project_of
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.fusion.loading import load_verdict
+from bug_hunter.findings.loading import load_verdict
 from bug_hunter.graph import load_graph
 from bug_hunter.stages.curvature_score import changed_lines, curvature_score
 

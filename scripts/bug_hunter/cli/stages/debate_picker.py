@@ -12,7 +12,7 @@ from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.cli.stages.fusion_arguments import add_fraction, add_weights, chosen_weights
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode, InputError
-from bug_hunter.fusion.loading import load_buckets
+from bug_hunter.findings.loading import load_buckets
 from bug_hunter.stages.debate_picker import HIGH, LOW, debate_picker
 
 

@@ -26,8 +26,8 @@ def add_weights(parser: ArgumentParser) -> None:
 
 
 def chosen_weights(args: Namespace, buckets: Buckets) -> dict[str, float]:
-    from bug_hunter.learning.ownership import project_at
-    from bug_hunter.learning.weights import weights_for
+    from bug_hunter.feedback.ownership import project_at
+    from bug_hunter.feedback.weights import weights_for
 
     folder = args.input.parent if args.input else DEFAULT_FOLDER
     root = project_at(args.repo) if args.repo else _reviewed_in(folder, buckets)
@@ -36,7 +36,7 @@ def chosen_weights(args: Namespace, buckets: Buckets) -> dict[str, float]:
 
 def _reviewed_in(folder: Path, buckets: Buckets) -> Path | None:
     """The project last reviewed in the folder, if these buckets come from a review of it."""
-    from bug_hunter.learning.ledger import project_of
+    from bug_hunter.feedback.review_paths import project_of
 
     if not (root := project_of(folder)):
         return None

@@ -7,8 +7,8 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bug_hunter.change.diff import read_diff
 from bug_hunter.cli.arguments import add_input, add_output
-from bug_hunter.core.diffs import read_diff
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import write_bytes
 from bug_hunter.stages.redact import redact

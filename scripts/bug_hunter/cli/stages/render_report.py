@@ -12,8 +12,8 @@ from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import write_text
-from bug_hunter.core.findings.scrubbing import scrub
-from bug_hunter.fusion.loading import load_verdict
+from bug_hunter.findings.loading import load_verdict
+from bug_hunter.redaction.scrub import scrub
 from bug_hunter.stages.render_report import FORMATS, render_report
 
 

@@ -10,15 +10,15 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bug_hunter.change import Change
+from bug_hunter.change.diff import parse_diff
 from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.cli.model_arguments import add_model_limits, model_options
 from bug_hunter.cli.review_arguments import add_gate, add_subject, subject_of
 from bug_hunter.core import artifacts, git
-from bug_hunter.core.change import Change
-from bug_hunter.core.diffs import parse_diff
 from bug_hunter.core.errors import ExitCode, IncompleteError
-from bug_hunter.core.gate import failed_debates, gate_level, set_gate
-from bug_hunter.fusion.loading import load_verdict
+from bug_hunter.findings.gate import failed_debates, gate_level, set_gate
+from bug_hunter.findings.loading import load_verdict
 from bug_hunter.pipeline import ReviewOptions, request_for
 from bug_hunter.reviewers.models.session import open_session
 from bug_hunter.stages.collect_diff import collect_diff

@@ -10,17 +10,17 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bug_hunter.change import Change, collect_change
+from bug_hunter.change.passes import load_passes
+from bug_hunter.change.skipping import configure as configure_change
 from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.cli.model_arguments import add_division, add_model_limits, model_options
 from bug_hunter.cli.review_arguments import add_range, add_reviewers
 from bug_hunter.core import artifacts, git
-from bug_hunter.core.change import Change, collect_change
-from bug_hunter.core.change.skipping import configure as configure_change
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import source_name
-from bug_hunter.core.findings.merging import add_spent
-from bug_hunter.core.gate import require_finished
-from bug_hunter.core.passes import load_passes
+from bug_hunter.findings.gate import require_finished
+from bug_hunter.findings.shards import add_spent
 from bug_hunter.reviewers.models.options import NO_DEBATE
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, session_for

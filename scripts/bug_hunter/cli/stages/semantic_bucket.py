@@ -10,7 +10,7 @@ from bug_hunter.cli.arguments import add_input, add_output, between
 from bug_hunter.cli.stages.fusion_arguments import add_fraction
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.fusion.loading import load_findings
+from bug_hunter.findings.loading import load_findings
 from bug_hunter.stages.semantic_bucket import (
     LINE_WINDOW,
     SAME_TYPE_THRESHOLD,

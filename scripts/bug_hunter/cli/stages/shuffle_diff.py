@@ -6,12 +6,12 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
+from bug_hunter.change.diff import parse_diff, read_diff
+from bug_hunter.change.passes import save_passes
 from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.cli.review_arguments import add_passes
-from bug_hunter.core.diffs import parse_diff, read_diff
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import source_name
-from bug_hunter.core.passes import save_passes
 from bug_hunter.stages.shuffle_diff import shuffle_diff
 
 

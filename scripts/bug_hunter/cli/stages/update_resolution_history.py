@@ -15,9 +15,9 @@ from bug_hunter.cli.arguments import add_input
 from bug_hunter.cli.last_review import add_last_review, ledger_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.output_folder import DEFAULT_FOLDER
-from bug_hunter.fusion.learning import load_decisions
-from bug_hunter.learning.ledger import Ledger, learning_in
-from bug_hunter.learning.ownership import Learning
+from bug_hunter.feedback.history import load_decisions
+from bug_hunter.feedback.ownership import Learning
+from bug_hunter.feedback.review_paths import ReviewPaths, learning_in
 from bug_hunter.stages.update_resolution_history import update_resolution_history
 
 _USUAL = Learning(DEFAULT_FOLDER)
@@ -51,7 +51,7 @@ def run(args: Namespace) -> ExitCode:
     return ExitCode.OK
 
 
-def _as_named(ledger: Ledger, history: Path | None, weights: Path | None) -> Ledger:
+def _as_named(ledger: ReviewPaths, history: Path | None, weights: Path | None) -> ReviewPaths:
     """Scripts spell out the usual places, and do not mean another project's files by that."""
     if not Learning(DEFAULT_FOLDER).serves(ledger.root):
         history = None if history and history.resolve() == _USUAL.history.resolve() else history

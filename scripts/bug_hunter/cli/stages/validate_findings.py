@@ -12,9 +12,9 @@ from pathlib import Path
 from bug_hunter.cli.arguments import add_input, add_output, add_repo
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode, IncompleteError
-from bug_hunter.core.findings.reading import read_raw
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import say
+from bug_hunter.findings.reading import read_raw
 from bug_hunter.stages.validate_findings import validate_findings
 
 
@@ -35,10 +35,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> ExitCode:
     raw, change, secrets = read_raw(args.input), None, set[str]()
     if args.diff_file:
-        from bug_hunter.core.change.skipping import configure as configure_change
-        from bug_hunter.core.diffs import parse_diff
-        from bug_hunter.core.findings.scrubbing import secrets_in
-        from bug_hunter.core.redaction import redact_diff
+        from bug_hunter.change.diff import parse_diff
+        from bug_hunter.change.skipping import configure as configure_change
+        from bug_hunter.redaction import redact_diff
+        from bug_hunter.redaction.scrub import secrets_in
         from bug_hunter.stages.collect_diff import collect_diff
 
         change = collect_diff(Subject(args.repo, diff_file=args.diff_file))

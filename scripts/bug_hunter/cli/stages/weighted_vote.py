@@ -10,8 +10,8 @@ from bug_hunter.cli.arguments import add_input, add_output
 from bug_hunter.cli.stages.fusion_arguments import add_fraction, add_weights, chosen_weights
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.fusion.loading import load_buckets
-from bug_hunter.fusion.verdict import THRESHOLD
+from bug_hunter.findings.loading import load_buckets
+from bug_hunter.findings.verdict import THRESHOLD
 from bug_hunter.stages.weighted_vote import weighted_vote
 
 

@@ -1,8 +1,7 @@
 """Running scenarios against a worktree's dev server. See references/FIX_SETUP.md."""
 
 from bug_hunter.fix.browser.chromium import find_chromium, why_unavailable
-from bug_hunter.fix.browser.results import BrowserResult, ScenarioResult
-from bug_hunter.fix.browser.scenarios import parse_scenarios
+from bug_hunter.fix.browser.scenarios import BrowserResult, ScenarioResult, parse_scenarios
 from bug_hunter.fix.browser.server import Server, dev_server
 from bug_hunter.fix.browser.validation import validate
 

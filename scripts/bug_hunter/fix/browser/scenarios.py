@@ -1,14 +1,51 @@
-"""Scenarios come from an agent. They stay on the dev server, and upload only what is at hand."""
+"""An agent's scenarios, which stay on the dev server, and their results."""
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from os.path import normpath
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
+
+# failed: it ran, and an assertion did not hold. error: it could not be run to its assertions.
+# skipped: there is no browser or dev server here, or the user switched validation off.
+Status = Literal["passed", "failed", "error", "skipped"]
+
+
+@dataclass(frozen=True)
+class ScenarioResult:
+    name: str
+    status: Status
+    reason: str = ""
+    console_errors: list[str] = field(default_factory=list)
+    screenshots: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class BrowserResult:
+    status: Status
+    reason: str = ""
+    scenarios: list[ScenarioResult] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def summed_up(scenarios: Sequence[ScenarioResult]) -> BrowserResult:
+    bad = [each for each in scenarios if each.status != "passed"]
+    reason = "\n".join(f"{each.name}: {each.reason}" for each in bad)
+    if any(each.status == "error" for each in bad):
+        return BrowserResult("error", reason, list(scenarios))
+    return BrowserResult("failed" if bad else "passed", reason, list(scenarios))
+
 
 MAX_SCENARIOS = 20
 MAX_UPLOAD_BYTES = 50 << 20

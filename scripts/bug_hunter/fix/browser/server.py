@@ -16,10 +16,10 @@ from bug_hunter.core.approval import user_dir
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.files import write_text
 from bug_hunter.core.locks import locked
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import DevServer, FixConfig
-from bug_hunter.fix.sources.credentials import without_credentials
+from bug_hunter.fix.sources.remote import without_credentials
+from bug_hunter.redaction import redact_text
 
 _LOOPBACKS = ("127.0.0.1", "::1")  # the browser takes either for localhost
 _POLL_SECONDS = 0.05

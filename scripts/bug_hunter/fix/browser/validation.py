@@ -5,12 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bug_hunter.core.errors import BugHunterError
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.browser.chromium import why_unavailable
-from bug_hunter.fix.browser.results import BrowserResult, summed_up
-from bug_hunter.fix.browser.scenarios import parse_scenarios
+from bug_hunter.fix.browser.scenarios import BrowserResult, parse_scenarios, summed_up
 from bug_hunter.fix.browser.server import answers, dev_server
 from bug_hunter.fix.config import DevServer, FixConfig
+from bug_hunter.redaction import redact_text
 
 _LAST_WORD_SECONDS = 30.0
 

@@ -9,7 +9,14 @@ from bug_hunter.core import schemas
 from bug_hunter.core.config import config_path, parse_yaml
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes
-from bug_hunter.fix.config.detection import detect, server_of
+from bug_hunter.fix.config.detection import (
+    declared_patterns,
+    detect,
+    find_workspaces,
+    locate,
+    server_of,
+    stays_inside,
+)
 from bug_hunter.fix.config.forms import Values, section, tidy, written_out
 from bug_hunter.fix.config.model import (
     TESTS,
@@ -20,12 +27,6 @@ from bug_hunter.fix.config.model import (
     IssueSource,
     Login,
     kind_of,
-)
-from bug_hunter.fix.config.workspaces import (
-    declared_patterns,
-    find_workspaces,
-    locate,
-    stays_inside,
 )
 
 _TIMEOUTS = {"typescript": 120, TESTS: 900}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bug_hunter.change.skipping import matches
 from bug_hunter.core.approval import require_approval
-from bug_hunter.core.change.skipping import matches
 
 TESTS = "tests"
 _SOURCE_SECRETS = (

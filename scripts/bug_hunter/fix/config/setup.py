@@ -8,11 +8,10 @@ from bug_hunter.core.approval import approve
 from bug_hunter.core.config import parse_yaml
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, write_bytes
-from bug_hunter.fix.config.detection import detect
+from bug_hunter.fix.config.detection import declared_patterns, detect
 from bug_hunter.fix.config.forms import Values, is_agent_fix, tidy
 from bug_hunter.fix.config.loading import parse_fix_config
 from bug_hunter.fix.config.model import TESTS, FixConfig, kind_of
-from bug_hunter.fix.config.workspaces import declared_patterns
 
 _COMMENTS = {
     "issue_source": "local_json (issues/sources/ID.json), csv, jira, google_sheets or github.",

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from bug_hunter.fix.case import Json, Judged, Step
 from bug_hunter.fix.gates import analyze, extract, implement, reproduce, test
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.state import GateResult, Json, Step
 
-GATES: dict[Step, Callable[[Job, Json], Judged]] = {
+GATES: dict[Step, Callable[[Job, Json], GateResult]] = {
     "extract": extract.gate,
     "reproduce": reproduce.gate,
     "analyze": analyze.gate,

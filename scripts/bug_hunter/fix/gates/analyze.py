@@ -6,23 +6,23 @@ from collections.abc import Iterator
 from bug_hunter.agents import Task
 from bug_hunter.core import git
 from bug_hunter.fix import commits
-from bug_hunter.fix.case import Json, Judged
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
 from bug_hunter.fix.prompts import judge_prompt, system_prompt
 from bug_hunter.fix.replies import reply_schema
+from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import impact_of, only_caller, unsound_plan
 from bug_hunter.graph import load_graph
-from bug_hunter.graph.languages import is_test_path
+from bug_hunter.languages import is_test_path
 
 
-def gate(job: Job, answer: Json) -> Judged:
+def gate(job: Job, answer: Json) -> GateResult:
     cause = answer["root_cause"] | {"file": _relative(job, answer["root_cause"]["file"])}
     listed = answer.get("files") or ([cause["file"]] if answer["strategy"] == "DIRECT" else [])
     files = dict.fromkeys(_relative(job, path) for path in listed)
     analysis: Json = job.project.clean(answer | {"root_cause": cause})
     analysis["files"] = [path for path in files if not is_test_path(path)]
     if problems := [*_edited(job), *_not_a_place(job, cause), *_outside(analysis["files"])]:
-        return Judged(analysis, problems)
+        return GateResult(analysis, problems)
     # The same files as the worktree's, in the checkout for which the graph is cached.
     graph = load_graph(job.trial.at(job.case.evidence["reproduce"]["reproduction_commit"]))
     node = graph.node_at(cause["file"], cause["line"])
@@ -31,7 +31,7 @@ def gate(job: Job, answer: Json) -> Judged:
     if not listed:
         analysis["files"] = only_caller(graph, analysis["root_cause"]["node"])
     problems = list(unsound_plan(analysis, graph, job.config))
-    return Judged(analysis, problems or _doubts(job, analysis))
+    return GateResult(analysis, problems or _doubts(job, analysis))
 
 
 def _relative(job: Job, path: str) -> str:

@@ -1,8 +1,8 @@
 """The issue is the source's. An agent may fill in what the reporter left empty, and no more."""
 
 from bug_hunter.core import schemas
-from bug_hunter.fix.case import Json, Judged
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.state import GateResult, Json
 
 
 def needs_agent(evidence: Json) -> bool:
@@ -12,10 +12,10 @@ def needs_agent(evidence: Json) -> bool:
     return is_prose and not is_sorted and "fingerprint" not in evidence
 
 
-def gate(job: Job, answer: Json) -> Judged:
+def gate(job: Job, answer: Json) -> GateResult:
     inferred = {
         key: value for key, value in answer.items() if value and not job.case.issue.get(key)
     }
     issue = job.case.issue | job.project.clean(inferred)
     evidence = job.case.evidence["extract"] | {"issue": issue, "inferred": list(inferred)}
-    return Judged(evidence, schemas.problems(issue, "issue"))
+    return GateResult(evidence, schemas.problems(issue, "issue"))

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 
 from bug_hunter.core.terminal import printable
 from bug_hunter.fix import commits
-from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates.quality import check_scripts, run_checks
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.gates.tampering import tampering
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import strays
-from bug_hunter.fix.tampering import tampering
-from bug_hunter.graph.languages import is_test_path
+from bug_hunter.languages import is_test_path
 from bug_hunter.reports.phrases import clip
 
 _LONGEST_SUBJECT, _LONGEST_BODY = 72, 4000
 
 
-def gate(job: Job, answer: Json) -> Judged:
+def gate(job: Job, answer: Json) -> GateResult:
     summary = job.project.clean(answer.get("summary", ""))
     commit = job.capture(_message(job, summary))
     changed = commits.changed_paths(job.root, job.case.base, commit)
     evidence: Json = {"summary": summary, "commit": commit, "changed_files": changed, "checks": []}
     if problems := list(_unfit(job, commit)):
-        return Judged(evidence, problems)
+        return GateResult(evidence, problems)
     checked = run_checks(job, job.project.config.quality_checks, commit)
     evidence["checks"] = checked.records
     notes = tuple(
@@ -29,7 +29,7 @@ def gate(job: Job, answer: Json) -> Judged:
         for record in checked.records
         if record["status"] == "failed" and not record["new_failures"]
     )
-    return Judged(evidence, checked.problems, notes, is_outage=checked.never_ran)
+    return GateResult(evidence, checked.problems, notes, is_outage=checked.never_ran)
 
 
 def _unfit(job: Job, commit: str) -> Iterator[str]:

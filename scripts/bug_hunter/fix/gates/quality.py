@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bug_hunter.core.encryption import encrypted_files
+from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.fix import commits
-from bug_hunter.fix.case import Json
 from bug_hunter.fix.checks import CheckResult, new_failures, run_check
 from bug_hunter.fix.config import Check, FixConfig
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.state import Json
 
 _INTERPRETERS = ("sh", "bash", "python", "python3", "node")
 _FAILURES_LISTED = 20

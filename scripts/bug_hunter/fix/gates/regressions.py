@@ -4,12 +4,12 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 
 from bug_hunter.fix import commits
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
 from bug_hunter.fix.runners import DRIVERS, Runner, family_of, other_suites, runners_for
 from bug_hunter.fix.suites import Results, passes
-from bug_hunter.graph.languages import is_test_path
-from bug_hunter.memory.runs import TestResult
+from bug_hunter.languages import is_test_path
 from bug_hunter.reports.phrases import clip
+from bug_hunter.testing.results import TestResult
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20

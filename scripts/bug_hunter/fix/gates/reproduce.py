@@ -1,29 +1,94 @@
-"""The reproduction is made of tests alone, and we see it fail on the base."""
+"""The reproduction is made of tests alone, and fails on the base for the issue's reason."""
 
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 
 import orjson
 
 from bug_hunter.core import git
+from bug_hunter.core.files import read_inside
 from bug_hunter.fix import commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
-from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates.quality import check_scripts, run_checks
-from bug_hunter.fix.gates.reasons import misses_the_code, wrong_reason
 from bug_hunter.fix.gates.regressions import baseline, suites_to_run
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.gates.tampering import tampering
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.memory_updates import suspects_of
 from bug_hunter.fix.runners import REPORT, runners_for
+from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.fix.suites import is_whole_command
-from bug_hunter.fix.tampering import tampering
-from bug_hunter.fix.world import suspects_of
 from bug_hunter.graph import Graph, load_graph
-from bug_hunter.graph.languages import is_test_path
-from bug_hunter.memory.runs import TestResult, TestRun
-from bug_hunter.memory.scratch_pytest import SuiteError
+from bug_hunter.graph.graph import walk
+from bug_hunter.graph.model import file_of
+from bug_hunter.languages import is_test_path, language_of
 from bug_hunter.reports.phrases import clip
+from bug_hunter.testing.results import TestResult, TestRun
+from bug_hunter.testing.scratch_pytest import SuiteError
+
+_NOT_LOADED = re.compile(
+    r"\b(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|ERR_MODULE_NOT_FOUND)\b"
+    r"|Cannot find (?:module|package)|Failed to (?:load|resolve)|\[(?:build|setup) failed\]"
+    r"|could not compile|COMPILATION ERROR"
+)
+_NOT_DEFINED = re.compile(
+    r"\b(?:NameError|ReferenceError)\b|AttributeError: (?:module|type object) "
+    r"|is not a (?:function|constructor)"
+)
+_NOT_ACCEPTED = re.compile(r"TypeError: \S+\(\) (?:takes|got an unexpected|missing \d+ required)")
+_NOT_SET_UP = re.compile(r"failed on (?:setup|teardown)|fixture '.*' not found|\[XPASS")
+_ASSERTION = re.compile(r"assert|AssertionError|Failed: DID NOT|Error: expect|[Ee]xpected")
+_EXCEPTION = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
+_INDIRECT = re.compile(rb"subprocess|importlib|runpy|pytester|https?://|\.(?:json|ya?ml|toml)\b")
+_READS_SOURCE = re.compile(
+    rb"\bgetsource\b|(?:\.py['\"]|\w\.__file__)\)\.read(?:_text|_bytes|lines)?\("
+    rb"|\bopen\([^\n,]*\.(?:py['\"]|__file__)(?:\)|, *(?:encoding|['\"]r))"
+)
+
+
+def wrong_reason(result: TestResult, reported: str) -> str:
+    """Empty if nothing speaks against it. `reported` is the issue's text."""
+    message = result.message
+    is_assertion = _ASSERTION.match(message) is not None
+    in_project = bool(result.frames) and not is_test_path(result.frames[-1].file)
+    raised = set() if is_assertion else set(_EXCEPTION.findall(message.partition("\n")[0]))
+    named = set(_EXCEPTION.findall(reported)) - {"AssertionError"}
+    if in_project and raised & named:  # even a broken import can be the bug itself
+        return ""
+    if _is_whole_file(result) or (not is_assertion and _NOT_LOADED.search(message)):
+        return "it could not be imported, parsed or collected"
+    if _NOT_SET_UP.search(message):
+        return "its set-up fails, not the test"
+    if not (is_assertion or in_project) and _NOT_DEFINED.search(message):
+        return "it uses something that does not exist"
+    if not (in_project or raised & named) and _NOT_ACCEPTED.match(message):
+        return "it passes arguments that the function does not take"
+    if raised and named and not raised & named and result.file:
+        return f"the issue is about {' or '.join(sorted(named))}"
+    return ""
+
+
+def misses_the_code(result: TestResult, graph: Graph) -> str:
+    """Only a trace can say so, and it sees neither constants nor other processes."""
+    files = [*result.lines, *(frame.file for frame in result.frames)]
+    if not result.lines or not all(map(is_test_path, files)):
+        return ""
+    text = read_inside(graph.root, result.file) or b""
+    if _READS_SOURCE.search(text):
+        return "it reads the project's code instead of running it"
+    reached = walk((node.id for node in graph.nodes_in(result.file)), graph.callees)
+    if _INDIRECT.search(text) or not all(is_test_path(file_of(node)) for node in reached):
+        return ""
+    return "it uses none of the project's code"
+
+
+def _is_whole_file(result: TestResult) -> bool:
+    last = result.id.rpartition("::")[2]
+    is_named_after_file = is_test_path(last) and language_of(last) is not None and " " not in last
+    return result.id == result.file or is_named_after_file or last == "TestMain"
+
 
 # A reproduction that these refuse could never be mended, as it is frozen before they run again.
 _LINTERS = ("typescript", "eslint", "ruff", "mypy", "flake8", "lint")
@@ -39,7 +104,7 @@ def adopt_failing_test(job: Job, test: str) -> Json:
     return {"tests": [test], "evidence": "The issue is this test.", "reproduce_confidence": 1.0}
 
 
-def gate(job: Job, answer: Json) -> Judged:
+def gate(job: Job, answer: Json) -> GateResult:
     commit = job.capture("Reproduce the bug")
     edits = commits.edits_between(job.root, job.case.base, commit)
     evidence: Json = {
@@ -55,12 +120,12 @@ def gate(job: Job, answer: Json) -> Judged:
     wanted = {*evidence["reproduction_files"], *(test.partition("::")[0] for test in named)}
     files = evidence["test_files"] = sorted(wanted.intersection(commits.files_in(job.root, commit)))
     if problems := list(_unfit(job, answer, edits)):
-        return Judged(evidence, problems)
+        return GateResult(evidence, problems)
     try:
         run = job.project.suites.trace_files(job.trial.at(commit), files)
         failures = own_failures(job, run, named, files, is_edited=bool(edits))
     except SuiteError as error:
-        return Judged(evidence, [f"the reproduction could not be run: {error}"])
+        return GateResult(evidence, [f"the reproduction could not be run: {error}"])
     evidence["failures"] = [_described(failure) for failure in failures]
     graph = load_graph(job.trial.at(commit))
     if named or edits or not evidence["scenarios"]:
@@ -71,14 +136,14 @@ def gate(job: Job, answer: Json) -> Judged:
         evidence["browser_on_base"] = run_scenarios(job, evidence["scenarios"], graph.root, "base")
         problems += _why_not_in_browser(evidence["browser_on_base"])
     if problems := problems or (_lint(job, commit) if edits else []):
-        return Judged(evidence, problems)
+        return GateResult(evidence, problems)
     evidence["suspects"] = suspects_of(
         load_graph(job.trial.at(commit)), run, failures, job.case.branch
     )
-    return Judged(evidence, [], (f"the scenarios were not run: {unrun}",) if unrun else ())
+    return GateResult(evidence, [], (f"the scenarios were not run: {unrun}",) if unrun else ())
 
 
-def _unfit(job: Job, answer: Json, edits: Sequence[commits.Edit]) -> Iterator[str]:
+def _unfit(job: Job, answer: Json, edits: Sequence[commits.FileEdit]) -> Iterator[str]:
     if (confidence := answer["reproduce_confidence"]) < LEAST_CONFIDENCE:
         yield f"reproduce_confidence is {confidence:g}, and below {LEAST_CONFIDENCE} does not pass"
     if not answer["evidence"].strip():

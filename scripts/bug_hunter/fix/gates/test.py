@@ -1,27 +1,67 @@
 """The proof. Each part passed, failed or was skipped, and one that was skipped is never a pass."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from bug_hunter.core.gate import judge
+from bug_hunter.change import collect_change
+from bug_hunter.core.contracts import Verdict
+from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
+from bug_hunter.findings.gate import judge, set_gate
+from bug_hunter.findings.reading import RawFindings
 from bug_hunter.fix import commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
-from bug_hunter.fix.case import Json, Judged
 from bug_hunter.fix.gates import regressions
 from bug_hunter.fix.gates.reproduce import own_failures
-from bug_hunter.fix.project import Job
+from bug_hunter.fix.job import Job
+from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
+from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.suites import Results, is_whole_command, passes
-from bug_hunter.fix.world import remember_failures, remember_fix, run_of
-from bug_hunter.graph.languages import is_test_path
+from bug_hunter.languages import is_test_path
 from bug_hunter.memory.namesakes import title_of
-from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.scratch_pytest import SuiteError
+from bug_hunter.pipeline import ReviewOptions, request_for
+from bug_hunter.reviewers.models.options import ModelOptions
+from bug_hunter.stages.run_debate import run_debate
+from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, session_for
+from bug_hunter.stages.semantic_bucket import semantic_bucket
+from bug_hunter.stages.validate_findings import validate_findings
+from bug_hunter.stages.weighted_vote import weighted_vote
+from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.scratch_pytest import SuiteError
+
+
+def review_fix(job: Job, folder: Path) -> Verdict:
+    """As in CI mode: the fix cannot switch off its own review."""
+    base, project = job.case.base, job.project
+    change = collect_change(folder, base=base, distrust=True)
+    options = ReviewOptions(Subject(folder, base), trust_config=project.options.trust_config)
+    request, _ = request_for(change, options)
+    names = choose_reviewers(["builtin", *project.reviewers], config=request.config)
+    with session_for(request, names, _within_budget(job)) as session:
+        raw = RawFindings("the review of the fix", [run_reviewers(request, names, session)], [])
+        findings = validate_findings([raw], change=change, root=folder, secrets=request.secrets)
+        verdict = weighted_vote(semantic_bucket(findings), threshold=request.config.threshold)
+        set_gate(verdict, "major")
+        verdict = run_debate(verdict, request, session)
+        if session:
+            job.charge(session.budget.spent)
+    return verdict
+
+
+def _within_budget(job: Job) -> ModelOptions:
+    budget, spent = job.budget, job.budget.spent
+    return ModelOptions(
+        max_tokens=None if budget.tokens is None else budget.tokens - spent.tokens,
+        max_cost=None if budget.dollars is None else budget.dollars - (spent.dollars or 0.0),
+        max_seconds=None if budget.seconds is None else budget.seconds_left,
+    )
+
 
 _LISTED = 10
 
 
-def gate(job: Job, answer: Json) -> Judged:
+def gate(job: Job, answer: Json) -> GateResult:
     proving = _Proving(job, job.project.clean(answer) | {"scenarios": answer.get("scenarios", [])})
     proofs: list[Json] = []
     for proof in proving.proofs():
@@ -31,7 +71,7 @@ def gate(job: Job, answer: Json) -> Judged:
     else:
         proving.remember()
     evidence = proving.evidence | {"proofs": proofs}
-    return Judged(evidence, _details(proofs, "failed"), tuple(_details(proofs, "skipped")))
+    return GateResult(evidence, _details(proofs, "failed"), tuple(_details(proofs, "skipped")))
 
 
 def skipped_in(evidence: Json) -> list[str]:
@@ -228,7 +268,6 @@ class _Proving:
         return result
 
     def _review_proof(self) -> Json:
-        from bug_hunter.fix.gates.review import review_fix
 
         name = "Our review finds nothing major"
         verdict = review_fix(self._job, self._job.trial.at(self._fix))

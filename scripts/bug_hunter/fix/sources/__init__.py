@@ -7,9 +7,9 @@ from pathlib import Path
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import save_attachments
-from bug_hunter.fix.sources.credentials import without_credentials
 from bug_hunter.fix.sources.issue import Attachment, Issue, IssueNotFoundError, issue_from_fields
 from bug_hunter.fix.sources.protocol import Source
+from bug_hunter.fix.sources.remote import without_credentials
 
 __all__ = [
     "SOURCES",
@@ -24,7 +24,7 @@ __all__ = [
 # Each is imported when it is used, so local issues do not wait for an HTTP client.
 SOURCES = {
     "local_json": ("local_json", "LocalJson"),
-    "csv": ("csv_file", "CsvFile"),
+    "csv": ("table", "CsvFile"),
     "jira": ("jira", "Jira"),
     "google_sheets": ("sheets", "GoogleSheet"),
     "github": ("github", "GitHub"),

@@ -7,14 +7,14 @@ from os.path import normpath
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bug_hunter.core.encryption import encrypted_files
+from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.files import decode, read_inside, write_bytes
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.sources.credentials import without_credentials
 from bug_hunter.fix.sources.issue import Attachment, as_list, as_text
 from bug_hunter.fix.sources.protocol import Attached
+from bug_hunter.fix.sources.remote import without_credentials
+from bug_hunter.redaction import redact_text
 
 MAX_ATTACHMENT_BYTES = 5 << 20  # what the models take
 MAX_ATTACHMENTS = 10

@@ -14,7 +14,6 @@ from bug_hunter.core import git
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES
-from bug_hunter.fix.sources.credentials import credential
 from bug_hunter.fix.sources.issue import IssueNotFoundError
 from bug_hunter.fix.sources.prose import sections
 from bug_hunter.fix.sources.protocol import Attached, Record
@@ -22,6 +21,7 @@ from bug_hunter.fix.sources.remote import (
     MAX_PAGES,
     RefusedError,
     Remote,
+    credential,
     json_of,
     parse_url,
     too_many_pages,

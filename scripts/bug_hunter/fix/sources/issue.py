@@ -8,7 +8,7 @@ from typing import Any
 
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.redaction import redact_text
 
 MAX_ISSUE_CHARACTERS = 2_000_000
 _ALIASES = {

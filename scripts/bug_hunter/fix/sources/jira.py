@@ -13,7 +13,6 @@ import httpx
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES, check_size
-from bug_hunter.fix.sources.credentials import credential
 from bug_hunter.fix.sources.issue import IssueNotFoundError
 from bug_hunter.fix.sources.prose import jira_text, report_fields, sections
 from bug_hunter.fix.sources.protocol import Attached, Record
@@ -21,6 +20,7 @@ from bug_hunter.fix.sources.remote import (
     MAX_PAGES,
     RefusedError,
     Remote,
+    credential,
     json_of,
     parse_url,
     too_many_pages,

@@ -8,9 +8,8 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import MAX_SOURCE_BYTES, decode, read_inside
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import listed_attachments
-from bug_hunter.fix.sources.filters import matcher
 from bug_hunter.fix.sources.issue import IssueNotFoundError, named_fields
-from bug_hunter.fix.sources.protocol import Record
+from bug_hunter.fix.sources.protocol import Record, matcher
 
 DEFAULT_FOLDER = "issues/sources"
 

@@ -1,5 +1,6 @@
 """A tracker's host. Its credentials go nowhere else, whatever a redirect or a link says."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -9,6 +10,35 @@ import httpx
 
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.http import is_throttled, send
+from bug_hunter.fix.config import FixConfig
+from bug_hunter.redaction import MASK
+
+_SHORTEST_SECRET = 8  # masking `admin` or `test` everywhere would garble the text
+
+
+def credential(*names: str) -> str:
+    """The first of these variables that is set."""
+    for name in names:
+        if value := os.environ.get(name, "").strip():
+            if not (value.isascii() and value.isprintable()):  # the client's error would quote it
+                raise InputError(
+                    f"${name} holds characters that cannot be sent", remedy="Set it anew."
+                )
+            return value
+    return ""
+
+
+def without_credentials(value: Any, config: FixConfig) -> Any:
+    """Redaction knows secrets by their shape. Ours are known by their value."""
+    if isinstance(value, list):
+        return [without_credentials(each, config) for each in value]
+    if isinstance(value, dict):
+        return {key: without_credentials(each, config) for key, each in value.items()}
+    for name in config.secret_names if isinstance(value, str) else ():
+        if len(secret := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
+            value = value.replace(secret, MASK)
+    return value
+
 
 TIMEOUT_SECONDS = 30.0
 MAX_ANSWER_BYTES = 32 << 20

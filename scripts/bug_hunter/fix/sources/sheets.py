@@ -12,8 +12,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.extras import require_extra
 from bug_hunter.core.files import decode, read_text
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.sources.credentials import credential
-from bug_hunter.fix.sources.remote import RefusedError, Remote, json_of
+from bug_hunter.fix.sources.remote import RefusedError, Remote, credential, json_of
 from bug_hunter.fix.sources.table import MAX_TABLE_BYTES, Rows, Table, parse_csv
 
 DEFAULT_API = "https://sheets.googleapis.com"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bug_hunter.core.diffs import parse_diff
+from bug_hunter.change.diff import parse_diff
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.feedback.applying import shift_of
+from bug_hunter.findings.identity import NEAR_LINES
 from bug_hunter.integrations.forges.forge import Anchor, PullFile
-from bug_hunter.learning.sightings import NEAR_LINES
-from bug_hunter.learning.snippets import shift_of
+from bug_hunter.redaction import redact_text
 from bug_hunter.reports.entry import Entry
 
 

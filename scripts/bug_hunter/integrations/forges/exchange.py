@@ -1,21 +1,42 @@
 """The two visits to a pull request: for its answers before a review, and with the result after."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
 from bug_hunter.core.errors import IncompleteError, InputError
-from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import plural, say
-from bug_hunter.integrations.forges.api import RefusedError
-from bug_hunter.integrations.forges.connection import open_forge
+from bug_hunter.feedback.decisions import keep_answers, record_rulings
+from bug_hunter.feedback.review_paths import ReviewPaths
+from bug_hunter.integrations.forges import github, gitlab
+from bug_hunter.integrations.forges.api import Api, RefusedError, connect, optional
 from bug_hunter.integrations.forges.conversation import Conversation
 from bug_hunter.integrations.forges.forge import Forge
 from bug_hunter.integrations.forges.publishing import publish, publish_failure
-from bug_hunter.integrations.forges.target import Target
-from bug_hunter.learning.answers import keep_answers
-from bug_hunter.learning.decisions import record_rulings
-from bug_hunter.learning.ledger import Ledger
-from bug_hunter.reviewers.models.handover import keep_open_findings
+from bug_hunter.integrations.forges.target import TOKEN_VARIABLES, Target
+from bug_hunter.redaction.scrub import scrub
+from bug_hunter.reviewers.models.open_findings import keep_open_findings
+
+
+@contextmanager
+def open_forge(target: Target, *, dry_run: bool) -> Iterator[Forge | None]:
+    """None for a push that merged no pull request."""
+    variable = TOKEN_VARIABLES[target.kind][0]
+    if not target.token:
+        raise InputError(f"{variable} is not set", remedy="See references/PULL_REQUESTS.md.")
+    if not (target.token.isascii() and target.token.isprintable()):
+        raise InputError(f"{variable} holds characters that no token has")
+    is_github = target.kind == "github"
+    kind = github.GitHub if is_github else gitlab.GitLab
+    pause = github.WRITE_PAUSE_SECONDS if is_github else gitlab.WRITE_PAUSE_SECONDS
+    with connect(target.api_url, target.token) as client:
+        api = Api(client, pause=pause, dry_run=dry_run)
+        if not (number := target.number):
+            with optional("The pull request that this push merged is not known"):
+                number = kind.merged_by(api, target.project, target.commit)
+        yield kind(api, target.project, number) if number else None
+
 
 Writes = list[dict[str, Any]]
 
@@ -29,7 +50,7 @@ _PERMISSIONS = {
 }
 
 
-def read_answers(target: Target, ledger: Ledger, *, dry_run: bool) -> None:
+def read_answers(target: Target, ledger: ReviewPaths, *, dry_run: bool) -> None:
     if ledger.root is None:
         raise InputError("answers are kept with a repository", remedy="Name it with --repo.")
     talk = None
@@ -50,7 +71,7 @@ def read_answers(target: Target, ledger: Ledger, *, dry_run: bool) -> None:
         record_rulings(ledger, decisions)
 
 
-def send_review(target: Target, ledger: Ledger, *, failed: bool, dry_run: bool) -> Writes:
+def send_review(target: Target, ledger: ReviewPaths, *, failed: bool, dry_run: bool) -> Writes:
     """What was sent, or in a dry run would be."""
     if target.number is None:
         say("This job is not for a pull request, so there is nothing to publish.")
@@ -67,7 +88,9 @@ def send_review(target: Target, ledger: Ledger, *, failed: bool, dry_run: bool) 
         return forge.api.written
 
 
-def _send(forge: Forge, target: Target, ledger: Ledger, *, failed: bool, dry_run: bool) -> None:
+def _send(
+    forge: Forge, target: Target, ledger: ReviewPaths, *, failed: bool, dry_run: bool
+) -> None:
     verdict = None if failed else ledger.verdict()
     talk, verb = Conversation(forge, ledger.root), "Would publish" if dry_run else "Published"
     if verdict is None:

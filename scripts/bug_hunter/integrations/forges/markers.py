@@ -9,9 +9,9 @@ from typing import Literal, NotRequired, TypedDict
 import orjson
 
 from bug_hunter.core import artifacts, schemas
-from bug_hunter.learning.resolution import FileState
-from bug_hunter.learning.sightings import Sighting
-from bug_hunter.reviewers.models.open_finding import Claim
+from bug_hunter.feedback.resolution import FileState
+from bug_hunter.findings.identity import FindingRecord
+from bug_hunter.reviewers.models.open_findings import Claim
 
 Kind = Literal["finding", "summary"]
 
@@ -28,7 +28,7 @@ class Post(TypedDict):
     """A finding on a pull request. schemas/comment_marker.json describes it."""
 
     id: str
-    finding: Sighting
+    finding: FindingRecord
     file: FileState
     claim: NotRequired[Claim]
     dismissed: NotRequired[bool]  # when last published, so that a deleted answer is noticed

@@ -7,6 +7,10 @@ from typing import NamedTuple
 from bug_hunter.core import git
 from bug_hunter.core.contracts import ReviewerRecord, Verdict
 from bug_hunter.core.errors import IncompleteError
+from bug_hunter.feedback.decisions import now
+from bug_hunter.feedback.resolution import Resolver
+from bug_hunter.feedback.tracking import claim_after, keeping_order
+from bug_hunter.findings.identity import FindingRecord, is_unedited, match, record_of
 from bug_hunter.integrations.forges import comments
 from bug_hunter.integrations.forges.anchors import PullDiff
 from bug_hunter.integrations.forges.api import optional
@@ -14,14 +18,9 @@ from bug_hunter.integrations.forges.comments import SHORT_COMMIT, Row, Summary
 from bug_hunter.integrations.forges.conversation import Conversation, Topic
 from bug_hunter.integrations.forges.forge import Draft, Forge
 from bug_hunter.integrations.forges.markers import Post, posts_in
-from bug_hunter.learning.decisions import now
-from bug_hunter.learning.resolution import Resolver
-from bug_hunter.learning.sightings import Sighting, is_unedited, match, sighting_of
-from bug_hunter.learning.tracking import claim_after, keeping_order
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.view import ReportView
-from bug_hunter.reviewers.models.handover import kept_open_findings
-from bug_hunter.reviewers.models.open_finding import Claim
+from bug_hunter.reviewers.models.open_findings import Claim, kept_open_findings
 
 MOST_INLINE = 30  # in one review; more would bury the pull request
 MOST_TOPICS = 500
@@ -96,7 +95,7 @@ class _Publication:
         self._view = view = ReportView(verdict)
         self._entries = [*view.accepted, *view.disputed, *view.rejected]
         review_id = verdict.get("review_id", "")
-        self._seen = [sighting_of(each.item, review_id, diff.near(each)) for each in self._entries]
+        self._seen = [record_of(each.item, review_id, diff.near(each)) for each in self._entries]
         # The head's own files: a fix that is not pushed is no fix.
         clone = root if root and git.commit_of(root, head) else None
         self._resolver = Resolver(verdict, partial(_file_at, clone, head))
@@ -252,7 +251,11 @@ class _Publication:
             title, remark = _DISMISSED, entry.item["score_reasons"][-1]
         else:
             title = _DISPUTED if entry.item["disputed"] else _UNCONFIRMED
-        here: Sighting = {**topic.post["finding"], "line": entry.line, "severity": entry.severity}
+        here: FindingRecord = {
+            **topic.post["finding"],
+            "line": entry.line,
+            "severity": entry.severity,
+        }
         self._sections[title].append(
             Row({**topic.post, "finding": here}, entry.description, remark)
         )

@@ -5,7 +5,7 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from bug_hunter.core.change.ci import github_event
+from bug_hunter.change.base import github_event
 from bug_hunter.core.errors import InputError
 
 Kind = Literal["github", "gitlab"]

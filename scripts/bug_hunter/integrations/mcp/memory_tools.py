@@ -10,9 +10,10 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
+from bug_hunter.diagnosis import inspection
+from bug_hunter.diagnosis import scan as scanning
+from bug_hunter.diagnosis.node_report import FailingTest, NodeReport
 from bug_hunter.integrations.mcp.grants import NO_NUL, Grants, Tool
-from bug_hunter.memory import inspection, scanning
-from bug_hunter.memory.evidence import FailingTest, NodeReport
 from bug_hunter.reports.phrases import clip
 
 _TESTS_LISTED = 3

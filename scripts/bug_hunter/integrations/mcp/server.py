@@ -10,10 +10,10 @@ from mcp.types import ToolAnnotations
 
 from bug_hunter import __version__
 from bug_hunter.core.errors import BugHunterError
-from bug_hunter.core.redaction import redact_text
 from bug_hunter.core.state import state_path
 from bug_hunter.integrations.mcp import fix_tools, memory_tools, review_tools
 from bug_hunter.integrations.mcp.grants import Grants, Tool
+from bug_hunter.redaction import redact_text
 
 GROUPS: tuple[Callable[[Grants], list[Tool]], ...] = (
     review_tools.tools,

@@ -13,12 +13,11 @@ import pytest
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.state import state_path
 from bug_hunter.memory.recording import spool
-from bug_hunter.memory.recording.assembly import assemble
-from bug_hunter.memory.recording.evidence import Event
-from bug_hunter.memory.recording.injected.bug_hunter_recorder import reporting
-from bug_hunter.memory.recording.injected.bug_hunter_recorder.project import Project
-from bug_hunter.memory.runs import TestRun
 from bug_hunter.memory.store import FAILING_MARKER
+from bug_hunter.testing.injected.bug_hunter_recorder import reporting
+from bug_hunter.testing.injected.bug_hunter_recorder.project import Project
+from bug_hunter.testing.recorded_run import Event, assemble
+from bug_hunter.testing.results import TestRun
 
 # Names the project that is being recorded, so that a pytest started by its tests is left out.
 RECORDING_VARIABLE = "BUG_HUNTER_RECORDING"

@@ -10,12 +10,12 @@ from typing import Any
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_inside, write_text
-from bug_hunter.core.redaction import redact_many
 from bug_hunter.core.state import state_dir, state_path
-from bug_hunter.graph.facts import digest
+from bug_hunter.languages.facts import digest
 from bug_hunter.memory.checkouts import origin_of
-from bug_hunter.memory.runs import Frame, Origin, TestResult, TestRun
-from bug_hunter.memory.safe_ids import safe_ids
+from bug_hunter.memory.events import safe_ids
+from bug_hunter.redaction import redact_many
+from bug_hunter.testing.results import Frame, Origin, TestResult, TestRun
 
 MARKER = "record"
 FORMAT = 1

@@ -1,15 +1,174 @@
-"""`memory export`: the same memory always gives the same bytes."""
+"""`memory export`: events and their documents, without secrets or the paths of a machine.
 
-from collections.abc import Mapping
-from dataclasses import asdict
+Export and import both go through here. So what a store is given is as clean as what it gives,
+and every reference in it has been followed once.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any, TypeVar, get_args
 
 from bug_hunter.core import artifacts, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.project import open_memory
-from bug_hunter.memory.sharing.portable import Portable
-from bug_hunter.memory.store import store_path
+from bug_hunter.graph.model import file_of
+from bug_hunter.memory import snapshots
+from bug_hunter.memory.events import Event, Kind, digest
+from bug_hunter.memory.project_memory import open_memory
+from bug_hunter.memory.store import Store, store_path
+from bug_hunter.redaction import redact_many, redact_text
+
+_START = r"(?:file://|(?<![\w.…/\\)\]}~-])|(?<=\\[nt]))"
+_PART = r"""[^\s/\\'"`<>|:;,()\[\]{}]+"""
+_STEP = rf"(?:/|\\+){_PART}"
+_DRIVE = r"/?[A-Za-z]:"
+_SYSTEM_FOLDERS = (
+    "home|Users|root|tmp|var|private|usr|opt|etc|srv|mnt|media|nix|Volumes|Library"
+    "|builds?|github|workspaces?|__w"
+)
+# Code and the names of tests are full of routes such as /users/7, which must stay as they are.
+_PERSONAL = re.compile(rf"{_START}(?:/home|/Users|{_DRIVE}\\+Users)(?:{_STEP}){{2,}}")
+_ANY = re.compile(
+    rf"{_START}(?:(?:/(?:{_SYSTEM_FOLDERS})|{_DRIVE}|\\\\{_PART})(?:{_STEP})+"
+    rf"|(?:/{_PART}){{2,}}\.[A-Za-z]\w{{0,5}}\b)"
+)
+
+
+class Scrubber:
+    """Text that was scrubbed once is not changed again, wherever the project lies."""
+
+    def __init__(self, root: Path) -> None:
+        # A folder such as /app is also a route. In messages it is known by its files.
+        spellings = {str(root), root.as_posix(), repr(str(root))[1:-1]}
+        self._root = re.compile(
+            rf"{_START}(?:{'|'.join(map(re.escape, spellings))})(?:/|\\+|\b(?![.-]))"
+        )
+        self._is_distinctive = len(root.parts) > 2
+
+    def prose(self, texts: Sequence[str]) -> list[str]:
+        return [self._shortened(text, _ANY) for text in redact_many(texts)]
+
+    def names(self, texts: Sequence[str]) -> list[str]:
+        """A test must keep its name, or its next pass would not be known for one."""
+        return [self._shortened(text, _PERSONAL) for text in redact_many(texts)]
+
+    def diff(self, lines: Sequence[str], file: str) -> list[str]:
+        code = redact_text("\n".join(line[1:].replace("\n", " ") for line in lines), file)
+        pairs = zip(lines, code.split("\n"), strict=False)
+        return [line[0] + self._shortened(text, _ANY) for line, text in pairs]
+
+    def _shortened(self, text: str, paths: re.Pattern[str]) -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        if self._is_distinctive:
+            text = self._root.sub("./", text)
+        return paths.sub(_last_part, text)
+
+
+def _last_part(path: re.Match[str]) -> str:
+    parts = re.split(r"[/\\]+", path[0])
+    is_user = parts[-2] in ("home", "Users")
+    return "…" if is_user else f"…/{parts[-1]}"
+
+
+# A snapshot event says what this checkout last looked like, which is true of no other.
+TRAVELLING: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
+_ABOUT_A_TEST = ("failure", "pass", "flake")
+_IDENTIFIERS = frozenset(
+    ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
+) | {"review_id", "fingerprint", "base", "head"}
+_TEST_NAMES = ("tests", "first_test")
+_EXACT_WHOLES = 2**53
+_Shape = TypeVar("_Shape", list[str], dict[str, str])
+
+
+class EventExporter:
+    def __init__(self, store: Store, root: Path, source: str) -> None:
+        self._store, self._scrubber, self._source = store, Scrubber(root), source
+        self._lists: dict[str, str] = {}
+        self._followed: set[str] = set()
+        self.documents: dict[str, object] = {}
+
+    def events(self) -> list[Event]:
+        """All of them, in an order that depends on nothing but their content."""
+        events = (self.event(each) for kind in TRAVELLING for each in self._store.every(kind))
+        by_row = {event.row(): event for event in events}
+        return [by_row[row] for row in sorted(by_row, key=lambda row: (row[1], row))]
+
+    def event(self, event: Event) -> Event:
+        if event.kind == "tally":  # What a branch has left open is followed where it was seen.
+            event = replace(event, subject="", data={**event.data, "open": ""})
+        elif event.kind in _ABOUT_A_TEST:
+            event = replace(event, subject=self._scrubber.names([event.subject])[0])
+        return replace(event, data=self._fields(event.data, file_of(event.node)))
+
+    def _fields(self, data: Mapping[str, Any], file: str) -> dict[str, Any]:
+        return {name: self._field(name, data[name], file) for name in sorted(data)}
+
+    def _field(self, name: str, value: Any, file: str) -> Any:
+        """Text is taken for prose unless it is known to be something else."""
+        if not value or name in _IDENTIFIERS:
+            return _plain(value)
+        scrub = self._scrubber.names if name in _TEST_NAMES else self._scrubber.prose
+        match name, value:
+            case "snapshot", str():
+                return self._snapshot(value)
+            case "passed_tests" | "ran", str():
+                return self._list(value)
+            case "diff", list():
+                return self._scrubber.diff(value, file)
+            case _, dict():
+                return self._fields(value, file)
+            case _, str():
+                return scrub([value])[0]
+            case _, [str(), *_]:
+                return scrub(value)
+        return _plain(value)
+
+    def _list(self, key: str) -> str:
+        if key not in self._lists:
+            names = sorted(self._scrubber.names(self._document(key, list)))
+            self._lists[key] = digest(names).hex()
+            self.documents[self._lists[key]] = names
+        return self._lists[key]
+
+    def _snapshot(self, key: str) -> str:
+        if ("snapshot " + key) in self._followed:
+            return key
+        self._followed.add("snapshot " + key)
+        shards = self.documents[key] = self._document(key, list)
+        if len(shards) != snapshots.SHARDS:
+            raise self._broken(key)
+        for shard in set(shards) - self._followed:
+            self._followed.add(shard)
+            files = self.documents[shard] = self._document(shard, dict)
+            for outline in filter(self._store.holds, map(snapshots.outline_key, files.values())):
+                self.documents[outline] = self._document(outline, dict)
+        return key
+
+    def _document(self, key: str, shape: type[_Shape]) -> _Shape:
+        document = self._store.document(key)
+        if not isinstance(document, shape):
+            raise self._broken(key)
+        return document
+
+    def _broken(self, key: str) -> InputError:
+        return InputError(
+            f"{self._source} refers to the document {key[:40]}, which is missing or was altered",
+            remedy="Export it again from a sound memory.",
+        )
+
+
+def _plain(value: object) -> object:
+    """1.0 and 1 are one number to JSON, and other programs write either."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_WHOLES:
+        return int(value)
+    return value
+
 
 FORMAT = "bug-hunter-memory"
 
@@ -21,7 +180,7 @@ def export_memory(root: Path, target: Path | None) -> int:
     with open_memory(load_graph(root)) as memory:
         memory.store.check()
         name = f"the memory {memory.store.path}"
-        portable = Portable(memory.store, root, name)
+        portable = EventExporter(memory.store, root, name)
         events = [asdict(event) for event in portable.events()]
     documents = dict(sorted(portable.documents.items()))
     export = {"format": FORMAT, "events": events, "documents": documents}

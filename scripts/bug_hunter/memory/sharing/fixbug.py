@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import Graph, Node
-from bug_hunter.graph.languages import language_of
+from bug_hunter.languages import language_of
 from bug_hunter.memory.events import Event
 
 _ORIGIN = "fixbug"

@@ -10,12 +10,12 @@ from typing import Any
 
 from bug_hunter.core.contracts import Findings
 from bug_hunter.core.files import read_inside
-from bug_hunter.core.source_kinds import is_foreign
-from bug_hunter.reviewers.analyzers import tools
+from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Edit, Hit, quote, rule_from
+from bug_hunter.reviewers.analyzers.running import Report
 from bug_hunter.reviewers.analyzers.source import SCRIPT_DIALECTS, Source, language_of
-from bug_hunter.reviewers.analyzers.tools import Report
 from bug_hunter.reviewers.analyzers.user_rules import UserRule, read_user_rules
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -26,7 +26,7 @@ _ARGUMENTS = (
     "--json=stream",
     "--include-metadata",
     *(f"--no-ignore={kind}" for kind in _IGNORE_FILES),
-    tools.CODE_FOLDER,
+    running.CODE_FOLDER,
 )
 
 
@@ -58,17 +58,22 @@ class AstGrep:
         for index, source in enumerate(sources):
             # `suppression` reads these markers, so ast-grep must not.
             hidden = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
-            files[tools.scratch_path(index, source)] = hidden
+            files[running.scratch_path(index, source)] = hidden
         reports = defaultdict(list)
         size = sum(len(source.data) for source in sources)
-        with tools.scratch_folder(files) as folder:
-            for report in tools.run_tool("ast-grep", _ARGUMENTS, folder, size):
+        with running.scratch_folder(files) as folder:
+            for report in running.run_tool("ast-grep", _ARGUMENTS, folder, size):
                 del report["lines"], report["text"]  # long, and in the source anyway
-                reports[sources[tools.index_of(report["file"], folder)]].append(report)
+                reports[sources[running.index_of(report["file"], folder)]].append(report)
         return reports
 
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
-        from bug_hunter.reviewers.analyzers.checks import confirmed, names, syntax, undeclared
+        from bug_hunter.reviewers.analyzers.checks import (
+            confirmed,
+            javascript_names,
+            syntax,
+            undeclared,
+        )
 
         matches = [_hit(source, report) for report in reports]
         hits = confirmed(sorted(matches, key=lambda hit: (hit.start, hit.rule.id)))
@@ -76,7 +81,7 @@ class AstGrep:
             # What surrounds the error may be misread, but a plain danger must not hide behind it.
             return confirmed([error]) + [hit for hit in hits if hit.rule.type == "security"]
         if source.language in SCRIPT_DIALECTS:
-            hits += names.misused_names(source, self.root)
+            hits += javascript_names.misused_names(source, self.root)
         has_checkout = self.root and self.go_files is not None
         return hits + undeclared.undeclared_names(source, self._package if has_checkout else None)
 

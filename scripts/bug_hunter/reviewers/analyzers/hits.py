@@ -127,7 +127,7 @@ class Hit:
 
 def quote(code: str) -> str:
     """Code on one short line. It is redacted first: half a secret would not be recognised."""
-    from bug_hunter.core.redaction import redact_text
+    from bug_hunter.redaction import redact_text
 
     flat = " ".join(redact_text(code).split()).replace("`", "'")
     flat = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", flat)

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any, NamedTuple
 
-from bug_hunter.core.change import Change
+from bug_hunter.change import Change
 
 _KNOWN_TARGETS = range(7, 15)
 

@@ -9,12 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from bug_hunter.core.contracts import Findings
-from bug_hunter.reviewers.analyzers import tools
+from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
 from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Edit, Hit, Rule, rule_table
 from bug_hunter.reviewers.analyzers.python_project import PythonProject, read_project
+from bug_hunter.reviewers.analyzers.running import Report, ToolFailedError
 from bug_hunter.reviewers.analyzers.source import Source, language_of
-from bug_hunter.reviewers.analyzers.tools import Report, ToolFailedError
 from bug_hunter.reviewers.request import ReviewRequest
 
 # The newest Python that still evaluates annotations at once, where a forward reference fails.
@@ -57,15 +57,17 @@ class Ruff:
             f"--select={','.join(rule_table('ruff-rules'))}",
             f"--target-version={self.project.target or DEFAULT_TARGET}",
             f"--config=builtins={json.dumps(self.project.builtins, ensure_ascii=False)}",
-            tools.CODE_FOLDER,
+            running.CODE_FOLDER,
         ]
         files = {_scratch_path(index, source): source.data for index, source in enumerate(sources)}
         reports = defaultdict(list)
-        with tools.scratch_folder(files) as folder:
-            for report in tools.run_tool("ruff", arguments, folder, sum(map(len, files.values()))):
+        with running.scratch_folder(files) as folder:
+            for report in running.run_tool(
+                "ruff", arguments, folder, sum(map(len, files.values()))
+            ):
                 if report["code"] in _NOT_READ:
                     raise ToolFailedError(f"ruff failed: {report['message']}")
-                reports[sources[tools.index_of(report["filename"], folder)]].append(report)
+                reports[sources[running.index_of(report["filename"], folder)]].append(report)
         return reports
 
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
@@ -113,7 +115,7 @@ def _is_allowed(source: Source, report: Report) -> bool:
 
 
 def _scratch_path(index: int, source: Source) -> str:
-    path = tools.scratch_path(index, source)
+    path = running.scratch_path(index, source)
     return path.removesuffix("w")  # ruff does not look for .pyw files
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from bug_hunter.core.change import ChangedFile
-from bug_hunter.core.change.utf16 import utf16_files
+from bug_hunter.change import ChangedFile
+from bug_hunter.change.model import utf16_files
+from bug_hunter.change.patching import Patch
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
-from bug_hunter.core.diffs.patching import Patch
-from bug_hunter.core.redaction import Secret, find_secrets
-from bug_hunter.core.test_code import is_ci_config, is_test_or_example
+from bug_hunter.languages.test_code import is_ci_config, is_test_or_example
+from bug_hunter.redaction import Secret, find_secrets
 from bug_hunter.reviewers.analyzers.source import Source, language_of
 from bug_hunter.reviewers.request import ReviewRequest
 

@@ -11,8 +11,8 @@ from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from bug_hunter.core.source_kinds import is_foreign
-from bug_hunter.core.test_code import is_test_data, is_test_or_example
+from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.test_code import is_test_data, is_test_or_example
 from bug_hunter.reviewers.analyzers.dialects import COMPONENT_SUFFIXES, dialect_of, with_stand_ins
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from bug_hunter.core.change import Change
+from bug_hunter.change import Change
 from bug_hunter.core.config import CONFIG_NAME, parse_yaml_documents
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
 from bug_hunter.core.errors import InputError
+from bug_hunter.reviewers.analyzers.running import CODE_FOLDER
 from bug_hunter.reviewers.analyzers.source import SUFFIXES
-from bug_hunter.reviewers.analyzers.tools import CODE_FOLDER
 
 DEFAULT_CONFIDENCE = 0.8
 _SEVERITIES = {"error": "major", "warning": "major"}  # ast-grep's own; the others are minor

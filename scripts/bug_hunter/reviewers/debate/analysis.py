@@ -22,9 +22,9 @@ from bug_hunter.reviewers.analyzers.ruff import Ruff
 from bug_hunter.reviewers.analyzers.running import Analyzer, examine
 from bug_hunter.reviewers.analyzers.source import Source
 from bug_hunter.reviewers.analyzers.user_rules import read_user_rules
-from bug_hunter.reviewers.debate.fixes import Trial
-from bug_hunter.reviewers.edits import with_edits
+from bug_hunter.reviewers.debate.fixes import FixedFile
 from bug_hunter.reviewers.request import ReviewRequest
+from bug_hunter.reviewers.suggested_fixes import with_edits
 
 MAX_CHECKED_BYTES = 8 << 20  # of all the copies together
 COPIES = 4  # among which the fixes of rules in one file are dealt
@@ -36,7 +36,7 @@ _DATA_PARSERS: dict[str, Callable[[str], object]] = {
 _UNPARSABLE = "the file does not parse with it"
 _ELSEWHERE = -1  # the place of a hit on lines that no fix touches
 
-_Group = list[Trial]  # the fixes in one copy, in the order of their lines
+_Group = list[FixedFile]  # the fixes in one copy, in the order of their lines
 
 
 class _Reading(NamedTuple):
@@ -44,10 +44,10 @@ class _Reading(NamedTuple):
     has_error: bool  # for tree-sitter, which is asked about all languages but Python
 
 
-def faults_of(trials: Sequence[Trial], request: ReviewRequest) -> dict[Trial, str | None]:
+def faults_of(trials: Sequence[FixedFile], request: ReviewRequest) -> dict[FixedFile, str | None]:
     """Why each fix is unverified, or None. Give the most important ones first."""
-    faults: dict[Trial, str | None] = dict.fromkeys(trials, "there are too many fixes to check")
-    by_file: dict[str, list[Trial]] = defaultdict(list)
+    faults: dict[FixedFile, str | None] = dict.fromkeys(trials, "there are too many fixes to check")
+    by_file: dict[str, list[FixedFile]] = defaultdict(list)
     for trial in faults:
         by_file[trial.path].append(trial)
     pending = [group for own in by_file.values() for group in _dealt(own)]
@@ -71,7 +71,7 @@ def faults_of(trials: Sequence[Trial], request: ReviewRequest) -> dict[Trial, st
     return faults
 
 
-def _dealt(trials: Sequence[Trial]) -> list[_Group]:
+def _dealt(trials: Sequence[FixedFile]) -> list[_Group]:
     """A model's fix is tried alone, since it may lean on another, say for an import."""
     alone = [[trial] for trial in trials if not trial.rule]
     shared: list[_Group] = [[] for _ in range(COPIES)]

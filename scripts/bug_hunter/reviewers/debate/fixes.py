@@ -5,17 +5,23 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bug_hunter.core.contracts import Finding
-from bug_hunter.core.redaction import MASK
-from bug_hunter.reviewers.edits import LineEdit, indented_like, is_rewrite, lines_of, replacement
+from bug_hunter.redaction import MASK
+from bug_hunter.reviewers.suggested_fixes import (
+    LineEdit,
+    indented_like,
+    is_rewrite,
+    lines_of,
+    replacement,
+)
 
 if TYPE_CHECKING:
-    from bug_hunter.core.change import Change
+    from bug_hunter.change import Change
     from bug_hunter.reviewers.request import ReviewRequest
 
 _VERIFIED = "it applies, parses and brings no new analyzer finding"
 
 
-class Trial(NamedTuple):
+class FixedFile(NamedTuple):
     path: str
     before: bytes
     edit: LineEdit
@@ -29,7 +35,7 @@ def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") ->
         for finding in fixes:
             _mark(finding, "it was reviewed without its code (--repo)")
         return
-    tried: list[tuple[Finding, Trial]] = []
+    tried: list[tuple[Finding, FixedFile]] = []
     read = cache(partial(_read, request.change))
     for finding in fixes:
         trial = _trial(finding, read)
@@ -72,7 +78,7 @@ def _read(change: "Change", path: str) -> tuple[bytes, list[bytes]] | None:
 
 def _trial(
     finding: Finding, read: Callable[[str], tuple[bytes, list[bytes]] | None]
-) -> Trial | str:
+) -> FixedFile | str:
     """The fix as an edit of its file, or why it is none."""
     path, fix = finding["file"], finding["fix_code"]
     is_exact = finding.get("fix_replaces_lines", False)
@@ -93,4 +99,4 @@ def _trial(
     edit = LineEdit(first, last, fix)
     if replacement(lines, edit) == b"".join(lines[first - 1 : last]):
         return "it changes nothing"
-    return Trial(path, before, edit, finding.get("rule"))
+    return FixedFile(path, before, edit, finding.get("rule"))

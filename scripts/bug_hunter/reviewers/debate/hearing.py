@@ -7,7 +7,7 @@ from bug_hunter.agents import AgentError, Backend, Task
 from bug_hunter.core import schemas
 from bug_hunter.core.contracts import Citation, Debate, VerdictItem
 from bug_hunter.core.terminal import plural, printable
-from bug_hunter.reviewers.debate.evidence import checked
+from bug_hunter.reviewers.debate.citations import checked
 from bug_hunter.reviewers.models.passages import Passage, packed
 from bug_hunter.reviewers.models.prompts import Background
 from bug_hunter.reviewers.models.replies import object_of

@@ -11,9 +11,9 @@ from bug_hunter.core.contracts import (
     ranked,
     with_items,
 )
-from bug_hunter.core.findings.merging import claims_of
-from bug_hunter.core.gate import blocking
-from bug_hunter.fusion.panel import analyzers_of
+from bug_hunter.findings.gate import blocking
+from bug_hunter.findings.shards import claims_of
+from bug_hunter.findings.vote import analyzers_of
 
 _SETTLED = ("accepted", "style", "dismissed", "refuted")
 _TOLD = {

@@ -1,11 +1,11 @@
 """The reviewer for what a diff cannot show: code elsewhere that the change has broken."""
 
-from bug_hunter.core.change.skipping import matches
+from bug_hunter.change.skipping import matches
 from bug_hunter.core.contracts import Findings, ReviewerRecord
-from bug_hunter.graph.languages import language_of
 from bug_hunter.graph.parsing import collector_paused
+from bug_hunter.languages import language_of
 from bug_hunter.reviewers.graph.breakage import AGENT, findings_of
-from bug_hunter.reviewers.graph.edits import edits_in
+from bug_hunter.reviewers.graph.interface_changes import edits_in
 from bug_hunter.reviewers.graph.search import search
 from bug_hunter.reviewers.request import ReviewRequest
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Finding, Severity
-from bug_hunter.graph.facts import Site
+from bug_hunter.languages.facts import Site
 
 AGENT = "graph"
 _MOST_LINES_LISTED = 8

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple, cast
 
-from bug_hunter.graph.facts import (
+from bug_hunter.graph.resolve import Value
+from bug_hunter.languages import SUFFIXES, language_of
+from bug_hunter.languages.facts import (
     CLASS,
     FUNCTION,
     INSTANCE,
@@ -12,15 +14,13 @@ from bug_hunter.graph.facts import (
     Signature,
     Site,
 )
-from bug_hunter.graph.languages import SUFFIXES, language_of
-from bug_hunter.graph.resolve import Value
 from bug_hunter.reviewers.graph.breakage import (
     CHANGED_SIGNATURE,
     REORDERED_PARAMETERS,
     UNAWAITED_CALL,
     Fault,
 )
-from bug_hunter.reviewers.graph.edits import shapes
+from bug_hunter.reviewers.graph.interface_changes import shapes
 from bug_hunter.reviewers.graph.versions import Version, Versions
 
 _CONSEQUENCES = {

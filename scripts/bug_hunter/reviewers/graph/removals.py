@@ -6,7 +6,9 @@ import sys
 from pathlib import PurePosixPath
 
 from bug_hunter.core.contracts import Severity
-from bug_hunter.graph.facts import (
+from bug_hunter.graph.resolve import MODULE, OPAQUE, Value
+from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages.facts import (
     ALIAS,
     ANY_NAME,
     CLASS,
@@ -17,8 +19,6 @@ from bug_hunter.graph.facts import (
     STEP,
     SUPER,
 )
-from bug_hunter.graph.languages import is_test_path, language_of
-from bug_hunter.graph.resolve import MODULE, OPAQUE, Value
 from bug_hunter.reviewers.graph.breakage import REMOVED_MODULE, REMOVED_SYMBOL, Fault
 from bug_hunter.reviewers.graph.versions import Versions
 

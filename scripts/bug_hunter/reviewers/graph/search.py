@@ -12,18 +12,17 @@ from typing import NamedTuple
 
 import orjson
 
-from bug_hunter.core.change import Change
-from bug_hunter.graph.facts import ALIAS, CALL, IMPORT, STEP, Facts, Site
-from bug_hunter.graph.languages import language_of
-from bug_hunter.graph.memo import LimitError
-from bug_hunter.graph.reach import MAX_NAMES, WORD, spread, words_for
+from bug_hunter.change import Change
+from bug_hunter.graph.affected import MAX_NAMES, WORD, spread, words_for
 from bug_hunter.graph.records import Record, facts_of
+from bug_hunter.graph.resolve import LimitError
+from bug_hunter.languages import language_of
+from bug_hunter.languages.facts import ALIAS, CALL, IMPORT, STEP, Facts, Site
 from bug_hunter.reviewers.graph.breakage import Breakage, Fault
 from bug_hunter.reviewers.graph.calls import Callee, call_fault, changed_callee
-from bug_hunter.reviewers.graph.checkout import load_checkout
-from bug_hunter.reviewers.graph.edits import Edit
+from bug_hunter.reviewers.graph.interface_changes import InterfaceChange
 from bug_hunter.reviewers.graph.removals import removal
-from bug_hunter.reviewers.graph.versions import Versions
+from bug_hunter.reviewers.graph.versions import Versions, load_checkout
 
 _EXPECTS_ERROR = re.compile(rb"@ts-(expect-error|ignore)")
 
@@ -33,7 +32,7 @@ class Search(NamedTuple):
     given_up: set[str]  # the files that may hold more
 
 
-def search(root: Path, change: Change, edits: list[Edit]) -> Search:
+def search(root: Path, change: Change, edits: list[InterfaceChange]) -> Search:
     found = Search([], set())
     risky = (edit for edit in edits if edit.leaves_old_path or any(edit.names_at_risk()))
     families = {known.family for edit in risky if (known := language_of(edit.old_path or ""))}

@@ -3,17 +3,49 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
+from bug_hunter.core import git
 from bug_hunter.core.files import read_inside
-from bug_hunter.graph.facts import ALIAS, CLASS, IMPORT, Facts, Signature, digest
+from bug_hunter.graph.build import in_family, load_records, resolver_for
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
-from bug_hunter.graph.project import in_family, resolver_for
-from bug_hunter.graph.records import record_of
+from bug_hunter.graph.records import Records, facts_of, record_of
 from bug_hunter.graph.resolve import Value
-from bug_hunter.reviewers.graph.checkout import Checkout
-from bug_hunter.reviewers.graph.edits import Edit
+from bug_hunter.languages import language_of
+from bug_hunter.languages.facts import ALIAS, CLASS, IMPORT, Facts, Signature, digest
+from bug_hunter.reviewers.graph.interface_changes import InterfaceChange
+
+
+class Checkout(NamedTuple):
+    root: Path
+    records: Records
+    texts: dict[str, bytes]  # where they differ from the files on disk
+
+
+def load_checkout(root: Path, *, staged: bool, commit: str | None = None) -> Checkout:
+    """With `staged`, as it will be committed: a caller that is mended but not staged is broken.
+
+    With `commit`, as that has it, whatever is checked out.
+    """
+    records = load_records(root)
+    if not staged:
+        return Checkout(root, records, {})
+    if commit:
+        tracked = git.paths(root, "ls-tree", "-r", "--name-only", "-z", commit)
+        edited = git.paths(root, "diff-index", "--name-only", "-z", commit, "--")
+    else:
+        tracked = git.paths(root, "ls-files", "-z")
+        edited = git.paths(root, "ls-files", "-z", "--modified")
+    prefix = f"{commit or ':0'}:"
+    blobs = git.read_blobs(root, (prefix + path for path in edited if language_of(path)))
+    texts = {name.removeprefix(prefix): text for name, text in blobs.items()}
+    records = {path: records[path] for path in tracked if path in records}
+    records |= {path: record_of(facts_of(path, text), digest(text)) for path, text in texts.items()}
+    return Checkout(root, records, texts)
+
 
 Overlay = dict[str, tuple[bytes, Facts]]
 _AWAITED = re.compile(rb"await ([\w.]++)\(")
@@ -74,7 +106,7 @@ class Version:
 
 
 class Versions:
-    def __init__(self, checkout: Checkout, family: str, edits: list[Edit]) -> None:
+    def __init__(self, checkout: Checkout, family: str, edits: list[InterfaceChange]) -> None:
         self.edits = edits
         touched = {path for edit in edits for path in (edit.path, edit.old_path)}
         records = {path: each for path, each in checkout.records.items() if path not in touched}

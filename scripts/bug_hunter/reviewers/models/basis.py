@@ -10,10 +10,10 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from bug_hunter.core.contracts import Basis, BasisScope, Finding
-from bug_hunter.core.line_digests import line_digest
+from bug_hunter.findings.identity import line_digest
 from bug_hunter.graph.model import node_id
 from bug_hunter.reviewers.models.code import Code
-from bug_hunter.reviewers.models.quotes import find_quote
+from bug_hunter.reviewers.models.replies import find_quote
 from bug_hunter.reviewers.models.splitting import digest
 from bug_hunter.reviewers.models.units import WORD, Unit, Units
 

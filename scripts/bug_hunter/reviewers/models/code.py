@@ -8,11 +8,11 @@ from pathlib import Path
 from bug_hunter.agents import Snapshot, snapshot
 from bug_hunter.agents.snapshots import Overlay
 from bug_hunter.agents.workspace import listed_files
-from bug_hunter.core.change import Change
-from bug_hunter.core.findings.paths import PathResolver
-from bug_hunter.core.redaction import redact_text
+from bug_hunter.change import Change
+from bug_hunter.findings.paths import PathResolver
 from bug_hunter.graph import Graph, Node, load_graph
 from bug_hunter.graph.records import facts_of, record_of
+from bug_hunter.redaction import redact_text
 
 Lines = dict[int, str]
 

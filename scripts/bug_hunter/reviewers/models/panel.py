@@ -4,13 +4,19 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bug_hunter.core.change import Change
-from bug_hunter.core.change.skipping import matches
+from bug_hunter.change import Change
+from bug_hunter.change.skipping import matches
 from bug_hunter.core.config import CONFIG_NAME
-from bug_hunter.core.contracts import FINDING_TYPES, FindingType, ReviewerRecord
+from bug_hunter.core.contracts import (
+    FINDING_TYPES,
+    LOGIC,
+    PERFORMANCE,
+    SECURITY,
+    FindingType,
+    ReviewerRecord,
+)
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_text
-from bug_hunter.core.personas import LOGIC, PERFORMANCE, SECURITY
 from bug_hunter.core.resources import BUNDLE
 
 _BUILT_IN = {"security": SECURITY, "logic": LOGIC, "performance": PERFORMANCE}

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import NamedTuple, TypeVar
 
-from bug_hunter.core.diffs import FileDiff, Hunk
-from bug_hunter.core.redaction import MASK
+from bug_hunter.change.diff import FileDiff, Hunk
 from bug_hunter.core.terminal import printable
+from bug_hunter.redaction import MASK
 from bug_hunter.reviewers.models.code import Code, Lines, redacted_lines
 
 Item = TypeVar("Item")

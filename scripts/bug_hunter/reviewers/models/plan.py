@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bug_hunter.core.passes import Pass
+from bug_hunter.change.passes import Pass
 from bug_hunter.reviewers.models.panel import Persona
 from bug_hunter.reviewers.models.passages import Passage, one_line, packed, passages_of
 from bug_hunter.reviewers.models.prompts import Background, Prompter

@@ -10,8 +10,8 @@ from bug_hunter.core import artifacts
 from bug_hunter.core.contracts import Findings, FindingType, ReviewerRecord
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import make_self_ignoring, read_text, write_text
-from bug_hunter.core.findings.extract import json_documents
 from bug_hunter.core.output_folder import MANIFEST
+from bug_hunter.findings.reading import json_documents
 from bug_hunter.reviewers.models.panel import personas_of, record_of
 from bug_hunter.reviewers.models.prompts import filled
 from bug_hunter.reviewers.models.replies import Claims, claims_in, findings_from

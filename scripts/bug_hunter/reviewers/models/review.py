@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from bug_hunter.agents import AgentError, Backend, Task
 from bug_hunter.agents.protocol import estimate_tokens
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord
-from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import say
-from bug_hunter.reviewers.models.open_finding import is_carried
+from bug_hunter.redaction.scrub import scrub
+from bug_hunter.reviewers.models.open_findings import is_carried
 from bug_hunter.reviewers.models.panel import (
     Persona,
     backends_for,

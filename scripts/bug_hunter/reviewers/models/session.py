@@ -11,10 +11,10 @@ from bug_hunter.agents.replies import read_reply
 from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.contracts import Spent
-from bug_hunter.core.findings.scrubbing import scrub
+from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.cache import Cache
 from bug_hunter.reviewers.models.code import Code, open_code
-from bug_hunter.reviewers.models.open_finding import OpenFinding
+from bug_hunter.reviewers.models.open_findings import OpenFinding
 from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
 from bug_hunter.reviewers.models.panel import split_assignment
 from bug_hunter.reviewers.models.plan import Plan

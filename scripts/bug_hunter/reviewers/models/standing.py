@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
 from bug_hunter.core.terminal import printable
-from bug_hunter.fusion.fingerprints import same_bug
+from bug_hunter.findings.identity import same_bug
 from bug_hunter.reviewers.models.basis import Bases
 from bug_hunter.reviewers.models.code import Code
-from bug_hunter.reviewers.models.open_finding import OpenFinding
+from bug_hunter.reviewers.models.open_findings import OpenFinding
 
 _MOST_REMINDERS = 50  # in one prompt
 _LONGEST_REMINDER = 600

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.graph import Node
-from bug_hunter.graph.languages import language_of
+from bug_hunter.languages import language_of
 from bug_hunter.reviewers.models.code import Code, Lines
 from bug_hunter.reviewers.models.splitting import digest
 

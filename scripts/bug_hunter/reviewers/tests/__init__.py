@@ -7,23 +7,53 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from bug_hunter.change import Change, ChangedFile
+from bug_hunter.change.encryption import decrypted_texts
 from bug_hunter.core.approval import require_approval
-from bug_hunter.core.change import Change
 from bug_hunter.core.contracts import Finding, Findings
-from bug_hunter.core.encryption import decrypted_texts
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.core.findings.scrubbing import scrub
 from bug_hunter.core.terminal import plural
-from bug_hunter.graph import load_graph
-from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.scratch_pytest import SuiteStoppedError, project_pytest
+from bug_hunter.graph import Graph, load_graph
+from bug_hunter.graph.graph import walk
+from bug_hunter.graph.model import file_of
+from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.request import ReviewRequest
-from bug_hunter.reviewers.tests.affected import affected_test_files
-from bug_hunter.reviewers.tests.edits import Edit, edits_of
 from bug_hunter.reviewers.tests.trial import Trials
+from bug_hunter.reviewers.tests.undoing import UndoableEdit, edits_of
+from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.scratch_pytest import SuiteStoppedError, project_pytest
+
+_PROSE = (".md", ".rst")
+_TEST_FILES = ("test_*.py", "*_test.py")
+_ANY_DISTANCE = 100
+_REMOVED_DEFINITION = re.compile(rb"^-(?:\w|[ \t]+(?:async def|def|class) )", re.MULTILINE)
+
+
+def affected_test_files(change: Change, graph: Graph) -> list[str]:
+    """Those that call or import the changed code. Empty means all: the graph cannot tell."""
+    files = [file for file in change.files if not file.path.endswith(_PROSE)]
+    if not all(map(_graph_can_follow, files)):
+        return []
+    starts = [node.id for file in files for node in graph.nodes_in(file.path)]
+    reached = {file_of(node) for node in walk(starts, graph.callers, _ANY_DISTANCE)}
+    names = {path: PurePosixPath(path).name for path in reached}
+    if "conftest.py" in names.values():  # its fixtures reach tests by name
+        return []
+    return sorted(
+        path for path, name in names.items() if any(fnmatchcase(name, each) for each in _TEST_FILES)
+    )
+
+
+def _graph_can_follow(file: ChangedFile) -> bool:
+    """The graph is of the code as it is now, so it has no edge to a name that is gone."""
+    hunks = (hunk.raw for part in file.parts for hunk in part.hunks)
+    is_python = file.path.endswith(".py") and file.status in ("added", "modified")
+    return is_python and not any(map(_REMOVED_DEFINITION.search, hunks))
+
 
 NAME = "tests"
 MOST_CAUSES = 8  # each costs a few runs of one test file
@@ -115,7 +145,9 @@ def _passes(test: TestResult, results: dict[str, TestResult]) -> bool:
     return test.id == test.file and any(each.file == test.file for each in results.values())
 
 
-def _narrow(trials: Trials, broken: list[TestResult]) -> tuple[Sequence[Edit], list[TestResult]]:
+def _narrow(
+    trials: Trials, broken: list[TestResult]
+) -> tuple[Sequence[UndoableEdit], list[TestResult]]:
     """The fewest edits, by halving, whose undoing cures the first test; and all that it cures."""
     cause, cured = trials.edits, broken
     while len(cause) > 1:
@@ -131,7 +163,7 @@ def _narrow(trials: Trials, broken: list[TestResult]) -> tuple[Sequence[Edit], l
     return cause, cured
 
 
-def _proven(cause: Sequence[Edit], tests: list[TestResult]) -> Finding:
+def _proven(cause: Sequence[UndoableEdit], tests: list[TestResult]) -> Finding:
     in_traceback = (
         edit
         for frame in reversed(tests[0].frames)

@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bug_hunter.change import Change
 from bug_hunter.core import git
-from bug_hunter.core.change import Change
 from bug_hunter.core.files import on_disk, write_bytes
 from bug_hunter.graph import Graph
-from bug_hunter.memory.runs import TestResult
-from bug_hunter.memory.scratch_pytest import SuiteError, run_pytest
-from bug_hunter.memory.stack_traces import ProjectFiles
-from bug_hunter.reviewers.tests.edits import Edit, contents
+from bug_hunter.reviewers.tests.undoing import UndoableEdit, contents
+from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.scratch_pytest import SuiteError, run_pytest
+from bug_hunter.testing.stack_traces import ProjectFiles
 
 TIMEOUT_SECONDS = 1800
 _BUILT = (".py", ".so", ".pyd")  # ignored by git, yet imported: a version file, an extension
@@ -25,12 +25,17 @@ Results = dict[str, TestResult]
 
 class Trials:
     def __init__(
-        self, change: Change, root: Path, command: Sequence[str], graph: Graph, edits: list[Edit]
+        self,
+        change: Change,
+        root: Path,
+        command: Sequence[str],
+        graph: Graph,
+        edits: list[UndoableEdit],
     ) -> None:
         self.change, self.edits = change, edits
         self._root, self._command, self._graph = root, command, graph
 
-    def run(self, test_files: Sequence[str], undone: Sequence[Edit] = ()) -> Results:
+    def run(self, test_files: Sequence[str], undone: Sequence[UndoableEdit] = ()) -> Results:
         """No test files means the whole suite."""
         with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
             copy = Path(folder).resolve() / self._root.name
@@ -46,11 +51,13 @@ class Trials:
             for test, result in results.items()
         }
 
-    def run_files_of(self, tests: Sequence[TestResult], undone: Sequence[Edit] = ()) -> Results:
+    def run_files_of(
+        self, tests: Sequence[TestResult], undone: Sequence[UndoableEdit] = ()
+    ) -> Results:
         files = {test.file for test in tests}
         return self.run([] if "" in files else sorted(files), undone)
 
-    def attempt(self, tests: Sequence[TestResult], undone: Sequence[Edit]) -> Results:
+    def attempt(self, tests: Sequence[TestResult], undone: Sequence[UndoableEdit]) -> Results:
         """Half a change may not even start; that only shows that it is no cure."""
         try:
             return self.run_files_of(tests, undone)
@@ -61,7 +68,7 @@ class Trials:
         again = self.run_files_of(tests) if tests else {}
         return [test for test in tests if again.get(test.id, test).outcome == "failed"]
 
-    def _lay_out(self, copy: Path, undone: Sequence[Edit]) -> None:
+    def _lay_out(self, copy: Path, undone: Sequence[UndoableEdit]) -> None:
         copy.mkdir()
         if self.change.staged:
             git.git(self._root, "checkout-index", "--all", f"--prefix={copy}/")

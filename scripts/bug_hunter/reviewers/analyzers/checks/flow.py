@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from bug_hunter.reviewers.analyzers.checks import grammar, vocabulary
+from bug_hunter.reviewers.analyzers.checks import grammar, known_functions
 from bug_hunter.reviewers.analyzers.checks.grammar import Call, Write
 from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
@@ -89,9 +89,9 @@ class _Tracer:
 
     def _member(self, node: Node) -> Template:
         code = text_of(node)
-        if re.match(vocabulary.REQUEST, code):
+        if re.match(known_functions.REQUEST, code):
             return [Input(code, "request")]
-        if re.search(vocabulary.HARMLESS_MEMBER, code):
+        if re.search(known_functions.HARMLESS_MEMBER, code):
             return [UNKNOWN]
         owner = self.value(node.named_children[0])
         inputs = [part for part in owner if isinstance(part, Input)]
@@ -102,11 +102,11 @@ class _Tracer:
 
     def _call(self, call: Call) -> Template:
         name, code = call.name.lower().replace("_", ""), text_of(call.node)
-        if re.match(vocabulary.REQUEST, code) and name not in vocabulary.CONVERSIONS:
+        if re.match(known_functions.REQUEST, code) and name not in known_functions.CONVERSIONS:
             return [Input(code, "request")]
         if call.node.type == "macro_invocation":
-            return self._macro(call) if name in vocabulary.FORMATTERS else [UNKNOWN]
-        if name in vocabulary.FORMATTERS:
+            return self._macro(call) if name in known_functions.FORMATTERS else [UNKNOWN]
+        if name in known_functions.FORMATTERS:
             return self._format_call(call)
         if name in ("arg", "args") or re.fullmatch(r"[\w:]*Command::new\([^()]*\)", code):
             return self._items([call.receiver, *call.arguments])
@@ -117,18 +117,22 @@ class _Tracer:
             is_escape = re.search(r"""['"\\^]""", text_of(call.arguments[0])[1:-1])
             return [UNKNOWN] if is_escape else self._values([call.receiver, call.arguments[1]])
         is_own = text_of(call.receiver) in ("self", "this")
-        if name in vocabulary.COMBINERS or (self._through_any_call and not is_own):
+        if name in known_functions.COMBINERS or (self._through_any_call and not is_own):
             return self._values(
                 [call.receiver, *call.arguments] if call.receiver else call.arguments
             )
-        if name in vocabulary.KEEPERS:
+        if name in known_functions.KEEPERS:
             return self.value(call.receiver)
         return self._built_by_helper(call)
 
     def _built_by_helper(self, call: Call) -> Template:
         """What a function of this file returns, if it puts words around what it is given."""
         function = grammar.function_called(call)
-        if not function or function in self._entered or re.search(vocabulary.CLEANER, call.name):
+        if (
+            not function
+            or function in self._entered
+            or re.search(known_functions.CLEANER, call.name)
+        ):
             return [UNKNOWN]
         self._entered[function] = grammar.arguments_of(call, function)
         template = self._values(grammar.results_of(function))
@@ -158,7 +162,9 @@ class _Tracer:
         pattern = next((t for t in tokens.named_children if "string" in t.type), None)
         rest = text_of(tokens).partition(text_of(pattern) or "(")[2][:-1].split(",")[1:]
         names = [
-            re.fullmatch(vocabulary.MACRO_ARGUMENT, text.strip()) for text in rest if text.strip()
+            re.fullmatch(known_functions.MACRO_ARGUMENT, text.strip())
+            for text in rest
+            if text.strip()
         ]
         values: list[Template] = [
             self._variable(name[1], call.node) if name else [UNKNOWN] for name in names
@@ -189,7 +195,7 @@ class _Tracer:
     def _variable(self, name: str, use: Node) -> Template:
         template: Template = []
         for scope in grammar.scopes_around(use):
-            if vocabulary.is_validated(name, scope, use):
+            if known_functions.is_validated(name, scope, use):
                 return [UNKNOWN]
             writes, is_complete = grammar.reaching_writes(name, scope, use)
             template = self._written(writes) + template
@@ -209,17 +215,17 @@ class _Tracer:
 
     def _parameter(self, name: str, parameter: Node, function: Node) -> Template:
         declared = text_of(field(parameter, "type"))
-        if name in ("self", "cls") or re.fullmatch(vocabulary.HARMLESS_TYPE, declared):
+        if name in ("self", "cls") or re.fullmatch(known_functions.HARMLESS_TYPE, declared):
             return [UNKNOWN]
         if function in self._entered:
             return self.value(self._entered[function].get(name))
         around = next(ancestors(function))
         caller = grammar.call_of(around.parent) if around.parent else None
-        if caller and caller.name in vocabulary.ITERATORS:
+        if caller and caller.name in known_functions.ITERATORS:
             return self.value(caller.receiver)
         siblings = around.children if around.type == "decorated_definition" else []
         decorators = " ".join(text_of(n) for n in siblings if n.type == "decorator")
-        if re.search(vocabulary.COMMAND_LINE, decorators):
+        if re.search(known_functions.COMMAND_LINE, decorators):
             return [Input(name, "field")]
-        is_request = re.search(vocabulary.REQUEST_PARAMETER, text_of(parameter) + decorators)
+        is_request = re.search(known_functions.REQUEST_PARAMETER, text_of(parameter) + decorators)
         return [Input(name, "request" if is_request else "parameter")]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from bug_hunter.reviewers.analyzers.checks.vocabulary import APPENDERS, words
+from bug_hunter.reviewers.analyzers.checks.known_functions import APPENDERS, words
 from bug_hunter.reviewers.analyzers.source import ancestors, descendants, field, text_of
 
 FUNCTIONS = words("""function_definition lambda function_declaration function_expression

@@ -1,14 +1,19 @@
 """Checks that let a dangerous call through only if input from outside reaches it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import dropwhile, takewhile
 
+from tree_sitter import Node
+
+from bug_hunter.reviewers.analyzers.checks import grammar
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.flow import NEXT, UNKNOWN, Input, Template, trace
-from bug_hunter.reviewers.analyzers.checks.wrappers import calls_through
+from bug_hunter.reviewers.analyzers.checks.grammar import Call
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
-from bug_hunter.reviewers.analyzers.source import Source, field, text_of
+from bug_hunter.reviewers.analyzers.source import Source, descendants, field, text_of
 
 _SQL = (
     r"(?is)\b(select\s.{0,2000}?\bfrom\s|insert\s+(?:or\s+\w+\s+)?into|update\s.{0,200}?\bset\s"
@@ -214,3 +219,26 @@ CHECKS = (
     request_first,
     serialised,
 )
+
+
+def calls_through(hit: Hit) -> Iterator[Hit]:
+    """If the dangerous call is given a bare parameter, its function's callers are as dangerous."""
+    function = grammar.scopes_around(hit.node)[0]
+    name = text_of(field(function, "name"))
+    if not name or len(re.findall(rf"\b{re.escape(name)}\(", hit.source.text)) < 2:
+        return
+    match [part for part in trace(hit.input) if part]:
+        case [Input(parameter, "parameter")]:
+            for call in _calls(hit.source.root).get(name, ()):
+                is_own = grammar.function_called(call) == function
+                if is_own and (argument := grammar.arguments_of(call, function).get(parameter)):
+                    start, end = call.node.byte_range
+                    yield replace(hit, start=start, end=end, focus=argument.byte_range, edits=())
+
+
+@lru_cache(maxsize=4)
+def _calls(root: Node) -> dict[str, list[Call]]:
+    calls: dict[str, list[Call]] = {}
+    for call in filter(None, map(grammar.call_of, descendants(root))):
+        calls.setdefault(call.name, []).append(call)
+    return calls

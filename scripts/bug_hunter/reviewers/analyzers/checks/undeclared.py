@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tree_sitter import Language, Node, Query, QueryCursor
 
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
-from bug_hunter.reviewers.analyzers.checks.vocabulary import words
+from bug_hunter.reviewers.analyzers.checks.known_functions import words
 from bug_hunter.reviewers.analyzers.hits import Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source, descendants, text_of
 

@@ -1,0 +1,53 @@
+"""From what a user typed to a back end."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from bug_hunter.agents.budget import Budget
+from bug_hunter.agents.guard import Guarded
+from bug_hunter.agents.options import Options
+from bug_hunter.agents.protocol import Backend
+from bug_hunter.core import schemas
+from bug_hunter.core.errors import InputError
+
+Settings = Mapping[str, Mapping[str, Any]]  # by name; schemas/config_backends.json
+
+# Each is a class in the module of the same name, imported only when it is chosen.
+ADAPTERS = {
+    "claude": "Claude",
+    "codex": "Codex",
+    "anthropic": "Anthropic",
+    "openai": "OpenAI",
+    "command": "Command",
+}
+_NEED_APPROVAL = ("command", "base_url", "key_env", "pass_env", "sandbox")
+
+
+def open_backend(
+    spec: str, settings: Settings | None = None, budget: Budget | None = None
+) -> Backend:
+    """`NAME`, `NAME:MODEL` or `command:CMD`, guarded. Share one budget among a run's back ends."""
+    settings = dict(settings or {})
+    schemas.require(settings, "config_backends", "the `backends` setting")
+    typed, _, argument = (part.strip() for part in spec.partition(":"))
+    name = typed if typed in settings else typed.lower()
+    values = dict(settings.get(name, {}))
+    kind = values.pop("use", name)
+    if kind not in ADAPTERS:
+        known = [*(each for each in ADAPTERS if each != "command"), "command:CMD"]
+        known += [each for each in settings if each not in ADAPTERS and "use" in settings[each]]
+        raise InputError(f"there is no back end {typed!r}", remedy=f"Choose {', '.join(known)}.")
+    if argument:
+        values["command" if kind == "command" else "model"] = argument
+    adapter = getattr(import_module(f"{__name__}.{kind}"), ADAPTERS[kind])
+    options = Options(name=f"{name}:{argument}" if argument else name, **values)
+    return Guarded(adapter(options), budget or Budget())
+
+
+def needs_approval(spec: str, settings: Settings) -> str:
+    """What a repository's `settings` would make this back end do, for `require_approval`."""
+    typed = spec.partition(":")[0].strip()
+    values = settings.get(typed) or settings.get(typed.lower(), {})
+    named = [f"{key} to {values[key]}" for key in _NEED_APPROVAL if key in values]
+    return f"sets the {typed} back end's {' and '.join(named)}" if named else ""

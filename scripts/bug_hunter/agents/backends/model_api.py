@@ -1,0 +1,217 @@
+"""What the back ends that call an HTTP API share: the connection, and the loop of tool calls."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import httpx
+import orjson
+
+from bug_hunter.agents.options import Options
+from bug_hunter.agents.programs import keep_waiting
+from bug_hunter.agents.protocol import (
+    EXPECTED_OUTPUT_TOKENS,
+    AgentError,
+    Task,
+    Usage,
+    estimate_tokens,
+)
+from bug_hunter.agents.tools import Toolbox
+from bug_hunter.core import http
+from bug_hunter.core.errors import IncompleteError
+from bug_hunter.redaction import MASK
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+_CONNECT_SECONDS = 15.0
+_POLL_SECONDS = 0.1
+_THROTTLED_WAIT_SECONDS = 5.0
+
+
+class Rejected(AgentError):
+    """The server refused the request as it was put, so a plainer one may do."""
+
+
+class Endpoint:
+    """It ends at the task's deadline, or on Ctrl-C."""
+
+    def __init__(
+        self, name: str, base_url: str, key: str, headers: Mapping[str, str], task: Task
+    ) -> None:
+        self._name, self._key, self._task = name, key, task
+        self._deadline = time.monotonic() + task.timeout
+        try:
+            secure = httpx.URL(base_url).scheme == "https"
+            self._client = httpx.Client(
+                base_url=base_url,
+                headers={**headers, "content-type": "application/json"},
+                timeout=httpx.Timeout(task.timeout + 1, connect=_CONNECT_SECONDS),
+                verify=_certificates(secure),
+            )
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise AgentError("failed", f"the base URL or the key of {name} is malformed") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def post(self, path: str, body: Mapping[str, Any]) -> Any:
+        response = self._wait_for(path, orjson.dumps(body))
+        if response.is_success:
+            try:
+                return orjson.loads(response.content)
+            except orjson.JSONDecodeError as error:
+                reason = f"{self._name} did not answer with JSON; check its base URL"
+                raise AgentError("failed", reason) from error
+        status = response.status_code
+        remedy = _REMEDIES.get(status, "")
+        reason = self._masked(f"{self._name}: HTTP {status}: {_complaint(response)} {remedy}")
+        raise (Rejected if status in (400, 422, 500, 501) else AgentError)("failed", reason)
+
+    def _wait_for(self, path: str, content: bytes) -> httpx.Response:
+        """A blocked read cannot be interrupted, so a thread that we can abandon does it."""
+        pending: Future[httpx.Response] = Future()
+
+        def send() -> None:
+            try:
+                pending.set_result(self._send(path, content))
+            except (IncompleteError, RuntimeError) as error:  # the latter: closed meanwhile
+                pending.set_exception(error)
+
+        keep_waiting(self._name, self._task, self._deadline)
+        threading.Thread(target=send, daemon=True).start()
+        while not wait([pending], _POLL_SECONDS).done:
+            keep_waiting(self._name, self._task, self._deadline)
+        if error := pending.exception():
+            raise AgentError("failed", self._masked(f"{self._name}: {error}")) from error
+        return pending.result()
+
+    def _send(self, path: str, content: bytes) -> httpx.Response:
+        return http.send(
+            self._client,
+            "POST",
+            path,
+            content=content,
+            longest_wait=self._deadline - time.monotonic(),
+            unstated_wait=_THROTTLED_WAIT_SECONDS,
+        )
+
+    def _masked(self, text: str) -> str:
+        """Servers quote the key that they refuse. A short one is a dummy, and maybe a word."""
+        return text.replace(self._key, MASK) if len(self._key) >= 8 else text
+
+
+_REMEDIES = {
+    401: "Check the API key; with a `base_url`, name its variable in `key_env`.",
+    404: "Check the model's name and the base URL.",
+    429: "The rate limit did not lift; run fewer calls at once.",
+}
+
+
+@cache
+def _certificates(secure: bool) -> "SSLContext":
+    """Loading them takes longer than all else in a call, and plain HTTP needs none."""
+    import ssl
+
+    return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _complaint(response: httpx.Response) -> str:
+    try:
+        return str(orjson.loads(response.content)["error"]["message"])
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return response.text
+
+
+_KEPT = ("type", "enum", "const", "description")
+_SAID_IN_WORDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern")
+
+
+class _Inexpressible(Exception):
+    """A free-form value, which a closed schema would forbid."""
+
+
+def strict(schema: Mapping[str, Any], *, all_required: bool) -> dict[str, Any] | None:
+    """Closed objects with no bounds, or None. With `all_required`, null stands for "left out"."""
+    try:
+        return _strict(schema, all_required)
+    except _Inexpressible:
+        return None
+
+
+def _strict(schema: Any, all_required: bool) -> dict[str, Any]:
+    if not isinstance(schema, Mapping):
+        raise _Inexpressible
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return {"anyOf": [_strict(choice, all_required) for choice in choices]}
+    node = {key: schema[key] for key in _KEPT if key in schema}
+    if "type" not in node:
+        if not all(isinstance(choice, str) for choice in node.get("enum", [node.get("const")])):
+            raise _Inexpressible
+        node["type"] = "string"
+    if bounds := ", ".join(f"{key} {schema[key]}" for key in _SAID_IN_WORDS if key in schema):
+        node["description"] = f"{node.get('description', '')} ({bounds})".strip()
+    if "array" in node["type"]:
+        node["items"] = _strict(schema.get("items"), all_required)
+    return node | _closed(schema, all_required) if "object" in node["type"] else node
+
+
+def _closed(schema: Mapping[str, Any], all_required: bool) -> dict[str, Any]:
+    if not schema.get("properties"):
+        raise _Inexpressible
+    fields = {key: _strict(field, all_required) for key, field in schema["properties"].items()}
+    required = list(schema.get("required", ()))
+    if all_required:
+        for key in fields.keys() - required:
+            fields[key] = {"anyOf": [fields[key], {"type": "null"}]}
+        required = list(fields)
+    return {"properties": fields, "required": required, "additionalProperties": False}
+
+
+DEFAULT_TURNS = {"read": 20, "write": 60}
+LAST_TURN = "You have used all your tool calls. Give your answer now."
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: Any
+
+
+class ModelTurn(NamedTuple):
+    text: str
+    calls: Sequence[ToolCall]
+    usage: Usage
+    fault: str = ""  # why the text is no answer, such as being cut off
+
+
+class Dialogue(Protocol):
+    """One conversation, in one vendor's format."""
+
+    def next(self, *, last: bool) -> ModelTurn: ...
+
+    def add_results(self, results: Sequence[tuple[ToolCall, str]]) -> None: ...
+
+
+def converse(dialogue: Dialogue, toolbox: Toolbox, task: Task, options: Options) -> str:
+    turns = 1 if task.repairing else options.max_turns or DEFAULT_TURNS[task.access]
+    for turn in range(1, turns + 1):
+        try:
+            said = dialogue.next(last=turn == turns)
+        except (KeyError, IndexError, TypeError, AttributeError) as error:
+            reason = f"{options.name} answered in an unknown format ({error!r}); check its base URL"
+            raise AgentError("failed", reason) from error
+        task.meter.spent += said.usage
+        if said.fault:
+            raise AgentError("unusable", f"{options.name}: {said.fault}")
+        if not said.calls:
+            return said.text
+        if turn < turns:
+            results = [(call, toolbox.call(call.name, call.arguments)) for call in said.calls]
+            dialogue.add_results(results)
+            size = said.usage.tokens + estimate_tokens(*(text for _, text in results))
+            task.meter.before_turn(options.usage(size, EXPECTED_OUTPUT_TOKENS))
+    raise AgentError("unusable", f"{options.name} gave no answer in {turns} turns")

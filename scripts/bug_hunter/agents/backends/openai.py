@@ -1,0 +1,177 @@
+"""`openai`: chat completions, from OpenAI or any server that copies them."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+import orjson
+
+from bug_hunter.agents.backends.model_api import (
+    LAST_TURN,
+    Endpoint,
+    ModelTurn,
+    Rejected,
+    ToolCall,
+    converse,
+    strict,
+)
+from bug_hunter.agents.options import Options, identity
+from bug_hunter.agents.protocol import AgentError, Rule, Task, Usage, estimate_tokens, load_image
+from bug_hunter.agents.replies import schema_request
+from bug_hunter.agents.tools import Tool, Toolbox
+from bug_hunter.core.terminal import say
+
+DEFAULT_URL = "https://api.openai.com/v1"
+_LOCAL_OUTPUT_TOKENS = 8192  # a small model can repeat itself for ever
+_UNNAMED_MODEL = "default"  # a server with one model ignores the name
+_FAULTS = {
+    "length": "the reply was cut off; raise `max_output_tokens` or the server's context size",
+    "content_filter": "the reply was withheld by a content filter",
+}
+# What a server may lack, and the words with which it says so.
+_EXTRAS = {
+    "response_format": re.compile(r"response.format|json.schema|grammar|structured", re.I),
+    "tools": re.compile(r"tool|function|jinja", re.I),
+    "max_tokens": re.compile(r"max.(?:completion.)?tokens", re.I),
+}
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+
+
+class OpenAI:
+    enforces: frozenset[Rule] = frozenset(("limits", "result_limits", "requires"))
+
+    def __init__(self, options: Options) -> None:
+        self._options, self.name, self.cost = options, options.name, options.cost
+        usual = _api_root(os.environ.get("OPENAI_BASE_URL") or DEFAULT_URL)
+        self._url = _api_root(options.base_url or usual)
+        # The usual key belongs to the usual server, not to every other one that is configured.
+        self._key_env = options.key_env or ("OPENAI_API_KEY" if self._url == usual else "")
+        self._model = options.model or os.environ.get("OPENAI_MODEL", "")
+        self._lacking: set[str] = set()  # learned from refusals, and shared by later calls
+        self.identity = identity("openai", self._url, self._model, options.max_turns)
+
+    def answer(self, task: Task) -> str:
+        key, hosted = os.environ.get(self._key_env, "").strip(), self._url == DEFAULT_URL
+        if not key and (hosted or self._options.key_env):
+            remedy = f"set {self._key_env or 'key_env'}, or OPENAI_BASE_URL for a local server"
+            raise AgentError("failed", f"{self.name} needs an API key: {remedy}")
+        if hosted and not self._model:
+            raise AgentError("failed", "name a model: write `openai:MODEL`, or set OPENAI_MODEL")
+        request: dict[str, Any] = {"model": self._model or _UNNAMED_MODEL}
+        if limit := self._options.max_output_tokens or (0 if hosted else _LOCAL_OUTPUT_TOKENS):
+            request["max_completion_tokens" if hosted else "max_tokens"] = limit
+        headers, toolbox = {"authorization": f"Bearer {key}"} if key else {}, Toolbox(task)
+        request |= _extras(task, toolbox.tools)
+        with closing(Endpoint(self.name, self._url, key, headers, task)) as endpoint:
+            chat = _Chat(endpoint, request, self._lacking, self._options, task, hosted=hosted)
+            return converse(chat, toolbox, task, self._options)
+
+
+class _Chat:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        request: dict[str, Any],
+        lacking: set[str],
+        options: Options,
+        task: Task,
+        *,
+        hosted: bool,
+    ) -> None:
+        self._endpoint, self._request, self._lacking = endpoint, request, lacking
+        self._options, self._needs_tools, self._hosted = options, task.access == "write", hosted
+        self._messages: list[dict[str, Any]] = [
+            {"role": "system", "content": f"{task.system}\n\n{schema_request(task)}"},
+            {"role": "user", "content": _content(task)},
+        ]
+
+    def next(self, *, last: bool) -> ModelTurn:
+        if last and len(self._messages) > 2:
+            self._messages.append({"role": "user", "content": LAST_TURN})
+        reply = self._post(last)
+        choice = reply["choices"][0]
+        message, usage = choice["message"], self._usage(reply)
+        self._messages.append({key: value for key, value in message.items() if value is not None})
+        return ModelTurn(
+            _THINKING.sub("", message.get("content") or ""),
+            [_tool_call(call) for call in message.get("tool_calls") or ()],
+            usage,
+            message.get("refusal") or _FAULTS.get(choice.get("finish_reason"), ""),
+        )
+
+    def add_results(self, results: Sequence[tuple[ToolCall, str]]) -> None:
+        self._messages += [
+            {"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results
+        ]
+
+    def _post(self, last: bool) -> Any:
+        while True:
+            request = self._fitting(last)
+            try:
+                return self._endpoint.post("/chat/completions", request)
+            except Rejected as error:
+                complaint = error.reason.removeprefix(self._options.name)
+                extra = next(
+                    (e for e in _EXTRAS if e in request and _EXTRAS[e].search(complaint)), ""
+                )
+                if not extra or (extra == "tools" and self._needs_tools):
+                    raise
+                if extra == "tools" and extra not in self._lacking:
+                    say(f"{self._options.name} takes no tools, so it sees only the prompt")
+                self._lacking.add(extra)
+
+    def _fitting(self, last: bool) -> dict[str, Any]:
+        left_out = self._lacking - {"tools"} if self._needs_tools else set(self._lacking)
+        if last and not self._hosted:
+            left_out.add("tools")
+        elif "tools" not in left_out and not self._hosted:
+            # Other servers turn the schema into a grammar, under which no tool can be called.
+            left_out.add("response_format")
+        request = {key: value for key, value in self._request.items() if key not in left_out}
+        if last and "tools" in request:
+            request["tool_choice"] = "none"
+        return request | {"messages": self._messages}
+
+    def _usage(self, reply: dict[str, Any]) -> Usage:
+        """A server that counts nothing must not switch the budget off."""
+        reported = reply.get("usage") or {}
+        return self._options.usage(
+            reported.get("prompt_tokens") or estimate_tokens(str(self._messages)),
+            reported.get("completion_tokens") or estimate_tokens(str(reply["choices"])),
+        )
+
+
+def _api_root(url: str) -> str:
+    """People paste the bare address that a server prints, or the whole endpoint."""
+    url = url.strip().rstrip("/").removesuffix("/chat/completions")
+    return f"{url}/v1" if url.count("/") == 2 else url
+
+
+def _extras(task: Task, tools: Sequence[Tool]) -> dict[str, Any]:
+    extras: dict[str, Any] = {
+        "tools": [{"type": "function", "function": t._asdict()} for t in tools]
+    }
+    if schema := strict(task.schema, all_required=True):
+        described = {"name": "reply", "strict": True, "schema": schema}
+        extras["response_format"] = {"type": "json_schema", "json_schema": described}
+    return extras
+
+
+def _content(task: Task) -> str | list[dict[str, Any]]:
+    images = [
+        {"type": "image_url", "image_url": {"url": f"data:{kind};base64,{data}"}}
+        for kind, data in map(load_image, task.images)
+    ]
+    return [{"type": "text", "text": task.prompt}, *images] if images else task.prompt
+
+
+def _tool_call(call: dict[str, Any]) -> ToolCall:
+    arguments = call["function"].get("arguments") or {}
+    if isinstance(arguments, str):
+        try:
+            arguments = orjson.loads(arguments)
+        except orjson.JSONDecodeError:
+            arguments = None  # the toolbox tells the model
+    return ToolCall(call.get("id", ""), call["function"]["name"], arguments)

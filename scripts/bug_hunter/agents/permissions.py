@@ -1,0 +1,89 @@
+"""What a task's model may call, and what its commands may not read."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from bug_hunter.agents.protocol import Task, ToolRules
+from bug_hunter.change.encryption import encrypted_files
+from bug_hunter.core import git
+from bug_hunter.redaction import MASK
+
+T = TypeVar("T")
+
+MASK_REFUSAL = (
+    f"{MASK} stands for a secret that is hidden from you, and writing it would destroy the real "
+    "value. Edit only the text around it."
+)
+
+
+def refusal(rules: ToolRules, tool: str, started: Sequence[str], done: Sequence[str]) -> str:
+    """Why `tool` may not run after the calls that were `started` and those `done`; or ""."""
+    reason = ""
+    for name, limit in rules.limits.items():
+        if _is(tool, name) and sum(_is(each, name) for each in started) >= limit:
+            reason = f"{name} has reached its limit of {limit} in this task."
+    for name, needed in rules.requires.items():
+        if needed and _is(tool, name) and not any(_is(e, n) for e in done for n in needed):
+            reason = reason or f"Call {' or '.join(needed)} before {name}."
+    return reason and f"{reason} {setting(rules.blocked_messages, tool) or ''}".strip()
+
+
+def setting(values: Mapping[str, T], tool: str) -> T | None:
+    return next((value for name, value in values.items() if _is(tool, name)), None)
+
+
+def clipped(text: str, limit: int | None) -> str:
+    if limit is None or len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n[cut after {limit:,} of {len(text):,} characters; ask for less]"
+
+
+def _is(tool: str, name: str) -> bool:
+    """Codex writes the `-` of a server's name as `_`."""
+    tool, name = (re.sub(r"\W", "_", each) for each in (tool, name))
+    return tool == name or (tool.startswith("mcp__") and tool.endswith(f"__{name}"))
+
+
+_IN_HOME = (
+    ".aws", ".azure", ".claude.json", ".claude/.credentials.json", ".codex/auth.json",
+    ".config/gcloud", ".config/gh", ".config/glab-cli", ".config/sops", ".docker/config.json",
+    ".git-credentials", ".gnupg", ".kube", ".netrc", ".npmrc", ".pypirc", ".ssh",
+)  # fmt: skip
+_KEY_FOLDERS = ("git-crypt", "crypt", "git-agecrypt")
+# A worktree borrows these from the user's checkout to run its tests.
+_DEPENDENCY_FOLDERS = ("node_modules", "vendor", ".yarn", ".tox", ".nox", "__pycache__", "target")
+
+
+def hidden_paths(task: Task) -> list[Path]:
+    """Credentials in the home folder, and what is private in the user's own checkout."""
+    worktree = task.files.root
+    paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_private(worktree)]
+    found = {path.resolve() for path in paths if path.exists()}
+    needed = [worktree, *(image.resolve() for image in task.images)]
+    kept = {path for path in found if not any(each.is_relative_to(path) for each in needed)}
+    # A sandbox cannot hide a file inside a folder that it has hidden, and then starts no command.
+    return sorted(path for path in kept if kept.isdisjoint(path.parents))
+
+
+def _private(worktree: Path) -> list[Path]:
+    """Ignored files, decrypted ones, and the keys that git's filters decrypt them with."""
+    common = git.common_folder(worktree)
+    if common is None or common.name != ".git":
+        return []
+    checkout = common.parent
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = (checkout / name for name in git.paths(checkout, *listing))
+    rows = os.fsdecode(git.git(checkout, "worktree", "list", "--porcelain")).splitlines()
+    copies = [Path(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
+    decrypted = (copy / name for name in encrypted_files(checkout) for copy in copies)
+    keys = (common / name for name in _KEY_FOLDERS)
+    return [*(path for path in ignored if not _is_dependency(path)), *decrypted, *keys]
+
+
+def _is_dependency(path: Path) -> bool:
+    is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
+    built = path.suffix in (".pyc", ".so", ".egg-info")
+    return path.name in _DEPENDENCY_FOLDERS or is_environment or built or path.is_symlink()

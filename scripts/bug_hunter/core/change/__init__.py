@@ -1,7 +1,0 @@
-"""The change under review: which range it is, its files, and their text before and after."""
-
-from bug_hunter.core.change.collect import change_from_diff, collect_change
-from bug_hunter.core.change.file import ChangedFile
-from bug_hunter.core.change.model import Change
-
-__all__ = ["Change", "ChangedFile", "change_from_diff", "collect_change"]

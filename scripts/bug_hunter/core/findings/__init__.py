@@ -1,1 +1,0 @@
-"""Reading findings as models and scanners really write them."""

@@ -1,0 +1,1 @@
+"""From test failures to their likely cause: localising, curvature and `scan`."""

@@ -1,0 +1,102 @@
+"""A small file on the open failures, for agents' hooks: they have no time to open the memory."""
+
+import json
+from collections.abc import Iterable
+
+from bug_hunter.core.files import write_text
+from bug_hunter.diagnosis.briefing_format import (
+    FILE_NAME,
+    FORMAT,
+    Briefing,
+    Lead,
+    Span,
+    hash_of,
+    seal_of,
+)
+from bug_hunter.diagnosis.curvature import MEDIUM, CurvatureMap
+from bug_hunter.diagnosis.node_report import Describer
+from bug_hunter.graph import Node
+from bug_hunter.memory.failures import OpenFailure
+from bug_hunter.memory.project_memory import Memory
+
+_MOST_LEADS = 3
+_MOST_RUNNERS_UP = 2
+_MOST_FAILURES = 20  # of one lead, whose places are noted
+
+
+def write_briefing(memory: Memory) -> None:
+    state, field = memory.store.path.parent, CurvatureMap(memory)
+    leads = [_lead(memory, field, group) for group in _suspects_by_failure(memory, field)]
+    briefing: Briefing = {"format": FORMAT, "seal": seal_of(state), "leads": leads}
+    write_text(state / FILE_NAME, json.dumps(briefing))
+
+
+def _suspects_by_failure(memory: Memory, field: CurvatureMap) -> list[list[Node]]:
+    """Each group starts with the best suspect for tests that no earlier group explains."""
+    doubtful = _perhaps_fixed(memory, field)
+    groups: list[list[Node]] = []
+    group_of: dict[str, list[Node]] = {}
+    for node in field.pressed():
+        if field.curvature(node) < MEDIUM:
+            break
+        tests = {each.test for each in _solid(field, node)} - doubtful
+        if not tests:
+            continue
+        if explained := tests & group_of.keys():
+            group_of[min(explained)].append(node)
+        else:
+            groups.append([node])
+            group_of |= dict.fromkeys(tests, groups[-1])
+    return groups[:_MOST_LEADS]
+
+
+def _perhaps_fixed(memory: Memory, field: CurvatureMap) -> set[str]:
+    """The tests with a suspect that was edited or removed after they last ran."""
+    tests: set[str] = set()
+    for identifier, pressures in field.pressures.items():
+        node = memory.graph.node(identifier)
+        for pressure in pressures:
+            if node is None or pressure.event.data["body"] != node.body_hash:
+                tests.update(failure.test for failure in pressure.failures)
+    return tests
+
+
+def _solid(field: CurvatureMap, node: Node) -> list[OpenFailure]:
+    return [failure for failure in field.failing_through(node.id) if not failure.is_flaky]
+
+
+def _lead(memory: Memory, field: CurvatureMap, suspects: list[Node]) -> Lead:
+    cause, *others = suspects
+    report, failures = Describer(memory, field).describe(cause), _solid(field, cause)
+    evidence, first = report["evidence"], failures[0].event
+    surfaced = _nodes(memory, [*evidence["path"], *_places(failures[:_MOST_FAILURES])])
+    symptoms = [node for node in surfaced if field.curvature(node) < report["curvature"]]
+    suspect_line = evidence["suspect_line"] or {"line": cause.start, "text": ""}
+    files = {node.file for node in (*suspects, *surfaced)}
+    return {
+        "cause": cause.id,
+        "line": suspect_line["line"],
+        "code": suspect_line["text"],
+        "reasons": evidence["reasons"],
+        "runners_up": [node.id for node in others[:_MOST_RUNNERS_UP]],
+        "tests": [failure.test for failure in failures[:_MOST_FAILURES]],
+        "test_count": len(failures),
+        "message": first.data["message"],
+        "failed_at": first.time,
+        "passed_at": first.data["last_pass"]["time"] if first.data["last_pass"] else 0,
+        "rules": [advice["rule"] for advice in report["advice"]],
+        "symptoms": [_span(node) for node in symptoms] if report["is_singularity"] else [],
+        "files": {file: hash_of(memory.graph.root / file) for file in sorted(files)},
+    }
+
+
+def _places(failures: list[OpenFailure]) -> list[str]:
+    return [place for each in failures for place in (each.node, each.event.data["test_node"])]
+
+
+def _nodes(memory: Memory, identifiers: Iterable[str]) -> list[Node]:
+    return list(filter(None, map(memory.graph.node, dict.fromkeys(identifiers))))
+
+
+def _span(node: Node) -> Span:
+    return {"node": node.id, "file": node.file, "start": node.start, "end": node.end}

@@ -1,0 +1,121 @@
+"""The traced facts, arranged by the graph's nodes, and the suspects that come of them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bug_hunter.graph import Graph, Node
+from bug_hunter.testing.results import Fact, Frame, TracedFailure, Traces
+
+
+class Suspect(NamedTuple):
+    node_id: str
+    score: float  # 0 to 1. The likeliest cause of each group of failures has at least 0.9.
+    line: int  # the most suspect line
+    tests: Sequence[str]  # the failing tests that go through it
+    reasons: Sequence[str]
+
+
+class Lead(NamedTuple):
+    """A suspect of one group of failures, before the groups are merged."""
+
+    node_id: str
+    weight: float  # log odds, comparable only within the group
+    line: int
+    tests: Sequence[str]
+    reasons: Sequence[str]
+    is_guess: bool = False  # nothing shows that the failing tests ran it
+
+
+def ochiai(failing: float, passing: float, all_failing: int) -> float:
+    return failing / math.sqrt(all_failing * (failing + passing)) if failing else 0.0
+
+
+@dataclass
+class Candidate:
+    """A node that some failing tests of a group ran."""
+
+    node: Node
+    functions: set[int] = field(default_factory=set)
+    witnesses: list[TracedFailure] = field(default_factory=list)
+    passes: float = 0
+    facts: dict[int, float] = field(default_factory=dict)  # with Ochiai's measure of each
+
+    def holds(self, frame: Frame) -> bool:
+        return frame.file == self.node.file and self.node.start <= frame.line <= self.node.end
+
+
+class Spectrum:
+    def __init__(self, traces: Traces, graph: Graph) -> None:
+        self.traces = traces
+        self.nodes = [graph.node_at(function.file, function.line) for function in traces.functions]
+        users = self._memoised_users()
+        # A memoised function serves every test that reaches its caller.
+        self._inherited = {f: traces.functions[user].passes for f, user in users.items()}
+        self.facts: list[Fact] = [
+            fact._replace(passes=max(fact.passes, self._inherited[fact.function]))
+            if fact.function in self._inherited
+            else fact
+            for fact in traces.facts
+        ]
+        self._users = {
+            witness.test: {f for f, user in users.items() if user in witness.calls}
+            for witness in traces.witnesses
+        }
+
+    def _memoised_users(self) -> dict[int, int]:
+        """For each memoised function, the nearest caller that runs every time."""
+        users = {}
+        for witness in self.traces.witnesses:
+            for function, caller in witness.memoised.items():
+                for _ in witness.memoised:
+                    caller = witness.memoised.get(caller, caller) if caller is not None else None
+                if caller is not None:
+                    users[function] = caller
+        return users
+
+    def ran(self, witness: TracedFailure) -> set[int]:
+        return {*witness.calls, *self._users[witness.test]}
+
+    def ran_project_code(self, witness: TracedFailure) -> bool:
+        return not all(node.is_test for node in self._by_node(witness.calls))
+
+    def counts(self, group: Sequence[TracedFailure]) -> Counter[int]:
+        """In how many of the group's tests each fact held."""
+        counts = Counter(number for witness in group for number in witness.facts)
+        served = Counter(function for witness in group for function in self._users[witness.test])
+        for number, fact in enumerate(self.facts) if served else ():
+            if fact.function in served:
+                counts[number] = max(counts[number], served[fact.function])
+        return counts
+
+    def candidates(self, group: Sequence[TracedFailure]) -> list[Candidate]:
+        """What the group ran, other than test code."""
+        found: dict[Node, Candidate] = {}
+        for witness in group:
+            for node, functions in self._by_node(self.ran(witness)).items():
+                candidate = found.setdefault(node, Candidate(node))
+                candidate.functions |= functions
+                candidate.witnesses.append(witness)
+        by_function = {function: c for c in found.values() for function in c.functions}
+        for function, candidate in by_function.items():
+            passes = max(self.traces.functions[function].passes, self._inherited.get(function, 0))
+            candidate.passes = max(candidate.passes, passes)
+        for number, failing in self.counts(group).items():
+            fact = self.facts[number]
+            if fact.function in by_function:
+                by_function[fact.function].facts[number] = ochiai(failing, fact.passes, len(group))
+        return [candidate for candidate in found.values() if not candidate.node.is_test]
+
+    def best_step(self, candidate: Candidate) -> int | None:
+        steps = (number for number in candidate.facts if self.facts[number].is_step)
+        return max(steps, key=candidate.facts.__getitem__, default=None)
+
+    def _by_node(self, functions: Iterable[int]) -> dict[Node, set[int]]:
+        by_node = defaultdict(set)
+        for function in sorted(functions):
+            if node := self.nodes[function]:
+                by_node[node].add(function)
+        return by_node

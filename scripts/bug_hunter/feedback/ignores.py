@@ -1,0 +1,94 @@
+"""Comments of the form `bug-hunter: ignore REASON`, for the findings of any reviewer."""
+
+import re
+from collections.abc import Container, Iterator, Mapping
+from io import BytesIO
+from typing import NamedTuple
+
+from bug_hunter.change import Change
+from bug_hunter.core.contracts import Finding, VerdictItem
+from bug_hunter.findings.ignore_comments import COMMENT_OPENER, marker_lines
+from bug_hunter.redaction import redact_text
+
+NAME = "bug-hunter: ignore"
+BY_COMMENT = f"`{NAME}` in the code"  # begins the reason of a stored decision
+_LONGEST_LINE, _LONGEST_REASON = 2000, 300
+_MARKER = (
+    rf"{COMMENT_OPENER}\s*(?i:bug-hunter: *ignore)(?![\w-])"
+    r"(?:\[(?P<names>[^\]]*)\])?(?P<reason>.*)"
+)
+_STRING = r"""(?P<quote>["'`])(?:\\.|(?!(?P=quote))[^\\])*(?P=quote)"""
+_COMMENT_CLOSER = r"\*/|-->|\*\)|-\}|#\}|%>"
+
+
+class Ignore(NamedTuple):
+    line: int
+    reason: str
+    is_new: bool  # the change brought the comment, or the code under it
+
+
+class Ignores:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._lines: dict[str, Mapping[int, bytes]] = {}
+
+    def on(self, item: VerdictItem) -> Ignore | None:
+        """The comment that speaks of an item. A rule is exact, so each of its places needs one."""
+        if not (lines := self._marked_lines(item["file"])):
+            return None
+        changed = self._change.by_path.get(item["file"])
+        added = changed.added if changed else {}
+        found, covered = [], set()
+        for finding in item["findings"]:
+            comments = _comments_on(finding, item, lines, added)
+            if ignore := min(comments, key=lambda each: each.is_new, default=None):
+                found.append(ignore)
+                covered.add(finding["type"])
+            elif "rule" in finding:
+                return None
+        # A critical bug of another type may have been merged with the one that is meant.
+        if any(f["severity"] == "critical" and f["type"] not in covered for f in item["findings"]):
+            return None
+        ignore = max(found, key=lambda each: each.is_new, default=None)
+        is_about_new_code = any(finding["line"] in added for finding in item["findings"])
+        return ignore._replace(is_new=True) if ignore and is_about_new_code else ignore
+
+    def _marked_lines(self, path: str) -> Mapping[int, bytes]:
+        """A file's lines, or none if it has no such comment."""
+        if path not in self._lines:
+            if changed := self._change.by_path.get(path):
+                lines = changed.known_lines
+            else:
+                lines = dict(enumerate(BytesIO(self._change.read_checkout(path) or b""), 1))
+            is_marked = b"bug-hunter:" in b"".join(lines.values()).lower()
+            self._lines[path] = lines if is_marked else {}
+        return self._lines[path]
+
+
+def _comments_on(
+    finding: Finding, item: VerdictItem, lines: Mapping[int, bytes], added: Container[int]
+) -> Iterator[Ignore]:
+    first, last = finding["line"], finding.get("end_line", finding["line"])
+    above = _text(lines, first - 1)
+    old = marker_lines(first, last, above, lambda number: number not in added)
+    for number in marker_lines(first, last, above, lambda _: True):
+        if reason := _reason(_text(lines, number), finding, item):
+            yield Ignore(number, reason, is_new=number not in old)
+
+
+def _text(lines: Mapping[int, bytes], number: int) -> str:
+    return lines.get(number, b"")[:_LONGEST_LINE].decode("utf-8-sig", "replace")
+
+
+def _reason(line: str, finding: Finding, item: VerdictItem) -> str:
+    """Empty without a comment that is about this finding and says why."""
+    marker = next((m for m in re.finditer(f"{_MARKER}|{_STRING}", line) if not m["quote"]), None)
+    if marker is None:
+        return ""
+    named = set(re.findall(r"[^\s,]+", (marker["names"] or "").lower()))
+    alike = (each for each in item["findings"] if each["type"] == finding["type"])
+    own = {finding["type"], *(each.get("rule", "").lower() for each in alike)}
+    reason = re.split(_COMMENT_CLOSER, marker["reason"])[0].strip().lstrip(":,-–— ")
+    if (named and named.isdisjoint(own)) or not any(map(str.isalpha, reason)):
+        return ""
+    return redact_text(reason)[:_LONGEST_REASON]

@@ -1,0 +1,92 @@
+"""From scores to outcomes."""
+
+from collections.abc import Mapping
+from typing import cast
+
+from bug_hunter.core.contracts import (
+    SEVERITIES,
+    Bucket,
+    Buckets,
+    Finding,
+    Outcome,
+    Severity,
+    Verdict,
+    VerdictItem,
+    context_of,
+    with_items,
+)
+from bug_hunter.findings.identity import fingerprints
+from bug_hunter.findings.vote import SCORE_DIGITS, Electorate, Tally, distrusted, explain
+
+THRESHOLD = 0.60
+BORDERLINE_MARGIN = 0.10
+DISPUTED: tuple[Outcome, ...] = ("borderline", "outvoted", "unlocated")
+
+
+def borderline_from(threshold: float) -> float:
+    return round(max(threshold - BORDERLINE_MARGIN, 0.0), SCORE_DIGITS)
+
+
+def worst_severity(findings: list[Finding]) -> Severity:
+    return min([finding["severity"] for finding in findings], key=SEVERITIES.index)
+
+
+def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
+    electorate = Electorate(buckets, weights)
+    untaught = Electorate(buckets, None) if weights else None
+    named = zip(buckets["buckets"], fingerprints(buckets["buckets"]), strict=True)
+    items = (_item(bucket, name, electorate, untaught, threshold) for bucket, name in named)
+    verdict = {**context_of(buckets), "threshold": threshold, "weights": electorate.weights}
+    return with_items(cast(Verdict, verdict), items)
+
+
+def _item(
+    bucket: Bucket, name: str, electorate: Electorate, untaught: Electorate | None, threshold: float
+) -> VerdictItem:
+    """`untaught` is the electorate at default weights, if `electorate` has others."""
+    findings = bucket["findings"]
+    tally = electorate.tally(findings)
+    outcome = _outcome(findings, tally, electorate, threshold)
+    reasons = explain(tally, outcome, threshold)
+    is_dropped = outcome in ("borderline", "below_threshold")
+    if untaught and is_dropped and worst_severity(findings) == "critical":
+        by_default = _outcome(findings, untaught.tally(findings), untaught, threshold)
+        if by_default in ("accepted", "outvoted"):
+            outcome, reasons[-1] = "outvoted", distrusted(tally.score, threshold)
+        elif by_default == "unlocated":
+            outcome, reasons = by_default, explain(tally, by_default, threshold)
+    item = {
+        **bucket,
+        "score": tally.score,
+        "consensus_strength": round(tally.score * 10, 2),
+        "severity": worst_severity(findings),
+        "outcome": outcome,
+        "disputed": outcome in DISPUTED,
+        "fingerprint": name,
+        "score_reasons": reasons,
+        "rank_reasons": [],
+    }
+    return cast(VerdictItem, item)
+
+
+def _outcome(
+    findings: list[Finding], tally: Tally, electorate: Electorate, threshold: float
+) -> Outcome:
+    if all(finding.get("style") for finding in findings):
+        return "style"
+    outcome: Outcome
+    if tally.score >= threshold:
+        outcome = "accepted"
+    elif _critical_alone(findings, electorate) >= threshold:
+        outcome = "outvoted"
+    elif tally.score >= borderline_from(threshold):
+        outcome = "borderline"
+    else:
+        return "below_threshold"
+    return "unlocated" if all(finding.get("unlocated") for finding in findings) else outcome
+
+
+def _critical_alone(findings: list[Finding], electorate: Electorate) -> float:
+    """What the critical findings would score with nobody silent."""
+    critical = [finding for finding in findings if finding["severity"] == "critical"]
+    return electorate.unopposed(critical) if critical else 0.0

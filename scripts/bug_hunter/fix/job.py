@@ -1,0 +1,148 @@
+"""What the issues of one run share, and what each has for itself while it is worked on."""
+
+import threading
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backend
+from bug_hunter.agents.programs import withheld
+from bug_hunter.change.encryption import decrypted_texts
+from bug_hunter.core import git, schemas
+from bug_hunter.core.approval import require_approval
+from bug_hunter.core.config import load_config
+from bug_hunter.core.errors import InputError
+from bug_hunter.fix import commits, worktrees
+from bug_hunter.fix.borrowing import SharedDependencies
+from bug_hunter.fix.config import FixConfig
+from bug_hunter.fix.harness import load_rules
+from bug_hunter.fix.places import ignored_folder
+from bug_hunter.fix.runners import Runner
+from bug_hunter.fix.sources.remote import without_credentials
+from bug_hunter.fix.state import Case, Json
+from bug_hunter.fix.suites import Results, Suites
+from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.scrub import without
+
+DEFAULT_AGENT_SECONDS = 1800.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user chose. A batch keeps it, so that its id alone resumes it."""
+
+    agent: str | None = None
+    config: str | None = None
+    source: str | None = None
+    base: str | None = None
+    reviewers: list[str] = field(default_factory=list)
+    judge: str | None = None
+    out_dir: str | None = None  # of the review whose findings are fixed
+    trust_config: bool = False
+    jobs: int = 1
+    timeout: float | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    max_seconds: float | None = None
+
+
+class Project:
+    def __init__(self, config: FixConfig, options: Options) -> None:
+        config.require_approval(trusted=options.trust_config)
+        schemas.require(dict(config.settings), "fix_settings", f"`fix` in {config.path}")
+        self.root, self.config, self.options = require_checkout(config.root), config, options
+        withheld.update(config.secret_names)
+        named = config.settings.get("harness_rules")
+        self.rules = load_rules(self.root, self.root / named if named else None)
+        self.borrowed = SharedDependencies(config)
+        self._decrypted = decrypted_texts(self.root)  # the gates' tests run with those files
+        self.review_config = load_config(self.root)
+        self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
+        self.judge: str | None = options.judge or config.settings.get("judge")
+        self.agent_seconds = options.timeout or config.settings.get(
+            "agent_timeout", DEFAULT_AGENT_SECONDS
+        )
+        self.suites = Suites(self.root, self.borrowed, config.tests, self.agent_seconds)
+        self.baselines: dict[tuple[str, Runner], tuple[Results, float]] = {}  # with their seconds
+        self.stopping = threading.Event()
+
+    @cached_property
+    def worktree_home(self) -> Path:
+        if named := self.config.settings.get("worktrees"):
+            home = (self.root / Path(named).expanduser()).resolve()
+            return ignored_folder(self.root, home) if home.is_relative_to(self.root) else home
+        return worktrees.default_home(self.root)
+
+    def backend(self, spec: str, budget: Budget) -> Backend:
+        settings = self.review_config.models.get("backends", {})
+        if use := needs_approval(spec, settings):
+            source, trusted = self.review_config.source, self.options.trust_config
+            require_approval(self.root, source, use, trusted=trusted)
+        return open_backend(spec, settings, budget)
+
+    def clean(self, value: Any) -> Any:
+        """Text, or JSON data, without what looks like a secret and without the ones we hold."""
+        if isinstance(value, dict):
+            return {key: self.clean(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.clean(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        (value,) = without(self._decrypted, [value])
+        return redact_text(
+            without_credentials(value, self.config).encode(errors="replace").decode()
+        )
+
+
+def require_checkout(folder: Path) -> Path:
+    if git.top_level(folder) != folder or git.commit_of(folder, "HEAD") is None:
+        raise InputError(
+            f"{folder} is not the top of a git repository with a commit",
+            remedy="A fix is made on a branch: commit the project, or name another with --repo.",
+        )
+    return folder
+
+
+class Job:
+    """One issue, while its lock is held."""
+
+    def __init__(self, project: Project, case: Case) -> None:
+        self.project, self.case, self.root = project, case, project.root
+        self.worktree = Path(case.worktree)
+        self.trial = worktrees.Trial(self.root, case, project.borrowed, project.stopping)
+        self._spent_before = before = Usage(**case.spent.get(case.batch, {}))
+        options = project.options
+        self.budget = Budget(
+            None if options.max_tokens is None else max(0, options.max_tokens - before.tokens),
+            _less(options.max_cost, before.dollars or 0.0),
+            _less(options.max_seconds, before.seconds),
+        )
+
+    @property
+    def config(self) -> FixConfig:
+        """The project's, as it applies to this issue."""
+        test = self.case.evidence["extract"].get("failing_test")
+        return self.project.config.for_failing_test(test) if test else self.project.config
+
+    @property
+    def spent(self) -> Json:
+        """In this batch, earlier runs of it included."""
+        return asdict(self._spent_before + self.budget.spent)
+
+    def charge(self, usage: Usage) -> None:
+        """For calls that were made under a budget of their own."""
+        self._spent_before += replace(usage, seconds=0.0)
+        if self.budget.tokens is not None:
+            self.budget.tokens -= usage.tokens
+        self.budget.dollars = _less(self.budget.dollars, usage.dollars or 0.0)
+
+    def capture(self, message: str) -> str:
+        """The worktree as it is, as a commit on top of the base. No branch moves."""
+        worktrees.require_intact(self.worktree)
+        tree = commits.tree_of(self.worktree, self.case.base)
+        return commits.commit(self.root, tree, self.case.base, message)
+
+
+def _less(cap: float | None, used: float) -> float | None:
+    return None if cap is None else max(0.0, cap - used)

@@ -1,1 +1,0 @@
-"""Merging findings, voting on them, and learning whom to believe."""

@@ -1,0 +1,122 @@
+"""The records of a whole project, kept up to date at the cost of what changed."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import orjson
+
+from bug_hunter.core.files import read_inside
+from bug_hunter.graph import cache, listing
+from bug_hunter.graph.affected import affected_words, files_mentioning, uses_mentioning
+from bug_hunter.graph.link import Linker, parents_in, subclasses_of
+from bug_hunter.graph.model import node_id
+from bug_hunter.graph.parsing import collector_paused
+from bug_hunter.graph.reading import SourceReader, read_records
+from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
+from bug_hunter.graph.resolve import LimitError, Resolver
+from bug_hunter.languages import language_of, layout_of
+from bug_hunter.languages.facts import FILE_NODE, IMPORTS, digest
+
+_CACHE = "graph"
+MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
+
+
+def load_records(root: Path) -> Records:
+    with collector_paused():
+        stored = cache.load(root, _CACHE)
+        before = unpack(stored) if stored else {}
+        del stored
+        stamps = listing.stamps(root)
+        stale = [p for p, stamp in stamps.items() if p not in before or before[p].stamp != stamp]
+        if not stale and len(stamps) == len(before):
+            return before
+        reader = SourceReader(root)
+        changed = [path for path in stale if not _is_same(reader, path, before.get(path))]
+        fresh = read_records(root, {path: listing.size_in(stamps[path]) for path in changed})
+        records = {path: fresh.get(path) or before[path] for path in stamps}
+        for path in stale:
+            records[path].stamp = stamps[path] if listing.vouches(stamps[path]) else ""
+        _link(root, before, records, fresh.keys() | (before.keys() - records.keys()))
+        cache.save(root, _CACHE, pack(records))
+        return records
+
+
+def _is_same(reader: SourceReader, path: str, record: Record | None) -> bool:
+    try:
+        return record is not None and digest(reader.read(path)) == record.content_hash
+    except OSError:
+        return False
+
+
+def in_family(paths: Collection[str], family: str) -> list[str]:
+    return [path for path in paths if (known := language_of(path)) and known.family == family]
+
+
+def resolver_for(
+    root: Path, family: str, records: Records, texts: Mapping[str, bytes] | None = None
+) -> Resolver:
+    """`texts` stand in for the manifests on disk."""
+
+    def read(path: str) -> bytes:
+        return (texts or {}).get(path) or (path in records and read_inside(root, path)) or b""
+
+    return Resolver(layout_of(family, records, read), lambda f: orjson.loads(records[f].names))
+
+
+def _link(root: Path, before: Records, records: Records, changed: set[str]) -> None:
+    manifests = [path.rpartition("/")[2] for path in changed if path.endswith(MANIFEST_SUFFIXES)]
+    sources = records if manifests else changed
+    for family in {known.family for path in sources if (known := language_of(path))}:
+        resolver = resolver_for(root, family, records)
+        files = {path: records[path] for path in in_family(records, family)}
+        edited = in_family(changed, family)
+        patterns = resolver.layout.manifests
+        if not before or any(fnmatchcase(name, each) for name in manifests for each in patterns):
+            _link_files(resolver, files, files)
+        elif edited:
+            old, words = resolver_for(root, family, before), None
+            with suppress(LimitError), old.bounded(), resolver.bounded():
+                words = affected_words(old, resolver, files, edited)
+            _link_files(resolver, files, files if words is None else edited, words or ())
+
+
+def _link_files(
+    resolver: Resolver, files: Records, due: Collection[str], words: Collection[str] = ()
+) -> None:
+    """Link these files whole, and in the others the nodes that mention one of the words."""
+    whole = [path for path in due if path in files]
+    partly = sorted(set(files_mentioning(files, words)).difference(whole)) if words else []
+    for path in (*whole, *partly):
+        with _bounded(resolver, files[path]):
+            files[path].parents = orjson.dumps(parents_in(resolver, path))
+    parents = ((p, orjson.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
+    linker = Linker(resolver, subclasses_of(parents))
+    for path in whole:
+        with _bounded(resolver, files[path]):
+            files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))
+    for path in partly:
+        with _bounded(resolver, files[path]):
+            _relink(linker, path, files[path], words)
+
+
+@contextmanager
+def _bounded(resolver: Resolver, record: Record) -> Iterator[None]:
+    try:
+        with resolver.bounded():
+            yield
+    except LimitError as error:
+        record.problem, record.limit, record.edges = str(error), "work", EMPTY
+
+
+def _relink(linker: Linker, path: str, record: Record, words: Collection[str]) -> None:
+    uses = orjson.loads(record.uses)
+    due = uses_mentioning(uses, words)
+    kept, fresh = orjson.loads(record.edges), linker.edges(path, due)
+    edges = {}
+    for name in uses:  # in the order of a cold build
+        node = node_id(path, FILE_NODE if name == IMPORTS else name)
+        if targets := (fresh if name in due else kept).get(node):
+            edges[node] = targets
+    record.edges = orjson.dumps(edges)

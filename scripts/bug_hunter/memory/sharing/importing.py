@@ -1,0 +1,127 @@
+"""A file on its way into the memory.
+
+It is checked and prepared in a store of its own. What comes out depends on the file and the code
+alone, so merging is a union: idempotent, and the same in any order.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bug_hunter.core import artifacts
+from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_text, source_name
+from bug_hunter.diagnosis.node_report import timestamp
+from bug_hunter.graph import Graph
+from bug_hunter.graph.model import file_of
+from bug_hunter.memory import snapshots
+from bug_hunter.memory.events import Event, Kind
+from bug_hunter.memory.renames import moves_between
+from bug_hunter.memory.sharing.exporting import EventExporter, require_export
+from bug_hunter.memory.sharing.fixbug import LeftOut, read_fixbug
+from bug_hunter.memory.store import Store, scratch_store
+from bug_hunter.memory.world_lines import WorldLines
+
+_CLOCK_SKEW_SECONDS = 3600
+_ON_NODES: tuple[Kind, ...] = ("failure", "pressure", "fix", "finding", "decision")
+
+
+@dataclass(frozen=True)
+class MemoryImport:
+    name: str
+    events: list[Event]
+    documents: dict[str, object]
+    absent: list[str]  # nodes that this checkout lacks. Their events are kept for when it has them.
+    left_out: LeftOut = field(default_factory=LeftOut)
+
+
+def read_import(source: Path | None, graph: Graph) -> MemoryImport:
+    """An export, or fixbug's memory. Nothing is written."""
+    name = source_name(source)
+    data = artifacts.parse_json(read_text(source), name)
+    if isinstance(data, dict) and "world_lines" in data:
+        events, left_out = read_fixbug(data["world_lines"], graph, name)
+        return _prepared(name, events, {}, graph, left_out)
+    if not isinstance(data, dict) or not data.keys() & {"format", "events"}:
+        raise InputError(
+            f"{name} is neither an export of bug-hunter's memory nor fixbug's memory.json",
+            remedy="Write one with `bug-hunter memory export -o FILE`.",
+        )
+    artifacts.check_version(data, name)
+    require_export(data, name)
+    events = [Event(**{**each, "count": int(each["count"])}) for each in data["events"]]
+    return _prepared(name, events, data["documents"], graph, LeftOut())
+
+
+def merge(store: Store, root: Path, arrival: MemoryImport) -> list[Event]:
+    """Add what the store lacks, and return it."""
+    with store.transaction():
+        held = _as_exported(store, root, arrival.events)
+        new = [event for event in arrival.events if event.row() not in held]
+        for key, document in arrival.documents.items():
+            store.keep(document, key)
+        store.append(new)
+    return new
+
+
+def _as_exported(store: Store, root: Path, events: list[Event]) -> set[tuple[object, ...]]:
+    """An event that left scrubbed is still the same event when it comes back."""
+    portable = EventExporter(store, root, f"the memory {store.path}")
+    moments, rows = {(e.kind, e.time) for e in events}, {event.row() for event in events}
+    own = (each for kind in {kind for kind, _ in moments} for each in store.every(kind))
+    alike = (each for each in own if (each.kind, each.time) in moments)
+    return {row if (row := each.row()) in rows else portable.event(each).row() for each in alike}
+
+
+def _prepared(
+    name: str, events: list[Event], documents: dict[str, Any], graph: Graph, left_out: LeftOut
+) -> MemoryImport:
+    last = max((event.time for event in events), default=0.0)
+    if last > time.time() + _CLOCK_SKEW_SECONDS:  # No later pass or decision could overrule it.
+        raise InputError(
+            f"{name} has an event in the future, at {timestamp(last)}",
+            remedy="Check the clocks of this machine and of the one that wrote it.",
+        )
+    with scratch_store() as store:
+        for key, document in documents.items():
+            # All but outlines are kept under their own hash, so an altered one is not found.
+            store.keep(document, key if key.startswith(snapshots.outline_key("")) else "")
+        store.append(events)
+        _require_runs(store, name)
+        portable = EventExporter(store, graph.root, name)
+        events = portable.events()
+        moves = dict(_moves_to_this_code(store, graph))
+        events += [Event("move", math.nextafter(last, math.inf), *pair) for pair in moves.items()]
+        absent = {n for n in WorldLines(store).nodes(*_ON_NODES) if n not in graph} - moves.keys()
+    return MemoryImport(name, events, portable.documents, sorted(absent), left_out)
+
+
+def _require_runs(store: Store, name: str) -> None:
+    """A later run is compared with the one in which a test failed."""
+    runs = {run.subject for run in store.every("run")}
+    for failure in store.every("failure"):
+        is_whole = failure.data["run"] in runs and failure.data["snapshot"]
+        if not is_whole and store.is_failing(failure.subject):
+            raise InputError(
+                f"{name} has a failure of {failure.subject[:200]} without its run",
+                remedy="Export it again from a sound memory.",
+            )
+
+
+def _moves_to_this_code(store: Store, graph: Graph) -> Iterator[tuple[str, str]]:
+    """Renames made here since the export, and the way back from those made only there."""
+    lines, run = WorldLines(store), store.latest("run")
+    lost = sorted(node for node in lines.nodes(*_ON_NODES) if node not in graph)
+    for node in lost:  # without a run, git's record of renamed files is all there is
+        file = file_of(node)
+        if (heir := graph.renames.get(file, file) + node.removeprefix(file)) in graph:
+            yield node, heir
+    if run and lost:
+        here = snapshots.take_snapshot(store, graph)
+        yield from moves_between(store, graph, run.data["snapshot"], here)
+    for move in reversed(store.every("move")):
+        if move.node in graph and (there := lines.current_id(move.node, move.time)) not in graph:
+            yield there, move.node

@@ -1,0 +1,151 @@
+"""Finding, at the speed of C, the few lines that deserve a detector's attention."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from operator import itemgetter
+from string import ascii_lowercase, ascii_uppercase, digits
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from bug_hunter.redaction import generated_values
+from bug_hunter.redaction.assignments import find_assignments
+from bug_hunter.redaction.generated_values import NEARBY_WORDS, find_inserted_rows, find_nearby
+from bug_hunter.redaction.idioms import find_idioms, find_manifest_data, idioms_by_cue
+from bug_hunter.redaction.lines import Hit, Line, pattern
+from bug_hunter.redaction.names import (
+    FOREIGN_PASSWORDS,
+    PLAIN_STEMS,
+    SHORT_STEMS,
+    STEMS,
+    TOKEN_STEMS,
+)
+from bug_hunter.redaction.tokens import MIN_RUN, find_tokens, may_be_token
+
+Detector = Callable[[Line], Iterable[Hit]]
+
+_CHUNK = 1 << 18
+_OVERLAP = 1 << 10  # longer than any cue with what must follow it
+_RUN_CHARACTERS = re.sub(rb"[^x]", b" ", re.sub(rb"[\w+/-]", b"x", bytes(range(256))))
+
+# After a password's name: something that could be a literal, or the end of the line.
+_BEFORE_A_PASSWORD = (
+    r"""(?:[^\n"'`\d]{0,60}+["'`\d]|[ \t]*+[:=>(\[\xef][^\n(]{0,200}+$|[ =:]*+\(?\r?$"""
+    r"""|[ =:]{1,3}[^\s,()]{6}|[ =:]{1,3}\S+\r?$|[^\n]{0,8}[a-z]{12}|</)"""
+)
+# Keys and tokens are far commoner words, and their values are never short.
+_BEFORE_A_TOKEN = (
+    r"""["']?(?:[^\n"'`]{0,60}+["'`](?:[^\n"']{0,12}["']|\w+ )?[^\s"']{6}|</|[ =:|>(\[,]*+\r?$"""
+    r"""|[ \t=:>|*?\xef\xbc\x9a]++(?:\w{2,5} )?[^\s,()]{6}[^\s,()]{0,60}+(?!\())"""
+)
+# `key` and `pin` are everywhere, so only where they end a word do they count as a cue.
+_END_OF_STEM = (
+    r"(?:s|d|entials?|orization|phrase|code|e)?+(?:[_\d]\w{0,30}+|\.equals)?+"
+    r"(?![\w.]| [a-z]+ [a-z]+ )"
+)
+_GATES = (
+    (PLAIN_STEMS, r"[\w.-]{0,60}+" + _BEFORE_A_PASSWORD),
+    (SHORT_STEMS, _END_OF_STEM + _BEFORE_A_PASSWORD),
+    (TOKEN_STEMS, _END_OF_STEM + _BEFORE_A_TOKEN),
+)
+# Orders of lower case, upper case, digits and signs that are rare in code and usual by chance.
+_JUMBLES = "udl dul ldu dlu lud uldl lulu luul usl lsu usu dsl dsu usd lsd"
+_NAME_REACH = 200  # how far from a random run a name that explains it may be
+
+
+class _Cue(NamedTuple):
+    text: str
+    rest: str  # what must follow
+    detector: Detector
+
+
+@cache
+def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
+    cues = [
+        *(_Cue(stem, gate, find_assignments) for stems, gate in _GATES for stem in stems),
+        *(_Cue(word, "", find_assignments) for word in FOREIGN_PASSWORDS),
+        *(_Cue(words, "", find_tokens) for words in ("private key", "private-lines", "static key")),
+        *(_Cue(word, r".{0,120}?[\"'`][^\s\"'`]{12}", find_nearby) for word in ("passw", "login")),
+        _Cue("insert into", r".{0,400}(?:pass|pwd|secret|token|key)", find_inserted_rows),
+        _Cue("data:", r"[ \r]*$", find_manifest_data),
+    ]
+    for text, idioms in idioms_by_cue().items():
+        rest = "|".join(idiom.rest for idiom in idioms)
+        cues.append(_Cue(text, rest, partial(find_idioms, cue=text, idioms=idioms)))
+    return cues, _automaton(cue.text for cue in cues)
+
+
+def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
+    """Positions worth a look, in order, each with the detector that should look."""
+    for offset in range(0, len(data), _CHUNK):
+        chunk = data[offset : offset + _CHUNK + _OVERLAP]
+        found = [*_cued(chunk), *_long_runs(chunk), *_jumbled_words(chunk)]
+        for position, detector in sorted(found, key=itemgetter(0)):
+            if position < _CHUNK:
+                yield offset + position, detector
+
+
+def _cued(chunk: bytes) -> Iterator[tuple[int, Detector]]:
+    cues, automaton = _cues()
+    lowered = chunk.lower()
+    text = lowered.decode("latin-1")
+    for index, start, end in automaton.find_matches_as_indexes(lowered, overlapping=True):
+        _, rest, detector = cues[index]
+        if pattern(rest).match(text, end):
+            yield start, detector
+
+
+def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
+    shape, long_run = chunk.translate(_RUN_CHARACTERS) + b" ", b"x" * MIN_RUN
+    verdicts: dict[bytes, bool] = {}
+    end = 0
+    while (start := shape.find(long_run, end)) >= 0:
+        end = shape.find(b" ", start)
+        run = chunk[start:end]
+        if (verdict := verdicts.get(run)) is None:
+            verdict = verdicts[run] = may_be_token(run.decode().lstrip("+-"))
+        if not verdict:
+            continue
+        # Hexadecimal is a hash unless it has a prefix or a name.
+        if run.strip(b"0123456789abcdef") or chunk[start - 1 : start] == b".":
+            yield start, find_tokens
+        around = chunk[max(0, start - _NAME_REACH) : start] + chunk[end : end + _NAME_REACH]
+        if _sensitive_words().find_matches_as_indexes(around.lower()):
+            yield start, find_assignments
+            yield start, find_nearby
+
+
+def _jumbled_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
+    shape = chunk.translate(_classes()) + b" "
+    end = 0
+    for _, position, _ in _jumbles().find_matches_as_indexes(shape):
+        if position >= end:
+            start, end = shape.rfind(b" ", 0, position) + 1, shape.find(b" ", position)
+            is_sized = generated_values.SHORTEST <= end - start <= generated_values.LONGEST
+            if is_sized and generated_values.may_be_password(chunk[start:end].decode()):
+                yield start, generated_values.find_passwords
+
+
+@cache
+def _classes() -> bytes:
+    """For each byte its class in `_JUMBLES`, or a space if no password holds it."""
+    classes = {"l": ascii_lowercase, "u": ascii_uppercase, "d": digits}
+    classes |= {"s": generated_values.SIGNS, "j": generated_values.JOINERS}
+    names = {ord(member): ord(name) for name, members in classes.items() for member in members}
+    return bytes(names.get(byte, ord(" ")) for byte in range(256))
+
+
+@cache
+def _jumbles() -> BytesAhoCorasick:
+    return _automaton(_JUMBLES.split())
+
+
+@cache
+def _sensitive_words() -> BytesAhoCorasick:
+    return _automaton((*STEMS, *NEARBY_WORDS))
+
+
+def _automaton(words: Iterable[str]) -> BytesAhoCorasick:
+    encoded = [word.encode("latin-1") for word in words]
+    return BytesAhoCorasick(encoded, implementation=Implementation.DFA)

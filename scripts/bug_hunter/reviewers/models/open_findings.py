@@ -1,0 +1,84 @@
+"""What is kept of a model's finding from one review to the next, also on a pull request."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, NotRequired, TypedDict, TypeGuard, cast
+
+from bug_hunter.core import artifacts, git, schemas
+from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
+from bug_hunter.core.state import state_dir, state_path
+
+_KEPT_FIELDS = frozenset(
+    ("file", "line", "end_line", "type", "severity", "description", "confidence", "agent")
+) | {"pass_id", "quote", "fix_code", "fix_replaces_lines", "basis"}
+_LONGEST_TEXT = 2000  # a pull request's comment must hold several
+
+
+class Claim(TypedDict):
+    """Enough to put a finding into a later verdict. schemas/claim.json describes it."""
+
+    findings: list[Finding]  # each model's gravest
+    is_accepted: bool
+    debate: NotRequired[Debate]
+
+
+class OpenFinding(NamedTuple):
+    file: str
+    line: int
+    description: str
+    claim: Claim | None  # None if an earlier release recorded it
+    was_fixed: bool = False  # then it matters only if its code comes back
+
+
+def claim_of(item: VerdictItem) -> Claim | None:
+    """None unless a back end or a prepared prompt gave the finding."""
+    gravest_first = sorted(
+        (finding for finding in item["findings"] if "basis" in finding and is_carried([finding])),
+        key=lambda f: (SEVERITIES.index(f["severity"]), -f["confidence"], not f.get("fix_code")),
+    )
+    by_agent: dict[str, Finding] = {}
+    for finding in gravest_first:
+        by_agent.setdefault(finding["agent"], finding)
+    if not by_agent:
+        return None
+    findings = list(map(_shortened, by_agent.values()))
+    claim = Claim(findings=findings, is_accepted=item["outcome"] == "accepted")
+    if (debate := item.get("debate")) and debate["ruling"] in ("confirmed", "undecided"):
+        claim["debate"] = debate
+    return claim
+
+
+def is_carried(findings: object) -> TypeGuard[list[Finding]]:
+    """Whether these are findings that say what they rest on."""
+    return not schemas.problems({"findings": findings, "is_accepted": False}, "claim")
+
+
+def _shortened(finding: Finding) -> Finding:
+    kept = cast(Finding, {key: value for key, value in finding.items() if key in _KEPT_FIELDS})
+    kept["description"] = kept["description"][:_LONGEST_TEXT]
+    if max(len(kept.get("quote", "")), len(fix := kept.get("fix_code", ""))) > _LONGEST_TEXT:
+        kept.pop("quote", None)
+        kept.pop("fix_replaces_lines", None)
+        if fix:  # to have a fix counts in the vote
+            kept["fix_code"] = f"{fix[:_LONGEST_TEXT]}\n..."
+    return kept
+
+
+FILE_NAME = "open_findings.json"
+
+
+def keep_open_findings(root: Path, findings: Sequence[OpenFinding]) -> None:
+    path = state_dir(root) / FILE_NAME
+    if findings:
+        rows = [each._asdict() for each in findings]
+        artifacts.save(path, {"head": git.commit_of(root, "HEAD"), "findings": rows})
+    else:
+        path.unlink(missing_ok=True)
+
+
+def kept_open_findings(root: Path) -> list[OpenFinding]:
+    if not (path := state_path(root) / FILE_NAME).exists():
+        return []
+    kept = artifacts.load(path, "open_findings")
+    is_current = kept["head"] == git.commit_of(root, "HEAD")
+    return [OpenFinding(**row) for row in kept["findings"]] if is_current else []

@@ -1,0 +1,160 @@
+"""From the recorder's events to a test run, with its messages redacted."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bug_hunter.testing.results import (
+    Call,
+    Fact,
+    Frame,
+    Function,
+    Lines,
+    TestResult,
+    TestRun,
+    TracedFailure,
+    Traces,
+)
+
+Event = Mapping[str, Any]
+
+ORDER_NOTE = "\n(This test passes alone. It fails after the tests that run before it.)"
+
+
+def with_evidence(run: TestRun, events: Sequence[Event]) -> TestRun:
+    verdicts = {event["id"]: event["verdict"] for event in events if event["kind"] == "verdict"}
+    run = replace(run, results=[_judged(result, verdicts.get(result.id)) for result in run.results])
+    # A command may start pytest more than once. The first second run with a witness is used.
+    found = next((e for e in events if e["kind"] == "evidence" and e["witnesses"]), None)
+    if found is None:
+        return run
+    traces = _traces(found)
+    entered = {**found["passing"], **{w.test: w.calls for w in traces.witnesses}}
+    results = [
+        replace(result, lines=_lines(traces, entered[result.id]))
+        if result.id in entered and not result.lines
+        else result
+        for result in run.results
+    ]
+    functions = traces.functions
+    edges = {
+        Call(functions[caller].file, line, functions[callee].file, functions[callee].line)
+        for witness in found["witnesses"]
+        for caller, line, callee in witness["edges"]
+    }
+    return replace(run, results=results, edges=edges, traces=traces)
+
+
+def _judged(result: TestResult, verdict: str | None) -> TestResult:
+    if verdict == "flaky":
+        return replace(result, outcome="flaky")
+    return replace(result, message=result.message + ORDER_NOTE) if verdict else result
+
+
+def _lines(traces: Traces, indexes: Iterable[int]) -> Lines:
+    lines: dict[str, set[int]] = {}
+    for index in indexes:
+        function = traces.functions[index]
+        lines.setdefault(function.file, set()).add(function.line)
+    return lines
+
+
+def _traces(evidence: Event) -> Traces:
+    return Traces(
+        functions=[Function(**function) for function in evidence["functions"]],
+        facts=[Fact(*fact) for fact in evidence["facts"]],
+        witnesses=[_witness(witness) for witness in evidence["witnesses"]],
+        passing=len(evidence["passing"]),
+    )
+
+
+def _witness(event: Event) -> TracedFailure:
+    return TracedFailure(
+        test=event["id"],
+        facts=frozenset(event["facts"]),
+        late=frozenset(event["late"]),
+        calls=dict(event["calls"]),
+        depths=dict(event["depths"]),
+        memoised=dict(event["memoised"]),
+    )
+
+
+MAX_MESSAGE = 2000
+# Redaction reads this much, so that the cut falls in text that is already clean.
+_MAX_READ = 50 * MAX_MESSAGE
+_PROBLEMS = {
+    2: "pytest was interrupted",
+    3: "pytest stopped with an internal error",
+    4: "pytest refused its arguments or its configuration",
+    5: "pytest found no tests",
+}
+
+
+def assemble(sessions: Sequence[Sequence[Event]], started: float, status: int) -> TestRun:
+    """One run from the events of each pytest process that a command started."""
+    events = [event for session in sessions for event in session]
+    results: dict[str, TestResult] = {}
+    retried = {event["id"]: event for event in events if event["kind"] == "retried"}
+    for event in [*events, *filter(None, map(_crashed_test, sessions))]:
+        if event["kind"] == "result":
+            _keep(results, _result(event, retried))
+    problem = next(filter(None, map(_problem, sessions)), "")
+    run = TestRun(os.urandom(16).hex(), started, list(results.values()), status, problem=problem)
+    environments = {event["environment"] for event in events if "environment" in event}
+    run = replace(run, environment=" ".join(sorted(environments)))
+    if status and not problem and all(r.outcome in ("passed", "skipped") for r in run.results):
+        run = replace(run, problem=f"no test failed, but the command exited with status {status}")
+    return with_evidence(run, events)
+
+
+def _keep(results: dict[str, TestResult], result: TestResult) -> None:
+    """A test that ran twice, as under two Pythons, failed if it failed once."""
+    earlier = results.get(result.id)
+    if earlier is None or (earlier.outcome != "failed" and result.outcome != "skipped"):
+        results[result.id] = result
+
+
+def _result(event: Event, retried: Mapping[str, Event]) -> TestResult:
+    if event["outcome"] == "passed" and event["id"] in retried:
+        event = {**retried[event["id"]], **event, "outcome": "flaky"}
+    return TestResult(
+        id=event["id"],
+        outcome=event["outcome"],
+        message=_clean(event.get("message", "")),
+        frames=tuple(Frame(*frame) for frame in event.get("frames", ())),
+        file=event["file"],
+        lines={file: frozenset(lines) for file, lines in event.get("lines", {}).items()},
+    )
+
+
+def _clean(message: str) -> str:
+    if not message:
+        return ""
+    from bug_hunter.redaction import redact_text
+
+    text = message[:_MAX_READ].encode(errors="replace").decode()
+    return redact_text(text)[:MAX_MESSAGE]
+
+
+def _crashed_test(session: Sequence[Event]) -> Event | None:
+    """The test that was running when pytest died."""
+    if not session or session[-1]["kind"] != "running":
+        return None
+    message = "pytest died while this test was running"
+    return {**session[-1], "kind": "result", "outcome": "failed", "message": message}
+
+
+def _problem(session: Sequence[Event]) -> str:
+    if not any(event["kind"] in ("started", "finished") for event in session):
+        return ""
+    if crashed := _crashed_test(session):
+        return f"pytest died in {crashed['id'].partition('[')[0]}, so later tests did not run"
+    if session[-1]["kind"] != "finished":
+        return "pytest died before it finished, or the disk is full"
+    status = session[-1]["status"]
+    if any(event.get("collection") for event in session) and status in (2, 4):
+        return ""  # This is how pytest ends after an import error, which is recorded as a failure.
+    if not status and not any(event["kind"] == "result" for event in session):
+        return "pytest ran no tests"
+    return _PROBLEMS.get(status, "")

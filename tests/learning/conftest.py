@@ -1,8 +1,0 @@
-import pytest
-
-from review_support import Branch
-
-
-@pytest.fixture
-def branch(repo):
-    return Branch(repo)
