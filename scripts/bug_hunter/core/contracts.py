@@ -240,6 +240,10 @@ def context_of(artifact: RunContext) -> RunContext:
     return cast(RunContext, {key: value for key, value in artifact.items() if key in keys})
 
 
+def all_items(verdict: Verdict) -> list[VerdictItem]:
+    return [*verdict["accepted"], *verdict["rejected"]]
+
+
 def ranked(items: Iterable[VerdictItem]) -> list[VerdictItem]:
     """Report order: by severity, then by score and what the memory adds to it."""
     return sorted(
