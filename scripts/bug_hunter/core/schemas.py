@@ -1,11 +1,7 @@
-"""Checking data against the contracts in `schemas/`.
-
-Valid data is the usual case, and jsonschema-rs confirms it far sooner than jsonschema can be
-imported. jsonschema is loaded to explain what is wrong. Both read the same schema files.
-"""
+"""Checking data against the JSON Schemas in `schemas/`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -18,56 +14,28 @@ if TYPE_CHECKING:
     import jsonschema
     import jsonschema_rs
 
+# jsonschema takes 60 ms to import, and is slow on thousands of records. So jsonschema-rs may
+# accept what every review reads, and imported events. Only jsonschema ever refuses anything.
+FAST_SCHEMAS = frozenset(
+    {"passes", "finding", "findings", "run_context", "buckets", "verdict", "debate_candidates"}
+    | {"memory_event", "memory_export"}
+)
 _LONGEST_MESSAGE = 200
 
 
 @cache
 def load_schema(name: str) -> dict[str, Any]:
-    """The schema `schemas/NAME.json`, with references to its neighbours written out."""
-    schema: dict[str, Any] = _inline(
-        orjson.loads((BUNDLE / "schemas" / f"{name}.json").read_bytes())
-    )
+    schema: dict[str, Any] = orjson.loads((BUNDLE / "schemas" / f"{name}.json").read_bytes())
     return schema
 
 
-def _inline(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_inline(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    inlined = {key: _inline(value) for key, value in node.items() if key != "$ref"}
-    if "$ref" in node:
-        target = load_schema(node["$ref"].removesuffix(".json"))
-        inlined["allOf"] = [*inlined.get("allOf", []), target]
-    return inlined
-
-
-@cache
-def _confirmer(name: str) -> "jsonschema_rs.Validator":
-    import jsonschema_rs
-
-    return jsonschema_rs.Draft202012Validator(load_schema(name))
-
-
-@cache
-def _explainer(name: str) -> "jsonschema.Draft202012Validator":
-    import jsonschema
-
-    return jsonschema.Draft202012Validator(load_schema(name))
-
-
-def problems(data: object, name: str) -> list[str]:
-    """Every way in which `data` breaks the schema, each with its place."""
-    try:
-        if _confirmer(name).is_valid(data):
-            return []
-    except ValueError:  # not JSON data, such as a YAML date: jsonschema says where
-        pass
-    broken = (
-        _at(error.absolute_path, _shorten(error.message))
-        for error in _explainer(name).iter_errors(data)
-    )
-    return sorted({*broken, *_non_finite(data, ())})
+def problems(data: object, schema: str | Mapping[str, Any]) -> list[str]:
+    """Every way in which `data` breaks a schema, which is given whole or by its name."""
+    if isinstance(schema, str) and schema in FAST_SCHEMAS and is_accepted_fast(data, schema):
+        return []
+    errors = validator(load_schema(schema) if isinstance(schema, str) else schema).iter_errors(data)
+    messages = (_at(error.absolute_path, _shorten(error.message)) for error in errors)
+    return sorted({*messages, *_non_finite(data, ())})
 
 
 def require(data: object, name: str, source: str) -> None:
@@ -77,6 +45,35 @@ def require(data: object, name: str, source: str) -> None:
             problems=found,
             remedy=f"The contract is schemas/{name}.json; see references/CONTRACTS.md.",
         )
+
+
+def validator(schema: Mapping[str, Any]) -> "jsonschema.Draft202012Validator":
+    from jsonschema import Draft202012Validator
+    from referencing import Registry, Resource
+
+    def retrieve(uri: str) -> Resource[Any]:
+        return Resource.from_contents(_referenced(uri))
+
+    return Draft202012Validator(schema, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
+
+
+def is_accepted_fast(data: object, name: str) -> bool:
+    try:
+        return _fast_validator(name).is_valid(data)
+    except ValueError:  # not JSON data: jsonschema says where
+        return False
+
+
+@cache
+def _fast_validator(name: str) -> "jsonschema_rs.Validator":
+    from jsonschema_rs import Draft202012Validator
+
+    return Draft202012Validator(load_schema(name), retriever=_referenced)
+
+
+def _referenced(uri: str) -> dict[str, Any]:
+    """A `$ref` names another file in `schemas/`. Nothing is fetched from the network."""
+    return load_schema(uri.rpartition("/")[2].removesuffix(".json"))
 
 
 def _non_finite(data: object, path: tuple[str | int, ...]) -> Iterator[str]:
