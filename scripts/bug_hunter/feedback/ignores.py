@@ -25,6 +25,18 @@ class Ignore(NamedTuple):
     line: int
     reason: str
     is_new: bool  # the change brought the comment, or the code under it
+    counts: bool = True  # in CI, a change cannot silence its own findings
+
+    @property
+    def decision_reason(self) -> str:
+        return f"{BY_COMMENT}: {self.reason}"
+
+    def note_on(self, item: VerdictItem) -> str:
+        effect = "silences" if self.counts else "does not count in CI against"
+        return (
+            f"This change adds a `{NAME}`, or code under one, at {item['file']}:{self.line}. "
+            f"It {effect} {item['bucket_id']}. Its reason: {self.reason}"
+        )
 
 
 class Ignores:
@@ -50,8 +62,9 @@ class Ignores:
         if any(f["severity"] == "critical" and f["type"] not in covered for f in item["findings"]):
             return None
         ignore = max(found, key=lambda each: each.is_new, default=None)
-        is_about_new_code = any(finding["line"] in added for finding in item["findings"])
-        return ignore._replace(is_new=True) if ignore and is_about_new_code else ignore
+        if ignore and (ignore.is_new or any(each["line"] in added for each in item["findings"])):
+            return ignore._replace(is_new=True, counts=not self._change.distrust)
+        return ignore
 
     def _marked_lines(self, path: str) -> Mapping[int, bytes]:
         """A file's lines, or none if it has no such comment."""

@@ -1,18 +1,44 @@
-"""The weights of a run: those named, or else those of its project."""
+"""The vote of a review, with the weights that apply to it: named, learned or pooled."""
 
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bug_hunter.core.contracts import Buckets, Verdict
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes
 from bug_hunter.core.terminal import say
 from bug_hunter.feedback.ownership import project_at
 from bug_hunter.feedback.review_paths import learnings_near
+from bug_hunter.findings.gate import set_gate
 from bug_hunter.findings.trusted_weights import trusted_weights
+from bug_hunter.findings.verdict import THRESHOLD, decide
 
 if TYPE_CHECKING:
     from bug_hunter.change import Change
+
+
+def vote(
+    buckets: Buckets,
+    folder: Path,
+    *,
+    threshold: float = THRESHOLD,
+    gate: str = "none",
+    weights: Path | None = None,
+    change: "Change | None" = None,
+    project: Path | None = None,
+    distrust: bool = False,
+) -> Verdict:
+    """`folder` holds the run's artifacts. `project` is the repository whose memory takes part."""
+    root = None if change else project
+    chosen = weights_for(weights, folder, change, distrust=distrust, root=root)
+    verdict = decide(buckets, threshold, chosen)
+    set_gate(verdict, gate)
+    if project is None or weights:
+        return verdict
+    from bug_hunter.feedback.pooled_weights import with_pooled_precision  # it loads the memory
+
+    return with_pooled_precision(verdict, buckets, project, folder)
 
 
 def weights_for(

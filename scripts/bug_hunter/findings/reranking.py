@@ -41,4 +41,11 @@ def _boosted(item: VerdictItem, stage: str, boosts: list[Boost]) -> VerdictItem:
 def noting(verdict: Verdict, error: BugHunterError) -> Verdict:
     """A review goes on without its memory, and says so."""
     note = f"Failures and dismissals were not applied: {' '.join(str(error).splitlines())}"
-    return {**verdict, "notes": list(dict.fromkeys([*verdict.get("notes", ()), note]))}
+    return with_notes(verdict, note)
+
+
+def with_notes(verdict: Verdict, *notes: str) -> Verdict:
+    """A copy with each of the notes once."""
+    if not notes:
+        return verdict
+    return {**verdict, "notes": list(dict.fromkeys([*verdict.get("notes", ()), *notes]))}

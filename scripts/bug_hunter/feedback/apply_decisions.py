@@ -1,0 +1,157 @@
+"""Applying people's decisions to a verdict, and ranking findings by the history of their code."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from bug_hunter.change import Change
+from bug_hunter.core.contracts import Verdict, VerdictItem, all_items, ranked
+from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core.terminal import plural
+from bug_hunter.diagnosis.node_report import advice_for
+from bug_hunter.feedback import ignores
+from bug_hunter.feedback.decisions import RESOLVED, Ruling, kept_answers
+from bug_hunter.feedback.remembered import RememberedDecisions
+from bug_hunter.feedback.resolution import resolver_for
+from bug_hunter.findings.identity import is_unedited, match, record_of
+from bug_hunter.findings.reranking import Boost, noting, reranked, with_notes
+from bug_hunter.findings.vote import conclusion
+from bug_hunter.graph import Graph
+from bug_hunter.memory.events import Event
+from bug_hunter.memory.project_memory import Memory, open_memory
+
+_CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1
+
+
+def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None) -> Verdict:
+    """Apply remembered decisions, ignore comments and a pull request's answers. Records nothing.
+
+    The graph is None if no project's memory takes part. A dismissal wins over an acceptance.
+    """
+    remembered: dict[str, Event] = {}
+    answers: dict[str, Ruling] = {}
+    boosts: dict[str, list[Boost]] = {}
+    items = all_items(verdict)
+    if graph:
+        items = [_with_function(item, graph) for item in items]
+        try:
+            with open_memory(graph) as memory:
+                remembered, boosts = _look_up(items, memory)
+            if change:
+                answers = _answers_by_bucket(verdict, items, change, graph.root)
+        except BugHunterError as error:
+            verdict = noting(verdict, error)
+    comments = ignores.Ignores(change) if change else None
+    notes: list[str] = []
+
+    def decided(item: VerdictItem) -> VerdictItem:
+        earlier, answer = remembered.get(item["bucket_id"]), answers.get(item["bucket_id"])
+        why = f": {earlier.data['reason']}" if earlier and earlier.data["reason"] else ""
+        if earlier and earlier.data["status"] == "rejected":
+            sentence = f"Dismissed by the user, and its code has not changed since{why}"
+            return _dismissed(_without_acceptance(item, verdict["threshold"]), sentence)
+        if comments and item["outcome"] != "style" and (comment := comments.on(item)):
+            if comment.is_new:
+                notes.append(comment.note_on(item))
+            if comment.counts:
+                return _dismissed(item, f"Dismissed by {comment.decision_reason}")
+        if answer and answer["status"] == "rejected":
+            return _dismissed(item, f"Dismissed by {answer['reason']}")
+        if earlier:
+            return _accepted(item, f"Accepted by the user{why}")
+        return _accepted(item, f"Accepted by {answer['reason']}") if answer else item
+
+    verdict = _regrouped(verdict, map(decided, items))
+    if graph:
+        verdict = reranked(verdict, "world_line", lambda item: boosts.get(item["bucket_id"], []))
+    return with_notes(verdict, *notes)
+
+
+def _with_function(item: VerdictItem, graph: Graph) -> VerdictItem:
+    """The function's name tells a finding from the same line in another function."""
+    node = graph.node_at(item["file"], item["line"])
+    return {**item, "function": "" if node.kind == "file" else node.name} if node else item
+
+
+def _look_up(
+    items: list[VerdictItem], memory: Memory
+) -> tuple[dict[str, Event], dict[str, list[Boost]]]:
+    """By bucket id: the remembered decision on each item, and what history adds to its rank."""
+    lookup = RememberedDecisions(memory, items)
+    decisions = {item["bucket_id"]: found for item in items if (found := lookup.on(item))}
+    dismissed = {name for name, each in decisions.items() if each.data["status"] == "rejected"}
+    boosts = {
+        item["bucket_id"]: _boosts(item, memory, lookup)
+        for item in items
+        if item["bucket_id"] not in dismissed
+    }
+    return decisions, boosts
+
+
+def _boosts(item: VerdictItem, memory: Memory, lookup: RememberedDecisions) -> list[Boost]:
+    node = lookup.node_of(item)
+    latest = {each.data["fingerprint"]: each.data for each in reversed(lookup.in_code(node))}
+    confirmed = sum(each["status"] == "accepted" for each in latest.values())
+    dismissed = sum(
+        each["status"] == "rejected" and each["finding"]["type"] == item["primary_type"]
+        for each in latest.values()
+    )
+    boosts = [
+        Boost(_UNSETTLED_BOOST, advice["text"])
+        for advice in advice_for(memory, node)
+        if advice["rule"] != "show_fix"
+    ]
+    if confirmed:
+        reason = f"the user accepted {plural(confirmed, 'finding')} in this code"
+        boosts.append(Boost(_CONFIRMED_BOOST * confirmed / (confirmed + 1), reason))
+    if dismissed:
+        noun = f"{item['primary_type']} finding"
+        reason = f"ranked lower: the user dismissed {plural(dismissed, noun)} in this code"
+        boosts.append(Boost(_DISMISSED_BOOST * dismissed / (dismissed + 1), reason))
+    return boosts
+
+
+def _answers_by_bucket(
+    verdict: Verdict, items: list[VerdictItem], change: Change, root: Path
+) -> Mapping[str, Ruling]:
+    """The pull request's answers whose code has not been edited since."""
+    if not (answers := kept_answers(root)):
+        return {}
+    current = [record_of(item, verdict.get("review_id", "")) for item in items]
+    earlier = [answer["finding"] for answer in answers]
+    return {
+        items[new]["bucket_id"]: answers[old]
+        for old, new in match(earlier, current, resolver_for(verdict, change).file_of).items()
+        if answers[old]["reason"] != RESOLVED and is_unedited(earlier[old], current[new])
+    }
+
+
+def _dismissed(item: VerdictItem, sentence: str) -> VerdictItem:
+    reasons = [*_reasons_before_dismissal(item), sentence]
+    return {**item, "outcome": "dismissed", "disputed": False, "score_reasons": reasons}
+
+
+def _accepted(item: VerdictItem, sentence: str) -> VerdictItem:
+    if not (item["disputed"] or item["outcome"] in ("dismissed", "refuted")):
+        return item
+    reasons = [*_reasons_before_dismissal(item), sentence]
+    return {**item, "outcome": "accepted", "disputed": False, "score_reasons": reasons}
+
+
+def _reasons_before_dismissal(item: VerdictItem) -> list[str]:
+    """The last reason of a dismissed item is its dismissal."""
+    return item["score_reasons"][:-1] if item["outcome"] == "dismissed" else item["score_reasons"]
+
+
+def _without_acceptance(item: VerdictItem, threshold: float) -> VerdictItem:
+    outdated = f"{conclusion('accepted', item['score'], threshold)}."
+    return {**item, "score_reasons": [each for each in item["score_reasons"] if each != outdated]}
+
+
+def _regrouped(verdict: Verdict, items: Iterable[VerdictItem]) -> Verdict:
+    """An item that somebody moved to `accepted` by hand stays there, unless it is dismissed."""
+    was_accepted = {item["bucket_id"] for item in verdict["accepted"]}
+    result: Verdict = {**verdict, "accepted": [], "rejected": []}
+    for item in ranked(items):
+        stays = item["bucket_id"] in was_accepted and item["outcome"] != "dismissed"
+        result["accepted" if stays or item["outcome"] == "accepted" else "rejected"].append(item)
+    return result
