@@ -6,10 +6,11 @@ from typing import Any
 import orjson
 
 from bug_hunter.graph.parsing import parse
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
 from bug_hunter.languages.javascript.layout import problem_in
 from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.test_code import is_test
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
 _BINARY_PROBE_BYTES = 8000  # git's own test for a binary file looks as far
@@ -64,7 +65,7 @@ def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
         facts = parse(path, source, wanted)
     if not facts.symbols:
         lines = source.count(b"\n") + (not source.endswith(b"\n"))
-        facts.symbols = [Symbol(FILE_NODE, "file", 1, lines, is_test_path(path), digest(source))]
+        facts.symbols = [Symbol(FILE_NODE, "file", 1, lines, is_test(path), digest(source))]
     return facts
 
 

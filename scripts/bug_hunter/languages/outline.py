@@ -7,13 +7,16 @@ from collections import Counter
 from bug_hunter.languages.facts import FILE_NODE, MinifiedError, Symbol, digest
 
 MAX_DEFINITIONS_PER_LINE = 20  # lines cannot tell more apart, and each costs the whole line
+# A line that ends in a comment, by the comment's marker. The group is the code before it.
+_COMMENTED_LINE = {
+    "#": rb"""^((?:[^#'"]++|"[^"]*+"|'[^']*+')*+)#.*""",
+    "//": rb"""^((?:[^/'"`]++|/(?!/)|"[^"]*+"|'[^']*+'|`[^`]*+`)*+)//.*""",
+}
 
 
 class Outline:
-    def __init__(
-        self, source: bytes, marker: bytes, comment: re.Pattern[bytes], is_test: bool
-    ) -> None:
-        """`comment` matches a line that ends in a comment; its first group is the code before."""
+    def __init__(self, source: bytes, line_comment: str, is_test: bool) -> None:
+        marker, comment = line_comment.encode(), re.compile(_COMMENTED_LINE[line_comment])
         self.is_test = is_test
         self.lines = [
             comment.sub(rb"\1", line).rstrip() if line.find(marker) >= 0 else line.rstrip()

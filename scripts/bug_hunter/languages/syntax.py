@@ -1,55 +1,44 @@
-"""What the readers that are built on tree-sitter share."""
+"""Parsing with tree-sitter, and helpers for its nodes. The library is imported on first use."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, ClassVar, TypeVar
+from __future__ import annotations
 
-from tree_sitter import Language, Node, Parser
+from collections.abc import Collection, Iterator
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from bug_hunter.languages import is_test_path
-from bug_hunter.languages.facts import (
-    ALIAS,
-    BASE_SEPARATOR,
-    CALL,
-    FILE_NODE,
-    FUNCTION,
-    IMPORTS,
-    NAMESPACE,
-    STARS,
-    STEP,
-    Arguments,
-    Facts,
-    ResultUse,
-    Signature,
-    Site,
-    Wanted,
-    extend,
-)
-from bug_hunter.languages.outline import Outline
+if TYPE_CHECKING:
+    import tree_sitter
+    from tree_sitter import Node
 
-_COMMENT = re.compile(rb"""^((?:[^/'"`]++|/(?!/)|"[^"]*+"|'[^']*+'|`[^`]*+`)*+)//.*""")
-_LONE_CR = re.compile(rb"\r(?!\n)")  # tree-sitter does not take it for the end of a line
-_Handler = TypeVar("_Handler", bound=Callable[..., str | None])
+    from bug_hunter.languages import Language
 
 
-def handles(*node_types: str) -> Callable[[_Handler], _Handler]:
-    """Mark the method that visits these nodes. It returns the reference to their value."""
+@cache
+def grammar_of(language: Language) -> tree_sitter.Language:
+    import tree_sitter
 
-    def mark(method: _Handler) -> _Handler:
-        vars(method)["node_types"] = node_types
-        return method
-
-    return mark
+    package, _, function = language.grammar.partition(".")
+    return tree_sitter.Language(getattr(import_module(package), function)())
 
 
-def text(node: Node | None) -> str:
+def parse_tree(language: Language, source: bytes) -> Node:
+    """The root of a file's syntax tree."""
+    import tree_sitter
+
+    return tree_sitter.Parser(grammar_of(language)).parse(source).root_node
+
+
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
+def field(node: Node | None, *names: str) -> Node | None:
+    """The first of these fields that the node has; grammars name the same part differently."""
+    for name in names:
+        if node and (found := node.child_by_field_name(name)):
+            return found
+    return None
 
 
 def children(node: Node | None, *types: str) -> list[Node]:
@@ -66,11 +55,34 @@ def has_token(node: Node, token: str) -> bool:
     return any(child.type == token for child in node.children)
 
 
-def descend(node: Node | None) -> Iterator[Node]:
-    pending = [node] if node else []
+def descendants(node: Node, stop_at: Collection[str] = ()) -> Iterator[Node]:
+    """Named nodes below `node` in source order, without the insides of the `stop_at` types."""
+    pending = node.named_children[::-1]
     while pending:
-        yield (current := pending.pop())
-        pending += reversed(current.named_children)
+        current = pending.pop()
+        yield current
+        if current.type not in stop_at:
+            pending += current.named_children[::-1]
+
+
+def subtree(node: Node | None) -> Iterator[Node]:
+    """The node itself, then its descendants."""
+    if node:
+        yield node
+        yield from descendants(node)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = _parent_of(node)
+    while parent:
+        yield parent
+        parent = _parent_of(parent)
+
+
+@lru_cache(maxsize=10_000)  # twice the deepest nesting that the analyzers accept
+def _parent_of(node: Node) -> Node | None:
+    """tree-sitter walks down from the root for each answer, and siblings ask for the same ones."""
+    return node.parent
 
 
 def line_of(node: Node) -> int:
@@ -79,147 +91,3 @@ def line_of(node: Node) -> int:
 
 def last_line_of(node: Node) -> int:
     return node.end_point[0] + 1
-
-
-@cache
-def _language(grammar: Callable[[], object]) -> Language:
-    return Language(grammar())
-
-
-class TreeReader:
-    """Walks in source order, so a local name holds what it was last declared with."""
-
-    _handlers: ClassVar[dict[str, Callable[[Any, Node], str | None]]] = {}
-    transparent_types: ClassVar[tuple[str, ...]] = ()  # they have the value of their first part
-    block_types: ClassVar[tuple[str, ...]] = ()  # what is declared in them ends with them
-    spread_types: ClassVar[tuple[str, ...]] = ()  # arguments that stand for any number of them
-
-    def __init_subclass__(cls) -> None:
-        methods = vars(cls).values()
-        own = {kind: each for each in methods for kind in getattr(each, "node_types", ())}
-        own |= dict.fromkeys(cls.transparent_types, cls._first_part)
-        own |= dict.fromkeys(cls.block_types, cls._scoped_parts)
-        cls._handlers = cls._handlers | own
-
-    def __init__(
-        self, path: str, source: bytes, wanted: Wanted, grammar: Callable[[], object]
-    ) -> None:
-        self.path, self.source = path, source
-        self.detailed, self.wanted = wanted is not None, wanted or ()
-        self.root = Parser(_language(grammar)).parse(_LONE_CR.sub(b"\n", source)).root_node
-        self.outline = Outline(source, b"//", _COMMENT, is_test_path(path))
-        self.facts = Facts(uses={IMPORTS: set(), FILE_NODE: set()})
-        self.names = self.facts.names
-        self.uses = self.facts.uses[FILE_NODE]
-        self.scope: dict[str, str] = {}
-        self.owner = ""  # the reference to the type that the code is in
-        self.stars: list[str] = []
-
-    def read_top_level(self) -> None:
-        raise NotImplementedError
-
-    def read(self) -> Facts:
-        facts = self.facts
-        self.read_top_level()
-        if self.stars:
-            self.names[STARS] = NAMESPACE + BASE_SEPARATOR.join(self.stars)
-        for name, uses in facts.uses.items():
-            if name != IMPORTS:  # following `a|b` passes through `a`
-                uses -= {use.rpartition(STEP)[0] for use in uses}
-        facts.symbols = self.outline.symbols()
-        if self.root.has_error:
-            facts.problem = f"line {line_of(self._first_error())}: syntax error; read in part"
-        return facts
-
-    def _first_error(self) -> Node:
-        node = self.root
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
-        return node
-
-    def visit(self, node: Node | None) -> str:
-        """Record what a node uses. Returns the reference to its value, if that is known."""
-        if node is None:
-            return ""
-        if handler := self._handlers.get(node.type):
-            return handler(self, node) or ""
-        for child in node.named_children:
-            self.visit(child)
-        return ""
-
-    def visit_all(self, nodes: Iterable[Node | None]) -> None:
-        for node in nodes:
-            self.visit(node)
-
-    def _first_part(self, node: Node) -> str:
-        values = [self.visit(part) for part in children(node)]
-        return values[0] if values else ""
-
-    def _scoped_parts(self, node: Node) -> None:
-        with self.inner_scope():
-            self.visit_all(node.named_children)
-
-    @contextmanager
-    def inner_scope(self) -> Iterator[None]:
-        outer = self.scope, self.owner
-        self.scope = dict(self.scope)
-        yield
-        self.scope, self.owner = outer
-
-    def use(self, reference: str, node: Node | None) -> str:
-        if reference and node:
-            self.uses.add(reference)
-            if reference in self.wanted:
-                self.facts.sites.append(Site(reference, line_of(node)))
-        return reference
-
-    def use_import(self, reference: str, node: Node) -> str:
-        self.facts.uses[IMPORTS].add(reference)
-        if reference in self.wanted:
-            for_types = self.is_for_types(node)
-            self.facts.sites.append(Site(reference, line_of(node), None, "other", True, for_types))
-        return reference
-
-    def call(self, callee: str, node: Node, arguments: Node | None) -> str:
-        given = children(arguments)
-        self.visit_all(given)
-        if result := extend(callee, CALL):
-            self.uses.add(result)
-        if callee in self.wanted:
-            spread = sum(each.type in self.spread_types for each in given)
-            shape = Arguments(len(given) - spread, (), self.may_spread(given), last_line_of(node))
-            site = Site(callee, line_of(arguments or node), shape, self.result_use(node))
-            self.facts.sites.append(site)
-        return result
-
-    def may_spread(self, arguments: list[Node]) -> bool:
-        return any(each.type in self.spread_types for each in arguments)
-
-    def is_for_types(self, imported: Node) -> bool:
-        return False
-
-    def result_use(self, call: Node) -> ResultUse:
-        return "other"
-
-    def signature_of(self, function: Node) -> Signature | None:
-        raise NotImplementedError
-
-    @contextmanager
-    def node(self, name: str, span: Node, kind: str, is_test: bool = False) -> Iterator[None]:
-        """Code visited in here belongs to a node of its own."""
-        self.outline.add(name, kind, self.first_line(span), last_line_of(span), is_test)
-        outer, self.uses = self.uses, self.facts.uses.setdefault(name, set())
-        with self.inner_scope():
-            yield
-        self.uses = outer
-
-    def first_line(self, span: Node) -> int:
-        return line_of(span)
-
-    def declare(self, name: str, function: Node, returns: str, kind: str = FUNCTION) -> None:
-        """Of several definitions under one name, the first that says what it returns counts."""
-        earlier = self.names.get(name, ALIAS)
-        if earlier[0] == ALIAS or len(earlier) == 1:
-            self.names[name] = kind + returns
-        if self.detailed:
-            self.facts.signatures.setdefault(name, []).append(self.signature_of(function))

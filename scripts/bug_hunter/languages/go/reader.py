@@ -2,7 +2,6 @@
 
 import re
 
-import tree_sitter_go
 from tree_sitter import Node
 
 from bug_hunter.languages.facts import (
@@ -12,36 +11,21 @@ from bug_hunter.languages.facts import (
     IMPORT,
     INSTANCE,
     UNKNOWN_BASE,
-    Facts,
     Signature,
-    Wanted,
     extend,
 )
 from bug_hunter.languages.go.layout import OWN_PACKAGE
-from bug_hunter.languages.syntax import (
-    TreeReader,
-    children,
-    descend,
-    field,
-    first,
-    handles,
-    has_token,
-    line_of,
-    text,
-)
+from bug_hunter.languages.syntax import children, field, first, has_token, line_of, subtree, text_of
+from bug_hunter.languages.tree_reader import TreeReader, handles
 
 _VERSION_SUFFIX = re.compile(r"[/.]v\d+$")
 
 
-def read(path: str, source: bytes, wanted: Wanted) -> Facts:
-    return _Reader(path, source, wanted, tree_sitter_go.language).read()
-
-
 def _names(declaration: Node) -> list[str]:
-    return [text(name) for name in declaration.children_by_field_name("name") if name.is_named]
+    return [text_of(name) for name in declaration.children_by_field_name("name") if name.is_named]
 
 
-class _Reader(TreeReader):
+class Reader(TreeReader):
     transparent_types = (
         "pointer_type",
         "parenthesized_expression",
@@ -73,17 +57,17 @@ class _Reader(TreeReader):
         if spec.type == "import_spec":
             self._import(spec)
         elif spec.type == "type_spec":
-            self._type(text(field(spec, "name")), field(spec, "type"))
+            self._type(text_of(field(spec, "name")), field(spec, "type"))
         elif spec.type == "type_alias":
-            self.names[text(field(spec, "name"))] = ALIAS + self.visit(field(spec, "type"))
+            self.names[text_of(field(spec, "name"))] = ALIAS + self.visit(field(spec, "type"))
         elif spec.type in ("var_spec", "const_spec"):
             self._variables(spec)
             self.names.update({name: ALIAS + self.scope.pop(name, "") for name in _names(spec)})
 
     def _import(self, spec: Node) -> None:
-        path = text(field(spec, "path"))[1:-1]
+        path = text_of(field(spec, "path"))[1:-1]
         usual = _VERSION_SUFFIX.sub("", path).rpartition("/")[2].removeprefix("go-")
-        name = text(field(spec, "name")) or usual
+        name = text_of(field(spec, "name")) or usual
         if name == ".":
             self.stars.append(IMPORT + path)
         self.scope[name] = self.use_import(IMPORT + path, spec)
@@ -102,11 +86,11 @@ class _Reader(TreeReader):
         self.names[name] = CLASS + BASE_SEPARATOR.join(bases)
 
     def _receiver_type(self, node: Node) -> str:
-        inside = descend(field(first(field(node, "receiver")), "type"))
-        return text(next((each for each in inside if each.type == "type_identifier"), None))
+        inside = subtree(field(first(field(node, "receiver")), "type"))
+        return text_of(next((each for each in inside if each.type == "type_identifier"), None))
 
     def _function(self, node: Node, holder: str) -> None:
-        name = ".".join(filter(None, (holder, text(field(node, "name")))))
+        name = ".".join(filter(None, (holder, text_of(field(node, "name")))))
         with self.node(name, node, "method" if holder else "function"):
             self.declare(name, node, self._body(node))
 
@@ -142,23 +126,23 @@ class _Reader(TreeReader):
     def _type_switch(self, node: Node) -> None:
         with self.inner_scope():
             self.visit_all((field(node, "initializer"), field(node, "value")))
-            self.scope.update(dict.fromkeys(map(text, children(field(node, "alias"))), ""))
+            self.scope.update(dict.fromkeys(map(text_of, children(field(node, "alias"))), ""))
             self.visit_all(children(node, "type_case", "default_case"))
 
     @handles("identifier", "type_identifier", "package_identifier")
     def _name(self, node: Node) -> str:
-        name = text(node)
+        name = text_of(node)
         return self.scope[name] if name in self.scope else self.use(name, node)
 
     @handles("selector_expression", "qualified_type")
     def _selector(self, node: Node) -> str:
         holder, *_, member = node.children
-        return self.use(extend(self.visit(holder), text(member)), member)
+        return self.use(extend(self.visit(holder), text_of(member)), member)
 
     @handles("call_expression")
     def _call(self, node: Node) -> str:
         function, arguments = field(node, "function"), field(node, "arguments")
-        if text(function) == "new":
+        if text_of(function) == "new":
             return extend(self.visit(first(arguments)), INSTANCE)
         return self.call(self.visit(function), node, arguments)
 
@@ -195,4 +179,4 @@ class _Reader(TreeReader):
         for index, name in enumerate(
             children(field(node, "left")) if has_token(node, ":=") else ()
         ):
-            self.scope[text(name)] = "".join(values[index : index + 1]) if is_list else ""
+            self.scope[text_of(name)] = "".join(values[index : index + 1]) if is_list else ""

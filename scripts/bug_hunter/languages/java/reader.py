@@ -2,7 +2,6 @@
 
 import re
 
-import tree_sitter_java
 from tree_sitter import Node
 
 from bug_hunter.languages.facts import (
@@ -15,14 +14,13 @@ from bug_hunter.languages.facts import (
     STEP,
     SUPER,
     UNKNOWN_BASE,
-    Facts,
     Signature,
-    Wanted,
     extend,
     reference_to,
 )
 from bug_hunter.languages.java.layout import CONSTRUCTOR, OWN_PACKAGE
-from bug_hunter.languages.syntax import TreeReader, children, field, first, handles, line_of, text
+from bug_hunter.languages.syntax import children, field, first, line_of, text_of
+from bug_hunter.languages.tree_reader import TreeReader, handles
 
 _FIELD = "#"  # fields and methods may share a name
 _METHOD = "()"  # marks methods in the scope, for the same reason
@@ -32,10 +30,6 @@ _METHODS = ("method_declaration", "constructor_declaration")
 _FIELDS = ("field_declaration", "constant_declaration")
 _QUALIFIED = re.compile(r"((?:[a-z_][\w$]*\.)*)(.*)", re.DOTALL)
 _OBJECT_METHODS = ("equals", "hashCode", "toString", "clone", "finalize")
-
-
-def read(path: str, source: bytes, wanted: Wanted) -> Facts:
-    return _Reader(path, source, wanted, tree_sitter_java.language).read()
 
 
 def _imported(dotted: str) -> str:
@@ -52,16 +46,16 @@ def _is_type_name(name: str) -> bool:
     return name[:1].isupper() and not name.isupper()
 
 
-class _Reader(TreeReader):
+class Reader(TreeReader):
     transparent_types = ("generic_type", "parenthesized_expression")
     block_types = ("block", "for_statement", "catch_clause", "try_with_resources_statement")
 
     def read_top_level(self) -> None:
         package = first(first(self.root, "package_declaration"), "scoped_identifier", "identifier")
-        self.stars.append(IMPORT + OWN_PACKAGE + text(package))
+        self.stars.append(IMPORT + OWN_PACKAGE + text_of(package))
         self.facts.unsure.update(_OBJECT_METHODS)
         for node in children(self.root, "import_declaration"):
-            dotted = text(first(node, "scoped_identifier", "identifier"))
+            dotted = text_of(first(node, "scoped_identifier", "identifier"))
             reference, name = self.use_import(_imported(dotted), node), dotted.rpartition(".")[2]
             if first(node, "asterisk"):
                 self.stars.append(reference)
@@ -71,7 +65,7 @@ class _Reader(TreeReader):
             self._type(node, "")
 
     def _type(self, node: Node, prefix: str) -> None:
-        name = prefix + text(field(node, "name"))
+        name = prefix + text_of(field(node, "name"))
         members = _members(field(node, "body"))
         with self.inner_scope():
             self.visit(field(node, "type_parameters"))
@@ -79,7 +73,7 @@ class _Reader(TreeReader):
             self.owner = reference_to(name)
             self._bring_into_scope(members)
             for component in children(field(node, "parameters"), "formal_parameter"):
-                own_name = text(field(component, "name"))
+                own_name = text_of(field(component, "name"))
                 self.names[f"{name}.{own_name}"] = ALIAS
                 self.scope[own_name] = self._instance(field(component, "type"))
             for member in members:
@@ -98,13 +92,13 @@ class _Reader(TreeReader):
         """Members can be used above their declaration, and in inner classes."""
         instance = extend(self.owner, INSTANCE)
         for member in members:
-            name = text(field(member, "name"))
+            name = text_of(field(member, "name"))
             if member.type in _TYPES:
                 self.scope[name] = extend(self.owner, name)
             elif member.type == "method_declaration":
                 self.scope[name + _METHOD] = extend(instance, name)
             for declarator in children(member, "variable_declarator"):
-                name = text(field(declarator, "name"))
+                name = text_of(field(declarator, "name"))
                 self.scope[name] = extend(instance, _FIELD + name)
 
     def _member(self, node: Node, holder: str) -> None:
@@ -115,19 +109,21 @@ class _Reader(TreeReader):
         elif node.type in _FIELDS:
             held = self._instance(field(node, "type"))
             for declarator in children(node, "variable_declarator"):
-                self.names[f"{holder}.{_FIELD}{text(field(declarator, 'name'))}"] = ALIAS + held
+                self.names[f"{holder}.{_FIELD}{text_of(field(declarator, 'name'))}"] = ALIAS + held
                 self.visit(field(declarator, "value"))
         elif node.type == "enum_constant":
             held = extend(self.owner, INSTANCE)
-            self.names[f"{holder}.{_FIELD}{text(field(node, 'name'))}"] = ALIAS + held
+            self.names[f"{holder}.{_FIELD}{text_of(field(node, 'name'))}"] = ALIAS + held
             self.visit(field(node, "arguments"))
             self._inner_class(field(node, "body"))
         elif node.type != "enum_body_declarations":
             self.visit(node)
 
     def _method(self, node: Node, holder: str) -> None:
-        own_name = text(field(node, "name")) if node.type == "method_declaration" else CONSTRUCTOR
-        name, modifiers = f"{holder}.{own_name}", text(first(node, "modifiers"))
+        own_name = (
+            text_of(field(node, "name")) if node.type == "method_declaration" else CONSTRUCTOR
+        )
+        name, modifiers = f"{holder}.{own_name}", text_of(first(node, "modifiers"))
         if "@Override" in modifiers:
             self.facts.unsure.add(own_name)
         with self.node(name, node, "method", is_test="@Test" in modifiers):
@@ -142,7 +138,7 @@ class _Reader(TreeReader):
 
     def signature_of(self, function: Node) -> Signature | None:
         parameters = field(function, "parameters")
-        names = tuple(text(field(p, "name")) for p in children(parameters, "formal_parameter"))
+        names = tuple(text_of(field(p, "name")) for p in children(parameters, "formal_parameter"))
         variadic = first(parameters, "spread_parameter") is not None
         return Signature(line_of(field(function, "name") or function), names, len(names), variadic)
 
@@ -156,7 +152,7 @@ class _Reader(TreeReader):
 
     @handles(*_TYPES)
     def _local_type(self, node: Node) -> None:
-        self.scope[text(field(node, "name"))] = ""
+        self.scope[text_of(field(node, "name"))] = ""
         self._inner_class(field(node, "body"))
 
     @handles(*_METHODS, "lambda_expression")
@@ -164,20 +160,20 @@ class _Reader(TreeReader):
         with self.inner_scope():
             parameters = field(node, "parameters")
             for name in [parameters, *children(parameters, "identifier")]:
-                self.scope[text(name)] = ""
+                self.scope[text_of(name)] = ""
             self._body(node)
 
     @handles("type_parameter")
     def _type_parameter(self, node: Node) -> None:
-        self.scope[text(first(node, "type_identifier"))] = ""
+        self.scope[text_of(first(node, "type_identifier"))] = ""
 
     @handles("local_variable_declaration", *_FIELDS, "spread_parameter")
     def _variables(self, node: Node) -> None:
         declared = self._instance(field(node, "type"))
         for declarator in children(node, "variable_declarator"):
             value = self.visit(field(declarator, "value"))
-            is_inferred = text(field(node, "type")) == "var"
-            self.scope[text(field(declarator, "name"))] = value if is_inferred else declared
+            is_inferred = text_of(field(node, "type")) == "var"
+            self.scope[text_of(field(declarator, "name"))] = value if is_inferred else declared
 
     @handles(
         "formal_parameter",
@@ -189,12 +185,12 @@ class _Reader(TreeReader):
     def _variable(self, node: Node) -> None:
         self.visit_all((field(node, "value"), field(node, "left")))
         declared = self._instance(field(node, "type") or field(node, "right"))
-        self.scope[text(field(node, "name"))] = declared
+        self.scope[text_of(field(node, "name"))] = declared
         self.visit(field(node, "body"))
 
     @handles("identifier", "type_identifier")
     def _name(self, node: Node) -> str:
-        name = text(node)
+        name = text_of(node)
         if name in self.scope:
             return self.use(self.scope[name], node)
         if name[:1].isupper():
@@ -213,15 +209,15 @@ class _Reader(TreeReader):
     @handles("field_access", "scoped_type_identifier")
     def _access(self, node: Node) -> str:
         holder, *_, member = node.children
-        name = text(member)
+        name = text_of(member)
         is_type = _is_type_name(name) or member.type == "type_identifier"
-        if is_type and text(holder).islower() and "." in text(holder):
-            return self.use(_imported(f"{text(holder)}.{name}"), member)
+        if is_type and text_of(holder).islower() and "." in text_of(holder):
+            return self.use(_imported(f"{text_of(holder)}.{name}"), member)
         return self.use(extend(self.visit(holder), name if is_type else _FIELD + name), member)
 
     @handles("method_invocation")
     def _invocation(self, node: Node) -> str:
-        receiver, name = field(node, "object"), text(field(node, "name"))
+        receiver, name = field(node, "object"), text_of(field(node, "name"))
         if receiver:
             callee = extend(self.visit(receiver), name)
         elif name + _METHOD in self.scope:
@@ -236,7 +232,9 @@ class _Reader(TreeReader):
     @handles("method_reference")
     def _method_reference(self, node: Node) -> None:
         holder, *_, member = node.children
-        self.use(extend(self.visit(holder), CALL if member.type == "new" else text(member)), node)
+        self.use(
+            extend(self.visit(holder), CALL if member.type == "new" else text_of(member)), node
+        )
 
     @handles("object_creation_expression")
     def _creation(self, node: Node) -> str:
@@ -246,6 +244,6 @@ class _Reader(TreeReader):
 
     @handles("explicit_constructor_invocation")
     def _chained_constructor(self, node: Node) -> None:
-        is_super = text(field(node, "constructor")) == "super"
+        is_super = text_of(field(node, "constructor")) == "super"
         holder = extend(self.owner, SUPER) if is_super else self.owner
         self.call(extend(holder, CONSTRUCTOR), node, field(node, "arguments"))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from bug_hunter.languages.facts import TAKES_PENDING, ResultUse, Signature, use_of_variable
-from bug_hunter.languages.syntax import children, descend, field, first, has_token, line_of, text
+from bug_hunter.languages.syntax import children, field, first, has_token, line_of, subtree, text_of
 
 _PROMISE_MEMBERS = ("then", "catch", "finally")
 _DEFERRING = re.compile(r"Promise|\.then\(|(\breturn|=>)\s*[\w.$]+\(")
@@ -37,26 +37,26 @@ def signature_of(function: Node, is_typed: bool) -> Signature | None:
         required=max((count for count, is_needed in enumerate(needed, 1) if is_needed), default=0),
         variadic=len(fixed) < len(every),
         is_async=has_token(function, "async"),
-        may_defer=_DEFERRING.search(text(function)) is not None,
+        may_defer=_DEFERRING.search(text_of(function)) is not None,
         checked=is_typed,
     )
 
 
 def _name(parameter: Node) -> str:
-    return text(field(parameter, "pattern") or field(parameter, "left") or parameter)
+    return text_of(field(parameter, "pattern") or field(parameter, "left") or parameter)
 
 
 def _is_declared_required(parameter: Node) -> bool:
     if parameter.type == "optional_parameter" or field(parameter, "value"):
         return False
-    return "void" not in text(field(parameter, "type")).split("=>")[0]
+    return "void" not in text_of(field(parameter, "type")).split("=>")[0]
 
 
 def _is_relied_on(parameter: Node, body: Node | None) -> bool:
     """JavaScript has no required parameters, but some are used as if they were always there."""
     if parameter.type in ("object_pattern", "array_pattern"):
         return True
-    places = _uses(text(parameter), body)
+    places = _uses(text_of(parameter), body)
     if any(
         each.parent and each.parent.type == "assignment_expression" and each.next_sibling
         for each in places
@@ -73,9 +73,9 @@ def _uses(name: str, holder: Node | None) -> list[Node]:
 @lru_cache(maxsize=8)
 def _variables_in(holder: Node | None) -> dict[str, list[Node]]:
     found: dict[str, list[Node]] = {}
-    for node in descend(holder):
+    for node in subtree(holder):
         if node.type == "identifier":
-            found.setdefault(text(node), []).append(node)
+            found.setdefault(text_of(node), []).append(node)
     return found
 
 
@@ -87,7 +87,7 @@ def result_use(call: Node) -> ResultUse:
     if target is None or target.type != "identifier":
         return "consumed"
     block = parent.parent and parent.parent.parent
-    later = [each for each in _uses(text(target), block) if each != target]
+    later = [each for each in _uses(text_of(target), block) if each != target]
     if any(map(_is_treated_as_promise, later)):
         return "other"
     return use_of_variable(set(map(_value_use, later)))
@@ -97,15 +97,15 @@ def _is_treated_as_promise(value: Node) -> bool:
     parent = value.parent
     if parent is None or parent.type == "await_expression":
         return True
-    is_checked = text(field(parent, "operator")) == "instanceof"
-    return is_checked or text(field(parent, "property")) in _PROMISE_MEMBERS
+    is_checked = text_of(field(parent, "operator")) == "instanceof"
+    return is_checked or text_of(field(parent, "property")) in _PROMISE_MEMBERS
 
 
 def _value_use(value: Node) -> ResultUse:
     parent = value.parent
     if parent is None or _is_treated_as_promise(value):
         return "other"
-    operator = text(field(parent, "operator"))
+    operator = text_of(field(parent, "operator"))
     if parent.type == "parenthesized_expression":
         return _value_use(parent)
     if operator in _LOGICAL:
@@ -124,7 +124,7 @@ def _value_use(value: Node) -> ResultUse:
 
 def _handed_on(parent: Node) -> ResultUse:
     if parent.type == "arguments":
-        callee = text(field(parent.parent, "function") or field(parent.parent, "constructor"))
+        callee = text_of(field(parent.parent, "function") or field(parent.parent, "constructor"))
         return "other" if any(map(TAKES_PENDING.search, callee.split("."))) else "passed"
     function = parent if parent.type == "return_statement" else None
     while function and not field(function, "parameters") and not field(function, "parameter"):

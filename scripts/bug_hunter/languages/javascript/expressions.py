@@ -14,7 +14,8 @@ from bug_hunter.languages.facts import (
     extend,
 )
 from bug_hunter.languages.javascript import call_sites
-from bug_hunter.languages.syntax import TreeReader, children, field, first, handles, has_token, text
+from bug_hunter.languages.syntax import children, field, first, has_token, text_of
+from bug_hunter.languages.tree_reader import TreeReader, handles
 
 FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 FUNCTION_DECLARATIONS = ("function_declaration", "generator_function_declaration")
@@ -29,15 +30,15 @@ _MAX_TITLE_LENGTH = 100
 
 
 def module_in(literal: Node | None) -> str:
-    is_plain = literal is not None and literal.type == "string" and STEP not in text(literal)
-    return IMPORT + text(literal)[1:-1] if is_plain else ""
+    is_plain = literal is not None and literal.type == "string" and STEP not in text_of(literal)
+    return IMPORT + text_of(literal)[1:-1] if is_plain else ""
 
 
 def _title(literal: Node) -> str:
     """It becomes part of a node's id, which reports show and the memory keeps."""
     from bug_hunter.redaction import redact_text
 
-    return " ".join(redact_text(text(literal)[1:-1]).split())[:_MAX_TITLE_LENGTH]
+    return " ".join(redact_text(text_of(literal)[1:-1]).split())[:_MAX_TITLE_LENGTH]
 
 
 class ExpressionReader(TreeReader):
@@ -71,11 +72,11 @@ class ExpressionReader(TreeReader):
         if pattern is None:
             return
         if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
-            self.scope[text(pattern)] = value
+            self.scope[text_of(pattern)] = value
         elif pattern.type == "object_pattern":
             for part in children(pattern):
                 key = field(part, "key") or field(part, "left") or part
-                member = extend(value, text(key)) if text(key).isidentifier() else ""
+                member = extend(value, text_of(key)) if text_of(key).isidentifier() else ""
                 is_import = member.startswith(IMPORT) and STEP not in value
                 (self.use_import if is_import else self.use)(member, key)
                 self.bind(field(part, "value") or part, member)
@@ -122,12 +123,12 @@ class ExpressionReader(TreeReader):
                 statement = field(outer, "declaration") or outer
                 for each in children(statement) if statement.type in VARIABLES else [statement]:
                     if each.type.endswith(("_declarator", "_declaration", "_signature")):
-                        self.scope[text(field(each, "name"))] = ""
+                        self.scope[text_of(field(each, "name"))] = ""
             self.visit_all(node.named_children)
 
     @handles("type_parameter")
     def _type_parameter(self, node: Node) -> None:
-        self.scope[text(field(node, "name"))] = self.visit(first(field(node, "constraint")))
+        self.scope[text_of(field(node, "name"))] = self.visit(first(field(node, "constraint")))
 
     @handles("required_parameter", "optional_parameter")
     def _parameter_in_a_type(self, node: Node) -> None:
@@ -141,14 +142,14 @@ class ExpressionReader(TreeReader):
     @handles("assignment_expression")
     def _assignment(self, node: Node) -> str:
         target, value = field(node, "left"), self.visit(field(node, "right"))
-        name = text(field(target, "property"))
-        if self.owner and text(field(target, "object")) == "this":
+        name = text_of(field(target, "property"))
+        if self.owner and text_of(field(target, "object")) == "this":
             key = f"{self.owner.replace(STEP, '.')}.{name}"
             if self.names.get(key, ALIAS) == ALIAS and not value.endswith("|bind|()"):
                 self.names[key] = ALIAS + value
-        elif text(target) in self.scope:
-            held = self.scope[text(target)]
-            self.scope[text(target)] = held or value
+        elif text_of(target) in self.scope:
+            held = self.scope[text_of(target)]
+            self.scope[text_of(target)] = held or value
         else:
             self.visit(field(target, "object"))
         return value
@@ -160,7 +161,7 @@ class ExpressionReader(TreeReader):
 
     @handles("identifier", "type_identifier", "shorthand_property_identifier")
     def _name(self, node: Node) -> str:
-        name = text(node)
+        name = text_of(node)
         return self.scope[name] if name in self.scope else self.use(name, node)
 
     @handles("this", "super", "this_type")
@@ -172,30 +173,30 @@ class ExpressionReader(TreeReader):
     @handles("member_expression", "nested_type_identifier", "nested_identifier")
     def _member(self, node: Node) -> str:
         holder, *_, member = node.children
-        reference = extend(self.visit(holder), text(member))
+        reference = extend(self.visit(holder), text_of(member))
         is_probe = reference in self.wanted and call_sites.is_probed(node)
         return reference if is_probe else self.use(reference, member)
 
     @handles("union_type")
     def _union(self, node: Node) -> str:
-        options = [self.visit(each) for each in children(node) if text(each) not in _NOTHING]
+        options = [self.visit(each) for each in children(node) if text_of(each) not in _NOTHING]
         return options[0] if len(options) == 1 else ""
 
     @handles("as_expression")
     def _cast(self, node: Node) -> str:
         value = self.visit(first(node))
-        return value if text(node).endswith("const") else self.instance(children(node)[-1])
+        return value if text_of(node).endswith("const") else self.instance(children(node)[-1])
 
     @handles("generic_type")
     def _generic(self, node: Node) -> str:
         arguments = [*map(self.visit, children(field(node, "type_arguments"))), ""]
         name = field(node, "name")
-        return arguments[0] if text(name) in _TRANSPARENT_TYPES else self.visit(name)
+        return arguments[0] if text_of(name) in _TRANSPARENT_TYPES else self.visit(name)
 
     @handles("jsx_opening_element", "jsx_self_closing_element")
     def _element(self, node: Node) -> None:
         name = field(node, "name")
-        self.visit_all(c for c in children(node) if c != name or not text(name).islower())
+        self.visit_all(c for c in children(node) if c != name or not text_of(name).islower())
 
     @handles("jsx_closing_element", "string", "comment")
     def _no_code(self, node: Node) -> None:
@@ -205,7 +206,7 @@ class ExpressionReader(TreeReader):
     def _call(self, node: Node) -> str:
         function = field(node, "function") or field(node, "constructor")
         arguments = field(node, "arguments")
-        if function and function.type in ("identifier", "import") and text(function) in _LOADERS:
+        if function and function.type in ("identifier", "import") and text_of(function) in _LOADERS:
             module = module_in(first(arguments))
             is_optional = self.wanted and call_sites.is_tried(node)
             return "" if not module or is_optional else self.use_import(module, node)
@@ -221,7 +222,7 @@ class ExpressionReader(TreeReader):
         arguments = children(field(call, "arguments"))
         if len(arguments) < 2 or arguments[0].type not in ("string", "template_string"):
             return False
-        word = text(field(call, "function")).partition(".")[0]
+        word = text_of(field(call, "function")).partition(".")[0]
         if word not in _SUITE_CALLS + _TEST_CALLS:
             return False
         titles = (*self.suites, _title(arguments[0]))

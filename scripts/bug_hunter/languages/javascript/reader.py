@@ -1,7 +1,5 @@
 """The definitions, imports and exports of a JavaScript or TypeScript file."""
 
-from collections.abc import Callable
-
 from tree_sitter import Node
 
 from bug_hunter.languages.facts import (
@@ -12,8 +10,6 @@ from bug_hunter.languages.facts import (
     NAMESPACE,
     PROPERTY,
     UNKNOWN_BASE,
-    Facts,
-    Wanted,
     extend,
     reference_to,
 )
@@ -27,26 +23,12 @@ from bug_hunter.languages.javascript.expressions import (
     module_in,
 )
 from bug_hunter.languages.javascript.layout import CONSTRUCTOR, DEFAULT, EXPORT
-from bug_hunter.languages.syntax import children, field, first, has_token, text
+from bug_hunter.languages.syntax import children, field, first, has_token, text_of
 
 _METHODS = ("method_definition", "abstract_method_signature")
 _FUNCTIONS = (*FUNCTION_VALUES, *FUNCTION_DECLARATIONS, *_METHODS, "function_signature")
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 _COMMON_JS = ("module.exports", "exports")
-
-
-def read(path: str, source: bytes, wanted: Wanted) -> Facts:
-    return _Reader(path, source, wanted, _grammar(path)).read()
-
-
-def _grammar(path: str) -> Callable[[], object]:
-    if path.endswith(("ts", "tsx")):
-        import tree_sitter_typescript as typescript
-
-        return typescript.language_tsx if path.endswith("x") else typescript.language_typescript
-    import tree_sitter_javascript
-
-    return tree_sitter_javascript.language
 
 
 def _unwrapped(value: Node | None) -> Node | None:
@@ -57,11 +39,11 @@ def _unwrapped(value: Node | None) -> Node | None:
 
 def _wraps_function(value: Node) -> bool:
     """`memo(() => …)`, `React.forwardRef(function …)`: the result is taken to be a function."""
-    callee = text(field(value, "function")).removeprefix("React.")
+    callee = text_of(field(value, "function")).removeprefix("React.")
     return callee.isidentifier() and first(field(value, "arguments"), *FUNCTION_VALUES) is not None
 
 
-class _Reader(ExpressionReader):
+class Reader(ExpressionReader):
     def read_top_level(self) -> None:
         for statement in children(self.root):
             self._statement(statement)
@@ -80,7 +62,7 @@ class _Reader(ExpressionReader):
             return [name for each in children(node) for name in self._variable(each)]
         elif node.type == "ambient_declaration" and inner:
             return self._statement(inner)
-        elif name := text(field(node, "name")):
+        elif name := text_of(field(node, "name")):
             self._define(name, node, node)
             return [name]
         elif node.type == "expression_statement" and inner and field(inner, "left"):
@@ -95,13 +77,13 @@ class _Reader(ExpressionReader):
             return
         self.use_import(module, node)
         for part in children(clause, "identifier"):
-            self.names[text(part)] = ALIAS + self.use_import(extend(module, DEFAULT), part)
+            self.names[text_of(part)] = ALIAS + self.use_import(extend(module, DEFAULT), part)
         for part in children(clause, "namespace_import"):
-            self.names[text(first(part))] = ALIAS + module
+            self.names[text_of(first(part))] = ALIAS + module
         for item in children(first(clause, "named_imports")):
-            name = text(field(item, "name"))
+            name = text_of(field(item, "name"))
             reference = self.use_import(extend(module, name), item)
-            self.names[text(field(item, "alias")) or name] = ALIAS + reference
+            self.names[text_of(field(item, "alias")) or name] = ALIAS + reference
 
     def _export(self, node: Node) -> None:
         module = module_in(field(node, "source"))
@@ -113,11 +95,11 @@ class _Reader(ExpressionReader):
             self._export_value(DEFAULT, children(node)[-1], node)
         elif clause := first(node, "export_clause"):
             for item in children(clause):
-                name = text(field(item, "name"))
+                name = text_of(field(item, "name"))
                 source = self.use_import(extend(module, name), item) if module else name
-                self.names[EXPORT + (text(field(item, "alias")) or name)] = ALIAS + source
+                self.names[EXPORT + (text_of(field(item, "alias")) or name)] = ALIAS + source
         elif namespace := first(node, "namespace_export"):
-            self.names[EXPORT + text(first(namespace))] = ALIAS + self.use_import(module, node)
+            self.names[EXPORT + text_of(first(namespace))] = ALIAS + self.use_import(module, node)
         elif module:
             self.stars.append(self.use_import(module, node))
 
@@ -129,7 +111,7 @@ class _Reader(ExpressionReader):
         if value is None or value.type in ("identifier", "member_expression"):
             self.names[EXPORT + exported] = ALIAS + self.visit(value)
             return
-        name = text(field(value, "name")) or exported
+        name = text_of(field(value, "name")) or exported
         name = f"exports_{name}" if name in self.names else name
         self._define(name, value, span)
         self.names[EXPORT + exported] = ALIAS + name
@@ -137,12 +119,12 @@ class _Reader(ExpressionReader):
     def _assign(self, node: Node) -> None:
         """CommonJS exports, and methods put on a prototype or an object."""
         target, value = field(node, "left"), field(node, "right")
-        holder, member = text(field(target, "object")), _assigned_member(target)
+        holder, member = text_of(field(target, "object")), _assigned_member(target)
         holder = holder.removesuffix(".prototype")
         if value and value.type == "assignment_expression":  # exports = module.exports = f
             self._assign(value)
             value = field(value, "left")
-        if text(target) == "module.exports":
+        if text_of(target) == "module.exports":
             self._export_all(value, node)
         elif holder in _COMMON_JS:
             self._export_value(member, value, node)
@@ -163,17 +145,17 @@ class _Reader(ExpressionReader):
             if item.type == "spread_element":
                 self.stars.append(self.visit(first(item)) or UNKNOWN_BASE)
             elif item.type == "shorthand_property_identifier":
-                self.names[EXPORT + text(item)] = ALIAS + self.visit(item)
+                self.names[EXPORT + text_of(item)] = ALIAS + self.visit(item)
             else:
                 self._export_value(_key(item), field(item, "value") or item, item)
 
     def _variable(self, declarator: Node) -> list[str]:
         target, value = field(declarator, "name"), _unwrapped(field(declarator, "value"))
-        if value and text(field(value, "left")) in _COMMON_JS:  # var app = exports = {}
-            self.names[EXPORT + DEFAULT] = ALIAS + text(target)
+        if value and text_of(field(value, "left")) in _COMMON_JS:  # var app = exports = {}
+            self.names[EXPORT + DEFAULT] = ALIAS + text_of(target)
         if target and target.type == "identifier" and value and _is_definition(value):
-            self._define(text(target), value, declarator)
-            return [text(target)]
+            self._define(text_of(target), value, declarator)
+            return [text_of(target)]
         with self.inner_scope():
             self.visit(declarator)
             self.names.update({name: ALIAS + held for name, held in self.scope.items()})
@@ -210,7 +192,7 @@ class _Reader(ExpressionReader):
     def _parameter_properties(self, prefix: str, constructor: Node) -> None:
         for parameter in parameters_of(constructor):
             if first(parameter, "accessibility_modifier") or has_token(parameter, "readonly"):
-                name = text(field(parameter, "pattern"))
+                name = text_of(field(parameter, "pattern"))
                 self.names[prefix + name] = ALIAS + self.scope.get(name, "")
 
     def _holder(self, name: str, node: Node) -> None:
@@ -228,7 +210,7 @@ class _Reader(ExpressionReader):
     def _member_of(self, holder: str, member: Node) -> None:
         key = _key(member)
         if member.type == "shorthand_property_identifier":
-            self.names[f"{holder}.{text(member)}"] = ALIAS + self.visit(member)
+            self.names[f"{holder}.{text_of(member)}"] = ALIAS + self.visit(member)
         elif not _is_name(key):
             self.visit(member)
         else:
@@ -238,7 +220,7 @@ class _Reader(ExpressionReader):
 
 def _key(member: Node) -> str:
     named = field(member, "name") or field(member, "key") or field(member, "property")
-    return text(named).strip("'\"")
+    return text_of(named).strip("'\"")
 
 
 def _is_name(key: str) -> bool:
@@ -248,7 +230,11 @@ def _is_name(key: str) -> bool:
 def _assigned_member(target: Node | None) -> str:
     """`b` for `a.b` and for `a["b"]`. Empty if the key is computed."""
     index = field(target, "index")
-    key = text(index)[1:-1] if index and index.type == "string" else text(field(target, "property"))
+    key = (
+        text_of(index)[1:-1]
+        if index and index.type == "string"
+        else text_of(field(target, "property"))
+    )
     return key if _is_name(key) else ""
 
 

@@ -2,23 +2,31 @@
 
 from collections.abc import Iterable, Iterator
 
-import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from bug_hunter.languages.syntax import children, descend, field, first, has_token, text
+from bug_hunter.languages import LANGUAGES
+from bug_hunter.languages.syntax import (
+    children,
+    field,
+    first,
+    has_token,
+    parse_tree,
+    subtree,
+    text_of,
+)
 
 
 class Lowering:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.type_parameters: set[str] = set()
-        root = Parser(Language(tree_sitter_python.language())).parse(source).root_node
+        root = parse_tree(LANGUAGES["python"], source)
         self.text = source[: root.start_byte] + self._rewritten(root)
 
     def _rewritten(self, node: Node) -> bytes:
         if node.type == "type_parameter" and _declares(node):
-            names = (first(each, "identifier") for each in descend(node))
-            self.type_parameters.update(map(text, filter(None, names)))
+            names = (first(each, "identifier") for each in subtree(node))
+            self.type_parameters.update(map(text_of, filter(None, names)))
             return b" \\\n" * self.source.count(b"\n", node.start_byte, node.end_byte)
         if node.type in ("string", "concatenated_string") and (values := list(_values(node))):
             return b"(%s)" % self._listed(node, values)

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages import Language
 from bug_hunter.languages.facts import (
     ALIAS,
     BASE_SEPARATOR,
@@ -41,9 +41,9 @@ from bug_hunter.languages.python.call_sites import (
 )
 from bug_hunter.languages.python.layout import FIXTURES
 from bug_hunter.languages.python.walker import FunctionNode, Walker, parameters
+from bug_hunter.languages.test_code import is_test
 
 _BUILTINS = frozenset(vars(builtins))
-_COMMENT = re.compile(rb"""^((?:[^#'"]++|"[^"]*+"|'[^']*+')*+)#.*""")
 _SETS_NAMES = re.compile(rb"global|locals\(|vars\(|setattr|__dict__|__slots__|sys\.modules|exec\(")
 _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol")  # they bring no members that matter
 _PROPERTIES = {"property", "cached_property", "classproperty", "setter", "getter", "deleter"}
@@ -53,17 +53,14 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import,
 _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.ExceptHandler, ast.With, ast.For, ast.While)
 
 
-def read(path: str, source: bytes, wanted: Wanted) -> Facts:
+def _parse_or_refuse(source: bytes) -> tuple[ast.Module, set[str]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # such as invalid escapes
-            tree, type_parameters = _parse(source)
+            return _parse(source)
     except SyntaxError as error:
         raise UnreadableSourceError(f"line {error.lineno or 1}: {error.msg}") from error
     except ValueError as error:  # a NUL byte, before Python 3.12
         raise UnreadableSourceError(str(error)) from error
-    facts = _Reader(path, source, tree, wanted).read()
-    facts.unsure |= type_parameters
-    return facts
 
 
 def _parse(source: bytes) -> tuple[ast.Module, set[str]]:
@@ -77,13 +74,14 @@ def _parse(source: bytes) -> tuple[ast.Module, set[str]]:
         return ast.parse(lowered.text), lowered.type_parameters
 
 
-class _Reader:
-    def __init__(self, path: str, source: bytes, tree: ast.Module, wanted: Wanted) -> None:
+class Reader:
+    def __init__(self, language: Language, path: str, source: bytes, wanted: Wanted) -> None:
+        tree, type_parameters = _parse_or_refuse(source)
         self.tree, self.detailed = tree, wanted is not None
         self.source = source
-        self.facts = Facts(uses={IMPORTS: set(), FILE_NODE: set()})
-        self.is_test = is_test_path(path)
-        self.outline = Outline(source, b"#", _COMMENT, self.is_test)
+        self.facts = Facts(uses={IMPORTS: set(), FILE_NODE: set()}, unsure=type_parameters)
+        self.is_test = is_test(path)
+        self.outline = Outline(source, language.line_comment, self.is_test)
         imports = self.facts.uses[IMPORTS]
         self.walker = (
             SiteWalker(imports, tree, wanted, self.facts.sites) if wanted else Walker(imports)

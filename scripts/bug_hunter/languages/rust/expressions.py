@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from bug_hunter.languages.facts import CALL, IMPORT, INSTANCE, UNWRAP, WRAP, ResultUse, extend
 from bug_hunter.languages.rust.layout import CRATE, PARENT, SELF
-from bug_hunter.languages.syntax import TreeReader, children, descend, field, first, handles, text
+from bug_hunter.languages.syntax import children, field, first, subtree, text_of
+from bug_hunter.languages.tree_reader import TreeReader, handles
 
 FIELD = "#"  # fields and methods may share a name
 GLOB = "*"
@@ -36,11 +37,11 @@ def use_paths(tree: Node | None, before: list[str]) -> Iterator[tuple[str, list[
     else:
         path = before + _segments(field(tree, "path") if field(tree, "alias") else tree)
         path = path[:-1] if before and path[-1] == SELF else path
-        yield text(field(tree, "alias")) or "".join(path[-1:]), path, tree
+        yield text_of(field(tree, "alias")) or "".join(path[-1:]), path, tree
 
 
 def _segments(path: Node | None) -> list[str]:
-    return [segment.strip() for segment in text(path).split("::") if segment]
+    return [segment.strip() for segment in text_of(path).split("::") if segment]
 
 
 class ExpressionReader(TreeReader):
@@ -86,7 +87,7 @@ class ExpressionReader(TreeReader):
         named = self.visit(type_node)
         if type_node and type_node.type in ("reference_type", "generic_type"):
             inner = field(type_node, "type")
-            wrapper = text(inner).rpartition("::")[2]
+            wrapper = text_of(inner).rpartition("::")[2]
             if type_node.type == "reference_type":
                 return self.instance(inner)
             if wrapper in _POINTERS + _CONTAINERS:
@@ -95,16 +96,16 @@ class ExpressionReader(TreeReader):
         return extend(named, INSTANCE)
 
     def bind_pattern(self, pattern: Node | None, value: str) -> None:
-        for node in descend(pattern):
+        for node in subtree(pattern):
             is_name = node.type in ("identifier", "shorthand_field_identifier")
-            if is_name and not text(node)[:1].isupper():
+            if is_name and not text_of(node)[:1].isupper():
                 is_whole = pattern in (node, node.parent) and pattern and pattern.type in _PLAIN
-                self.scope[text(node)] = value if is_whole else ""
+                self.scope[text_of(node)] = value if is_whole else ""
 
     def bind_generics(self, node: Node) -> None:
         for parameter in children(field(node, "type_parameters")):
             bound = self.visit(first(field(parameter, "bounds")))
-            self.scope[text(field(parameter, "name"))] = bound
+            self.scope[text_of(field(parameter, "name"))] = bound
 
     def visit_function(self, node: Node) -> str:
         """Returns the reference to its result."""
@@ -137,7 +138,7 @@ class ExpressionReader(TreeReader):
         with self.inner_scope():
             for item in children(node):
                 if item.type.endswith("_item"):
-                    self.bind_import(text(field(item, "name")), "")
+                    self.bind_import(text_of(field(item, "name")), "")
             self.visit_all(node.named_children)
 
     @handles("use_declaration")
@@ -156,8 +157,8 @@ class ExpressionReader(TreeReader):
     @handles("identifier", "type_identifier", "scoped_identifier", "scoped_type_identifier")
     def _path(self, node: Node) -> str:
         path = field(node, "path")
-        if path and "<" in text(path):
-            return self.use(extend(self.visit(path), text(field(node, "name"))), node)
+        if path and "<" in text_of(path):
+            return self.use(extend(self.visit(path), text_of(field(node, "name"))), node)
         return self.use(self.path_reference(_segments(node)), node)
 
     @handles("self")
@@ -179,7 +180,7 @@ class ExpressionReader(TreeReader):
 
     @handles("field_expression")
     def _field(self, node: Node) -> str:
-        return extend(self.visit(field(node, "value")), FIELD + text(field(node, "field")))
+        return extend(self.visit(field(node, "value")), FIELD + text_of(field(node, "field")))
 
     @handles("call_expression")
     def _call(self, node: Node) -> str:
@@ -187,7 +188,7 @@ class ExpressionReader(TreeReader):
         method = field(function, "function") if first(function, "type_arguments") else function
         if not method or method.type != "field_expression":
             return self.call(self.visit(function), node, arguments)
-        receiver, name = self.visit(field(method, "value")), text(field(method, "field"))
+        receiver, name = self.visit(field(method, "value")), text_of(field(method, "field"))
         result = self.call(extend(receiver, name), node, arguments)
         if name in ("unwrap", "expect"):
             return extend(receiver, UNWRAP)
@@ -199,7 +200,7 @@ class ExpressionReader(TreeReader):
         path: list[str] = []
         value, joint = "", ""
         for token in node.children:
-            word = "" if token.type == "token_tree" else text(token)
+            word = "" if token.type == "token_tree" else text_of(token)
             if token.type == "token_tree":
                 self.visit(token)
                 value, path = extend(value, CALL), []

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import tree_sitter_rust
 from tree_sitter import Node
 
 from bug_hunter.languages.facts import (
@@ -13,24 +12,18 @@ from bug_hunter.languages.facts import (
     IMPORT,
     NAMESPACE,
     STEP,
-    Facts,
     Signature,
-    Wanted,
     extend,
     reference_to,
 )
 from bug_hunter.languages.rust.expressions import FIELD, GLOB, ExpressionReader, use_paths
 from bug_hunter.languages.rust.layout import SELF
-from bug_hunter.languages.syntax import children, descend, field, first, line_of, text
+from bug_hunter.languages.syntax import children, field, first, line_of, subtree, text_of
 
 _TYPES = ("struct_item", "enum_item", "union_item", "trait_item")
 _FUNCTIONS = ("function_item", "function_signature_item")
 _TEST_ATTRIBUTE = re.compile(r"#\[(cfg\(test\)|[\w:]*test\b)")
 _ORDER = {"use_declaration": 0, "impl_item": 2}
-
-
-def read(path: str, source: bytes, wanted: Wanted) -> Facts:
-    return _Reader(path, source, wanted, tree_sitter_rust.language).read()
 
 
 def _attributes(item: Node) -> Iterator[Node]:
@@ -39,15 +32,15 @@ def _attributes(item: Node) -> Iterator[Node]:
 
 
 def _is_test(item: Node) -> bool:
-    return any(_TEST_ATTRIBUTE.match(text(attribute)) for attribute in _attributes(item))
+    return any(_TEST_ATTRIBUTE.match(text_of(attribute)) for attribute in _attributes(item))
 
 
-class _Reader(ExpressionReader):
+class Reader(ExpressionReader):
     in_tests = False
 
     def read_top_level(self) -> None:
         declared = (each for each in children(self.root, "mod_item") if not field(each, "body"))
-        self.file_modules = frozenset(text(field(each, "name")) for each in declared)
+        self.file_modules = frozenset(text_of(field(each, "name")) for each in declared)
         self._items(self.root)
 
     def _qualified(self, name: str) -> str:
@@ -56,11 +49,11 @@ class _Reader(ExpressionReader):
     def _items(self, holder: Node | None) -> None:
         items = children(holder)
         for item in items if self.modules else ():
-            name = text(field(item, "name"))
+            name = text_of(field(item, "name"))
             self.bind_import(name, reference_to(self._qualified(name)))
         # Types come before `impl` blocks, which add to them wherever they stand.
         for item in sorted(items, key=lambda each: _ORDER.get(each.type, 1)):
-            self._item(item, self._qualified(text(field(item, "name"))))
+            self._item(item, self._qualified(text_of(field(item, "name"))))
 
     def _item(self, item: Node, name: str) -> None:
         if item.type == "use_declaration":
@@ -89,7 +82,7 @@ class _Reader(ExpressionReader):
         """A macro or an `extern` block may define any name that it mentions."""
         self.visit(item)
         if self.detailed:
-            self.facts.unsure.update(text(n) for n in descend(item) if n.type == "identifier")
+            self.facts.unsure.update(text_of(n) for n in subtree(item) if n.type == "identifier")
 
     def _use(self, item: Node) -> None:
         for name, path, place in use_paths(field(item, "argument"), []):
@@ -106,7 +99,7 @@ class _Reader(ExpressionReader):
 
     def _module(self, item: Node, name: str) -> None:
         if not field(item, "body"):
-            if not self.modules and not any("path" in text(each) for each in _attributes(item)):
+            if not self.modules and not any("path" in text_of(each) for each in _attributes(item)):
                 self.use_import(IMPORT + name, item)
             return
         self.names[name] = NAMESPACE
@@ -126,7 +119,7 @@ class _Reader(ExpressionReader):
 
     def _members(self, item: Node, holder: str) -> None:
         for member in children(field(item, "body")):
-            name = text(field(member, "name"))
+            name = text_of(field(member, "name"))
             if member.type in _FUNCTIONS:
                 self._function(member, f"{holder}.{name}", "method")
             elif member.type == "field_declaration":
@@ -144,7 +137,7 @@ class _Reader(ExpressionReader):
         written = field(item, "type")
         while written and written.type in ("generic_type", "reference_type"):
             written = field(written, "type")
-        words = re.findall(r"\w+", text(written)) or ["impl"]
+        words = re.findall(r"\w+", text_of(written)) or ["impl"]
         name = self._qualified(words[-1])
         with self.inner_scope():
             self.bind_generics(item)
@@ -172,8 +165,8 @@ class _Reader(ExpressionReader):
         parameters = field(function, "parameters")
         if first(parameters, "attribute_item"):  # `#[cfg]` may take a parameter away
             return None
-        names = [text(field(each, "pattern")) for each in children(parameters, "parameter")]
+        names = [text_of(field(each, "pattern")) for each in children(parameters, "parameter")]
         receiver = first(parameters, "self_parameter") is not None or SELF in names
         own = tuple(name for name in names if name != SELF)
-        is_async = "async" in text(first(function, "function_modifiers"))
+        is_async = "async" in text_of(first(function, "function_modifiers"))
         return Signature(line_of(function), own, len(own), is_async=is_async, receiver=receiver)

@@ -3,7 +3,7 @@
 from typing import NamedTuple, cast
 
 from bug_hunter.graph.resolve import Value
-from bug_hunter.languages import SUFFIXES, language_of
+from bug_hunter.languages import LANGUAGES, language_of
 from bug_hunter.languages.facts import (
     CLASS,
     FUNCTION,
@@ -64,7 +64,7 @@ def changed_callee(versions: Versions, file: str, reference: str) -> Callee | No
     if holder and _has_other_candidates(versions, holder, function):
         return None
     callee = Callee(function, holder, cast(list[Signature], old), cast(list[Signature], new))
-    return _from_javascript(callee) if language_of(file) == SUFFIXES["js"] else callee
+    return _from_javascript(callee) if language_of(file) == LANGUAGES["javascript"] else callee
 
 
 def _from_javascript(callee: Callee) -> Callee | None:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from bug_hunter.core.contracts import Severity
 from bug_hunter.graph.resolve import MODULE, OPAQUE, Value
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import (
     ALIAS,
     ANY_NAME,
@@ -19,6 +19,7 @@ from bug_hunter.languages.facts import (
     STEP,
     SUPER,
 )
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reviewers.graph.breakage import REMOVED_MODULE, REMOVED_SYMBOL, Fault
 from bug_hunter.reviewers.graph.versions import Versions
 
@@ -127,7 +128,7 @@ def _lost_export(versions: Versions, file: str, module: Value, name: str) -> Fau
 
 def _severity_in(file: str) -> Severity:
     """For a name or module that is gone: the file that needs it will not even load or compile."""
-    return "major" if is_test_path(file) else "critical"
+    return "major" if is_test(file) else "critical"
 
 
 def _is_closed(versions: Versions, module: Value, name: str, seen: set[str]) -> bool:
