@@ -32,8 +32,8 @@ from typing import NamedTuple
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.inspection import reset
 from bug_hunter.diagnosis.intake import remember_run
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import Node, load_graph
-from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import TestRun
 

@@ -5,9 +5,9 @@ import pytest
 from bug_hunter.cli.main import main
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.diagnosis.intake import remember_run
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import load_graph
 from bug_hunter.memory import database
-from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.memory.store import open_store
 from bug_hunter.testing.results import TestResult, TestRun
 from support.memory import BROKEN_TAX, CART, RATE, SHOP, TAX, TEST_TOTAL, node, run, scanned

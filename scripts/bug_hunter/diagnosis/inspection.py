@@ -12,13 +12,15 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.terminal import plural
 from bug_hunter.diagnosis import briefing_format
 from bug_hunter.diagnosis.curvature import CurvatureMap
-from bug_hunter.diagnosis.node_report import Describer, NodeReport, timestamp
+from bug_hunter.diagnosis.node_report import Describer, NodeReport
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.diagnosis.scan import Overview, overview
 from bug_hunter.graph import Node, load_graph
 from bug_hunter.memory.database import DamagedMemoryError
-from bug_hunter.memory.events import Event, Kind
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.events import Event, Kind, timestamp
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.recording.spool import is_opted_in, pending_runs
+from bug_hunter.memory.sharing.exporting import write_export
 from bug_hunter.memory.store import FAILING_MARKER, open_store, store_path
 
 _SUGGESTED = 8
@@ -198,6 +200,12 @@ def _words(event: Event) -> tuple[str, str, str]:
             return kind, data["finding"]["descriptions"][0], data["reason"]
         case _:
             return "move", f"{event.node} became {event.subject}", ""
+
+
+def export_memory(root: Path, target: Path | None) -> int:
+    """Write the export, to standard output for None, and count its events."""
+    with open_memory(load_graph(root)) as memory:
+        return write_export(memory.store, root, target)
 
 
 def has_memory(root: Path) -> bool:

@@ -1,6 +1,5 @@
 """What is known about one node, as `schemas/scan.json` describes it, and the advice on it."""
 
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Literal, NotRequired, TypedDict
 
@@ -8,7 +7,7 @@ from bug_hunter.diagnosis.curvature import CurvatureMap, Level, Pressure, level_
 from bug_hunter.graph import Node
 from bug_hunter.memory import sources
 from bug_hunter.memory.changes import NodeChanges
-from bug_hunter.memory.events import Event
+from bug_hunter.memory.events import Event, timestamp
 from bug_hunter.memory.project_memory import Memory
 
 _LOOK_UPSTREAM_RUNS = 3
@@ -124,10 +123,6 @@ class NodeReport(TypedDict):
     evidence: NotRequired[Evidence]
     last_fix: NotRequired[Fix]
     advice: list[Advice]
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def fix_of(event: Event) -> Fix:

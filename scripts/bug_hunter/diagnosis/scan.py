@@ -11,11 +11,12 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.terminal import progress
 from bug_hunter.diagnosis.curvature import HIGH, CurvatureMap
 from bug_hunter.diagnosis.experience import add_usual_fixes
-from bug_hunter.diagnosis.node_report import LISTED, Describer, FailingTest, NodeReport, timestamp
+from bug_hunter.diagnosis.node_report import LISTED, Describer, FailingTest, NodeReport
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import Graph, load_graph
-from bug_hunter.memory.events import digest
+from bug_hunter.memory.events import digest, timestamp
 from bug_hunter.memory.failures import flaky_tests
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.sharing.pool import pool_of, sync_later
 from bug_hunter.memory.store import open_store
 from bug_hunter.testing.results import TestRun

@@ -5,10 +5,12 @@ from importlib.resources import files
 
 from bug_hunter.diagnosis.curvature import HIGH, MEDIUM, CurvatureMap
 from bug_hunter.diagnosis.inspection import DEFAULT_ENTRIES, timeline
-from bug_hunter.diagnosis.node_report import Describer, timestamp
+from bug_hunter.diagnosis.node_report import Describer
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.diagnosis.scan import overview
 from bug_hunter.graph import Graph, Node
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.events import timestamp
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.reports.page import asset, render_page
 
 MOST_RECORDS = 2000

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.diagnosis.inspection import history
+from bug_hunter.diagnosis.inspection import export_memory, history
 from bug_hunter.feedback.importing import import_memory
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.sharing.exporting import TRAVELLING, EventExporter, export_memory
+from bug_hunter.memory.sharing.exporting import TRAVELLING, EventExporter
 from bug_hunter.memory.sharing.importing import merge, read_import
 from bug_hunter.memory.store import open_store, scratch_store, store_path
 from support import Repo, finding, read_json, write_json

@@ -17,7 +17,7 @@ from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
 from bug_hunter.memory.events import Event, Kind, digest
 from bug_hunter.memory.project_memory import open_memory
-from bug_hunter.memory.store import Store, store_path
+from bug_hunter.memory.store import Store
 from bug_hunter.redaction import redact_many, redact_text
 
 _START = r"(?:file://|(?<![\w.…/\\)\]}~-])|(?<=\\[nt]))"
@@ -174,14 +174,18 @@ FORMAT = "bug-hunter-memory"
 
 
 def export_memory(root: Path, target: Path | None) -> int:
-    """Write the export, to standard output for None, and count its events."""
-    if target and target.resolve() == store_path(root).resolve():
-        raise InputError(f"{target} is the memory itself", remedy="Name another file with -o.")
     with open_memory(load_graph(root)) as memory:
-        memory.store.check()
-        name = f"the memory {memory.store.path}"
-        portable = EventExporter(memory.store, root, name)
-        events = [asdict(event) for event in portable.events()]
+        return write_export(memory.store, root, target)
+
+
+def write_export(store: Store, root: Path, target: Path | None) -> int:
+    """Write the export, to standard output for None, and count its events."""
+    if target and target.resolve() == store.path.resolve():
+        raise InputError(f"{target} is the memory itself", remedy="Name another file with -o.")
+    store.check()
+    name = f"the memory {store.path}"
+    portable = EventExporter(store, root, name)
+    events = [asdict(event) for event in portable.events()]
     documents = dict(sorted(portable.documents.items()))
     export = {"format": FORMAT, "events": events, "documents": documents}
     require_export(export, name)

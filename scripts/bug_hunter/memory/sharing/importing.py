@@ -14,11 +14,10 @@ from typing import Any
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
-from bug_hunter.diagnosis.node_report import timestamp
 from bug_hunter.graph import Graph
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
-from bug_hunter.memory.events import Event, Kind
+from bug_hunter.memory.events import Event, Kind, timestamp
 from bug_hunter.memory.renames import moves_between
 from bug_hunter.memory.sharing.exporting import EventExporter, require_export
 from bug_hunter.memory.sharing.fixbug import LeftOut, read_fixbug
