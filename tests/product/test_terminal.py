@@ -8,14 +8,12 @@ import shlex
 import subprocess
 import sys
 import time
-import tomllib
 
 import pytest
 
 from bug_hunter.cli.main import COMMANDS, STAGES, main
-from bug_hunter.core import extras, terminal
-from bug_hunter.core.errors import InputError
-from support import ROOT, cli, finding, write_json
+from bug_hunter.core import terminal
+from support import cli, finding, write_json
 
 EVERY = [[], ["stage"], *([name] for name in COMMANDS), *(["stage", name] for name in STAGES)]
 BUG_HUNTER = [sys.executable, "-P", "-m", "bug_hunter"]
@@ -143,21 +141,6 @@ def test_an_agent_does_not_outlive_a_terminated_review(repo, tmp_path):
                     return
             time.sleep(0.05)
     pytest.fail("the agent still runs")
-
-
-def test_the_extras_are_those_of_the_package():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = {name: tuple(each) for name, each in project["optional-dependencies"].items()}
-    del declared["dev"]
-    assert declared == extras.EXTRAS
-
-
-@pytest.mark.parametrize("needed", ["no-such-library>=1", "pytest>=999"])
-def test_a_missing_or_old_extra_names_this_installation(needed, monkeypatch):
-    monkeypatch.setitem(extras.EXTRAS, "dashboard", (needed,))
-    with pytest.raises(InputError, match=f"pip install .*{needed}") as raised:
-        extras.require_extra("dashboard")
-    assert sys.executable in str(raised.value)
 
 
 class Screen(io.StringIO):

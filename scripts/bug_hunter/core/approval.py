@@ -1,9 +1,9 @@
 """A repository's config may name commands and endpoints. They are used only once approved."""
 
-import hashlib
 import os
 from pathlib import Path
 
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import write_text
 from bug_hunter.core.state import state_path
@@ -22,9 +22,13 @@ def approve(root: Path, config: bytes) -> None:
     write_text(_record(root, config), f"{root}\n")
 
 
+def is_approved(root: Path, config: bytes) -> bool:
+    return _record(root, config).exists()
+
+
 def require_approval(root: Path, config: bytes, use: str, *, trusted: bool) -> None:
     """`use` says what the config asks for, such as "runs `npm test`"; `trusted` is the flag."""
-    if not (trusted or _record(root, config).exists()):
+    if not (trusted or is_approved(root, config)):
         raise InputError(
             f"this repository's config {use}, and you have not approved it as it now stands",
             remedy="Read it, then run `bug-hunter approve`, or pass --trust-config.",
@@ -34,5 +38,4 @@ def require_approval(root: Path, config: bytes, use: str, *, trusted: bool) -> N
 def _record(root: Path, config: bytes) -> Path:
     """One approval covers one text in one project, its worktrees included."""
     text = config.replace(b"\r\n", b"\n")
-    digest = hashlib.sha256(os.fsencode(state_path(root)) + b"\0" + text).hexdigest()
-    return user_dir() / "approved" / digest
+    return user_dir() / "approved" / digest(os.fsencode(state_path(root)) + b"\0" + text)
