@@ -13,9 +13,9 @@ import pytest
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
 from bug_hunter.diagnosis.inspection import history
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.failures import open_failures
-from bug_hunter.memory.project_memory import open_memory
 from support import ROOT, cli, read_json
 from support.fixing import (
     BILLING,

@@ -15,6 +15,7 @@ from bug_hunter.core.resources import BUNDLE
 MODULES = {
     "browser": ["playwright.sync_api"],
     "dashboard": ["plotly"],
+    "encodings": ["chardet"],
     "hub": ["starlette.applications", "uvicorn"],
     "mcp": ["mcp.server.mcpserver"],
     "sheets": ["google.auth.transport.requests"],

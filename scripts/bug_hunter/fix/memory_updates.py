@@ -12,11 +12,11 @@ from bug_hunter.core.state import state_dir
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.intake import remember_run
 from bug_hunter.diagnosis.node_report import Describer, NodeReport
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.fix.state import Json
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.memory.checkouts import origin_of
 from bug_hunter.memory.failures import failing_in
-from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.testing.results import TestResult, TestRun
 
 _SUSPECTS = 8

@@ -11,7 +11,8 @@ from bug_hunter.fix.job import Project
 from bug_hunter.fix.sources import fetch_issue, issue_from_fields
 from bug_hunter.fix.state import Json
 from bug_hunter.graph import load_graph
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
+from bug_hunter.languages.test_code import is_test
 
 _FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
 
@@ -55,14 +56,14 @@ def finding_named(project: Project, issue_id: str) -> VerdictItem | None:
 
 def _names_a_test(issue_id: str) -> bool:
     file = issue_id.partition("::")[0]
-    return "::" in issue_id or bool(language_of(file) and is_test_path(file))
+    return "::" in issue_id or bool(language_of(file) and is_test(file))
 
 
 def _from_test(root: Path, issue_id: str) -> Json:
     typed, separator, name = issue_id.partition("::")
     places = ((start / typed).resolve() for start in (root, Path.cwd()))
     path = next((each for each in places if each.is_relative_to(root) and each.is_file()), None)
-    if path and is_test_path(file := path.relative_to(root).as_posix()):
+    if path and is_test(file := path.relative_to(root).as_posix()):
         test = f"{file}{separator}{name}"
     elif found := _in_graph(root, issue_id):
         test = found
@@ -82,7 +83,7 @@ def _in_graph(root: Path, issue_id: str) -> str | None:
     graph = load_graph(root)
     files = {
         file
-        for file in filter(is_test_path, graph.file_hashes)
+        for file in filter(is_test, graph.file_hashes)
         if any(node.name == function for node in graph.nodes_in(file))
     }
     return f"{files.pop()}::{name}" if len(files) == 1 else None

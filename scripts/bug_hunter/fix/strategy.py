@@ -9,7 +9,7 @@ from bug_hunter.fix.state import Json
 from bug_hunter.graph import Graph
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 
 LEAST_CONFIDENCE = 0.5  # in the reproduction, for there to be a strategy at all
 MOST_DIRECT_FILES = 3
@@ -23,18 +23,18 @@ def dependants_of(graph: Graph, node: str) -> list[str]:
 
 def impact_of(graph: Graph, node: str, config: FixConfig) -> Json:
     dependants = dependants_of(graph, node)
-    code = [each for each in dependants if not is_test_path(file_of(each))]
+    code = [each for each in dependants if not is_test(file_of(each))]
     return {
         "dependants": code[:_LISTED],
         "dependant_count": len(code),
-        "tests": [each for each in dependants if is_test_path(file_of(each))][:_LISTED],
+        "tests": [each for each in dependants if is_test(file_of(each))][:_LISTED],
         "is_shared": config.is_shared(file_of(node)),
     }
 
 
 def only_caller(graph: Graph, node: str) -> list[str]:
     """The file of a TACTICAL fix, where there is no choice."""
-    files = {file for file in map(file_of, graph.callers(node)) if not is_test_path(file)}
+    files = {file for file in map(file_of, graph.callers(node)) if not is_test(file)}
     return list(files) if len(files) == 1 else []
 
 
@@ -53,7 +53,7 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
         return
     # The graph may miss a call through a value, but then it has the import.
     users = {*dependants_of(graph, cause["node"]), *dependants_of(graph, cause["file"])}
-    callers = {file for file in map(file_of, users) if not is_test_path(file)}
+    callers = {file for file in map(file_of, users) if not is_test(file)}
     if not files:
         yield "a TACTICAL fix must list the caller's file in `files`"
     elif callers and callers.isdisjoint(files):
