@@ -9,9 +9,11 @@ from typing import NamedTuple
 from bug_hunter.change.file import ChangedFile
 from bug_hunter.change.model import Change
 from bug_hunter.change.patching import NEW, OLD
-from bug_hunter.change.source import is_source, suffix_of
+from bug_hunter.change.source import is_source
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, Config, load_config
+from bug_hunter.languages import suffixes_of
+from bug_hunter.languages.lookalikes import suffix_of
 from bug_hunter.languages.test_code import is_test_or_example
 
 _BY_PATH = {
@@ -31,7 +33,7 @@ _GENERATED_HEADER = (
 )
 _HEADER_LINES, _HEADER_LINE_BYTES = 5, 300
 _ATTRIBUTES = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
-_SCRIPT_SUFFIXES = {"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"}  # one set of rules
+_SCRIPT_SUFFIXES = {suffix[1:] for suffix in suffixes_of("javascript")}  # one set of rules
 _KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodule"}
 
 

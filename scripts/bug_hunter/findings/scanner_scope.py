@@ -9,11 +9,12 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from bug_hunter.change import Change
-from bug_hunter.change.source import suffix_of
 from bug_hunter.core import git
 from bug_hunter.core.files import read_inside
 from bug_hunter.findings.paths import is_absolute, tidy
 from bug_hunter.findings.scanners import Json, Place, Result, Scan, scans_in
+from bug_hunter.languages import suffixes_of
+from bug_hunter.languages.lookalikes import suffix_of
 from bug_hunter.redaction import masked_path
 
 
@@ -71,13 +72,17 @@ class ScannedTree:
         return files
 
 
+def _suffixes(family: str) -> str:
+    return " ".join(suffix[1:] for suffix in suffixes_of(family))
+
+
 # Suffixes, and the words for their language in a scanner's name or at the start of its rules' ids.
 _LANGUAGES = {
-    "py pyi": "python py bandit pylint mypy pyright flake8 ruff",
-    "js jsx mjs cjs ts tsx mts cts vue": "javascript typescript js eslint biome oxlint",
-    "go": "go gosec golangci staticcheck govet",
-    "rs": "rust clippy",
-    "java": "java spotbugs pmd checkstyle",
+    _suffixes("python"): "python py bandit pylint mypy pyright flake8 ruff",
+    _suffixes("javascript") + " vue": "javascript typescript js eslint biome oxlint",
+    _suffixes("go"): "go gosec golangci staticcheck govet",
+    _suffixes("rust"): "rust clippy",
+    _suffixes("java"): "java spotbugs pmd checkstyle",
     "kt kts": "kotlin detekt ktlint",
     "scala": "scala",
     "php phtml": "php phpstan psalm phpcs",

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bug_hunter.core.contracts import Finding, FindingType, Severity
-from bug_hunter.reviewers.analyzers.source import Source, is_tooling_path, text_of
+from bug_hunter.languages.syntax import text_of
+from bug_hunter.reviewers.analyzers.source import Source, is_tooling_path
 
 if TYPE_CHECKING:
     from tree_sitter import Node

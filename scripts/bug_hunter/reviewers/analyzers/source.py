@@ -4,31 +4,22 @@ import re
 import sys
 from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
-from importlib import import_module
+from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from bug_hunter.languages import LANGUAGES
 from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.syntax import descendants, grammar_of, parse_tree, text_of  # noqa: F401
 from bug_hunter.languages.test_code import is_test_data, is_test_or_example
 from bug_hunter.reviewers.analyzers.dialects import COMPONENT_SUFFIXES, dialect_of, with_stand_ins
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-# The first suffix of a language is the one that scratch copies get.
-SUFFIXES = {
-    "python": (".py", ".pyi", ".pyw"),
-    "javascript": (".js", ".jsx", ".mjs", ".cjs"),
-    "typescript": (".ts", ".mts", ".cts"),
-    "tsx": (".tsx",),
-    "go": (".go",),
-    "rust": (".rs",),
-    "java": (".java",),
-}
-SCRIPT_DIALECTS = ("javascript", "typescript", "tsx")
+SUFFIXES = {key: language.all_suffixes for key, language in LANGUAGES.items()}
+SCRIPT_DIALECTS = [key for key, language in LANGUAGES.items() if language.family == "javascript"]
 MAX_BYTES = 2 << 20
 # ast-grep prints the whole line with each match, so its output is quadratic in a minified line.
 MAX_CALLS_PER_LINE = 1000
@@ -36,7 +27,7 @@ MAX_CALLS_PER_LINE = 1000
 MAX_DEPTH = 5000
 
 _LANGUAGES = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
-_INTERPRETERS = {b"python": "python", b"node": "javascript"}
+_INTERPRETERS = {row.interpreter.encode(): key for key, row in LANGUAGES.items() if row.interpreter}
 _TOOLING_PATH = re.compile(
     r"^(scripts?|build|hack|ci|docs?|\.github)/|(^|/)(setup\.py|build\.rs|noxfile\.py)$"
 )
@@ -47,21 +38,12 @@ def language_of(path: str, content: bytes) -> str | None:
         return "tsx" if re.search(rb"""lang=["'][jt]sx""", content) else "typescript"
     if suffix := PurePosixPath(path).suffix:
         return None if is_foreign(path, content) else _LANGUAGES.get(suffix.lower())
-    shebang = re.match(rb"#!.{0,80}?\b(python|node)", content)
+    shebang = re.match(rb"#!.{0,80}?\b(%s)" % b"|".join(_INTERPRETERS), content)
     return _INTERPRETERS[shebang[1]] if shebang else None
 
 
 def is_tooling_path(path: str) -> bool:
     return _TOOLING_PATH.search(path) is not None
-
-
-@cache
-def _grammar(language: str | None) -> "Language":
-    from tree_sitter import Language
-
-    if language in ("typescript", "tsx"):
-        return Language(getattr(import_module("tree_sitter_typescript"), f"language_{language}")())
-    return Language(import_module(f"tree_sitter_{language}").language())
 
 
 class Source:
@@ -151,13 +133,11 @@ class Source:
 
     @property
     def grammar(self) -> "Language":
-        return _grammar(self.language)
+        return grammar_of(LANGUAGES[self.language or ""])
 
     @cached_property
     def root(self) -> "Node":
-        from tree_sitter import Parser
-
-        return Parser(self.grammar).parse(self.data).root_node
+        return parse_tree(LANGUAGES[self.language or ""], self.data)
 
     def find(self, pattern: str) -> frozenset[str]:
         """What the pattern, or its one group, matches anywhere. Each is searched for once."""
@@ -173,35 +153,3 @@ class Source:
 
     def node_at(self, start: int, end: int) -> "Node":
         return self.root.named_descendant_for_byte_range(start, end) or self.root
-
-
-def text_of(node: "Node | None") -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def field(node: "Node", *names: str) -> "Node | None":
-    """The first of these fields that the node has; grammars name the same part differently."""
-    return next(filter(None, map(node.child_by_field_name, names)), None)
-
-
-def ancestors(node: "Node") -> Iterator["Node"]:
-    parent = _parent_of(node)
-    while parent:
-        yield parent
-        parent = _parent_of(parent)
-
-
-@lru_cache(maxsize=2 * MAX_DEPTH)
-def _parent_of(node: "Node") -> "Node | None":
-    """Each term of a long sum asks for the same ancestors, and each answer is a walk of its own."""
-    return node.parent
-
-
-def descendants(node: "Node", stop_at: frozenset[str] = frozenset()) -> Iterator["Node"]:
-    """Named nodes below `node` in source order, without the insides of the `stop_at` kinds."""
-    pending = node.named_children[::-1]
-    while pending:
-        current = pending.pop()
-        yield current
-        if current.type not in stop_at:
-            pending += current.named_children[::-1]

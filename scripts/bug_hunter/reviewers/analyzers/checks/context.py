@@ -3,14 +3,10 @@
 import re
 from dataclasses import replace
 
+from bug_hunter.languages.syntax import ancestors, field, text_of
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit
-from bug_hunter.reviewers.analyzers.source import (
-    ancestors,
-    field,
-    is_tooling_path,
-    text_of,
-)
+from bug_hunter.reviewers.analyzers.source import is_tooling_path
 
 _SECRET = (
     r"(?i:password|passwd|secret|api_?key|session_?(id|key)|reset_?code|csrf|token(?!s|i[zs]))"

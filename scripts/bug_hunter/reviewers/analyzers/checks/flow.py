@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import ancestors, field, text_of
 from bug_hunter.reviewers.analyzers.checks import grammar, known_functions
 from bug_hunter.reviewers.analyzers.checks.grammar import Call, Write
-from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 MAX_DEPTH = 100
 UNKNOWN = "\0"  # stands in the template for a value that is neither text nor input

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import ancestors, descendants, field, text_of
 from bug_hunter.reviewers.analyzers.checks.known_functions import APPENDERS, words
-from bug_hunter.reviewers.analyzers.source import ancestors, descendants, field, text_of
 
 FUNCTIONS = words("""function_definition lambda function_declaration function_expression
     generator_function generator_function_declaration arrow_function method_definition

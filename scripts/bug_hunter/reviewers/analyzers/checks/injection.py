@@ -8,12 +8,13 @@ from itertools import dropwhile, takewhile
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import descendants, field, text_of
 from bug_hunter.reviewers.analyzers.checks import grammar
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.flow import NEXT, UNKNOWN, Input, Template, trace
 from bug_hunter.reviewers.analyzers.checks.grammar import Call
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
-from bug_hunter.reviewers.analyzers.source import Source, descendants, field, text_of
+from bug_hunter.reviewers.analyzers.source import Source
 
 _SQL = (
     r"(?is)\b(select\s.{0,2000}?\bfrom\s|insert\s+(?:or\s+\w+\s+)?into|update\s.{0,200}?\bset\s"

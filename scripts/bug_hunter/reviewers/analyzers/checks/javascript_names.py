@@ -11,11 +11,12 @@ from pathlib import Path
 from tree_sitter import Node
 
 from bug_hunter.core import git
+from bug_hunter.languages.syntax import field, text_of
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, bound_names
 from bug_hunter.reviewers.analyzers.checks.known_functions import words
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Hit, rule_table
-from bug_hunter.reviewers.analyzers.source import Source, field, text_of
+from bug_hunter.reviewers.analyzers.source import Source
 
 MAX_SEARCHED_NAMES = 50
 MAX_COMPARED_NAMES = 300

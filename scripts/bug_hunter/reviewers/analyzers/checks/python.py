@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import ancestors, field, text_of
 from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, call_of, scopes_around
 from bug_hunter.reviewers.analyzers.dialects import (
@@ -13,7 +14,6 @@ from bug_hunter.reviewers.analyzers.dialects import (
     runs_other_notebooks,
 )
 from bug_hunter.reviewers.analyzers.hits import Hit
-from bug_hunter.reviewers.analyzers.source import ancestors, field, text_of
 
 _RESIZERS = "append|extend|insert|add|update|setdefault|pop|popitem|remove|discard|clear"
 _DYNAMIC_NAMES = (

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import ancestors, descendants, field, text_of
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
 from bug_hunter.reviewers.analyzers.hits import Hit
-from bug_hunter.reviewers.analyzers.source import ancestors, descendants, field, text_of
 
 _BOXED = "String|Integer|Long|Double|BigDecimal"
 

@@ -5,8 +5,9 @@ from collections import Counter
 
 from tree_sitter import Node
 
+from bug_hunter.languages.syntax import descendants
 from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Evidence, Hit, rule_table
-from bug_hunter.reviewers.analyzers.source import Source, descendants
+from bug_hunter.reviewers.analyzers.source import Source
 
 _BRACKETS = ("()", "[]", "{}")
 _STRING_OR_COMMENT = (

@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Query, QueryCursor
 
+from bug_hunter.languages.syntax import descendants, text_of
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
 from bug_hunter.reviewers.analyzers.checks.known_functions import words
 from bug_hunter.reviewers.analyzers.hits import Hit, rule_table
-from bug_hunter.reviewers.analyzers.source import Source, descendants, text_of
+from bug_hunter.reviewers.analyzers.source import Source
 
 MAX_NAMES = 50
 _ENDINGS = "sdr0123456789"  # what tells related names apart
