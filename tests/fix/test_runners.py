@@ -7,10 +7,9 @@ import sysconfig
 
 import pytest
 
-from bug_hunter.fix.borrowing import SharedDependencies
-from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.runners import Runner
-from bug_hunter.fix.suites import Suites
+from bug_hunter.testing.environment import SharedDependencies
+from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.suites import Suites
 from support import cli
 from support.fixing import agent, blaming
 from support.web_shop import PACKAGES
@@ -124,7 +123,7 @@ def test_node_modules_are_lent_and_own_packages_lead_to_the_copy(repo, tmp_path)
     repo.write({"node_modules/.vite/cache": "", "_version.py": ""})
     (repo.path / "node_modules/@app/ui").symlink_to("../../packages/ui")
     repo.git("worktree", "add", "-q", copy := tmp_path / "copy")
-    SharedDependencies(FixConfig(repo.path)).lend(copy)
+    SharedDependencies(repo.path).add_to(copy)
     assert (copy / "node_modules/left/index.js").exists()
     assert (copy / "node_modules/@app/ui").resolve() == copy / "packages/ui"
     assert (copy / "_version.py").exists()
@@ -202,8 +201,8 @@ def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
             "b/tests/exits.rs": "#[test] fn t() { std::process::exit(0) }\n",
         }
     )
-    suites = Suites(repo.path, SharedDependencies(FixConfig(repo.path)), [])
-    results = suites.run(repo.path, Runner("cargo", command="cargo test -- --test-threads 1"))
+    suites = Suites(repo.path, SharedDependencies(repo.path).environment)
+    results = suites.run(repo.path, Suite("cargo", command="cargo test -- --test-threads 1"))
     assert {test: result.outcome for test, result in results.items()} == {
         "a/src/lib.rs::panics": "passed",
         "a/src/lib.rs::later": "skipped",

@@ -1,26 +1,27 @@
-"""The two checkouts of an issue: the agent's worktree, and a scratch one for the gates' runs.
+"""The worktree and the branch in which an agent works on an issue.
 
 Every function may have been killed half-way in an earlier run, and can be called again.
 """
 
 import os
-import shutil
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.errors import IncompleteError, InputError
-from bug_hunter.core.locks import locked
+from bug_hunter.core.errors import InputError
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix import commits
-from bug_hunter.fix.borrowing import SharedDependencies
 from bug_hunter.fix.state import Case
+from bug_hunter.testing.checkout import (
+    ScratchCheckout,
+    discard_worktree,
+    remove_empty,
+    require_intact,
+    worktrees_locked,
+)
 
-_TRIALS = "_trials"  # no slug starts with an underscore
-_in_this_process = threading.Lock()
+_SCRATCH = "_trials"  # no slug starts with an underscore
 
 
 def default_home(root: Path) -> Path:
@@ -50,24 +51,12 @@ def lay_out(root: Path, case: Case) -> None:
     _drop_stale_lock(root, f"refs/heads/{case.branch}")
     if not tip_of(root, case.branch):
         git.git(root, "update-ref", f"refs/heads/{case.branch}", case.base, "")
-    with _registry(root):
-        _discard(root, folder)
+    with worktrees_locked(root):
+        discard_worktree(root, folder)
         git.git(root, "worktree", "add", "--quiet", str(folder), case.branch)
     commits.withhold_encrypted(folder)
     if index := _git_path(folder, "index"):
         commits.keep_index(folder, index)
-
-
-def require_intact(folder: Path) -> None:
-    """Without its `.git` file, git would act on whatever repository lies above the folder."""
-    own = git.ask(folder, "rev-parse", "--absolute-git-dir")
-    link = Path(own, "gitdir") if own else None
-    named = link.parent / os.fsdecode(link.read_bytes().strip()) if link and link.exists() else None
-    if named is None or named.resolve() != folder.resolve() / ".git":
-        raise IncompleteError(
-            f"{folder} is no longer a worktree of this repository",
-            remedy="Run `git worktree repair` in your checkout, or pass --restart.",
-        )
 
 
 def point_at(case: Case, commit: str) -> None:
@@ -84,7 +73,7 @@ def point_at(case: Case, commit: str) -> None:
 
 
 def keep_reproduction(root: Path, slug: str, commit: str | None) -> None:
-    """It is on no branch, so `git gc` would delete it. None lets go of it."""
+    """It is on no branch, so `git gc` would delete it. None deletes the ref."""
     ref = f"refs/bug-hunter/reproductions/{slug}"
     _drop_stale_lock(root, ref)
     git.git(root, "update-ref", *((ref, commit) if commit else ("-d", ref)))
@@ -97,9 +86,9 @@ def remove_if_clean(root: Path, case: Case) -> None:
         return
     require_intact(folder)
     if not commits.changed_paths(root, case.commit, commits.tree_of(folder, case.commit)):
-        with _registry(root):
-            _discard(root, folder)
-            _remove_empty(folder.parent)
+        with worktrees_locked(root):
+            discard_worktree(root, folder)
+            remove_empty(folder.parent)
 
 
 def set_aside(root: Path, folder: Path, branch: str) -> str | None:
@@ -114,7 +103,7 @@ def set_aside(root: Path, folder: Path, branch: str) -> str | None:
         for ending in (f".old{number}" for number in count(1))
         if not (tip_of(root, branch + ending) or os.path.lexists(f"{folder}{ending}"))
     )
-    with _registry(root):
+    with worktrees_locked(root):
         if folder.exists():
             moved = folder.rename(f"{folder}{ending}")
             git.ask(root, "worktree", "repair", str(moved))  # it need not have been a worktree
@@ -123,58 +112,13 @@ def set_aside(root: Path, folder: Path, branch: str) -> str | None:
     return ending
 
 
-class Trial:
-    """A checkout that holds one commit and nothing else, so nothing that an agent hid counts."""
-
-    def __init__(
-        self, root: Path, case: Case, borrowed: SharedDependencies, stopping: threading.Event
-    ) -> None:
-        self._root, self._borrowed, self._stopping = root, borrowed, stopping
-        self._folder = Path(case.worktree).parent / _TRIALS / case.slug
-        self._exists = False
-
-    def at(self, commit: str) -> Path:
-        if self._stopping.is_set():  # Ctrl-C reaches only the main thread
-            raise KeyboardInterrupt
-        folder = self._folder
-        if not self._exists:
-            with _registry(self._root):
-                _discard(self._root, folder)
-                options = ("--quiet", "--detach", "--no-checkout")
-                git.git(self._root, "worktree", "add", *options, str(folder), commit)
-            self._exists = True
-        require_intact(folder)
-        git.git(folder, "checkout", "--quiet", "--force", "--detach", commit)
-        git.git(folder, "clean", "-ffdxq")
-        self._borrowed.lend(folder)
-        return folder
-
-    def close(self) -> None:
-        if self._exists:
-            with _registry(self._root):
-                _discard(self._root, self._folder)
-                _remove_empty(self._folder.parent, self._folder.parent.parent)
-            self._exists = False
+def scratch_folder(case: Case) -> Path:
+    """Where the gates run tests, out of the agent's way."""
+    return Path(case.worktree).parent / _SCRATCH / case.slug
 
 
-@contextmanager
-def _registry(root: Path) -> Iterator[None]:
-    """git trips over a worktree that another git is just adding."""
-    with _in_this_process, locked(state_dir(root) / "fix" / "worktrees.lock"):
-        yield
-
-
-def _discard(root: Path, folder: Path) -> None:
-    """Only for a folder that holds nobody's work. `git worktree prune` would hit the user's too."""
-    if folder.exists():
-        shutil.rmtree(folder)
-    git.ask(root, "worktree", "remove", "--force", "--force", str(folder))
-
-
-def _remove_empty(*folders: Path) -> None:
-    with suppress(OSError):  # another issue is using it
-        for folder in folders:
-            folder.rmdir()
+def Trial(root, case, shared, stopping):  # type: ignore
+    return ScratchCheckout(shared, scratch_folder(case), stopping)
 
 
 def _drop_stale_lock(folder: Path, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -11,9 +12,8 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_bytes
-from bug_hunter.memory.namesakes import told_apart
 from bug_hunter.redaction import redact_many
-from bug_hunter.testing.results import Outcome, TestResult, TestRun, one_per_id
+from bug_hunter.testing.results import Outcome, TestResult, TestRun, one_per_id, with_place
 from bug_hunter.testing.stack_traces import ProjectFiles, project_frames, without_colour
 
 MAX_REPORT_BYTES = 256 << 20
@@ -161,10 +161,18 @@ def _merge_retries(results: Iterable[TestResult]) -> list[TestResult]:
 
 def _distinct(reports: Sequence[Sequence[TestResult]]) -> list[TestResult]:
     """A test that failed in any report has failed, as in a matrix of platforms."""
-    named = iter(told_apart([result for report in reports for result in report]))
+    named = iter(_with_unique_ids([result for report in reports for result in report]))
     each_once = [result for report in reports for result in one_per_id(islice(named, len(report)))]
     copies = {result.id: result.copies for result in sorted(each_once, key=lambda r: r.copies)}
     return [replace(result, copies=copies[result.id]) for result in one_per_id(each_once)]
+
+
+def _with_unique_ids(results: Sequence[TestResult]) -> list[TestResult]:
+    """Where tests in several places have one title, the place is added to each id."""
+    places = Counter(test for test, _ in {(each.id, each.place) for each in results})
+    return [
+        with_place(each) if places[each.id] > 1 and any(each.place) else each for each in results
+    ]
 
 
 def _redacted(results: list[TestResult]) -> list[TestResult]:

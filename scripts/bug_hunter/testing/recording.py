@@ -1,11 +1,12 @@
-"""Running the user's test command with the recorder in it."""
+"""Starting the recorder in a test command, and reading what it sent."""
 
 import os
 import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from bug_hunter.core.errors import IncompleteError, InputError
@@ -18,6 +19,33 @@ MAX_SECONDS = 86_400
 _STDERR = 2
 
 
+class Recorder:
+    """Receives events in a private folder. It can serve several commands."""
+
+    def __init__(self, root: Path, folder: Path, options: Mapping[str, int]) -> None:
+        self._folder, self._started, self._key = folder, time.time(), os.urandom(16).hex()
+        self._settings = {"root": str(root), "folder": str(folder), "key": self._key, **options}
+
+    def inject(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """The environment in which pytest loads the recorder."""
+        return settings.inject(environment, self._settings)
+
+    @property
+    def event_files(self) -> list[Path]:
+        """One for each pytest process that loaded it."""
+        return sorted(self._folder.glob(f"*{channel.SUFFIX}"))
+
+    def read(self, status: int) -> TestRun:
+        sessions = [list(channel.read(file, self._key)) for file in self.event_files]
+        return assemble(sessions, self._started, status)
+
+
+@contextmanager
+def start_recorder(root: Path, **options: int) -> Iterator[Recorder]:
+    with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
+        yield Recorder(root.absolute(), Path(folder), options)
+
+
 def record(root: Path, command: Sequence[str]) -> TestRun:
     """Run `command`, which starts pytest, with its output on stderr.
 
@@ -25,20 +53,16 @@ def record(root: Path, command: Sequence[str]) -> TestRun:
     """
     if not command:
         raise InputError("no test command was given", remedy="Try: scan -- python -m pytest")
-    started, key = time.time(), os.urandom(16).hex()
-    with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
-        options = {"root": str(root.absolute()), "folder": folder, "key": key}
-        status = _run(root, command, settings.inject(os.environ, {**options, **_budget()}))
-        files = sorted(Path(folder).glob(f"*{channel.SUFFIX}"))
-        sessions = [list(channel.read(file, key)) for file in files]
-    if not sessions:
-        raise IncompleteError(
-            f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status}"
-            " before a pytest session started with the recorder in it",
-            remedy="Read its output above. The command must run pytest and pass on PYTHONPATH,"
-            f" PYTEST_PLUGINS and {settings.VARIABLE}. For other test runners, use --junit FILE.",
-        )
-    return assemble(sessions, started, status)
+    with start_recorder(root, **_budget()) as recorder:
+        status = _run(root, command, recorder.inject(os.environ))
+        if recorder.event_files:
+            return recorder.read(status)
+    raise IncompleteError(
+        f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status}"
+        " before a pytest session started with the recorder in it",
+        remedy="Read its output above. The command must run pytest and pass on PYTHONPATH,"
+        f" PYTEST_PLUGINS and {settings.VARIABLE}. For other test runners, use --junit FILE.",
+    )
 
 
 def _budget() -> dict[str, int]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
 
+_PLACE = " · in "
+
 
 class Function(NamedTuple):
     """A function as Python ran it. Other records name it by its position in `Traces.functions`."""
@@ -96,9 +98,13 @@ class TestResult:
     # At least one line of each function that the test ran. Empty if it was not traced.
     lines: Lines = field(default_factory=dict)
     copies: int = 1  # how many tests of this name ran; the outcome is the worst of theirs
-    # What tells it from namesakes whose id names no file: its package, its suites and its file,
-    # as far as the report gives them.
+    # Its package, its suites and its file, as far as the report gives them. They tell it from
+    # other tests with the same id.
     place: tuple[str, ...] = ()
+    is_whole_command: bool = False  # it stands for a command's exit status, not for one test
+
+
+Results = dict[str, TestResult]  # by id
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +130,17 @@ class TestRun:
         return [result for result in self.results if result.outcome == "failed"]
 
 
+def passes(test: str, results: Mapping[str, TestResult], *, or_loads: bool = False) -> bool:
+    """Whether a test passed. The id of a file that once failed to load stands for its tests.
+
+    With `or_loads`, it is enough that such a file loads, whatever its tests do.
+    """
+    if test in results:
+        return results[test].outcome == "passed"
+    outcomes = {each.outcome for each in results.values() if each.file == test}
+    return bool(outcomes) if or_loads else "passed" in outcomes and "failed" not in outcomes
+
+
 def one_per_id(results: Iterable[TestResult]) -> list[TestResult]:
     """Tests that share a name are one result, so that none passes in the place of another."""
     precedence = ("skipped", "passed", "flaky", "failed")
@@ -139,3 +156,16 @@ def one_per_id(results: Iterable[TestResult]) -> list[TestResult]:
         else group[0]
         for group in groups.values()
     ]
+
+
+def title_of(test: str) -> str:
+    """An id without the place that `with_place` added."""
+    return test.partition(_PLACE)[0]
+
+
+def with_place(result: TestResult) -> TestResult:
+    """The result under an id that other tests with its title do not have."""
+    from bug_hunter.redaction import redact_text  # slow to load, and hooks import this module
+
+    place = redact_text(" ".join(filter(None, result.place)))
+    return replace(result, id=f"{result.id}{_PLACE}{place}")

@@ -5,32 +5,32 @@ from collections.abc import Collection, Iterator, Mapping
 
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Job
-from bug_hunter.fix.runners import DRIVERS, Runner, family_of, other_suites, runners_for
-from bug_hunter.fix.suites import Results, passes
 from bug_hunter.languages import is_test_path
 from bug_hunter.reports.phrases import clip
-from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.results import Results, TestResult, passes
+from bug_hunter.testing.runners import RUNNERS, suites_without_files
+from bug_hunter.testing.runners.protocol import Suite, family_of
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
 
 
-def suites_to_run(job: Job, changed: Collection[str]) -> dict[Runner, list[str]]:
+def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
     """Those of the languages that changed. A change to anything else may break any of them."""
-    configured = job.project.config.tests
+    suites = job.project.suites
     families = {family_of(path) for path in changed}
     tests = commits.files_in(job.root, job.case.base)
     near = (path for path in tests if "" in families or family_of(path) in {"", *families})
-    found = runners_for(job.trial.at(job.case.base), near, configured)
-    return found | {runner: [] for runner in other_suites(configured)}
+    found = suites.for_files(job.trial.at(job.case.base), near)
+    return found | {suite: [] for suite in suites_without_files(suites.configured)}
 
 
-def baseline(job: Job, runner: Runner, files: list[str]) -> Results:
+def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
     """Kept in this process only, where no agent can reach it. The issues of a batch share it."""
-    key = job.case.base, runner
+    key = job.case.base, suite
     if key not in job.project.baselines:
         began = time.monotonic()
-        results = _whole_suite(job, job.case.base, runner, files)
+        results = _whole_suite(job, job.case.base, suite, files)
         job.project.baselines[key] = results, time.monotonic() - began
     return job.project.baselines[key][0]
 
@@ -45,15 +45,15 @@ def with_tests_of(job: Job, fix: str, source: str) -> str:
 
 
 def broken_by(
-    job: Job, commit: str, runner: Runner, files: list[str], passing: Collection[str]
+    job: Job, commit: str, suite: Suite, files: list[str], passing: Collection[str]
 ) -> list[str]:
     """A test is broken if it does not pass in either of two runs; one may be a flake."""
-    before, seconds = job.project.baselines[job.case.base, runner]
+    before, seconds = job.project.baselines[job.case.base, suite]
     if all(result.outcome != "failed" for result in before.values()):  # else it may have been short
-        runner = runner.within(_SLOWDOWN_OF_A_HANG * seconds)
-    results = _whole_suite(job, commit, runner, files)
+        suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
+    results = _whole_suite(job, commit, suite, files)
     if suspects := [test for test in passing if not passes(test, results)]:
-        results = _whole_suite(job, commit, runner, files)
+        results = _whole_suite(job, commit, suite, files)
     return list(lost(suspects, results))
 
 
@@ -72,6 +72,6 @@ def how_it_went(test: str, results: Mapping[str, TestResult]) -> str:
     return "passes" if result.outcome == "passed" else f"is {result.outcome}"
 
 
-def _whole_suite(job: Job, commit: str, runner: Runner, files: list[str]) -> Results:
-    listed = [] if DRIVERS[runner.kind].finds_tests else files
-    return job.project.suites.run(job.trial.at(commit), runner, listed)
+def _whole_suite(job: Job, commit: str, suite: Suite, files: list[str]) -> Results:
+    listed = [] if RUNNERS[suite.runner].finds_tests else files
+    return job.project.suites.run(job.trial.at(commit), suite, listed)

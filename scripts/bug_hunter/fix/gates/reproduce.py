@@ -16,17 +16,15 @@ from bug_hunter.fix.gates.regressions import baseline, suites_to_run
 from bug_hunter.fix.gates.tampering import tampering
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import suspects_of
-from bug_hunter.fix.runners import REPORT, runners_for
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
-from bug_hunter.fix.suites import is_whole_command
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import is_test_path, language_of
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import TestResult, TestRun
-from bug_hunter.testing.scratch_pytest import SuiteError
+from bug_hunter.testing.runners.protocol import REPORT, SuiteError
 
 _NOT_LOADED = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|ERR_MODULE_NOT_FOUND)\b"
@@ -170,7 +168,7 @@ def own_failures(
 ) -> list[TestResult]:
     """The failures of the reproduction. A runner may run other tests too, and they may fail."""
     is_the_issue = "failing_test" in job.case.evidence["extract"]
-    if any(is_whole_command(each.id) for each in run.failures):
+    if any(each.is_whole_command for each in run.failures):
         _require_passing_without(job, files, is_in_base=is_the_issue or not is_edited)
     if meant := [each for each in run.results if any(_is_named(each, test) for test in named)]:
         meant = [each for each in meant if each.file in files] or meant  # not their namesakes
@@ -179,7 +177,7 @@ def own_failures(
         return [
             each
             for each in run.failures
-            if each.file in named or each.id == each.file or is_whole_command(each.id)
+            if each.file in named or each.id == each.file or each.is_whole_command
         ]
     old = _failing_on_base(job, run, files)
     return [each for each in run.failures if each.id not in old]
@@ -187,28 +185,28 @@ def own_failures(
 
 def _failing_on_base(job: Job, run: TestRun, files: Sequence[str]) -> set[str]:
     suites, base = job.project.suites, job.trial.at(job.case.base)
-    if all(each.file in files or is_whole_command(each.id) for each in run.failures):
+    if all(each.file in files or each.is_whole_command for each in run.failures):
         before = suites.run_files(base, files)
     else:  # The runner went beyond these files, or does not say where a test is.
-        needed = runners_for(job.worktree, files, job.project.config.tests)
+        needed = job.project.suites.for_files(job.worktree, files)
         before = {}
-        for runner, tests in suites_to_run(job, files).items():
-            if runner in needed:
-                before |= baseline(job, runner, tests)
+        for suite, tests in suites_to_run(job, files).items():
+            if suite in needed:
+                before |= baseline(job, suite, tests)
     return {test for test, result in before.items() if result.outcome == "failed"}
 
 
 def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool) -> None:
     """An exit status speaks of the reproduction only if nothing else makes the command fail."""
-    for runner, tests in runners_for(job.worktree, files, job.project.config.tests).items():
-        if runner.kind != "status":
+    for suite, tests in job.project.suites.for_files(job.worktree, files).items():
+        if suite.runner != "status":
             continue
         base = job.trial.at(job.case.base)
         for test in tests if is_in_base else ():
             if (base / test).exists():
                 (base / test).unlink()  # it may be a link
                 (base / test).touch()
-        (result,) = job.project.suites.run(base, runner).values()
+        (result,) = job.project.suites.run(base, suite).values()
         if result.outcome != "passed":
             raise SuiteError(
                 f"{result.id} fails without it too, and has no result for each test",
@@ -230,7 +228,7 @@ def _why_no_reproduction(
 ) -> Iterator[str]:
     if not files:
         yield "there is no reproduction: no test was written or named, and no scenario given"
-    elif not runners_for(job.worktree, files, job.project.config.tests):
+    elif not job.project.suites.for_files(job.worktree, files):
         yield f"no test runner is known for {', '.join(files)}: set quality_checks.tests"
     elif not failures:
         own = (each for each in run.results if each.file in (*files, ""))
@@ -255,7 +253,12 @@ def _wrong_reasons(job: Job, failures: Sequence[TestResult], graph: Graph) -> It
 
 def _described(failure: TestResult) -> Json:
     message = clip(failure.message, _LONGEST_MESSAGE)
-    return {"id": failure.id, "message": message, "file": failure.file}
+    return {
+        "id": failure.id,
+        "message": message,
+        "file": failure.file,
+        "is_whole_command": failure.is_whole_command,
+    }
 
 
 def _why_not_in_browser(result: Json) -> Iterator[str]:

@@ -17,9 +17,7 @@ from bug_hunter.fix.gates.reproduce import own_failures
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
 from bug_hunter.fix.state import GateResult, Json
-from bug_hunter.fix.suites import Results, is_whole_command, passes
 from bug_hunter.languages import is_test_path
-from bug_hunter.memory.namesakes import title_of
 from bug_hunter.pipeline import ReviewOptions, request_for
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.run_debate import run_debate
@@ -27,8 +25,8 @@ from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, ses
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.validate_findings import validate_findings
 from bug_hunter.stages.weighted_vote import weighted_vote
-from bug_hunter.testing.results import TestResult
-from bug_hunter.testing.scratch_pytest import SuiteError
+from bug_hunter.testing.results import Results, TestResult, passes, title_of
+from bug_hunter.testing.runners.protocol import SuiteError
 
 
 def review_fix(job: Job, folder: Path) -> Verdict:
@@ -98,6 +96,11 @@ def _browser_proof(name: str, result: Json) -> Json:
     return _proof(name, problems, *(each["name"] for each in result["scenarios"]))
 
 
+def _is_whole_command(failure: Json) -> bool:
+    """State that an older release stored lacks the field. There, such an id is in backticks."""
+    return bool(failure.get("is_whole_command", failure["id"].startswith("`")))
+
+
 class _Proving:
     def __init__(self, job: Job, answer: Json) -> None:
         self._job, self._answer = job, answer
@@ -147,7 +150,10 @@ class _Proving:
         name = "The reproduction passes with the fix"
         alone = regressions.with_tests_of(self._job, self._fix, self._before)
         try:
-            if any(map(is_whole_command, self._tests)) and not self._find_tests_again():
+            if (
+                any(map(_is_whole_command, self._reproduction["failures"]))
+                and not self._find_tests_again()
+            ):
                 yield _proof(name, ["the reproduction does not fail on the base: add --restart"])
                 return
             after = self._on_fix = suites.run_files(
@@ -187,10 +193,10 @@ class _Proving:
     def _suite_proofs(self) -> Iterator[Json]:
         job = self._job
         commit = regressions.with_tests_of(job, self._fix, job.case.base)
-        for runner, files in regressions.suites_to_run(job, self._changed).items():
-            name = f"No passing test broke ({runner.command or runner.kind})"
+        for suite, files in regressions.suites_to_run(job, self._changed).items():
+            name = f"No passing test broke ({suite.command or suite.runner})"
             try:
-                before = regressions.baseline(job, runner, files)
+                before = regressions.baseline(job, suite, files)
             except SuiteError as error:
                 yield _skipped(name, f"the tests cannot be run on the base: {error}")
                 continue
@@ -199,7 +205,7 @@ class _Proving:
             failing = [test for test, result in before.items() if result.outcome == "failed"]
             # Where nothing passed before, only a suite that passes now rules a regression out.
             try:
-                broken = regressions.broken_by(job, commit, runner, files, passing or failing)
+                broken = regressions.broken_by(job, commit, suite, files, passing or failing)
             except SuiteError as error:
                 broken = [f"with the fix, {error}"]
             if broken and failing and not passing:

@@ -4,7 +4,6 @@ It runs the reviewed code, so it runs only when named.
 """
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -24,8 +23,8 @@ from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.reviewers.tests.trial import Trials
 from bug_hunter.reviewers.tests.undoing import UndoableEdit, edits_of
-from bug_hunter.testing.results import TestResult
-from bug_hunter.testing.scratch_pytest import SuiteStoppedError, project_pytest
+from bug_hunter.testing.results import Results, TestResult, passes
+from bug_hunter.testing.runners.protocol import Suite, SuiteStoppedError
 
 _PROSE = (".md", ".rst")
 _TEST_FILES = ("test_*.py", "*_test.py")
@@ -70,7 +69,7 @@ def review(request: ReviewRequest) -> Findings:
     findings: list[Finding] = []
     if edits := edits_of(change):
         graph = load_graph(change.root)
-        trials = Trials(change, change.root, _command(request, change.root), graph, edits)
+        trials = Trials(change, change.root, _suite(request, change.root), edits)
         findings = list(_regressions(trials, affected_test_files(change, graph)))
         scrub(findings, decrypted_texts(change.root))  # a failure's message may quote them
     files = sorted({edit.file.path for edit in edits if edit.file.path.endswith(".py")})
@@ -82,14 +81,11 @@ def review(request: ReviewRequest) -> Findings:
     }
 
 
-def _command(request: ReviewRequest, root: Path) -> list[str]:
-    if (configured := request.config.test_command) is None:
-        return project_pytest(root)
-    use = f"runs `{configured}`"
-    require_approval(root, request.config.source, use, trusted=request.trust_config)
-    program, *words = shlex.split(configured)
-    # The copy has no virtual environment, so a relative path means the original's.
-    return [str(root / program) if "/" in program else program, *words]
+def _suite(request: ReviewRequest, root: Path) -> Suite:
+    if command := request.config.test_command:
+        use = f"runs `{command}`"
+        require_approval(root, request.config.source, use, trusted=request.trust_config)
+    return Suite("pytest", command=command or "")
 
 
 def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]:
@@ -138,11 +134,9 @@ def _causes(trials: Trials, broken: list[TestResult]) -> Iterator[Finding]:
         broken = [test for test in broken if test.id not in done]
 
 
-def _passes(test: TestResult, results: dict[str, TestResult]) -> bool:
-    if test.id in results:
-        return results[test.id].outcome == "passed"
-    # A file that could not be collected stands for its tests.
-    return test.id == test.file and any(each.file == test.file for each in results.values())
+def _passes(test: TestResult, results: Results) -> bool:
+    """Breaking a file's import is a regression even if some of its tests failed before."""
+    return passes(test.id, results, or_loads=True)
 
 
 def _narrow(

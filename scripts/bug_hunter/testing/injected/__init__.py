@@ -1,1 +1,1 @@
-"""The folder that is put on the project's PYTHONPATH. It holds the recorder and nothing else."""
+"""The folder that is put on the project's PYTHONPATH. It holds only our pytest plugins."""

@@ -1,7 +1,7 @@
 """A pytest plugin that makes tests in a copy of a project import that copy.
 
 An editable install points at the original, so without this both sides of a comparison would
-test the same code. The file is copied out and runs in the project's own Python.
+test the same code. This file runs in the project's own Python, which need not have bug-hunter.
 """
 
 import os

@@ -1,0 +1,128 @@
+"""Runnable copies of a project: at a commit, or with uncommitted work."""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bug_hunter.core import git
+from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.files import on_disk, write_bytes
+from bug_hunter.core.locks import locked
+from bug_hunter.core.state import state_dir
+from bug_hunter.testing.environment import SharedDependencies
+
+_in_this_process = threading.Lock()
+
+
+class UncommittedCopies:
+    """Temporary copies of the user's files as they are on disk, or as they are staged."""
+
+    def __init__(self, shared: SharedDependencies, *, staged: bool) -> None:
+        self._root, self._shared, self._staged = shared.root, shared, staged
+
+    @contextmanager
+    def make(self, replaced: Mapping[str, bytes | None]) -> Iterator[Path]:
+        """A fresh copy in which some files have other contents. None deletes a file."""
+        with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as scratch:
+            copy = Path(scratch).resolve() / self._root.name
+            copy.mkdir()
+            self._copy_files(copy)
+            self._shared.add_to(copy, with_private=True)
+            for path, text in replaced.items():
+                _replace_file(copy, path, text)
+            yield copy
+
+    def _copy_files(self, copy: Path) -> None:
+        if self._staged:
+            git.git(self._root, "checkout-index", "--all", f"--prefix={copy}/")
+            return
+        for path in self._paths:
+            if (self._root / path).is_file():
+                (copy / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(self._root / path, copy / path, follow_symlinks=False)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return git.paths(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+
+def _replace_file(copy: Path, path: str, text: bytes | None) -> None:
+    target = on_disk(copy, path)
+    if not target.parent.resolve().is_relative_to(copy) or ".." in target.parts:
+        return  # a diff file may name any path
+    if text is None:
+        target.unlink(missing_ok=True)
+    elif not target.is_file() or target.read_bytes() != text:
+        write_bytes(target, text)
+
+
+class ScratchCheckout:
+    """A git worktree that holds one commit and nothing else, so that no hidden file counts.
+
+    It is made on first use, in place of whatever a killed run left in `folder`.
+    """
+
+    def __init__(self, shared: SharedDependencies, folder: Path, stopping: threading.Event) -> None:
+        self._root, self._shared = shared.root, shared
+        self._folder, self._stopping = folder, stopping
+        self._exists = False
+
+    def at(self, commit: str) -> Path:
+        if self._stopping.is_set():  # Ctrl-C reaches only the main thread
+            raise KeyboardInterrupt
+        folder = self._folder
+        if not self._exists:
+            with worktrees_locked(self._root):
+                discard_worktree(self._root, folder)
+                options = ("--quiet", "--detach", "--no-checkout")
+                git.git(self._root, "worktree", "add", *options, str(folder), commit)
+            self._exists = True
+        require_intact(folder)
+        git.git(folder, "checkout", "--quiet", "--force", "--detach", commit)
+        git.git(folder, "clean", "-ffdxq")
+        self._shared.add_to(folder)
+        return folder
+
+    def close(self) -> None:
+        if self._exists:
+            with worktrees_locked(self._root):
+                discard_worktree(self._root, self._folder)
+                remove_empty(self._folder.parent, self._folder.parent.parent)
+            self._exists = False
+
+
+@contextmanager
+def worktrees_locked(root: Path) -> Iterator[None]:
+    """git fails if it meets a worktree that another git is still adding."""
+    with _in_this_process, locked(state_dir(root) / "fix" / "worktrees.lock"):
+        yield
+
+
+def discard_worktree(root: Path, folder: Path) -> None:
+    """Only for a folder that holds nobody's work. `git worktree prune` would hit the user's too."""
+    if folder.exists():
+        shutil.rmtree(folder)
+    git.ask(root, "worktree", "remove", "--force", "--force", str(folder))
+
+
+def remove_empty(*folders: Path) -> None:
+    with suppress(OSError):  # another issue is using it
+        for folder in folders:
+            folder.rmdir()
+
+
+def require_intact(folder: Path) -> None:
+    """Without its `.git` file, git would act on whatever repository lies above the folder."""
+    own = git.ask(folder, "rev-parse", "--absolute-git-dir")
+    link = Path(own, "gitdir") if own else None
+    named = link.parent / os.fsdecode(link.read_bytes().strip()) if link and link.exists() else None
+    if named is None or named.resolve() != folder.resolve() / ".git":
+        raise IncompleteError(
+            f"{folder} is no longer a worktree of this repository",
+            remedy="Run `git worktree repair` in your checkout, or pass --restart.",
+        )

@@ -1,0 +1,122 @@
+"""What a copy of a project needs from the user's checkout: tools, packages and built files."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from bug_hunter.agents.programs import environment
+from bug_hunter.core import git, processes
+from bug_hunter.core.files import make_self_ignoring
+
+_SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+_VIRTUAL_ENVIRONMENTS = (".venv", "venv")
+# Run once and do not watch; print no colours; leave no files in the copy.
+_UNATTENDED = {"CI": "true", "NO_COLOR": "1", "BROWSER": "none", "PYTHONDONTWRITEBYTECODE": "1"}
+_MODULES = "node_modules"
+# Files that git ignores, and that tests may import. The first kind may be private settings.
+_IMPORTABLE = re.compile(r".*\.(?:py|so|pyd)")
+_BUILT = re.compile(r"\w*version\w*\.py|.*_pb2\w*\.py|.*\.(?:so|pyd)")
+_SHARED_DOT_FOLDERS = (".bin", ".pnpm", ".prisma")  # the others are caches, which get written to
+_PROBE_SECONDS = 30
+# An editable install is a folder on the path, or a finder that maps packages to folders.
+_WHERE_PYTHON_LOOKS = """\
+import os, sys
+finders = [module for name, module in sys.modules.items() if name.startswith("__editable__")]
+mapped = [place for finder in finders for place in getattr(finder, "MAPPING", {}).values()]
+print("\\n".join(sys.path + [os.path.dirname(place) for place in mapped]))
+"""
+
+
+def project_environment(
+    root: Path,
+    folder: Path,
+    workspace: str = "",
+    pass_env: Sequence[str] = (),
+    secret_names: Sequence[str] = (),
+) -> dict[str, str]:
+    """For a command in `folder`, a copy of the checkout `root`. It holds no credentials."""
+    withheld = {"FORCE_COLOR", *secret_names} - set(pass_env)
+    env = {name: value for name, value in environment(pass_env).items() if name not in withheld}
+    # An editable install points at the checkout, and the copy's code must win.
+    code = [place / "src" for place in (folder / workspace, folder) if (place / "src").is_dir()]
+    imports = [*map(str, [*code, folder / workspace]), *filter(None, [env.get("PYTHONPATH")])]
+    paths = {"PATH": search_path(root, folder, workspace), "PYTHONPATH": os.pathsep.join(imports)}
+    return env | _UNATTENDED | paths
+
+
+def search_path(root: Path, folder: Path, workspace: str) -> str:
+    """The project's own tools, then the user's, then those installed with bug-hunter."""
+    places = dict.fromkeys((folder / workspace, folder, root / workspace, root))
+    tools = [place / "node_modules" / ".bin" for place in places]
+    tools += [place / name / _SCRIPTS for place in places for name in _VIRTUAL_ENVIRONMENTS]
+    entries = [*filter(Path.is_dir, tools), *map(Path, os.get_exec_path())]
+    return os.pathsep.join(str(each.absolute()) for each in [*entries, Path(sys.executable).parent])
+
+
+class SharedDependencies:
+    """Makes tests run in a copy of the checkout `root`, and on the copy's own code."""
+
+    def __init__(
+        self, root: Path, pass_env: Sequence[str] = (), secret_names: Sequence[str] = ()
+    ) -> None:
+        self.root, self._pass_env, self._secret_names = root, pass_env, secret_names
+
+    def add_to(self, folder: Path, *, with_private: bool = False) -> None:
+        """`with_private` is for a copy that no model reads, which may have the user's settings."""
+        wanted = _IMPORTABLE if with_private else _BUILT
+        for name in self._ignored:
+            source, target = self.root / name, folder / name
+            if os.path.lexists(target) or not target.parent.is_dir():
+                continue
+            if source.name == _MODULES and source.is_dir():
+                self._link_modules(source, target, folder)
+            elif wanted.fullmatch(source.name) and source.is_file():
+                shutil.copy2(source, target)
+
+    def environment(
+        self, folder: Path, workspace: str = "", pass_env: Sequence[str] = ()
+    ) -> dict[str, str]:
+        """For commands that run in `folder`. It holds no credentials."""
+        passed = [*pass_env, *self._pass_env]
+        env = project_environment(self.root, folder, workspace, passed, self._secret_names)
+        places = [
+            str(folder / name) for name in ("src", *self._import_roots) if (folder / name).is_dir()
+        ]
+        places += env["PYTHONPATH"].split(os.pathsep)
+        return env | {"PYTHONPATH": os.pathsep.join(dict.fromkeys(places))}
+
+    @cached_property
+    def _import_roots(self) -> list[str]:
+        """The project's folders from which its Python imports, relative to the project."""
+        env = project_environment(self.root, self.root, secret_names=self._secret_names)
+        found = (shutil.which(name, path=env["PATH"]) for name in ("python", "python3"))
+        command = [next(filter(None, found), sys.executable), "-c", _WHERE_PYTHON_LOOKS]
+        probe = processes.run(command, cwd=self.root, timeout=_PROBE_SECONDS, env=env)
+        places = [(self.root / line).resolve() for line in probe.stdout.splitlines() if line]
+        inside = [p.relative_to(self.root) for p in places if p.is_relative_to(self.root)]
+        tracked = (p.as_posix() for p in inside if git.ask(self.root, "ls-files", "--", str(p)))
+        return list(dict.fromkeys(tracked))
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        listing = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+        ignored = git.paths(self.root, *listing, "--ignored", f"--exclude={_MODULES}")
+        return [name.rstrip("/") for name in ignored]
+
+    def _link_modules(self, source: Path, target: Path, folder: Path) -> None:
+        """A folder of links, not one link: packages of this very project must lead to the copy."""
+        make_self_ignoring(target)
+        for entry in source.iterdir():
+            if entry.name.startswith("@") and not entry.is_symlink():
+                self._link_modules(entry, target / entry.name, folder)
+            elif not entry.name.startswith(".") or entry.name in _SHARED_DOT_FOLDERS:
+                (target / entry.name).symlink_to(self._link_target(entry, folder), entry.is_dir())
+
+    def _link_target(self, entry: Path, folder: Path) -> Path:
+        real = entry.resolve() if entry.is_symlink() else entry
+        is_own = real.is_relative_to(self.root) and _MODULES not in real.parts
+        return folder / real.relative_to(self.root) if is_own else real

@@ -1,0 +1,82 @@
+"""The table of test runners, and the choice of one for a command or a test file."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from bug_hunter.languages import is_test_path
+from bug_hunter.testing.runners import commands, go, javascript, python, rust
+from bug_hunter.testing.runners.protocol import Runner, Suite, family_of
+
+# A command goes to the first that recognises it, and "status" recognises all.
+RUNNERS: dict[str, Runner] = {
+    "junit": commands.JUnitCommand(),
+    "cargo": rust.Cargo(),
+    "pytest": python.Pytest(),
+    "node": javascript.NodeTest(),
+    "vitest": javascript.Vitest(),
+    "jest": javascript.Jest(),
+    "go": go.GoTest(),
+    "status": commands.ExitStatus(),
+}
+
+_DATA = (".json", ".txt", ".csv", ".yaml", ".yml", ".xml", ".html", ".md", ".snap", ".png")
+# These only start a runner that we start ourselves, to get a result for each test.
+_WRAPPER = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run)? test\b|.*\b(?:vitest|jest)\b|go test\b")
+
+
+def configured_suite(command: str, home: str, timeout: float, pass_env: Iterable[str]) -> Suite:
+    name = next(name for name, runner in RUNNERS.items() if runner.recognises(command))
+    return Suite(name, home or ".", command, timeout, tuple(pass_env))
+
+
+def suites_for(
+    folder: Path, paths: Iterable[str], configured: Sequence[Suite]
+) -> dict[Suite, list[str]]:
+    """The test files among `paths`, by the suite that runs them."""
+    found: dict[Suite, list[str]] = {}
+    for path in filter(is_test_path, paths):
+        if suite := _suite_of(folder, path, configured):
+            found.setdefault(suite, []).append(path)
+    return found
+
+
+def suites_without_files(configured: Sequence[Suite]) -> list[Suite]:
+    """Commands whose tests need not be in test files, such as `make test` and `cargo test`."""
+    return [
+        suite
+        for suite in configured
+        if not (RUNNERS[suite.runner].takes_files or _WRAPPER.match(suite.command))
+    ]
+
+
+def _suite_of(folder: Path, path: str, configured: Sequence[Suite]) -> Suite | None:
+    around = [suite for suite in configured if PurePosixPath(path).is_relative_to(suite.home)]
+    around.sort(key=lambda suite: -len(PurePosixPath(suite.home).parts))
+    for suite in around:
+        if RUNNERS[suite.runner].covers(suite.command, path):
+            return suite
+    own = next((suite for suite in around if suite.runner == "status"), None)
+    detected = _detected(folder, path)
+    if detected is None:
+        return None if path.endswith(_DATA) else own
+    if own is None:
+        return detected
+    if RUNNERS[detected.runner].yields_to_project_command and not _WRAPPER.match(own.command):
+        return own
+    return detected._replace(timeout=own.timeout, pass_env=own.pass_env)
+
+
+def _detected(folder: Path, path: str) -> Suite | None:
+    """A runner that the file itself names comes first, then the one of the nearest manifest."""
+    found = [
+        Suite(name, home)
+        for name, runner in RUNNERS.items()
+        if runner.family and runner.family == family_of(path)
+        for home in runner.detect(folder, path)
+    ]
+    return min(found, key=_precedence, default=None)
+
+
+def _precedence(suite: Suite) -> tuple[bool, int]:
+    return RUNNERS[suite.runner].finds_tests, -len(PurePosixPath(suite.home).parts)

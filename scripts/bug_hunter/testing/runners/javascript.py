@@ -1,0 +1,66 @@
+"""Node's own test runner, vitest and jest."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import orjson
+
+from bug_hunter.core.files import read_inside
+from bug_hunter.testing.results import Outcome, TestResult
+from bug_hunter.testing.runners.commands import run_for_junit
+from bug_hunter.testing.runners.protocol import FILES, REPORT, Invocation, Runner, folders_with
+
+_JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
+
+
+class NodeTest(Runner):
+    family = "javascript"
+    default_command = (
+        f"node --test --test-reporter=junit --test-reporter-destination={REPORT} {FILES}"
+    )
+    finds_tests = False
+
+    def detect(self, folder: Path, path: str) -> Iterable[str]:
+        return ["."] if b"node:test" in (read_inside(folder, path) or b"") else []
+
+    def run(self, call: Invocation) -> Iterable[TestResult]:
+        return run_for_junit(call)
+
+
+class Vitest(Runner):
+    family = "javascript"
+    default_command = f"vitest run --reporter=junit --outputFile={REPORT} {FILES}"
+
+    def detect(self, folder: Path, path: str) -> Iterable[str]:
+        return folders_with("package.json", folder, path, containing=b'"vitest')
+
+    def run(self, call: Invocation) -> Iterable[TestResult]:
+        return run_for_junit(call)
+
+
+class Jest(Runner):
+    """It writes JUnit XML only with a package that most projects lack, so its JSON is read."""
+
+    family = "javascript"
+    default_command = f"jest --ci --json --outputFile={REPORT} {FILES}"
+
+    def detect(self, folder: Path, path: str) -> Iterable[str]:
+        return folders_with("package.json", folder, path, containing=b'"jest')
+
+    def run(self, call: Invocation) -> Iterable[TestResult]:
+        done = call.execute()
+        if not call.report.exists():
+            raise call.stopped(done)
+        return call.checked(done, _jest_results(call))
+
+
+def _jest_results(call: Invocation) -> Iterator[TestResult]:
+    for suite in orjson.loads(call.report.read_bytes())["testResults"]:
+        file = call.project_files.find(suite["name"]) or suite["name"]
+        if not suite["assertionResults"]:
+            outcome = _JEST_OUTCOMES.get(suite["status"], "skipped")
+            yield call.result(file, outcome, suite["message"], file)
+        for case in suite["assertionResults"]:
+            test = f"{file}::{' > '.join([*case['ancestorTitles'], case['title']])}"
+            outcome = _JEST_OUTCOMES.get(case["status"], "skipped")
+            yield call.result(test, outcome, "\n".join(case["failureMessages"]), file)
