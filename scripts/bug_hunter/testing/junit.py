@@ -43,7 +43,10 @@ def read_junit(reports: Sequence[Path], files: ProjectFiles) -> TestRun:
         # Only a dated report can be told from a new run that gave the same results.
         dated = any(suite.get("timestamp") for suite in suites.iter("testsuite"))
         identity.update(data + repr(report.stat().st_mtime if dated else started).encode())
-        results.append(found)
+        # Every runner times its suites. The age of a report made by hand says nothing.
+        is_timed = dated or any(suite.get("time") for suite in suites.iter("testsuite"))
+        written = report.stat().st_mtime if is_timed else 0
+        results.append([replace(result, reported_at=written) for result in found])
     return TestRun(identity.hexdigest(), started, _redacted(_distinct(results)), problem=problem)
 
 

@@ -102,6 +102,8 @@ class TestResult:
     # other tests with the same id.
     place: tuple[str, ...] = ()
     is_whole_command: bool = False  # it stands for a command's exit status, not for one test
+    # When a test runner wrote the report that holds it; 0 if unknown.
+    reported_at: float = field(default=0, compare=False)
 
 
 Results = dict[str, TestResult]  # by id

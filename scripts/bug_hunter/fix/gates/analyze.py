@@ -12,7 +12,7 @@ from bug_hunter.fix.replies import reply_schema
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import impact_of, only_caller, unsound_plan
 from bug_hunter.graph import load_graph
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 
 
 def gate(job: Job, answer: Json) -> GateResult:
@@ -20,7 +20,7 @@ def gate(job: Job, answer: Json) -> GateResult:
     listed = answer.get("files") or ([cause["file"]] if answer["strategy"] == "DIRECT" else [])
     files = dict.fromkeys(_relative(job, path) for path in listed)
     analysis: Json = job.project.clean(answer | {"root_cause": cause})
-    analysis["files"] = [path for path in files if not is_test_path(path)]
+    analysis["files"] = [path for path in files if not is_test(path)]
     if problems := [*_edited(job), *_not_a_place(job, cause), *_outside(analysis["files"])]:
         return GateResult(analysis, problems)
     # The same files as the worktree's, in the checkout for which the graph is cached.
@@ -52,7 +52,7 @@ def _not_a_place(job: Job, cause: Json) -> Iterator[str]:
     text = git.read_blobs(job.root, [name]).get(name) if is_readable else None
     if text is None:
         yield f"the root cause is in {file}, and the project has no such file"
-    elif is_test_path(file):
+    elif is_test(file):
         yield f"the root cause is in the test file {file}: a wrong test is for a person to change"
     elif line > (length := len(text.splitlines())):
         yield f"the root cause is on line {line}, and {file} has {length} lines"

@@ -9,7 +9,7 @@ from bug_hunter.fix.gates.tampering import tampering
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import strays
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reports.phrases import clip
 
 _LONGEST_SUBJECT, _LONGEST_BODY = 72, 4000
@@ -36,7 +36,7 @@ def _unfit(job: Job, commit: str) -> Iterator[str]:
     reproduction = job.case.evidence["reproduce"]
     frozen = reproduction["reproduction_commit"]
     edits = commits.edits_between(job.root, frozen, commit)
-    code = [edit for edit in edits if not is_test_path(edit.path)]
+    code = [edit for edit in edits if not is_test(edit.path)]
     if not code:
         yield "no code was changed"
     for edit in edits:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Job
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages import family_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners import RUNNERS, suites_without_files
-from bug_hunter.testing.runners.protocol import Suite, family_of
+from bug_hunter.testing.runners.protocol import Suite
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
@@ -37,7 +38,7 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
     """The fix's code with the test files of `source`. A new test file could patch the code."""
-    differing = [*filter(is_test_path, commits.changed_paths(job.root, source, fix))]
+    differing = [*filter(is_test, commits.changed_paths(job.root, source, fix))]
     if not differing:
         return fix
     tree = commits.tree_with(job.root, fix, source, differing)

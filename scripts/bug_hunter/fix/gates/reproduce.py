@@ -21,7 +21,8 @@ from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import file_of
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.runners.protocol import REPORT, SuiteError
@@ -50,7 +51,7 @@ def wrong_reason(result: TestResult, reported: str) -> str:
     """Empty if nothing speaks against it. `reported` is the issue's text."""
     message = result.message
     is_assertion = _ASSERTION.match(message) is not None
-    in_project = bool(result.frames) and not is_test_path(result.frames[-1].file)
+    in_project = bool(result.frames) and not is_test(result.frames[-1].file)
     raised = set() if is_assertion else set(_EXCEPTION.findall(message.partition("\n")[0]))
     named = set(_EXCEPTION.findall(reported)) - {"AssertionError"}
     if in_project and raised & named:  # even a broken import can be the bug itself
@@ -71,20 +72,20 @@ def wrong_reason(result: TestResult, reported: str) -> str:
 def misses_the_code(result: TestResult, graph: Graph) -> str:
     """Only a trace can say so, and it sees neither constants nor other processes."""
     files = [*result.lines, *(frame.file for frame in result.frames)]
-    if not result.lines or not all(map(is_test_path, files)):
+    if not result.lines or not all(map(is_test, files)):
         return ""
     text = read_inside(graph.root, result.file) or b""
     if _READS_SOURCE.search(text):
         return "it reads the project's code instead of running it"
     reached = walk((node.id for node in graph.nodes_in(result.file)), graph.callees)
-    if _INDIRECT.search(text) or not all(is_test_path(file_of(node)) for node in reached):
+    if _INDIRECT.search(text) or not all(is_test(file_of(node)) for node in reached):
         return ""
     return "it uses none of the project's code"
 
 
 def _is_whole_file(result: TestResult) -> bool:
     last = result.id.rpartition("::")[2]
-    is_named_after_file = is_test_path(last) and language_of(last) is not None and " " not in last
+    is_named_after_file = is_test(last) and language_of(last) is not None and " " not in last
     return result.id == result.file or is_named_after_file or last == "TestMain"
 
 
@@ -147,13 +148,13 @@ def _unfit(job: Job, answer: Json, edits: Sequence[commits.FileEdit]) -> Iterato
     if not answer["evidence"].strip():
         yield "no evidence was given"
     for edit in edits:
-        if not is_test_path(edit.path):
+        if not is_test(edit.path):
             yield (
                 f"{edit.path} is not a test file, such as tests/test_NAME.py or NAME.test.ts: "
                 "a reproduction changes nothing else"
             )
     if "failing_test" not in job.case.evidence["extract"]:  # that edit is the user's own
-        tests = (edit for edit in edits if is_test_path(edit.path))
+        tests = (edit for edit in edits if is_test(edit.path))
         yield from tampering(tests, check_scripts(job.project.config))
     if answer.get("scenarios") and job.project.config.dev_server is None:
         yield "the project has no dev_server to run scenarios on: reproduce the bug as a test"

@@ -11,8 +11,9 @@ from pathlib import PurePosixPath
 
 from bug_hunter.fix.commits import FileEdit
 from bug_hunter.graph.records import facts_of
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import Symbol
+from bug_hunter.languages.test_code import is_test
 
 _HARNESS = re.compile(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc"
@@ -60,7 +61,7 @@ def symbols_in(path: str, text: bytes | None) -> list[Symbol]:
 def _problems(edit: FileEdit, check_scripts: Collection[str]) -> Iterator[str]:
     if _HARNESS.search(edit.path) or edit.path in check_scripts or _steers_differently(edit):
         yield "decides how tests or checks run, and must not change"
-    elif is_test_path(edit.path):
+    elif is_test(edit.path):
         yield from _weakened(edit)
     else:
         yield from _added(edit, _AWARE_OF_TESTS, "behaves differently under test")

@@ -17,7 +17,7 @@ from bug_hunter.fix.gates.reproduce import own_failures
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
 from bug_hunter.fix.state import GateResult, Json
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.pipeline import ReviewOptions, request_for
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.run_debate import run_debate
@@ -109,7 +109,7 @@ class _Proving:
         self._fix: str = job.case.evidence["implement"]["commit"]
         self._changed: list[str] = job.case.evidence["implement"]["changed_files"]
         self._tests = [failure["id"] for failure in self._reproduction["failures"]]
-        self._test_files = {*self._reproduction["test_files"], *filter(is_test_path, self._changed)}
+        self._test_files = {*self._reproduction["test_files"], *filter(is_test, self._changed)}
         self._on_fix: Results = {}
         self._on_base: Results = {}
         self._cured: list[TestResult] = []

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 from bug_hunter.change import Change, ChangedFile
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.testing.results import Frame
 
 
@@ -29,7 +29,7 @@ class UndoableEdit(NamedTuple):
 def edits_of(change: Change) -> list[UndoableEdit]:
     """Those in tests come last, so that code is blamed before the test that exposes it."""
     files = [f for f in change.files if f.old_text is not None or f.new_text is not None]
-    files.sort(key=lambda file: is_test_path(file.path))
+    files.sort(key=lambda file: is_test(file.path))
     return [
         edit
         for file in files

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages import family_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.testing.runners import commands, go, javascript, python, rust
-from bug_hunter.testing.runners.protocol import Runner, Suite, family_of
+from bug_hunter.testing.runners.protocol import Runner, Suite
 
 # A command goes to the first that recognises it, and "status" recognises all.
 RUNNERS: dict[str, Runner] = {
@@ -35,7 +36,7 @@ def suites_for(
 ) -> dict[Suite, list[str]]:
     """The test files among `paths`, by the suite that runs them."""
     found: dict[Suite, list[str]] = {}
-    for path in filter(is_test_path, paths):
+    for path in filter(is_test, paths):
         if suite := _suite_of(folder, path, configured):
             found.setdefault(suite, []).append(path)
     return found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bug_hunter.languages import family_of
 from bug_hunter.redaction import redact_text
 from bug_hunter.testing.junit import read_junit
 from bug_hunter.testing.results import TestResult
@@ -13,7 +14,6 @@ from bug_hunter.testing.runners.protocol import (
     Runner,
     SuiteError,
     end_of_output,
-    family_of,
 )
 from bug_hunter.testing.stack_traces import project_frames
 

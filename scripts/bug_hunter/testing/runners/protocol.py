@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from bug_hunter.core import git, processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.files import read_inside
-from bug_hunter.languages import language_of
+from bug_hunter.languages import family_of
 from bug_hunter.redaction import redact_text
 from bug_hunter.testing.recording import Recorder
 from bug_hunter.testing.results import Outcome, TestResult
@@ -128,10 +128,6 @@ class Runner(Protocol):
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         """The results, with paths from the suite's folder. Raises SuiteError if there are none."""
-
-
-def family_of(path: str) -> str:
-    return language.family if (language := language_of(path)) else ""
 
 
 def folders_with(name: str, folder: Path, path: str, containing: bytes = b"") -> Iterator[str]:
