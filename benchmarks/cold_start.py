@@ -21,7 +21,8 @@ from bug_hunter.feedback.pooled_weights import pooled_weight
 from bug_hunter.findings.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, NEUTRAL_WEIGHT
 from bug_hunter.graph.history import is_fix
 from bug_hunter.hub.database import MOST_PER_KEY, capped_sum
-from bug_hunter.languages import is_test_path, language_of
+from bug_hunter.languages import language_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.memory.sharing.pool import Section, Tallies, experience_of
 
 Case = list[tuple[str, bool]]  # each finding's tool, and whether it was accepted
@@ -102,7 +103,7 @@ def fixes_of(repo: Path) -> Iterator[str]:
         code = [
             [line for line in lines if not line.startswith(("+++ ", "--- "))]
             for path, lines in zip(paths, files, strict=True)
-            if language_of(path) and not is_test_path(path)
+            if language_of(path) and not is_test(path)
         ]
         if len(code) == 1 and (pattern := pattern_of(code[0])):
             yield pattern

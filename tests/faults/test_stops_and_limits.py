@@ -8,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from bug_hunter.core.approval import approve
+from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
-from bug_hunter.fix.config.loading import load_fix_config
+from bug_hunter.fix.config import load_fix_config
+from bug_hunter.reviewers.models.options import DEFAULT_MAX_TOKENS, ModelOptions
 from support import read_json, scripted_model
 from support.model_reviews import by_role, model_says, models_of, open_shop, review
 
@@ -40,6 +43,21 @@ def test_a_model_without_a_price_stops_at_the_default_cap(repo, monkeypatch):
         assert (status, len(model.turns)) == (4, 2)
         assert "--max-tokens" in models_of(verdict)[-1]["detail"]
         assert review(repo, "--max-tokens", 20_000_000)[0] == 0
+
+
+@pytest.mark.parametrize("setting", ["max_tokens: 900000000", "max_cost: 900000"])
+def test_only_an_approved_config_lifts_the_default_cap(repo, monkeypatch, setting):
+    monkeypatch.setattr(scripted_model, "INPUT_TOKENS", 6_000_000)
+    open_shop(repo, {"bug-hunter.yaml": f"models: {{{setting}}}"})
+    config = load_config(repo.path)
+    assert ModelOptions().caps(config.models, is_approved=False)[0] == DEFAULT_MAX_TOKENS
+    assert ModelOptions().caps({"max_tokens": 5}, is_approved=False)[0] == 5
+    assert ModelOptions().caps(config.models, is_approved=True)[0] in (None, 900_000_000)
+    if "max_tokens" in setting:  # the scripted model has no price
+        with model_says(by_role()) as model:
+            assert (review(repo, "--jobs", 1)[0], len(model.turns)) == (4, 2)
+            approve(repo.path, config.source)
+            assert review(repo)[0] == 0
 
 
 @pytest.mark.parametrize("name", ["bug-hunter.yml", ".bug-hunter.yaml", "Bug_Hunter.YML"])

@@ -8,6 +8,7 @@ from bug_hunter.core.contracts import Verdict, VerdictItem, all_items, ranked
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
 from bug_hunter.diagnosis.node_report import advice_for
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback import ignores
 from bug_hunter.feedback.decisions import RESOLVED, Ruling, kept_answers
 from bug_hunter.feedback.remembered import RememberedDecisions
@@ -17,7 +18,7 @@ from bug_hunter.findings.reranking import Boost, noting, reranked, with_notes
 from bug_hunter.findings.vote import conclusion
 from bug_hunter.graph import Graph
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.project_memory import Memory
 
 _CONFIRMED_BOOST, _DISMISSED_BOOST, _UNSETTLED_BOOST = 0.15, -0.1, 0.1
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from bug_hunter.core.contracts import Snippet, VerdictItem
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import on_disk, open_output, read_inside
+from bug_hunter.findings.edits import Edit, lines_of, with_edits
 from bug_hunter.findings.locating import LONGEST_SNIPPET_LINE
 from bug_hunter.redaction import MASK
-from bug_hunter.reports.entry import Edit, Entry
-from bug_hunter.reviewers.suggested_fixes import with_fix
+from bug_hunter.reports.entry import Entry
 
 
 def shift_of(snippet: Snippet, line: int, lines: Mapping[int, str], *, whole: bool) -> int | None:
@@ -90,7 +90,8 @@ def _edited(before: bytes, edit: Edit, shift: int) -> bytes | None:
     adds_lines = text.count(b"\n") > edit.end_line - edit.line
     if adds_lines and following.replace(b"\r", b"").startswith(text):
         return None
-    return with_fix(before, edit.line + shift, edit.end_line + shift, edit.text)
+    moved = Edit(edit.line + shift, edit.end_line + shift, edit.text)
+    return with_edits(before, [moved]) if moved.fits(lines_of(before)) else None
 
 
 def _checked_edit(entry: Entry) -> tuple[Edit, Snippet]:

@@ -1,24 +1,17 @@
 """Comments of the form `bug-hunter: ignore REASON`, for the findings of any reviewer."""
 
-import re
 from collections.abc import Container, Iterator, Mapping
 from io import BytesIO
 from typing import NamedTuple
 
 from bug_hunter.change import Change
 from bug_hunter.core.contracts import Finding, VerdictItem
-from bug_hunter.findings.ignore_comments import COMMENT_OPENER, marker_lines
+from bug_hunter.findings.ignore_comments import comment_lines, ignore_comment_in
 from bug_hunter.redaction import redact_text
 
 NAME = "bug-hunter: ignore"
 BY_COMMENT = f"`{NAME}` in the code"  # begins the reason of a stored decision
 _LONGEST_LINE, _LONGEST_REASON = 2000, 300
-_MARKER = (
-    rf"{COMMENT_OPENER}\s*(?i:bug-hunter: *ignore)(?![\w-])"
-    r"(?:\[(?P<names>[^\]]*)\])?(?P<reason>.*)"
-)
-_STRING = r"""(?P<quote>["'`])(?:\\.|(?!(?P=quote))[^\\])*(?P=quote)"""
-_COMMENT_CLOSER = r"\*/|-->|\*\)|-\}|#\}|%>"
 
 
 class Ignore(NamedTuple):
@@ -83,8 +76,8 @@ def _comments_on(
 ) -> Iterator[Ignore]:
     first, last = finding["line"], finding.get("end_line", finding["line"])
     above = _text(lines, first - 1)
-    old = marker_lines(first, last, above, lambda number: number not in added)
-    for number in marker_lines(first, last, above, lambda _: True):
+    old = comment_lines(first, last, above, distrusted=added)
+    for number in comment_lines(first, last, above):
         if reason := _reason(_text(lines, number), finding, item):
             yield Ignore(number, reason, is_new=number not in old)
 
@@ -95,13 +88,10 @@ def _text(lines: Mapping[int, bytes], number: int) -> str:
 
 def _reason(line: str, finding: Finding, item: VerdictItem) -> str:
     """Empty without a comment that is about this finding and says why."""
-    marker = next((m for m in re.finditer(f"{_MARKER}|{_STRING}", line) if not m["quote"]), None)
-    if marker is None:
+    if (comment := ignore_comment_in(line)) is None:
         return ""
-    named = set(re.findall(r"[^\s,]+", (marker["names"] or "").lower()))
     alike = (each for each in item["findings"] if each["type"] == finding["type"])
     own = {finding["type"], *(each.get("rule", "").lower() for each in alike)}
-    reason = re.split(_COMMENT_CLOSER, marker["reason"])[0].strip().lstrip(":,-–— ")
-    if (named and named.isdisjoint(own)) or not any(map(str.isalpha, reason)):
+    if comment.names and comment.names.isdisjoint(own):
         return ""
-    return redact_text(reason)[:_LONGEST_REASON]
+    return redact_text(comment.reason)[:_LONGEST_REASON]

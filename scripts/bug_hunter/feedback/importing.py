@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from bug_hunter.core.state import state_dir
 from bug_hunter.diagnosis.intake import mark_failing
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback.decisions import count, voters_key
 from bug_hunter.feedback.history import Decision
 from bug_hunter.feedback.review_paths import ReviewPaths, find_review_paths, review_paths_at
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.memory.sharing.importing import MemoryImport, merge, read_import
 from bug_hunter.memory.sharing.pool import voters_of
 from bug_hunter.memory.store import Store

@@ -6,6 +6,7 @@ from pathlib import Path
 from bug_hunter.change import Change
 from bug_hunter.core.contracts import Verdict, all_items
 from bug_hunter.core.errors import BugHunterError
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback.decisions import Ruling, kept_answers, record_rulings, ruling
 from bug_hunter.feedback.ignores import Ignores
 from bug_hunter.feedback.remembered import RememberedDecisions
@@ -15,7 +16,6 @@ from bug_hunter.findings.identity import record_of
 from bug_hunter.findings.reranking import noting
 from bug_hunter.graph import Graph
 from bug_hunter.memory import reviews
-from bug_hunter.memory.project_memory import open_memory
 
 
 def remember_review(

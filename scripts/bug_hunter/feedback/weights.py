@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def vote(
     buckets: Buckets,
-    folder: Path,
+    folder: Path | None,
     *,
     threshold: float = THRESHOLD,
     gate: str = "none",
@@ -29,12 +29,15 @@ def vote(
     project: Path | None = None,
     distrust: bool = False,
 ) -> Verdict:
-    """`folder` holds the run's artifacts. `project` is the repository whose memory takes part."""
+    """`folder` holds the run's artifacts. Without one, the default weights apply.
+
+    `project` is the repository whose memory takes part.
+    """
     root = None if change else project
-    chosen = weights_for(weights, folder, change, distrust=distrust, root=root)
+    chosen = weights_for(weights, folder, change, distrust=distrust, root=root) if folder else {}
     verdict = decide(buckets, threshold, chosen)
     set_gate(verdict, gate)
-    if project is None or weights:
+    if project is None or folder is None or weights:
         return verdict
     from bug_hunter.feedback.pooled_weights import with_pooled_precision  # it loads the memory
 

@@ -13,7 +13,7 @@ from bug_hunter.graph.model import file_of
 from bug_hunter.memory import sources
 from bug_hunter.memory.decided import branch_key, file_key
 from bug_hunter.memory.events import Event, digest
-from bug_hunter.memory.project_memory import open_memory
+from bug_hunter.memory.project_memory import open_stored_memory
 from bug_hunter.memory.store import Store, open_store
 from bug_hunter.memory.world_lines import WorldLines
 from bug_hunter.redaction import redact_many, redact_text
@@ -79,7 +79,7 @@ def remember_review(verdict: Verdict, graph: Graph) -> None:
     review_id = verdict.get("review_id") or digest(buckets).hex()
     places = Places(graph)
     placed = list(zip(items, map(places.of, items), strict=True))
-    with open_memory(graph, create=True) as memory, memory.store.transaction():
+    with open_stored_memory(graph, create=True) as memory, memory.store.transaction():
         store, now = memory.store, memory.now
         new = [pair for pair in placed if not _is_recorded(store, review_id, *pair)]
         latest = store.latest("review")

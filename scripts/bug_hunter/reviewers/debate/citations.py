@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bug_hunter.core.contracts import Citation
-from bug_hunter.reviewers.analyzers.source import Source, descendants, text_of
+from bug_hunter.languages.syntax import descendants, text_of
+from bug_hunter.reviewers.analyzers.source import Source
 from bug_hunter.reviewers.models.code import Code, Lines
 from bug_hunter.reviewers.models.replies import find_quote
 

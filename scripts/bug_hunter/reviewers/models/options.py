@@ -24,12 +24,18 @@ class ModelOptions(NamedTuple):
     jobs: int = DEFAULT_JOBS
     use_cache: bool = True
 
-    def caps(self, settings: Mapping[str, Any]) -> tuple[int | None, float | None, float | None]:
-        """Tokens, dollars and seconds. A cap on money takes the default's place."""
+    def caps(
+        self, settings: Mapping[str, Any], *, is_approved: bool
+    ) -> tuple[int | None, float | None, float | None]:
+        """Tokens, dollars and seconds. A cap on money replaces the default cap on tokens.
+
+        A config that the user has not approved can lower that default, but not raise or replace it.
+        """
         dollars = self.max_cost or settings.get("max_cost")
-        default = None if dollars else DEFAULT_MAX_TOKENS
-        tokens = self.max_tokens or settings.get("max_tokens", default)
-        return tokens, dollars, self.max_seconds or settings.get("max_seconds")
+        tokens = settings.get("max_tokens", None if dollars else DEFAULT_MAX_TOKENS)
+        if not (is_approved or self.max_cost):
+            tokens = min(tokens or DEFAULT_MAX_TOKENS, DEFAULT_MAX_TOKENS)
+        return self.max_tokens or tokens, dollars, self.max_seconds or settings.get("max_seconds")
 
     @property
     def debates(self) -> bool:

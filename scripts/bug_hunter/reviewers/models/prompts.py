@@ -13,9 +13,10 @@ from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.templates import environment
 from bug_hunter.core.terminal import printable
 from bug_hunter.diagnosis.node_report import advice_for
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import Graph, Node
 from bug_hunter.memory.decided import Decisions
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.project_memory import Memory
 from bug_hunter.redaction import MASK
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.code import Code

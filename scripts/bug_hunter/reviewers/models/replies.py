@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, cast
 from bug_hunter.change import ChangedFile
 from bug_hunter.core import schemas
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES, Finding
+from bug_hunter.findings.edits import indented_like
 from bug_hunter.findings.normalise import normalise_finding
 from bug_hunter.redaction import MASK
 from bug_hunter.reviewers.models.code import Code, Lines
-from bug_hunter.reviewers.suggested_fixes import indented_like
 
 _ROW_PREFIX = re.compile(r"(?m)^ *\d* ?[-+~ ]?\| ?|^[-+]")
 _SHORTEST_FRAGMENT = 6

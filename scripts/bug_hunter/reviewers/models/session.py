@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend
 from bug_hunter.agents.replies import read_reply
 from bug_hunter.agents.stopping import interruptible
-from bug_hunter.core.approval import require_approval
+from bug_hunter.core.approval import is_approved, require_approval
 from bug_hunter.core.contracts import Spent
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.cache import Cache
@@ -41,7 +41,9 @@ class Session:
         self.standing = Standing(earlier, code)
         self.settings = settings = request.config.models
         self.prompter = Prompter(code, settings, request.secrets)
-        self.budget = Budget(*options.caps(settings))
+        root, source = request.change.root, request.config.source
+        approved = request.trust_config or bool(root and settings and is_approved(root, source))
+        self.budget = Budget(*options.caps(settings, is_approved=approved))
         self.reused: list[object] = []  # a list, because threads add to it
         self._backends: dict[str, Backend] = {}
         self.debater = self._debater(reviewers)
