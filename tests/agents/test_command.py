@@ -10,11 +10,11 @@ from bug_hunter.agents import (
     ToolRules,
     needs_approval,
     open_backend,
-    programs,
     snapshot,
     unenforced,
 )
 from bug_hunter.core.errors import InputError
+from bug_hunter.redaction import environment
 from support.backends import FINE, SCHEMA, SECRET
 
 
@@ -128,6 +128,6 @@ def test_a_script_is_known_by_its_text_and_not_by_its_age_or_its_log(tmp_path):
 
 def test_a_variable_that_a_config_names_as_a_credential_is_withheld(monkeypatch):
     monkeypatch.setenv("APP_USER", "someone")
-    assert "APP_USER" in programs.environment(())
-    monkeypatch.setattr(programs, "withheld", {"APP_USER"})
-    assert "APP_USER" not in programs.environment(())
+    assert "APP_USER" in environment.environment(())
+    monkeypatch.setattr(environment, "withheld", {"APP_USER"})
+    assert "APP_USER" not in environment.environment(())

@@ -3,7 +3,7 @@ import tempfile
 
 import pytest
 
-from bug_hunter.agents import mirror, snapshot
+from bug_hunter.agents import snapshot
 from support.backends import SECRET
 
 
@@ -12,12 +12,6 @@ def temporary(tmp_path, monkeypatch):
     (folder := tmp_path / "tmp").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder
-
-
-@pytest.fixture
-def kept(monkeypatch):
-    monkeypatch.setattr(mirror, "KEEP_FROM_FILES", 1)
-    monkeypatch.setattr(mirror, "SETTLED_NANOSECONDS", 0)
 
 
 def content(files):
@@ -55,35 +49,19 @@ def test_a_folder_without_git_keeps_its_ignored_files_out(tmp_path):
         assert content(files) == {"a.py": "a"}
 
 
-def test_a_kept_copy_follows_the_checkout_and_forgets_tampering(repo, kept):
-    repo.commit(dict.fromkeys(["same", "edited", "tampered", "ignored", "staged", "d/gone"], "1"))
-    with snapshot(repo.path, {"staged": b"overlay"}) as files:
-        before = (files.folder / "same").stat()
+def test_each_copy_follows_the_checkout_and_forgets_tampering(repo):
+    repo.commit(dict.fromkeys(["edited", "tampered"], "1"))
+    with snapshot(repo.path) as files:
         (files.folder / "tampered").chmod(0o600)
         (files.folder / "tampered").write_text("by a program")
         (files.folder / "CLAUDE.md").write_text("planted")
-    repo.git("rm", "-q", "--cached", "ignored")
-    repo.git("rm", "-q", "d/gone")
-    repo.write({"edited": "2", "d": "file", ".gitignore": "ignored"})
+    repo.write({"edited": "2"})
     with snapshot(repo.path) as files:
-        expected = {"same": "1", "edited": "2", "tampered": "1", "staged": "1", "d": "file"}
-        assert content(files) == expected
-        assert (files.folder / "same").stat().st_ctime_ns == before.st_ctime_ns
-        with snapshot(repo.path, {"same": b"other run"}) as other:
-            assert content(other) == expected | {"same": "other run"}
-        assert content(files) == expected
+        assert content(files) == {"edited": "2", "tampered": "1"}
+        assert not files.folder.parent.stat().st_mode & 0o077
 
 
-def test_a_store_that_others_can_open_is_not_used(repo, kept, temporary):
-    repo.commit({"a": "1"})
-    (store := temporary / f"bug-hunter-snapshots{os.getuid()}").mkdir()
-    store.chmod(0o777)
-    with snapshot(repo.path) as files:
-        assert not files.folder.is_relative_to(store)
-
-
-def test_workers_write_the_same_copy(repo, monkeypatch):
-    monkeypatch.setattr(mirror, "FILES_PER_WORKER", 1)
+def test_a_name_need_not_be_utf8(repo):
     odd = os.fsdecode(b"caf\xe9.py")
     repo.commit({"json.py": "raise SystemExit(1)", odd: f"k = '{SECRET}'"})
     with snapshot(repo.path) as files:

@@ -9,21 +9,21 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from bug_hunter.agents import permissions as tool_rules
-from bug_hunter.agents.programs import python_command
 from bug_hunter.agents.protocol import ToolRules
 from bug_hunter.core.files import read_inside, write_text
 from bug_hunter.core.locks import locked
+from bug_hunter.core.processes import python_command
 from bug_hunter.redaction import MASK, redact_text
+from bug_hunter.redaction.scrub import map_texts
 
 EVENTS = ("PreToolUse", "PostToolUse")
 TIMEOUT_SECONDS = 60
-_BINARY_FIELDS = ("data", "base64", "blob")
+_NOT_TEXT = ("type", "data", "base64", "blob")  # fields of a tool's result
 
 
 def install(folder: Path, rules: ToolRules, client: str) -> str:
@@ -77,7 +77,7 @@ def _overwritten_secret(event: dict[str, Any]) -> str:
 def _after(client: str, rules: ToolRules, event: dict[str, Any]) -> dict[str, Any]:
     result, given = event.get("tool_response"), event.get("tool_input")
     path = str(given.get("file_path", "")) if isinstance(given, dict) else ""
-    shown = _each_text(result, lambda text: redact_text(text, path))
+    shown = map_texts(result, lambda text: redact_text(text, path), keep=_NOT_TEXT)
     limit = tool_rules.setting(rules.result_limits, event["tool_name"])
     too_long = limit is not None and len(_plain(shown)) > limit
     if shown == result and not too_long:
@@ -88,23 +88,8 @@ def _after(client: str, rules: ToolRules, event: dict[str, Any]) -> dict[str, An
     if too_long and event["tool_name"].startswith("mcp__"):
         shown = text
     elif too_long:  # a built-in tool's result must keep its shape
-        shown = _each_text(shown, lambda part: tool_rules.clipped(part, limit))
+        shown = map_texts(shown, lambda part: tool_rules.clipped(part, limit), keep=_NOT_TEXT)
     return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": shown}}
-
-
-def _each_text(node: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(node, dict):
-        return {
-            key: value if _is_no_text(key, value) else _each_text(value, change)
-            for key, value in node.items()
-        }
-    if isinstance(node, list):
-        return [_each_text(item, change) for item in node]
-    return change(node) if isinstance(node, str) else node
-
-
-def _is_no_text(key: str, value: Any) -> bool:
-    return isinstance(value, str) and key in ("type", *_BINARY_FIELDS)
 
 
 def _plain(result: Any) -> str:

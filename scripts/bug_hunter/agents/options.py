@@ -1,6 +1,5 @@
 """The settings of one back end, and what its requests cost."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.agents.protocol import Usage
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 
 _MILLION = 1_000_000
@@ -65,7 +65,7 @@ def _anchored(word: str, may_be_file: bool = True) -> str:
 
 def identity(kind: str, *parts: object) -> str:
     """A digest, since a command or a URL may hold a secret."""
-    return f"{kind}:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]}"
+    return f"{kind}:{digest(ascii(parts), 16)}"
 
 
 # Each kind of input token, and its share of the input price.

@@ -1,6 +1,7 @@
 """What every back end is asked, and what it answers."""
 
 import threading
+import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -109,6 +110,13 @@ class Task:
     @property
     def files(self) -> Workspace:
         return Workspace(self.workspace) if isinstance(self.workspace, Path) else self.workspace
+
+    def require_time_left(self, backend: str, deadline: float) -> None:
+        """Raises AgentError after Ctrl-C, or past `deadline` on the monotonic clock."""
+        if self.meter.cancelled.is_set():
+            raise AgentError("failed", "interrupted")
+        if time.monotonic() >= deadline:
+            raise AgentError("timeout", f"{backend} gave no answer in {round(self.timeout, 1):g} s")
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """A read-only, redacted copy of the reviewed code, without anything that would steer a client."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from bug_hunter.agents.protocol import AgentError
 from bug_hunter.agents.workspace import Workspace
+from bug_hunter.core.processes import scratch_folder
 
 Overlay = Mapping[str, bytes | None]
 
@@ -61,16 +63,25 @@ class Snapshot(Workspace):
 
     @cached_property
     def _written(self) -> Path:
-        from bug_hunter.agents.mirror import mirror
-
-        overlay = {
-            p: data for p, data in self._overlay.items() if data is not None and p in self._paths
-        }
-        others = [path for path in self._paths if path not in overlay]
+        """It is a temporary folder, so a client that looks upwards finds no project above it."""
         try:
-            return self._cleanup.enter_context(mirror(Workspace(self.root), others, overlay))
+            folder = self._cleanup.enter_context(scratch_folder()) / "code"
+            folder.mkdir()
+            # The overlay comes first, so that it wins where a file and a folder share a name.
+            for path in sorted(self._paths, key=lambda path: path not in self._overlay):
+                if (text := self.text(path)) is not None:
+                    _write_read_only(folder / path, text)
         except OSError as error:
             raise AgentError("failed", f"cannot write the snapshot: {error.strerror}") from error
+        return folder
+
+
+def _write_read_only(target: Path, text: str) -> None:
+    # A diff file may name a path that cannot exist beside the checkout's. It is in the prompt.
+    with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(target, "xb", opener=lambda name, flags: os.open(name, flags, 0o400)) as stream:
+            stream.write(text.encode())
 
 
 @contextmanager

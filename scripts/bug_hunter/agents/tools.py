@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from bug_hunter.agents import permissions
 from bug_hunter.agents.protocol import Task
-from bug_hunter.agents.replies import schema_problems, tidied
+from bug_hunter.agents.replies import coerce
 from bug_hunter.agents.snapshots import is_allowed
-from bug_hunter.core import git
+from bug_hunter.core import git, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import on_disk, write_bytes
 from bug_hunter.redaction import MASK
@@ -86,8 +86,8 @@ class Toolbox:
         tool = next((each for each in self.tools if each.name == name), None)
         if tool is None:
             raise _Refused(f"the tools are {', '.join(each.name for each in self.tools)}")
-        arguments = tidied(arguments, tool.parameters)
-        if problems := schema_problems(arguments, tool.parameters):
+        arguments = coerce(arguments, tool.parameters)
+        if problems := schemas.problems(arguments, tool.parameters):
             raise _Refused("; ".join(problems))
         if reason := permissions.refusal(self._rules, name, self._started, self._done):
             raise _Refused(reason)

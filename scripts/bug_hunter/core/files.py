@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ _PIECE_BYTES = 1 << 20
 
 
 def source_name(source: Path | None) -> str:
-    """Fit to be written into an artifact, also when the name is not UTF-8."""
+    """An input's name for messages and artifacts, even if the name is not UTF-8."""
     return "standard input" if source is None else os.fsencode(source).decode(errors="replace")
 
 
@@ -123,9 +124,22 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
 
 
 def remove_partials(target: Path) -> None:
-    """What killed writers left. Only for a caller whose lock keeps living ones away."""
+    """Delete the partial files of killed writers. The caller's lock must keep other writers out."""
     for partial in target.parent.glob(f".{target.name}.*.partial"):
         partial.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Delete a file, a link or a whole folder, also one that holds read-only files."""
+    from shutil import rmtree  # most commands need none of the modules that it loads
+
+    if sys.platform == "win32":  # where a read-only file cannot be deleted
+        for each in filter(Path.is_file, [path, *path.rglob("*")]):
+            each.chmod(stat.S_IWRITE)
+    if path.is_dir() and not path.is_symlink():
+        rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_bytes(target: Path | None, data: bytes) -> None:

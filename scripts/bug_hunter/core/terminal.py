@@ -13,8 +13,9 @@ _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34,
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
 _RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
+COLOUR_CODE = r"\x1b\[[0-9;?]*[A-Za-z]"  # it also matches the codes that move the cursor or erase
 _WIDEST, _NARROWEST = 110, 40
-_PATIENCE_SECONDS = 1.0
+_FIRST_MESSAGE_SECONDS = 1.0
 _LOG_INTERVAL_SECONDS = 30.0
 _ERASE_LINE = "\r\x1b[K"
 
@@ -23,6 +24,10 @@ _drawn: set[object] = set()  # the progress lines that a message has to replace
 
 def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def without_colour(text: str) -> str:
+    return re.sub(COLOUR_CODE, "", text)
 
 
 def inert(text: str) -> str:
@@ -67,7 +72,7 @@ def _columns(stream: TextIO) -> int:
 
 
 def say(message: str) -> None:
-    """Tell the person; standard output is for programs."""
+    """Print a message for people. Standard output is for programs, so it goes to stderr."""
     erase = _ERASE_LINE if _drawn else ""
     print(erase + inert(printable(message)), file=sys.stderr, flush=True)
 
@@ -85,7 +90,7 @@ def progress(activity: str) -> Iterator[None]:
     done, started, live = threading.Event(), time.monotonic(), _takes_escapes(sys.stderr)
 
     def tick() -> None:
-        pause = _PATIENCE_SECONDS
+        pause = _FIRST_MESSAGE_SECONDS
         while not done.wait(pause):
             elapsed = f" … {time.monotonic() - started:.0f} s"
             if live:  # a line that wraps cannot be erased

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from bug_hunter.agents import McpServer, programs
+from bug_hunter.agents import McpServer
 from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.processes import python_command
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.browser import dev_server, find_chromium, validate, why_unavailable
 from bug_hunter.fix.job import Job, Project
@@ -47,7 +48,7 @@ def mcp_server(project: Project, name: str, worktree: str, origin: str) -> McpSe
     config = project.config
     if name == OURS and find_spec("mcp"):
         arguments = (str(project.root), str(config.path or ""), worktree, origin)
-        program, *words = programs.python_command(_VALIDATION_SERVER, *arguments)
+        program, *words = python_command(_VALIDATION_SERVER, *arguments)
         names = config.behavior_validation.secret_names
         login = {key: os.environ[key] for key in names if key in os.environ}
         return McpServer(program, words, login)

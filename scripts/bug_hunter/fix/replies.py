@@ -1,11 +1,10 @@
-"""Reading an agent's answer. Its form is forgiven where the meaning is plain; it proves nothing."""
+"""Reading an agent's answer to a fix step, forgiving mistakes of form whose meaning is clear."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
-from bug_hunter.agents.replies import schema_problems, tidied
-from bug_hunter.core.schemas import load_schema
+from bug_hunter.agents.replies import coerce, field_of
+from bug_hunter.core import schemas
 from bug_hunter.fix.state import Json
 
 _ALIASES = {
@@ -26,7 +25,7 @@ _PLACE = re.compile(r"(?P<file>[^\n]+?):(?P<line>\d{1,9})\b\W*(?P<explanation>.*
 
 
 def reply_schema(step: str) -> Json:
-    schema: Json = load_schema("fix_replies")["$defs"][step]
+    schema: Json = schemas.load_schema("fix_replies")["$defs"][step]
     return schema
 
 
@@ -35,47 +34,20 @@ def read_answer(step: str, data: Any) -> tuple[Json, list[str]]:
     if not isinstance(data, dict):
         return {}, ["the answer must be one JSON object"]
     schema = reply_schema(step)
-    answer = tidied(_shaped(_regrouped(data), schema), schema)
-    return answer, schema_problems(answer, schema)
+    answer = coerce(_regrouped(data), schema, _ALIASES)
+    return answer, schemas.problems(answer, schema)
 
 
 def _regrouped(data: Json) -> Json:
-    """Fields that were given one level too deep, or too high."""
+    """Move the fields that were given one level too deep or too high, and split `FILE:LINE`."""
     for group in _GROUPS:
         if isinstance(nested := data.get(group), dict):
             kind = next((nested[key] for key in _KINDS if key in nested), None)
             data = nested | data | {group: kind}
     cause = data.get("root_cause")
-    place = {key: _field(data, key) for key in ("file", "line")}
+    place = {key: field_of(data, key, _ALIASES) for key in ("file", "line")}
     if None not in place.values() and not isinstance(cause, dict):
         return data | {"root_cause": place | {"explanation": cause}}
+    if isinstance(cause, str) and (parts := _PLACE.match(cause)):
+        return data | {"root_cause": parts.groupdict()}
     return data
-
-
-def _shaped(value: Any, schema: Json) -> Any:
-    match schema.get("type"), value:
-        case "object", str() if "line" in schema.get("required", ()) and _PLACE.match(value):
-            return _shaped(next(_PLACE.finditer(value)).groupdict(), schema)
-        case "object", dict() if "properties" in schema:
-            found = ((key, _field(value, key)) for key in schema["properties"])
-            return {k: _shaped(v, schema["properties"][k]) for k, v in found if v is not None}
-        case "array", list():
-            return [_shaped(item, schema["items"]) for item in value]
-        case "array", _:
-            return [_shaped(value, schema["items"])] if value else []
-        case "string", list() | dict():
-            parts = map(": ".join, _pairs(value)) if isinstance(value, dict) else map(str, value)
-            return "\n".join(parts)
-        case "number" | "integer", str():
-            with suppress(ValueError):
-                return int(value) if value.strip().isdecimal() else float(value)
-    return value
-
-
-def _field(data: Json, key: str) -> Any:
-    present = (data.get(name) for name in (key, *_ALIASES.get(key, ())))
-    return next((value for value in present if value is not None), None)
-
-
-def _pairs(value: Json) -> list[tuple[str, str]]:
-    return [(str(key), str(item)) for key, item in value.items()]

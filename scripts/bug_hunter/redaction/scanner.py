@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from bug_hunter.core.terminal import COLOUR_CODE
 from bug_hunter.redaction.enclosure import enclosed
 from bug_hunter.redaction.generated_values import find_columns
 from bug_hunter.redaction.idioms import find_file_entries
@@ -20,7 +21,7 @@ from bug_hunter.redaction.tokens import find_tokens
 
 Layout = Callable[[bytes], Iterable[Section]]
 
-_COLOUR = rb"\x1b\[[0-9;]*[mK]"
+_COLOUR = COLOUR_CODE.encode()
 _RANK = {"format": 0, "context": 1, "shape": 2}
 
 

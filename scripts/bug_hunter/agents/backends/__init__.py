@@ -1,8 +1,8 @@
-"""From what a user typed to a back end."""
+"""The table of back ends, and opening the one that a user names."""
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from bug_hunter.agents.budget import Budget
 from bug_hunter.agents.guard import Guarded
@@ -13,13 +13,19 @@ from bug_hunter.core.errors import InputError
 
 Settings = Mapping[str, Mapping[str, Any]]  # by name; schemas/config_backends.json
 
-# Each is a class in the module of the same name, imported only when it is chosen.
+
+class BackendRow(NamedTuple):
+    adapter: str  # a class in the module of the row's name, imported only when it is chosen
+    usage: str  # as a user types it
+    summary: str
+
+
 ADAPTERS = {
-    "claude": "Claude",
-    "codex": "Codex",
-    "anthropic": "Anthropic",
-    "openai": "OpenAI",
-    "command": "Command",
+    "claude": BackendRow("Claude", "claude[:MODEL]", "Claude Code, with your login"),
+    "codex": BackendRow("Codex", "codex[:MODEL]", "OpenAI's Codex, with your login"),
+    "anthropic": BackendRow("Anthropic", "anthropic[:MODEL]", "the Anthropic API"),
+    "openai": BackendRow("OpenAI", "openai[:MODEL]", "the OpenAI API, or a server that copies it"),
+    "command": BackendRow("Command", "command:CMD", "your program: a prompt in, JSON out"),
 }
 _NEED_APPROVAL = ("command", "base_url", "key_env", "pass_env", "sandbox")
 
@@ -35,12 +41,12 @@ def open_backend(
     values = dict(settings.get(name, {}))
     kind = values.pop("use", name)
     if kind not in ADAPTERS:
-        known = [*(each for each in ADAPTERS if each != "command"), "command:CMD"]
+        known = [row.usage.removesuffix("[:MODEL]") for row in ADAPTERS.values()]
         known += [each for each in settings if each not in ADAPTERS and "use" in settings[each]]
         raise InputError(f"there is no back end {typed!r}", remedy=f"Choose {', '.join(known)}.")
     if argument:
         values["command" if kind == "command" else "model"] = argument
-    adapter = getattr(import_module(f"{__name__}.{kind}"), ADAPTERS[kind])
+    adapter = getattr(import_module(f"{__name__}.{kind}"), ADAPTERS[kind].adapter)
     options = Options(name=f"{name}:{argument}" if argument else name, **values)
     return Guarded(adapter(options), budget or Budget())
 

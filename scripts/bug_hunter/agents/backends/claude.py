@@ -21,10 +21,12 @@ from bug_hunter.agents.protocol import (
     estimate_tokens,
     load_image,
 )
+from bug_hunter.core import processes
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.core.git import common_folder
 from bug_hunter.core.terminal import say
+from bug_hunter.redaction.environment import environment, is_private
 
 _ISOLATION = (
     "--print", "--restricted", "--setting-sources", "", "--strict-mcp-config",
@@ -71,17 +73,18 @@ class Claude:
 
     def answer(self, task: Task) -> Any:
         programs.require(self._program[0], "Install Claude Code, and put it on PATH.")
-        with programs.scratch_folder() as scratch:
+        with processes.scratch_folder() as scratch:
             command, stdin = [*self._program, *self._arguments(task, scratch)], _message(task)
             env = self._env | self._shell_setup(task, scratch)
             progress = _Progress(task, self._options)
             output = programs.run(
                 self.name, command, task, env=env, stdin=stdin, watch=progress.see
             )
-        results = [each for each in programs.events(output.stdout) if each.get("type") == "result"]
+        events = processes.json_lines(output.stdout)
+        results = [each for each in events if each.get("type") == "result"]
         if not results:
             remedy = " Update Claude Code." if "unknown option" in output.stderr else ""
-            raise AgentError("failed", f"{self.name} {output.complaint}{remedy}")
+            raise AgentError("failed", f"{self.name} {programs.exit_message(output)}{remedy}")
         return self._outcome(results[-1], task)
 
     def _arguments(self, task: Task, scratch: Path) -> list[str]:
@@ -134,7 +137,7 @@ class Claude:
     def _shell_setup(self, task: Task, scratch: Path) -> dict[str, str]:
         if task.access == "read":
             return {}
-        keys = (name for name, value in self._env.items() if programs.is_private(name, value))
+        keys = (name for name, value in self._env.items() if is_private(name, value))
         names = {name for name in keys if name.isidentifier()} - set(self._options.pass_env)
         write_text(
             scratch / "shell", _SHELL_SETUP.format(names=" ".join(["CLAUDE_ENV_FILE", *names]))
@@ -178,7 +181,7 @@ class _Progress:
 
     def see(self, lines: bytes) -> None:
         going_on = False
-        for event in programs.events(lines):
+        for event in processes.json_lines(lines):
             if event.get("type") == "assistant":
                 message = event["message"]
                 self._turns[message["id"]] = anthropic_usage(message["usage"], self._options)
@@ -214,10 +217,10 @@ def _environment(options: Options, configured: dict[str, Any]) -> dict[str, str]
         keys for flag, keys in _CLOUD_CREDENTIALS.items() if flag in {*os.environ, *configured}
     ]
     own = ("ANTHROPIC_", "CLAUDE_CODE_", *clouds)
-    env = programs.environment([*own, *options.pass_env]) | {
+    env = environment([*own, *options.pass_env]) | {
         name: str(value)
         for name, value in configured.items()
-        if name.startswith(own) or not programs.is_private(name, str(value))
+        if name.startswith(own) or not is_private(name, str(value))
     }
     if options.base_url:
         env["ANTHROPIC_BASE_URL"] = options.base_url

@@ -1,6 +1,5 @@
 """`codex`: OpenAI's Codex, with the user's login and none of anybody's customisations."""
 
-import hashlib
 import json
 import os
 import re
@@ -21,8 +20,11 @@ from bug_hunter.agents.protocol import (
     load_image,
 )
 from bug_hunter.agents.replies import schema_request
+from bug_hunter.core import processes
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
+from bug_hunter.redaction.environment import environment, is_private
 
 _CARRIED_OVER = (
     "analytics", "chatgpt_base_url", "cli_auth_credentials_store", "forced_chatgpt_workspace_id",
@@ -41,7 +43,7 @@ def account(options: Options) -> tuple[dict[str, Any], dict[str, str]]:
     named = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
     cloud = ["AWS_"] if "bedrock" in config.get("model_provider", "") else []
     own = ["OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", *named, *cloud]
-    env = programs.environment([*own, *options.pass_env])
+    env = environment([*own, *options.pass_env])
     if options.key_env:
         env["CODEX_API_KEY"] = os.environ.get(options.key_env, "")
     if provider:
@@ -72,7 +74,7 @@ _MCP_STARTUP_SECONDS = 60
 
 
 def tool_config(task: Task, options: Options, scratch: Path, env: dict[str, str]) -> dict[str, Any]:
-    keys = {name for name, value in env.items() if programs.is_private(name, value)}
+    keys = {name for name, value in env.items() if is_private(name, value)}
     servers = task.mcp_servers.items()
     config = {
         "shell_environment_policy.exclude": sorted(keys - set(options.pass_env)),
@@ -143,7 +145,7 @@ def _server(server: McpServer, timeout: float) -> dict[str, Any]:
 
 def server_keys(server: McpServer) -> dict[str, str]:
     """These go through the environment: anybody can read a command line."""
-    return {name: value for name, value in server.env.items() if programs.is_private(name, value)}
+    return {name: value for name, value in server.env.items() if is_private(name, value)}
 
 
 def _hooks(command: str) -> dict[str, Any]:
@@ -157,8 +159,7 @@ def _hooks(command: str) -> dict[str, Any]:
         name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
         described = {"event_name": name, "hooks": [{**handler, "async": False}]}
         text = json.dumps(described, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        digest = hashlib.sha256(text.encode()).hexdigest()
-        trusted[f"{source}:{name}:0:0"] = {"trusted_hash": f"sha256:{digest}"}
+        trusted[f"{source}:{name}:0:0"] = {"trusted_hash": f"sha256:{digest(text)}"}
     return {"hooks.state": trusted} | {f"hooks.{e}": [{"hooks": [handler]}] for e in hook.EVENTS}
 
 
@@ -203,7 +204,7 @@ class Codex:
         env = self._env | {
             k: v for each in task.mcp_servers.values() for k, v in server_keys(each).items()
         }
-        with programs.scratch_folder() as scratch:
+        with processes.scratch_folder() as scratch:
             config = {**_CONFIG, **self._account, **tool_config(task, self._options, scratch, env)}
             config |= {"developer_instructions": task.system, "skills.config": skills}
             command = [*self._program, *_ISOLATION, *_image_arguments(task)]
@@ -217,12 +218,12 @@ class Codex:
             output = programs.run(self.name, [*command, "-"], task, env=env, stdin=prompt.encode())
             return self._outcome(output, task, hooked=bool(hook.calls(scratch, "asked")))
 
-    def _outcome(self, output: programs.Output, task: Task, *, hooked: bool) -> str:
-        events = programs.events(output.stdout)
+    def _outcome(self, output: processes.Finished, task: Task, *, hooked: bool) -> str:
+        events = processes.json_lines(output.stdout)
         last = {event.get("type"): event for event in events}
         if "turn.completed" not in last:
             failure = last.get("turn.failed", {}).get("error") or last.get("error", {})
-            reason = failure.get("message") or output.complaint
+            reason = failure.get("message") or programs.exit_message(output)
             remedy = programs.login_remedy(reason, "codex login", "CODEX_API_KEY")
             raise AgentError("failed", f"{self.name}: {reason}{remedy}")
         usage = last["turn.completed"].get("usage", {})

@@ -1,6 +1,5 @@
 """`command:CMD`: any program that reads a prompt on stdin and prints JSON."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -9,7 +8,9 @@ from bug_hunter.agents import programs
 from bug_hunter.agents.options import Options, identity
 from bug_hunter.agents.protocol import AgentError, Rule, Task, estimate_tokens
 from bug_hunter.agents.replies import schema_request
+from bug_hunter.core.digests import digest
 from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.environment import environment
 
 # The program is the user's own, and needs the key of whichever model it calls.
 _MODEL_KEYS = re.compile(
@@ -33,7 +34,7 @@ class Command:
         programs.require(self._words[0], "Check its path, and that it is executable.")
         prompt = f"{task.system}\n\n{task.prompt}\n\n{schema_request(task)}\n"
         keep = [*filter(_MODEL_KEYS.match, os.environ), *self._options.pass_env]
-        env = programs.environment(keep) | {
+        env = environment(keep) | {
             "BUG_HUNTER_TASK": task.label,
             "BUG_HUNTER_ACCESS": task.access,
             "BUG_HUNTER_IMAGES": os.pathsep.join(str(image.resolve()) for image in task.images),
@@ -42,7 +43,7 @@ class Command:
         output = programs.run(self.name, self._words, task, env=env, stdin=prompt.encode())
         task.meter.spent += self._options.usage(0, estimate_tokens(output.stdout))
         if output.status:
-            raise AgentError("failed", f"{self.name} {output.complaint}")
+            raise AgentError("failed", f"{self.name} {programs.exit_message(output)}")
         return output.stdout.removeprefix("\ufeff")
 
 
@@ -53,4 +54,4 @@ def _stamp(word: str) -> str | int | None:
     file = Path(word)
     if (status := file.stat()).st_size > _LARGEST_SCRIPT:  # a program, or a model's weights
         return status.st_mtime_ns
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+    return digest(file.read_bytes())

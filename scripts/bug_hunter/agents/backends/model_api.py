@@ -11,7 +11,6 @@ import httpx
 import orjson
 
 from bug_hunter.agents.options import Options
-from bug_hunter.agents.programs import keep_waiting
 from bug_hunter.agents.protocol import (
     EXPECTED_OUTPUT_TOKENS,
     AgentError,
@@ -22,7 +21,7 @@ from bug_hunter.agents.protocol import (
 from bug_hunter.agents.tools import Toolbox
 from bug_hunter.core import http
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.redaction import MASK
+from bug_hunter.redaction.scrub import SHORTEST_CREDENTIAL, scrubbed
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -81,10 +80,10 @@ class Endpoint:
             except (IncompleteError, RuntimeError) as error:  # the latter: closed meanwhile
                 pending.set_exception(error)
 
-        keep_waiting(self._name, self._task, self._deadline)
+        self._task.require_time_left(self._name, self._deadline)
         threading.Thread(target=send, daemon=True).start()
         while not wait([pending], _POLL_SECONDS).done:
-            keep_waiting(self._name, self._task, self._deadline)
+            self._task.require_time_left(self._name, self._deadline)
         if error := pending.exception():
             raise AgentError("failed", self._masked(f"{self._name}: {error}")) from error
         return pending.result()
@@ -101,7 +100,8 @@ class Endpoint:
 
     def _masked(self, text: str) -> str:
         """Servers quote the key that they refuse. A short one is a dummy, and maybe a word."""
-        return text.replace(self._key, MASK) if len(self._key) >= 8 else text
+        is_real = len(self._key) >= SHORTEST_CREDENTIAL
+        return scrubbed(text, credentials=[self._key] if is_real else [])
 
 
 _REMEDIES = {

@@ -1,4 +1,4 @@
-"""An agent's scenarios, which stay on the dev server, and their results."""
+"""Checking the browser scenarios that an agent writes, and the types of their results."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from bug_hunter.agents.replies import coerce
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
 
@@ -39,7 +40,7 @@ class BrowserResult:
         return asdict(self)
 
 
-def summed_up(scenarios: Sequence[ScenarioResult]) -> BrowserResult:
+def combined_result(scenarios: Sequence[ScenarioResult]) -> BrowserResult:
     bad = [each for each in scenarios if each.status != "passed"]
     reason = "\n".join(f"{each.name}: {each.reason}" for each in bad)
     if any(each.status == "error" for each in bad):
@@ -60,11 +61,11 @@ def parse_scenarios(given: Sequence[object]) -> list[Scenario]:
     """Raises InputError with every problem of them all."""
     if not 0 < len(given) <= MAX_SCENARIOS:
         raise InputError(f"a validation takes from 1 to {MAX_SCENARIOS} scenarios")
-    scenarios = [_without_nulls(each) for each in given]
+    scenarios = [coerce(each, schemas.load_schema("scenario")) for each in given]
     problems = [
         f"scenario {number}: {problem}"
         for number, scenario in enumerate(scenarios, 1)
-        for problem in schemas.problems(scenario, "scenario") or _stray_pages(scenario)
+        for problem in schemas.problems(scenario, "scenario") or _foreign_pages(scenario)
     ]
     if problems:
         raise InputError("the scenarios cannot be run:", problems=problems)
@@ -74,16 +75,7 @@ def parse_scenarios(given: Sequence[object]) -> list[Scenario]:
     ]
 
 
-def _without_nulls(value: Any) -> Any:
-    """A model that must give every key gives null for those that do not apply."""
-    if isinstance(value, list):
-        return [_without_nulls(each) for each in value]
-    if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return value
-
-
-def _stray_pages(scenario: Scenario) -> list[str]:
+def _foreign_pages(scenario: Scenario) -> list[str]:
     visits = [step["value"] for step in scenario.get("actions", ()) if step["type"] == "goto"]
     return [
         f"{page!r} is not a path on the dev server, such as /cart"

@@ -1,9 +1,6 @@
 """Starting and stopping the dev server of a worktree."""
 
-import os
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,20 +15,18 @@ from bug_hunter.core.files import write_text
 from bug_hunter.core.locks import locked
 from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import DevServer, FixConfig
-from bug_hunter.fix.sources.remote import without_credentials
-from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.scrub import credentials_in, scrubbed
 
 _LOOPBACKS = ("127.0.0.1", "::1")  # the browser takes either for localhost
 _POLL_SECONDS = 0.05
 _RELEASE_SECONDS = 1.0  # a server that was just killed needs a moment to let go of its port
 _LOG_BYTES = 1 << 20
 _QUOTED_CHARACTERS = 1_500
-_KEEPER = Path(__file__).with_name("keeper.py")
 
 
 class Server(NamedTuple):
     origin: str
-    process: subprocess.Popen[bytes]
+    process: processes.Process
 
 
 @contextmanager
@@ -50,30 +45,23 @@ def dev_server(
         port = stack.enter_context(_reserved(settings.port))
         output = stack.enter_context(TemporaryFile())
         if log:
-            stack.callback(lambda: write_text(log, _said(output, config)))
-        command = [
-            sys.executable,
-            "-I",
-            str(_KEEPER),
-            settings.command.replace("{port}", str(port)),
-        ]
+            stack.callback(lambda: write_text(log, _server_log(output, config)))
         started = processes.started(
-            command,
+            settings.command.replace("{port}", str(port)),
             cwd=folder / settings.workspace,
             env={**env, "PORT": str(port)},
-            stdin=subprocess.PIPE,
+            stdin=stack.enter_context(processes.open_pipe()),  # some servers stop when it closes
             stdout=output,
+            supervised=True,  # or after a `kill -9` it would hold its port against the resumed run
         )
         try:
             process = stack.enter_context(started)
         except OSError as error:
             raise IncompleteError(f"cannot start the dev server: {error}") from error
-        if process.stdin:
-            stack.enter_context(process.stdin)
         server = Server(f"http://localhost:{port}", process)
         if problem := _wait_until_up(server, settings):
-            said = _said(output, config)[-_QUOTED_CHARACTERS:].strip()
-            raise IncompleteError(f"the dev server {problem}", remedy=said)
+            printed = _server_log(output, config)[-_QUOTED_CHARACTERS:].strip()
+            raise IncompleteError(f"the dev server {problem}", remedy=printed)
         yield server
 
 
@@ -144,6 +132,6 @@ def answers(origin: str, path: str, timeout: float) -> bool:
     return True
 
 
-def _said(output: IO[bytes], config: FixConfig) -> str:
-    output.seek(max(0, output.seek(0, os.SEEK_END) - _LOG_BYTES))
-    return redact_text(without_credentials(output.read().decode(errors="replace"), config))
+def _server_log(output: IO[bytes], config: FixConfig) -> str:
+    text = processes.tail(output, _LOG_BYTES)
+    return scrubbed(text, credentials=credentials_in(config.secret_names))

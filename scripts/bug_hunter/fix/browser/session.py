@@ -8,7 +8,6 @@ from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote, quote_plus
 
 from playwright.async_api import Browser, CDPSession, Error, StorageState, async_playwright
 
@@ -34,7 +33,8 @@ from bug_hunter.fix.browser.tab import (
 )
 from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import FixConfig, Login
-from bug_hunter.redaction import MASK, redact_text
+from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.scrub import without
 
 _TEXT_FIELD = "input:is(:not([type]), [type=text], [type=email], [type=tel])"
 _PAUSE_MILLISECONDS = 500
@@ -60,9 +60,7 @@ async def log_in(browser: Browser, origin: str, login: Login) -> StorageState:
 
 def without_login(text: str, login: Login | None) -> str:
     password = os.environ.get(login.password_env, "") if login else ""
-    for form in filter(None, (password, quote(password, safe=""), quote_plus(password))):
-        text = text.replace(form, MASK)
-    return text
+    return without((), [text], [password])[0]
 
 
 async def _open_form(tab: Tab, login: Login) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.fix.browser.chromium import why_unavailable
-from bug_hunter.fix.browser.scenarios import BrowserResult, parse_scenarios, summed_up
+from bug_hunter.fix.browser.scenarios import BrowserResult, combined_result, parse_scenarios
 from bug_hunter.fix.browser.server import answers, dev_server
 from bug_hunter.fix.config import DevServer, FixConfig
 from bug_hunter.redaction import redact_text
@@ -45,4 +45,4 @@ def validate(
                 return BrowserResult("error", "the dev server died during the scenarios", results)
     except BugHunterError as error:
         return BrowserResult("error", redact_text(str(error)))
-    return summed_up(results)
+    return combined_result(results)
