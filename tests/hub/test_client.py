@@ -93,7 +93,9 @@ def test_the_schema_is_closed_throughout():
             rest = schema["additionalProperties"]
             if rest is not False:
                 names = schema["propertyNames"]
-                assert "enum" in names.get("allOf", [names])[0]
+                if "$ref" in names:
+                    names = schemas.load_schema(names["$ref"].removesuffix(".json"))
+                assert "enum" in names
             for each in filter(None, [rest, *schema.get("properties", {}).values()]):
                 check(each)
         elif "const" not in schema:

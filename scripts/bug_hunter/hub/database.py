@@ -7,12 +7,12 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
+from bug_hunter.core.clock import now
 from bug_hunter.core.errors import InputError
 from bug_hunter.memory.database import transaction
 from bug_hunter.memory.sharing.pool import SECTIONS, Experience, Section, experience_of
@@ -53,7 +53,7 @@ class Hub:
             raise InputError("a key's name has up to 64 letters, digits and the signs _ . @ + -")
         key = _KEY_PREFIX + secrets.token_hex(_KEY_BYTES)
         insert = "INSERT OR IGNORE INTO keys (name, hash, issued) VALUES (?, ?, ?)"
-        if not self._connection.execute(insert, (name, _hash(key), _now())).rowcount:
+        if not self._connection.execute(insert, (name, _hash(key), now())).rowcount:
             raise InputError(f"{name} has a key already", remedy="Revoke it, or use another name.")
         return key
 
@@ -65,7 +65,7 @@ class Hub:
         """What the key contributed leaves the pool with it."""
         with transaction(self._connection):
             update = "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL"
-            if not self._connection.execute(update, (_now(), name)).rowcount:
+            if not self._connection.execute(update, (now(), name)).rowcount:
                 raise InputError(f"{name} has no key", remedy="`bug-hunter hub keys` lists them.")
             self._connection.execute(
                 "DELETE FROM tallies WHERE key IN (SELECT id FROM keys WHERE revoked IS NOT NULL)"
@@ -90,7 +90,7 @@ class Hub:
         ]
         with transaction(self._connection):
             update = "UPDATE keys SET used = ? WHERE id = ? AND revoked IS NULL"
-            if self._connection.execute(update, (_now(), holder)).rowcount:
+            if self._connection.execute(update, (now(), holder)).rowcount:
                 self._connection.executemany(
                     """INSERT INTO tallies VALUES (?, ?, ?, ?, ?)
                     ON CONFLICT (key, section, subject) DO UPDATE
@@ -154,7 +154,3 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
 
 def _hash(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="replace")).digest()
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")

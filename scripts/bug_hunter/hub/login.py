@@ -1,15 +1,15 @@
 """The user's hub and key, and which projects may share. Nothing here uses the network."""
 
-import ipaddress
 import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core import artifacts
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import make_self_ignoring, read_text, write_text
-from bug_hunter.diagnosis.node_report import timestamp
+from bug_hunter.core.network import is_loopback
 from bug_hunter.memory.sharing import pool as consent
 
 KEY_VARIABLE = "BUG_HUNTER_API_KEY"
@@ -25,13 +25,6 @@ _URL = re.compile(
 class Login(NamedTuple):
     url: str
     key: str
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def checked_login(url: str, key: str) -> Login:
@@ -114,7 +107,7 @@ def hub_status(root: Path) -> consent.HubStatus:
     return {
         "url": login.url if login else None,
         "sharing": consent.has_consent(root),
-        "synced_at": timestamp((folder / consent.POOL).stat().st_mtime) if pool else None,
+        "synced_at": timestamp_of((folder / consent.POOL).stat().st_mtime) if pool else None,
         "pooled_rules": len(pool["rules"]) if pool else 0,
         "pooled_fixes": sum(map(len, pool["fixes"].values())) if pool else 0,
         "problem": read_text(attempt) if attempt.exists() else "",

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -128,3 +129,15 @@ def test_own_headings_and_searches(tmp_path):
     assert search_issues("status=done", config) == ["3"]
     with pytest.raises(InputError, match="prio"):
         search_issues("prio=low", config)
+
+
+def test_without_chardet_only_an_unnamed_code_page_asks_for_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        assert search_issues("café", table(tmp_path, CLEAN.encode(encoding))) == ["12"]
+    data = CLEAN.encode("cp1252")
+    assert search_issues("café", table(tmp_path, data, encoding="cp1252")) == ["12"]
+    with pytest.raises(
+        InputError, match=r"(?s)bugs\.csv.*issue_source\.encoding.*install.*chardet"
+    ):
+        search_issues("", table(tmp_path, data))

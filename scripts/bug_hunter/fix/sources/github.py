@@ -5,33 +5,26 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-import httpx
-
 from bug_hunter.core import git
 from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.github import TOKEN_VARIABLES, Repository, author_of
+from bug_hunter.core.http import PAGE_SIZE, RefusedError, json_of, parse_url
+from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES
 from bug_hunter.fix.sources.issue import IssueNotFoundError
 from bug_hunter.fix.sources.prose import sections
 from bug_hunter.fix.sources.protocol import Attached, Record
-from bug_hunter.fix.sources.remote import (
-    MAX_PAGES,
-    RefusedError,
-    Remote,
-    credential,
-    json_of,
-    parse_url,
-    too_many_pages,
-)
+from bug_hunter.fix.sources.remote import Tracker
 
 DEFAULT_API = "https://api.github.com"
-_PAGE_SIZE = 100
 _MOST_SEARCH_RESULTS = 1_000
-# With it comes body_html, whose links to a private repository's images are signed.
-_ACCEPT = {"accept": "application/vnd.github.full+json"}
+# This media type adds body_html, whose links to a private repository's images are signed.
+_ACCEPT = "application/vnd.github.full+json"
 _REMOTE = re.compile(r"(?P<host>[\w.-]+)(?::\d+)?[:/](?P<name>[\w-]+/[\w.-]+?)(?:\.git)?/?$")
 _ID = re.compile(r"(?:https?://[^/]+/(\S+?)/issues/|(\S+/\S+?)#|#|GH-)?([0-9]{1,9})", re.I)
 _IMAGE = re.compile(
@@ -44,11 +37,10 @@ class GitHub:
     def __init__(self, config: FixConfig) -> None:
         options = config.issue_source.options
         api = options.get("api_url") or os.environ.get("GITHUB_API_URL", "").strip() or DEFAULT_API
-        token = credential("GITHUB_TOKEN", "GH_TOKEN")
-        login = {"authorization": f"Bearer {token}"} if token else {}
-        self._remote = Remote(api, login, _LOGIN_REMEDY)
+        self._remote = Tracker(api, bearer(credential(*TOKEN_VARIABLES)), _LOGIN_REMEDY, _ACCEPT)
         self._name: str = options.get("repository") or _origin(config.root, api)
-        self._issues = f"/repos/{self._name}/issues"
+        self._repository = Repository(self._remote, self._name)
+        self._issues = f"{self._repository.path}/issues"
 
     def fetch(self, issue_id: str) -> Record:
         found = _ID.fullmatch(issue_id)
@@ -56,14 +48,13 @@ class GitHub:
             raise IssueNotFoundError(f"{issue_id!r} is not the number of an issue of {self._name}")
         number = int(found[3])
         issue = self._issue(number)
-        pages = self._pages(f"{self._issues}/{number}/comments", list)
-        comments = [each for page in pages for each in page] if issue.get("comments", 1) else []
+        comments = list(self._repository.comments(number)) if issue.get("comments", 1) else []
         body = issue.get("body") or ""
         values = {
             "issue_id": str(number),
             "summary": issue.get("title"),
             "description": body,
-            "comments": list(map(_comment, comments)),
+            "comments": [f"{author_of(each)}: {each.get('body') or ''}" for each in comments],
             **sections(body),
         }
         texts = (each.get("body_html") or each.get("body") or "" for each in (issue, *comments))
@@ -73,11 +64,9 @@ class GitHub:
 
     def _issue(self, number: int) -> dict[str, Any]:
         try:
-            issue: dict[str, Any] = json_of(
-                self._remote.ask(f"{self._issues}/{number}", headers=_ACCEPT)
-            )
+            issue: dict[str, Any] = self._remote.get(f"{self._issues}/{number}")
         except RefusedError as error:
-            if error.status not in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+            if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
                 raise
             raise IssueNotFoundError(
                 f"{self._name} has no issue {number}, or is private", remedy=_LOGIN_REMEDY
@@ -89,47 +78,34 @@ class GitHub:
     def _image(self, link: str) -> bytes:
         """Anybody can write a link into an issue: it gets no token, and only GitHub is asked."""
         url = parse_url(link)
-        is_githubs = url.host == "github.com" or url.host.endswith(".githubusercontent.com")
-        if not (is_githubs or self._remote.is_home(url)):
+        is_on_github = url.host == "github.com" or url.host.endswith(".githubusercontent.com")
+        if not (is_on_github or self._remote.is_home(url)):
             raise InputError("images on other hosts than GitHub's are not fetched")
         return self._remote.download(link, MAX_ATTACHMENT_BYTES, anonymous=True).content
 
     def search(self, query: str) -> list[str]:
-        if query:
-            issues = list(self._found(query))
-        else:
-            issues = [
-                each for page in self._pages(self._issues, list, state="open") for each in page
-            ]
+        issues = self._matching(query) if query else self._remote.rows(self._issues, state="open")
         return [str(each["number"]) for each in issues if "pull_request" not in each]
 
-    def _found(self, query: str) -> Iterator[dict[str, Any]]:
-        if re.search(r"(?i)(?<![^\s(])(?:repo|org|user):", query):  # numbers would be another's
+    def _matching(self, query: str) -> Iterator[dict[str, Any]]:
+        # The number of another repository's issue would be taken for one of ours.
+        if re.search(r"(?i)(?<![^\s(])(?:repo|org|user):", query):
             raise InputError(
                 f"a search stays in {self._name}", remedy="Drop repo:, org: and user:."
             )
         state = "" if re.search(r"(?i)\b(?:is|state):(?:open|closed)\b", query) else " is:open"
         terms = f"repo:{self._name} is:issue{state} {query}"
-        for page in self._pages("/search/issues", dict, q=terms):
+        for page in map(
+            json_of, self._remote.pages("/search/issues", {"q": terms, "per_page": PAGE_SIZE})
+        ):
             if page.get("incomplete_results") or page.get("total_count", 0) > _MOST_SEARCH_RESULTS:
                 raise IncompleteError(
                     "GitHub gives only a part of this search", remedy="Narrow it."
                 )
-            ours = f"/{self._name}".lower()
+            suffix = f"/{self._name}".lower()
             for item in page.get("items", ()):
-                if item.get("repository_url", ours).lower().endswith(ours):
+                if item.get("repository_url", suffix).lower().endswith(suffix):
                     yield item
-
-    def _pages(self, path: str, kind: type, **params: str) -> Iterator[Any]:
-        """Of a link to the next page only the query is used, since it may hold a cursor."""
-        query = {**params, "per_page": str(_PAGE_SIZE)}
-        for _ in range(MAX_PAGES):
-            response = self._remote.ask(path, params=query, headers=_ACCEPT)
-            yield json_of(response, kind)
-            if "next" not in response.links:
-                return
-            query |= dict(parse_url(response.links["next"]["url"]).params)
-        raise too_many_pages()
 
 
 def _origin(root: Path, api: str) -> str:
@@ -140,7 +116,3 @@ def _origin(root: Path, api: str) -> str:
             remedy="Set issue_source.repository to OWNER/NAME, and for Enterprise, api_url.",
         )
     return found["name"]
-
-
-def _comment(comment: dict[str, Any]) -> str:
-    return f"{(comment.get('user') or {}).get('login', 'ghost')}: {comment.get('body') or ''}"

@@ -5,28 +5,22 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.http import PAGE_SIZE, Query, RefusedError, json_of, parse_url
+from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES, check_size
 from bug_hunter.fix.sources.issue import IssueNotFoundError
 from bug_hunter.fix.sources.prose import jira_text, report_fields, sections
 from bug_hunter.fix.sources.protocol import Attached, Record
-from bug_hunter.fix.sources.remote import (
-    MAX_PAGES,
-    RefusedError,
-    Remote,
-    credential,
-    json_of,
-    parse_url,
-    too_many_pages,
-)
+from bug_hunter.fix.sources.remote import Tracker
 
-_PAGE_SIZE = 100
 _CLOUD_HOSTS = (".atlassian.net", ".atlassian.com", ".jira.com")
 _KEY = re.compile(r"(?:https?://\S+/browse/)?([A-Za-z][A-Za-z0-9_]*-[0-9]+|[0-9]+)")
 _STRING_OR_ORDER = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\border\s+by\b""", re.I)
@@ -34,6 +28,16 @@ _LOGIN_REMEDY = (
     "Check the site's address. For Cloud set JIRA_USER_EMAIL and JIRA_API_TOKEN; "
     "for Data Center, JIRA_PAT."
 )
+
+
+class _JiraSite(Tracker):
+    def check(self, response: httpx.Response) -> httpx.Response:
+        # With an expired token Jira answers as it would a stranger: 200, and no issues.
+        login = response.headers.get("x-seraph-loginreason", "")
+        if "FAILED" in login or "DENIED" in login:
+            message = f"{response.url.host} refused the credentials"
+            raise RefusedError(HTTPStatus.UNAUTHORIZED, message, _LOGIN_REMEDY)
+        return super().check(response)
 
 
 class Jira:
@@ -46,8 +50,8 @@ class Jira:
         user = "" if credential("JIRA_PAT") else credential("JIRA_USER_EMAIL")
         token = credential("JIRA_PAT", "JIRA_API_TOKEN")
         basic = b64encode(f"{user}:{token}".encode()).decode()
-        login = {"authorization": f"Basic {basic}" if user else f"Bearer {token}"}
-        self._remote = Remote(url, login if token else {}, _LOGIN_REMEDY)
+        login = {"authorization": f"Basic {basic}"} if user and token else bearer(token)
+        self._remote = _JiraSite(url, login, _LOGIN_REMEDY)
         usual = "cloud" if parse_url(url).host.endswith(_CLOUD_HOSTS) or "@" in user else ""
         self._is_cloud = options.get("deployment", usual) == "cloud"
         self._api = f"/rest/api/{3 if self._is_cloud else 2}"
@@ -57,11 +61,9 @@ class Jira:
             raise IssueNotFoundError(f"{issue_id!r} is not a Jira key, such as SHOP-12")
         key = found[1].upper()
         try:
-            issue = json_of(
-                self._remote.ask(f"{self._api}/issue/{key}", params={"expand": "names"})
-            )
+            issue = self._remote.get(f"{self._api}/issue/{key}", expand="names")
         except RefusedError as error:
-            if error.status != httpx.codes.NOT_FOUND:
+            if error.status != HTTPStatus.NOT_FOUND:
                 raise
             raise IssueNotFoundError(
                 f"Jira has no issue {key} that this account can see", remedy=_LOGIN_REMEDY
@@ -93,13 +95,12 @@ class Jira:
     def _download(self, attachment: dict[str, Any]) -> bytes:
         check_size(attachment.get("size", 0))
         url = str(attachment.get("content", ""))
-        if not self._remote.is_home(parse_url(url)):  # a proxy's inner name, or a stranger's host
+        # The link may name the host behind a proxy, or a stranger's.
+        if not self._remote.is_home(parse_url(url)):
             number, name = (quote(str(attachment.get(key)), safe="") for key in ("id", "filename"))
-            cloud, own = (
-                f"{self._api}/attachment/content/{number}",
-                f"/secure/attachment/{number}/{name}",
-            )
-            url = self._remote.url + (cloud if self._is_cloud else own)
+            cloud_path = f"{self._api}/attachment/content/{number}"
+            path = cloud_path if self._is_cloud else f"/secure/attachment/{number}/{name}"
+            url = self._remote.url + path
         return self._remote.download(url, MAX_ATTACHMENT_BYTES).content
 
     def search(self, query: str) -> list[str]:
@@ -111,31 +112,34 @@ class Jira:
         return [str(issue.get("key") or issue["id"]) for issue in issues]
 
     def _by_token(self, jql: str) -> Iterator[dict[str, Any]]:
-        body, seen = {"jql": jql, "fields": ["key"], "maxResults": _PAGE_SIZE}, set()
-        for _ in range(MAX_PAGES):
-            page = json_of(self._remote.ask(f"{self._api}/search/jql", method="POST", json=body))
-            yield from _rows(page, "issues")
+        seen: set[str] = set()
+
+        def next_page(response: httpx.Response, _number: int) -> Query | None:
+            page = json_of(response)
             if page.get("isLast") or not (token := page.get("nextPageToken")) or token in seen:
-                return
+                return None
             seen.add(token)
-            body["nextPageToken"] = token
-        raise too_many_pages()
+            return {"nextPageToken": token}
+
+        query = {"jql": jql, "fields": ["key"], "maxResults": PAGE_SIZE}
+        for response in self._remote.pages(f"{self._api}/search/jql", query, next_page, "POST"):
+            yield from _rows(response, "issues")
 
     def _by_offset(self, path: str, key: str, **params: str) -> Iterator[dict[str, Any]]:
-        """The server may give fewer than were asked for."""
-        start = 0
-        for _ in range(MAX_PAGES):
-            paging = {"startAt": start, "maxResults": _PAGE_SIZE}
-            page = json_of(self._remote.ask(path, params={**params, **paging}))
-            yield from (rows := _rows(page, key))
-            start += len(rows)
-            if not rows or start >= page.get("total", 0):
-                return
-        raise too_many_pages()
+        def next_page(response: httpx.Response, _number: int) -> Query | None:
+            count = len(_rows(response, key))  # it may be fewer than were asked for
+            start = int(response.url.params.get("startAt", 0)) + count
+            return (
+                {"startAt": start} if count and start < json_of(response).get("total", 0) else None
+            )
+
+        query = {**params, "startAt": 0, "maxResults": PAGE_SIZE}
+        for response in self._remote.pages(path, query, next_page):
+            yield from _rows(response, key)
 
 
-def _rows(page: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    if not isinstance(rows := page.get(key), list):
+def _rows(response: httpx.Response, key: str) -> list[dict[str, Any]]:
+    if not isinstance(rows := json_of(response).get(key), list):
         raise IncompleteError(f"Jira's answer has no list of {key}")
     return rows
 

@@ -11,8 +11,10 @@ from bug_hunter.core.artifacts import parse_json
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.extras import require_extra
 from bug_hunter.core.files import decode, read_text
+from bug_hunter.core.http import RefusedError
+from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.sources.remote import RefusedError, Remote, credential, json_of
+from bug_hunter.fix.sources.remote import Tracker
 from bug_hunter.fix.sources.table import MAX_TABLE_BYTES, Rows, Table, parse_csv
 
 DEFAULT_API = "https://sheets.googleapis.com"
@@ -66,18 +68,18 @@ class _Sheet:
         site, sheet = self._address["site"], self._address["id"]
         path = f"e/{sheet}/pub?output" if self._address["published"] else f"{sheet}/export?format"
         url = f"{site}/spreadsheets/d/{path}=csv" + (f"&gid={self._gid}" if self._gid else "")
-        response = Remote(site, {}, _LOGIN_REMEDY).download(url, MAX_TABLE_BYTES)
+        response = Tracker(site, {}, _LOGIN_REMEDY).download(url, MAX_TABLE_BYTES)
         if not response.headers.get("content-type", "").startswith("text/csv"):
             raise RefusedError(response.status_code, f"{_NAME} is private", _LOGIN_REMEDY)
         return parse_csv(decode(response.content, _NAME), _NAME, self._options.get("columns", {}))
 
     def _through_api(self, login: Mapping[str, str]) -> Rows:
-        remote = Remote(self._options.get("api_url", DEFAULT_API), login, _LOGIN_REMEDY)
+        remote = Tracker(self._options.get("api_url", DEFAULT_API), login, _LOGIN_REMEDY)
         path = f"/v4/spreadsheets/{self._address['id']}"
-        about = json_of(remote.ask(path, params={"fields": "sheets.properties"}))
+        about = remote.get(path, fields="sheets.properties")
         title = self._tab([each["properties"] for each in about.get("sheets", ())])
         cells = quote("'" + title.replace("'", "''") + "'", safe="")
-        rows = json_of(remote.ask(f"{path}/values/{cells}")).get("values", [])
+        rows = remote.get(f"{path}/values/{cells}").get("values", [])
         width = max(map(len, rows), default=0)  # the API drops the empty cells at a row's end
         return [[*map(str, row), *[""] * (width - len(row))] for row in rows]
 
@@ -96,9 +98,7 @@ class _Sheet:
         variables = ("GOOGLE_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS")
         paths = (self._options.get("credentials_file"), *map(os.environ.get, variables))
         if named := next(filter(None, paths), None):
-            return {
-                "authorization": f"Bearer {_access_token(self._root / Path(named).expanduser())}"
-            }
+            return bearer(_access_token(self._root / Path(named).expanduser()))
         key = credential("GOOGLE_API_KEY")
         return {"x-goog-api-key": key} if key else {}
 

@@ -8,10 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_bytes
+from bug_hunter.core.extras import require_extra
+from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import listed_attachments
@@ -21,6 +20,8 @@ from bug_hunter.fix.sources.protocol import Record, matcher
 MAX_TABLE_BYTES = 32 << 20
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100  # rows
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .xls files start
+_ENCODING_REMEDY = "Save it as UTF-8, or set issue_source.encoding."
 
 Rows = list[list[str]]
 
@@ -130,11 +131,6 @@ def _loose(issue_id: str) -> str:
     return issue_id.casefold().removeprefix("#")
 
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# No spreadsheet writes these, and plain text with `~{` or an escape sequence looks like them.
-_SEVEN_BIT = ("utf-7", "hz", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
-
-
 class CsvFile(Table):
     def __init__(self, config: FixConfig) -> None:
         options = config.issue_source.options
@@ -145,20 +141,30 @@ class CsvFile(Table):
             raise InputError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MiB")
         if (data := read_bytes(path)).startswith(_WORKBOOKS):
             raise InputError(f"{path} is a workbook", remedy="Save it as CSV.")
-        encoding = options.get("encoding") or _encoding(data)
-        try:
-            text = data.decode(encoding)
-        except (UnicodeDecodeError, LookupError) as error:
-            raise InputError(
-                f"cannot read {path}: {error}",
-                remedy="Save it as UTF-8, or set issue_source.encoding.",
-            ) from error
+        text = _text_of(data, str(path), options.get("encoding"))
         rows = parse_csv(text, str(path), options.get("columns", {}))
         # The folder of a file outside the project, such as Downloads, is not the project's to read.
         places = [path.parent] if path.is_relative_to(config.root) else []
         super().__init__(rows, str(path), config, [*places, config.root])
 
 
-def _encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=_SEVEN_BIT)
-    return found["encoding"] or "utf-8"
+def _text_of(data: bytes, name: str, encoding: str | None) -> str:
+    if not encoding:
+        with suppress(InputError):
+            return decode(data, name)
+    try:
+        return data.decode(encoding or _guess_code_page(data, name))
+    except (UnicodeDecodeError, LookupError) as error:
+        raise InputError(f"cannot read {name}: {error}", remedy=_ENCODING_REMEDY) from error
+
+
+def _guess_code_page(data: bytes, name: str) -> str:
+    """Spreadsheets on Windows save in a code page, and the file does not say which."""
+    try:
+        require_extra("encodings")
+    except InputError as error:
+        remedy = f"{_ENCODING_REMEDY} To have its code page guessed instead, {error}"
+        raise InputError(f"{name} is not Unicode text", remedy=remedy) from error
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"

@@ -1,21 +1,21 @@
 """What we have said on a pull request, and what people with write access answered."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache, cached_property
-from hashlib import sha256
 from pathlib import Path
 
+from bug_hunter.core.clock import seconds_of
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.core.state import cache_dir
-from bug_hunter.feedback.decisions import RESOLVED, Ruling, Status, now, ruling
+from bug_hunter.feedback.decisions import RESOLVED, Ruling, Status, ruling
 from bug_hunter.feedback.tracking import as_open
 from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.forge import Comment, Forge, Thread
-from bug_hunter.integrations.forges.github import APP_SUFFIX
 from bug_hunter.integrations.forges.markers import Post, is_marked, posts_in
 from bug_hunter.integrations.forges.reply_commands import commands_in, reason_of, status_of
 from bug_hunter.reviewers.models.open_findings import OpenFinding
@@ -39,7 +39,7 @@ class Accounts:
             return identity
         if (last := self._last_used()) in claimants:
             return last
-        trusted = (each for each in claimants if each.endswith(APP_SUFFIX) or self.may_write(each))
+        trusted = (each for each in claimants if self._forge.is_app(each) or self.may_write(each))
         return next(trusted, None)
 
     def remember(self, account: str | None) -> None:
@@ -54,7 +54,7 @@ class Accounts:
 
     @cached_property
     def _note(self) -> Path | None:
-        server = sha256(self._forge.api.url.encode()).hexdigest()[:16]
+        server = digest(self._forge.api.url, 16)
         return self._root and cache_dir(self._root) / f"account-{server}"
 
     def _ask_access(self, author: str) -> bool:
@@ -124,7 +124,7 @@ class Conversation:
         commands = commands_in(each for each in said if not is_marked(each.body))
         for topic in self.topics:
             words = [*commands[topic.post["id"]], *self._replies(topic.thread)]
-            words.sort(key=lambda word: datetime.fromisoformat(word[1].timestamp or now()))
+            words.sort(key=lambda word: seconds_of(word[1].timestamp or "") or math.inf)
             heard = (word for word in reversed(words) if self.accounts.may_write(word[1].author))
             if last := next(heard, None):
                 status, comment = last

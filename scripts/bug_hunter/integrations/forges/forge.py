@@ -1,15 +1,35 @@
-"""What publishing needs of a forge."""
+"""What publishing needs of a forge. A new one implements `Forge` and gets a row in `FORGES`."""
 
+import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from bug_hunter.integrations.forges.api import Api
+
+# Parts of the regular expression for the address of a pull request's page.
+SERVER = r"(?P<scheme>https?)://(?P<host>[^/@?#\s]+)"
+NUMBER_AND_REST = r"/(?P<number>\d{1,9})(?:[/?#].*)?"
+
+
+class Target(NamedTuple):
+    """The pull request that a command is about."""
+
+    kind: type["Forge"]
+    api_url: str
+    project: str
+    number: int | None  # None in the job of a push, which may have merged one
+    commit: str = ""  # the commit that the CI job runs for
+    is_outsider: bool = False  # a fork or Dependabot, whose job gets no token that writes
+
+
+def job_variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
 
 
 class Comment(NamedTuple):
     id: int
-    author: str  # as `identity` and `may_write` name people
-    name: str  # as people know them
+    author: str  # the account, in the form that `identity` and `may_write` use
+    name: str  # the user name, for display
     body: str
     timestamp: str | None
 
@@ -43,30 +63,50 @@ class Draft(NamedTuple):
 
 
 class Forge(Protocol):
-    """One pull request. Failures are raised as `IncompleteError`."""
+    """One pull request on a forge. Its methods raise the errors of `core.http`."""
 
+    title: ClassVar[str]  # the name of its CI service
+    page_example: ClassVar[str]
+    token_variables: ClassVar[tuple[str, ...]]
+    permission_remedy: ClassVar[str]
+    longest_body: ClassVar[int]
     api: Api
-    longest_body: int
+
+    def __init__(self, target: Target, token: str, *, dry_run: bool) -> None: ...
+
+    @classmethod
+    def target_of_page(cls, page: str) -> Target | None:
+        """None unless `page` is the address of a pull request on this kind of forge."""
+
+    @classmethod
+    def target_of_job(cls) -> Target | None:
+        """None unless this process runs in the forge's CI."""
+
+    def merged_by(self, commit: str) -> int | None:
+        """The number of the pull request that the commit merged. It needs no `target.number`."""
 
     def head(self) -> str: ...
 
     def identity(self) -> str | None:
         """The token's account, if the forge tells."""
 
+    def is_app(self, author: str) -> bool:
+        """Whether the account belongs to an app that the project installed."""
+
     def may_write(self, author: str) -> bool:
-        """May be refused for somebody who has nothing to do with the project."""
+        """The forge may refuse to answer for somebody outside the project."""
 
     def files(self) -> Iterable[PullFile]: ...
 
     def threads(self) -> Iterable[Thread]: ...
 
     def reactions(self, thread: Thread) -> Iterable[Comment]:
-        """Each with its emoji's name for a body."""
+        """The reactions to the thread's first comment. Each has its emoji's name as its body."""
 
     def suggestion_label(self, anchor: Anchor) -> str: ...
 
     def post_review(self, head: str, drafts: Sequence[Draft]) -> list[Draft]:
-        """Returns those whose place the forge would not take."""
+        """Returns the drafts whose position the forge refused."""
 
     def post_summary(self, body: str) -> str | None:
         """Returns the account that it appeared under."""

@@ -1,30 +1,64 @@
 """A merge request on gitlab.com or a self-managed GitLab."""
 
+import re
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.integrations.forges.api import Api, RefusedError, optional
-from bug_hunter.integrations.forges.forge import Anchor, Comment, Draft, PullFile, Thread
+from bug_hunter.core.http import RefusedError
+from bug_hunter.integrations.forges.api import Api, optional
+from bug_hunter.integrations.forges.forge import (
+    NUMBER_AND_REST,
+    SERVER,
+    Anchor,
+    Comment,
+    Draft,
+    PullFile,
+    Target,
+    Thread,
+    job_variable,
+)
 
-WRITE_PAUSE_SECONDS = 0.0  # it says when to wait
+_PAGE = SERVER + r"/(?P<project>[\w./-]+?)/-/merge_requests" + NUMBER_AND_REST
 _DEVELOPER = 30  # the lowest role that may push
 _DIFFS_A_PAGE = 30  # some versions fail on more
 
 
 class GitLab:
+    title = "GitLab CI"
+    page_example = "https://HOST/PROJECT/-/merge_requests/7"
+    token_variables: ClassVar[tuple[str, ...]] = ("GITLAB_TOKEN",)  # CI_JOB_TOKEN cannot write
+    permission_remedy = "The token needs the `api` scope and the Developer role."
     longest_body = 1_000_000
 
-    def __init__(self, api: Api, project: str, number: int) -> None:
-        self.api, self._project = api, _project(project)
-        self._request = f"{self._project}/merge_requests/{number}"
+    def __init__(self, target: Target, token: str, *, dry_run: bool) -> None:
+        self.api = Api(target.api_url, token, dry_run=dry_run)
+        self._project = f"/projects/{quote(target.project, safe='')}"
+        self._request = f"{self._project}/merge_requests/{target.number}"
         self._diff_refs: dict[str, str] = {}
 
-    @staticmethod
-    def merged_by(api: Api, project: str, commit: str) -> int | None:
-        rows = api.pages(f"{_project(project)}/repository/commits/{quote(commit)}/merge_requests")
+    @classmethod
+    def target_of_page(cls, page: str) -> Target | None:
+        if not (found := re.fullmatch(_PAGE, page)):
+            return None
+        api = f"{found['scheme']}://{found['host']}/api/v4"
+        return Target(cls, api, found["project"], int(found["number"]))
+
+    @classmethod
+    def target_of_job(cls) -> Target | None:
+        api = job_variable("CI_API_V4_URL")
+        project = job_variable("CI_MERGE_REQUEST_PROJECT_ID") or job_variable("CI_PROJECT_ID")
+        if not (api and project):
+            return None
+        iid = job_variable("CI_MERGE_REQUEST_IID")
+        commit = job_variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or job_variable("CI_COMMIT_SHA")
+        is_outsider = job_variable("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") not in ("", project)
+        return Target(cls, api, project, int(iid) if iid.isdecimal() else None, commit, is_outsider)
+
+    def merged_by(self, commit: str) -> int | None:
+        rows = self.api.rows(f"{self._project}/repository/commits/{quote(commit)}/merge_requests")
         return next((row["iid"] for row in rows if row["state"] == "merged"), None)
 
     def head(self) -> str:
@@ -39,6 +73,9 @@ class GitLab:
             return str(self.api.get("/user")["id"])
         return None
 
+    def is_app(self, author: str) -> bool:
+        return False  # its bots are members of the project, so `may_write` covers them
+
     def may_write(self, author: str) -> bool:
         member = self.api.get(f"{self._project}/members/all/{quote(author)}")
         return bool(member["access_level"] >= _DEVELOPER)
@@ -49,24 +86,24 @@ class GitLab:
 
     def _diffs(self) -> Any:
         with optional():
-            return list(self.api.pages(f"{self._request}/diffs", _DIFFS_A_PAGE))
+            return list(self.api.rows(f"{self._request}/diffs", _DIFFS_A_PAGE))
         return self.api.get(f"{self._request}/changes")["changes"]  # all that older servers have
 
     def threads(self) -> Iterator[Thread]:
-        for row in self.api.pages(f"{self._request}/discussions"):
+        for row in self.api.rows(f"{self._request}/discussions"):
             if notes := [note for note in row["notes"] if not note.get("system")]:
                 first, *replies = (_comment(note, note["author"], note["body"]) for note in notes)
                 yield Thread(first, replies, notes[0].get("type") == "DiffNote", id=row["id"])
 
     def reactions(self, thread: Thread) -> Iterator[Comment]:
-        for row in self.api.pages(f"{self._request}/notes/{thread.first.id}/award_emoji"):
+        for row in self.api.rows(f"{self._request}/notes/{thread.first.id}/award_emoji"):
             yield _comment(row, row["user"], row["name"])
 
     def suggestion_label(self, anchor: Anchor) -> str:
         return f"suggestion:-0+{anchor.end_line - anchor.line}"
 
     def post_review(self, head: str, drafts: Sequence[Draft]) -> list[Draft]:
-        """A thread each. To publish drafts at once would also publish the token owner's own."""
+        """One thread each, because bulk publishing would also post the account's own drafts."""
         refused = []
         for draft in drafts:
             thread = {"body": draft.body, "position": self._position(draft.anchor)}
@@ -98,10 +135,6 @@ class GitLab:
             "new_line": anchor.line,
             **({"old_line": anchor.old_line} if anchor.old_line else {}),
         }
-
-
-def _project(project: str) -> str:
-    return f"/projects/{quote(project, safe='')}"
 
 
 def _comment(row: dict[str, Any], person: dict[str, Any], body: str) -> Comment:
