@@ -40,6 +40,11 @@ def ruling(finding: FindingRecord, status: Status, reason: str, timestamp: str =
     return {"finding": finding, "status": status, "reason": reason, "timestamp": timestamp or now()}
 
 
+def fix_of(finding: FindingRecord, timestamp: str = "") -> Ruling:
+    """To fix a finding is to accept it."""
+    return ruling(finding, "accepted", RESOLVED, timestamp)
+
+
 def decide(
     ledger: ReviewPaths, verdict: Verdict, items: Sequence[VerdictItem], status: Status, reason: str
 ) -> Learned:
