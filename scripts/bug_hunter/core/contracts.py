@@ -153,11 +153,20 @@ class ShardMark(TypedDict):
     plan: str  # the same in all shards of one review
 
 
+class Settings(TypedDict):
+    """What the config says, and whether the review is in CI mode. Flags win over it."""
+
+    threshold: float
+    fail_on_severity: str
+    ci_mode: bool
+
+
 class RunContext(TypedDict, total=False):
     """What each stage hands on unchanged, so that the last artifact tells the whole run."""
 
     review_id: str
     change: ChangeSummary
+    settings: Settings
     reviewers: list[ReviewerRecord]
     set_aside: list[SetAside]
     spent: Spent
