@@ -16,6 +16,7 @@ from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.places import SCREENSHOTS, reports_folder
 from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import Json, case_folder
+from bug_hunter.testing.environment import search_path
 
 DEVTOOLS, OURS = "chrome-devtools", "bug-hunter"
 _VALIDATION_SERVER = "bug_hunter.integrations.mcp.fix_validation"
@@ -59,7 +60,7 @@ def mcp_server(project: Project, name: str, worktree: str, origin: str) -> McpSe
 
 def _devtools(project: Project) -> McpServer | None:
     """Only an installed one: we fetch no program by ourselves."""
-    search = project.borrowed.environment(project.root)["PATH"]
+    search = search_path(project.root, project.root, "")
     if not (program := shutil.which("chrome-devtools-mcp", path=search)):
         return None
     words = ["--headless", "--isolated"]

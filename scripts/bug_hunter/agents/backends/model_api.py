@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import httpx
 import orjson
@@ -19,14 +18,10 @@ from bug_hunter.agents.protocol import (
     estimate_tokens,
 )
 from bug_hunter.agents.tools import Toolbox
-from bug_hunter.core import http
-from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.errors import BugHunterError, InputError
+from bug_hunter.core.http import Limits, Remote
 from bug_hunter.redaction.scrub import SHORTEST_CREDENTIAL, scrubbed
 
-if TYPE_CHECKING:
-    from ssl import SSLContext
-
-_CONNECT_SECONDS = 15.0
 _POLL_SECONDS = 0.1
 _THROTTLED_WAIT_SECONDS = 5.0
 
@@ -43,19 +38,20 @@ class Endpoint:
     ) -> None:
         self._name, self._key, self._task = name, key, task
         self._deadline = time.monotonic() + task.timeout
+        limits = Limits(
+            silence_seconds=task.timeout + 1,
+            transfer_seconds=task.timeout + 1,
+            throttled_wait_seconds=_THROTTLED_WAIT_SECONDS,
+        )
         try:
-            secure = httpx.URL(base_url).scheme == "https"
-            self._client = httpx.Client(
-                base_url=base_url,
-                headers={**headers, "content-type": "application/json"},
-                timeout=httpx.Timeout(task.timeout + 1, connect=_CONNECT_SECONDS),
-                verify=_certificates(secure),
+            self._remote = Remote(
+                base_url, headers, headers={"content-type": "application/json"}, limits=limits
             )
-        except (httpx.InvalidURL, UnicodeError) as error:
+        except (InputError, UnicodeError) as error:
             raise AgentError("failed", f"the base URL or the key of {name} is malformed") from error
 
     def close(self) -> None:
-        self._client.close()
+        self._remote.close()
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
         response = self._wait_for(path, orjson.dumps(body))
@@ -77,7 +73,7 @@ class Endpoint:
         def send() -> None:
             try:
                 pending.set_result(self._send(path, content))
-            except (IncompleteError, RuntimeError) as error:  # the latter: closed meanwhile
+            except (BugHunterError, RuntimeError) as error:  # the latter: closed meanwhile
                 pending.set_exception(error)
 
         self._task.require_time_left(self._name, self._deadline)
@@ -89,14 +85,9 @@ class Endpoint:
         return pending.result()
 
     def _send(self, path: str, content: bytes) -> httpx.Response:
-        return http.send(
-            self._client,
-            "POST",
-            path,
-            content=content,
-            longest_wait=self._deadline - time.monotonic(),
-            unstated_wait=_THROTTLED_WAIT_SECONDS,
-        )
+        time_left = self._deadline - time.monotonic()
+        self._remote.limits = self._remote.limits._replace(longest_wait_seconds=time_left)
+        return self._remote.send("POST", path, content=content)
 
     def _masked(self, text: str) -> str:
         """Servers quote the key that they refuse. A short one is a dummy, and maybe a word."""
@@ -109,14 +100,6 @@ _REMEDIES = {
     404: "Check the model's name and the base URL.",
     429: "The rate limit did not lift; run fewer calls at once.",
 }
-
-
-@cache
-def _certificates(secure: bool) -> "SSLContext":
-    """Loading them takes longer than all else in a call, and plain HTTP needs none."""
-    import ssl
-
-    return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _complaint(response: httpx.Response) -> str:

@@ -13,9 +13,9 @@ from bug_hunter.core.approval import user_dir
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.files import write_text
 from bug_hunter.core.locks import locked
-from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import DevServer, FixConfig
 from bug_hunter.redaction.scrub import credentials_in, scrubbed
+from bug_hunter.testing.environment import project_environment
 
 _LOOPBACKS = ("127.0.0.1", "::1")  # the browser takes either for localhost
 _POLL_SECONDS = 0.05

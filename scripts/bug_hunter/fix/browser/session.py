@@ -31,10 +31,10 @@ from bug_hunter.fix.browser.tab import (
     open_tab,
     within,
 )
-from bug_hunter.fix.checks import project_environment
 from bug_hunter.fix.config import FixConfig, Login
 from bug_hunter.redaction import redact_text
 from bug_hunter.redaction.scrub import without
+from bug_hunter.testing.environment import project_environment
 
 _TEXT_FIELD = "input:is(:not([type]), [type=text], [type=email], [type=tel])"
 _PAUSE_MILLISECONDS = 500
