@@ -1,11 +1,15 @@
-"""The optional `bug-hunter.yaml` of a reviewed repository."""
+"""Finding and reading the optional `bug-hunter.yaml` of a repository.
+
+The file is parsed once, into a `ConfigFile`. Reviews take their section of it as a `Config`, and
+`fix.config` builds on the other keys.
+"""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
@@ -20,7 +24,7 @@ _SPELLINGS = [
     for ending in ("yaml", "yml")
 ]
 _STEM = r"\.?bug[-_]?hunter(?:rc|[._-]config)?"
-# Meant as the config, but in a form or a place that is not read.
+# Files that are probably meant as the config, but have a name or a place that is not read.
 _MISTAKES = re.compile(
     rf"{_STEM}\.(?:toml|ini|cfg|conf|ya?ml(?:\.txt)?)|\.bug[-_]?hunter(?:rc|(?:rc)?\.json)"
     rf"|\.(?:github|config)/{_STEM}\.ya?ml|\.bug-hunter/(?:config|{_STEM})\.ya?ml",
@@ -28,10 +32,12 @@ _MISTAKES = re.compile(
 )
 _FOLDERS = ("", ".github/", ".config/", ".bug-hunter/")
 
+Values = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Config:
-    """schemas/config.json describes each key."""
+    """The settings of a review. schemas/config.json describes each key."""
 
     threshold: float = 0.6
     fail_on_severity: str = "none"
@@ -41,7 +47,30 @@ class Config:
     disable_rules: Sequence[str] = ()
     test_command: str | None = None
     models: Mapping[str, Any] = field(default_factory=dict)
-    source: bytes = field(default=b"", compare=False)  # what an approval is given for
+    source: bytes = field(default=b"", compare=False)  # the bytes that an approval covers
+
+
+_REVIEW_KEYS = {each.name for each in fields(Config)} - {"source"}
+
+
+class ConfigFile(NamedTuple):
+    name: str
+    source: bytes
+    values: Values  # parsed, but not yet checked
+
+    def review_section(self) -> Config:
+        values = dict(self.values)
+        if isinstance(severity := values.get("fail_on_severity"), str):
+            values["fail_on_severity"] = severity.lower()
+        if values:  # without a config, a review need not import jsonschema
+            schemas.require(values, "config", self.name)
+        chosen = {key: values[key] for key in values.keys() & _REVIEW_KEYS}
+        return Config(**chosen, source=self.source)
+
+    def fix_section(self) -> Values:
+        """Unknown keys stay in it, so that they are reported with its other mistakes."""
+        review_only = _REVIEW_KEYS - {"test_command"}
+        return {key: value for key, value in self.values.items() if key not in review_only}
 
 
 def is_config(path: str) -> bool:
@@ -49,14 +78,23 @@ def is_config(path: str) -> bool:
 
 
 def config_path(root: Path) -> Path:
-    """The project's config, however it is spelled; without one, where it would be."""
-    return root / _only(_config_names(root))
+    """The path of the project's config in any accepted spelling, or where to create one."""
+    return root / _single_name(_config_names(root))
 
 
 def load_config(
     root: Path | None, read: Callable[[str], bytes | None] | None = None, also: Iterable[str] = ()
 ) -> Config:
-    """`read` gives another version of the project, which may `also` have files that are gone."""
+    return find_config(root, read, also).review_section()
+
+
+def find_config(
+    root: Path | None, read: Callable[[str], bytes | None] | None = None, also: Iterable[str] = ()
+) -> ConfigFile:
+    """The project's config, which is empty if it has none.
+
+    `read` reads another version of the project. `also` names files that only that version may have.
+    """
     names = {*(_config_names(root) if root else _SPELLINGS), *filter(is_config, also)}
     read = read or (lambda name: read_inside(root, name) if root else None)
     texts = {name: read(name) for name in names}
@@ -64,8 +102,8 @@ def load_config(
         if root and texts[name] is None and (root / name).is_symlink():
             raise InputError(f"{name} is a symbolic link", remedy="Put the file itself there.")
     # A file that is renamed only in letter case is read under both names.
-    name = _only({n.lower(): n for n in sorted(names) if texts[n] is not None}.values())
-    return parse_config(texts.get(name), name)
+    name = _single_name({n.lower(): n for n in sorted(names) if texts[n] is not None}.values())
+    return parse_config(texts.get(name) or b"", name)
 
 
 def _config_names(root: Path) -> list[str]:
@@ -80,7 +118,7 @@ def _config_names(root: Path) -> list[str]:
     return found
 
 
-def _only(names: Iterable[str]) -> str:
+def _single_name(names: Iterable[str]) -> str:
     first, *others = sorted(names) or [CONFIG_NAME]
     if others:
         raise InputError(
@@ -90,23 +128,28 @@ def _only(names: Iterable[str]) -> str:
     return first
 
 
-def parse_config(data: bytes | None, name: str = CONFIG_NAME) -> Config:
-    if data is None:
-        return Config()
-    values = parse_yaml(data, name) or {}
-    if isinstance(values, dict):
-        values = {_key(key): value for key, value in values.items() if value is not None}
-        if isinstance(severity := values.get("fail_on_severity"), str):
-            values["fail_on_severity"] = severity.lower()
-    schemas.require(values, "config", name)
-    # `fix` reads its keys itself.
-    return Config(
-        **{key: values[key] for key in values.keys() & Config.__annotations__}, source=data
-    )
+def parse_config(data: bytes, name: str = CONFIG_NAME) -> ConfigFile:
+    values = (data and parse_yaml(data, name)) or {}
+    if not isinstance(values, dict):
+        raise InputError(f"{name} must hold keys and values, such as `threshold: 0.7`")
+    return ConfigFile(name, data, normalise_keys(values))
 
 
-def _key(typed: object) -> str:
-    return str(typed).lower().replace("-", "_")
+def normalise_keys(values: Any) -> Any:
+    """Accept any letter case and hyphens in a mapping's keys, and drop those without a value."""
+    if not isinstance(values, dict):
+        return values
+    return {
+        str(key).lower().replace("-", "_"): value
+        for key, value in values.items()
+        if value is not None
+    }
+
+
+def section(values: Values, key: str) -> Values:
+    """The mapping under `key`, normalised. It is empty if there is no such mapping."""
+    found = normalise_keys(values.get(key))
+    return found if isinstance(found, dict) else {}
 
 
 def parse_yaml(data: bytes, name: str) -> Any:

@@ -9,9 +9,8 @@ from typing import Any
 from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backend
 from bug_hunter.agents.programs import withheld
 from bug_hunter.change.encryption import decrypted_texts
-from bug_hunter.core import git, schemas
+from bug_hunter.core import git
 from bug_hunter.core.approval import require_approval
-from bug_hunter.core.config import load_config
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix import commits, worktrees
 from bug_hunter.fix.borrowing import SharedDependencies
@@ -50,14 +49,12 @@ class Options:
 class Project:
     def __init__(self, config: FixConfig, options: Options) -> None:
         config.require_approval(trusted=options.trust_config)
-        schemas.require(dict(config.settings), "fix_settings", f"`fix` in {config.path}")
         self.root, self.config, self.options = require_checkout(config.root), config, options
         withheld.update(config.secret_names)
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
         self.borrowed = SharedDependencies(config)
         self._decrypted = decrypted_texts(self.root)  # the gates' tests run with those files
-        self.review_config = load_config(self.root)
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
         self.agent_seconds = options.timeout or config.settings.get(
@@ -75,9 +72,9 @@ class Project:
         return worktrees.default_home(self.root)
 
     def backend(self, spec: str, budget: Budget) -> Backend:
-        settings = self.review_config.models.get("backends", {})
+        settings = self.config.review.models.get("backends", {})
         if use := needs_approval(spec, settings):
-            source, trusted = self.review_config.source, self.options.trust_config
+            source, trusted = self.config.review.source, self.options.trust_config
             require_approval(self.root, source, use, trusted=trusted)
         return open_backend(spec, settings, budget)
 

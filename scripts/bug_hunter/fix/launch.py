@@ -97,7 +97,7 @@ def _agent(batch: Batch) -> str:
 
 def _announce(project: Project, batch: Batch) -> None:
     """All that can be known to be wrong is said before any work is done."""
-    choose_reviewers(project.reviewers, config=project.review_config)
+    choose_reviewers(project.reviewers, config=project.config.review)
     for warning in warnings(project, _agent(batch), batch.issues):
         say(f"warning: {warning}")
     if git.ask(project.root, "status", "--porcelain", "--untracked-files=no"):

@@ -1,7 +1,6 @@
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.core.config import parse_config
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config import load_fix_config
 
@@ -33,7 +32,7 @@ def test_an_existing_file_keeps_its_bytes_and_is_not_approved_unread(path, encod
     assert setup(path) == 0
     assert path.read_bytes().startswith(old)
     assert "\n" not in path.read_bytes().decode(encoding).replace("\r\n", "")
-    assert parse_config(path.read_bytes()).threshold == 0.7
+    assert load_fix_config(path.parent).review.threshold == 0.7
     config = load_fix_config(path.parent)
     assert [each.command for each in config.tests] == ["make test"]
     with pytest.raises(InputError, match="not approved"):

@@ -1,4 +1,4 @@
-"""A config for a project that has none, from the files that its tools leave. Nothing is run."""
+"""Detecting a project's workspaces, checks and dev server from its files. Nothing is run."""
 
 import re
 import shutil
@@ -6,23 +6,21 @@ import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 from bug_hunter.change.skipping import matches
 from bug_hunter.core.artifacts import parse_json
-from bug_hunter.core.config import parse_yaml
+from bug_hunter.core.config import Values, parse_yaml, section
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, read_text
 from bug_hunter.fix.checks import search_path
-from bug_hunter.fix.config.forms import Values, section
 from bug_hunter.fix.config.model import TESTS
 
 _MANIFESTS = ("package.json", "pyproject.toml")
-_DEEPEST = 4  # what `**` stands for
+_DEEPEST = 4  # how many folder levels `**` matches
 
 
-def manifest(path: Path) -> dict[str, Any]:
-    """A JSON, TOML or YAML file of settings; nothing if it is missing."""
+def manifest(path: Path) -> Values:
+    """The settings in a JSON, TOML or YAML file, which are empty if it is missing."""
     if not path.is_file():
         return {}
     if path.suffix == ".json":
@@ -38,7 +36,7 @@ def manifest(path: Path) -> dict[str, Any]:
 
 
 def declared_patterns(root: Path) -> list[str]:
-    """As npm, yarn, pnpm and uv have them."""
+    """The workspace globs that the project declares for npm, yarn, pnpm or uv."""
     node = manifest(root / "package.json").get("workspaces")
     uv = section(section(manifest(root / "pyproject.toml"), "tool"), "uv")
     lists = (
@@ -97,8 +95,8 @@ def package_name(folder: Path) -> str:
     return str(project.get("name", ""))
 
 
-def locate(root: Path, workspaces: Sequence[str], name: str) -> str | None:
-    """The folder that a config means by a path, a package's name or a folder's last part."""
+def locate_workspace(root: Path, workspaces: Sequence[str], name: str) -> str | None:
+    """The folder of a workspace, which a config may name by its path, package or folder name."""
     if not stays_inside(name):
         return None
     path = "/".join(PureWindowsPath(name).parts)
@@ -127,13 +125,13 @@ def detect(root: Path, workspaces: Sequence[str]) -> Values:
     found = {
         "quality_checks": _checks(root, workspaces),
         "dev_server": _dev_server(root, workspaces),
-        "shared_paths": _shared(root, workspaces),
+        "shared_paths": _shared_workspaces(root, workspaces),
     }
     return {key: value for key, value in found.items() if value}
 
 
 def _checks(root: Path, workspaces: Sequence[str]) -> Values:
-    """Each kind runs in the workspaces that have it, else at the top. Tests prefer the top."""
+    """A check runs in each workspace that has it, else at the top. Tests prefer the top."""
     top = _commands(root, "")
     inner = {folder: _commands(root, folder) for folder in workspaces}
     covered = {kind for commands in inner.values() for kind in commands} - {TESTS}
@@ -170,7 +168,7 @@ def _python_commands(root: Path, workspace: str) -> dict[str, str]:
 def _node_commands(root: Path, folder: Path) -> dict[str, str]:
     if not (package := manifest(folder / "package.json")):
         return {}
-    scripts, run, commands = _scripts(package), f"{_manager(root)} run", {}
+    scripts, run, commands = _scripts(package), f"{_package_manager(root)} run", {}
     if script := next(filter(scripts.__contains__, _TYPE_CHECK_SCRIPTS), None):
         commands["typescript"] = f"{run} {script}"
     elif (settings := folder / "tsconfig.json").is_file():
@@ -198,7 +196,7 @@ def _dependencies(package: Values) -> set[str]:
     return {name for listed in lists if isinstance(listed, dict) for name in listed}
 
 
-def _manager(root: Path) -> str:
+def _package_manager(root: Path) -> str:
     named = str(manifest(root / "package.json").get("packageManager", "")).partition("@")[0]
     if named in ("npm", "pnpm", "yarn"):
         return named
@@ -206,7 +204,7 @@ def _manager(root: Path) -> str:
 
 
 def _dev_server(root: Path, workspaces: Sequence[str]) -> Values:
-    """That of the first web app; one that is called `web` or `app` goes before the others."""
+    """The dev server of the first web app. Workspaces such as `web` and `app` are tried first."""
     likely = sorted(workspaces, key=lambda each: Path(each).name not in ("web", "app", "frontend"))
     for workspace in (*likely, ""):
         if server := server_of(root, workspace, only_web=True):
@@ -221,7 +219,7 @@ def server_of(root: Path, workspace: str, *, only_web: bool = False) -> Values:
     is_web = _dependencies(package) & _WEB_FRAMEWORKS or _has(root / workspace, *_PAGES)
     if not script or (only_web and (not is_web or re.search(r"\bbuild\b", scripts[script]))):
         return {}
-    manager = _manager(root)
+    manager = _package_manager(root)
     server: Values = {"command": f"{manager} run {script}"}
     if _NEEDS_PORT_FLAG.search(scripts[script]) and not _OWN_PORT.search(scripts[script]):
         server["command"] += f"{' --' if manager == 'npm' else ''} --port {{port}}"
@@ -230,7 +228,7 @@ def server_of(root: Path, workspace: str, *, only_web: bool = False) -> Values:
     return server | ({"workspace": workspace} if workspace else {})
 
 
-def _shared(root: Path, workspaces: Sequence[str]) -> list[str]:
+def _shared_workspaces(root: Path, workspaces: Sequence[str]) -> list[str]:
     """The workspaces that several others depend on."""
     packages = {folder: manifest(root / folder / "package.json") for folder in workspaces}
     users = Counter(name for package in packages.values() for name in _dependencies(package))

@@ -1,4 +1,4 @@
-"""Finding the config, checking it, and filling in what it leaves out."""
+"""Checking the config's section for `fix`, and filling in what it leaves out."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,18 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from bug_hunter.core import schemas
-from bug_hunter.core.config import config_path, parse_yaml
+from bug_hunter.core.config import (
+    ConfigFile,
+    Values,
+    find_config,
+    load_config,
+    parse_config,
+    section,
+)
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes
+from bug_hunter.fix.config import agent_fix
 from bug_hunter.fix.config.detection import (
     declared_patterns,
     detect,
     find_workspaces,
-    locate,
+    locate_workspace,
     server_of,
     stays_inside,
 )
-from bug_hunter.fix.config.forms import Values, section, tidy, written_out
 from bug_hunter.fix.config.model import (
     TESTS,
     BehaviorValidation,
@@ -28,6 +35,7 @@ from bug_hunter.fix.config.model import (
     Login,
     kind_of,
 )
+from bug_hunter.fix.config.short_forms import expand
 
 _TIMEOUTS = {"typescript": 120, TESTS: 900}
 _LOCAL_SOURCES = ("local_json", "csv")
@@ -39,45 +47,47 @@ def load_fix_config(root: Path, named: Path | None = None) -> FixConfig:
     root = root.resolve()
     if chosen := named or os.environ.get("PROJECT_CONFIG", "").strip():
         path = Path(chosen).expanduser().absolute()
-        is_own = not any(each.is_relative_to(root) for each in (path, path.resolve()))
-        return parse_fix_config(root, path, read_bytes(path), is_own=is_own)
-    path = config_path(root)
-    if path.exists():
-        return parse_fix_config(root, path, read_bytes(path))
-    return _build(root, {}, _workspaces(root, {}))
+        is_users_own = not any(each.is_relative_to(root) for each in (path, path.resolve()))
+        return _load_named(root, path, is_users_own=is_users_own)
+    file = find_config(root)
+    return replace(build_fix_config(root, file), review=file.review_section())
 
 
 def select_config(root: Path, path: str, *, trusted: bool) -> FixConfig:
-    """The config that an agent names. It may have written it, so no file is the user's own."""
+    """Load the config that an agent names. The agent may have written it, so it needs approval."""
     file = root / Path(path).expanduser()
     if file.suffix.lower() not in (".yaml", ".yml") or not file.is_file():
         raise InputError(f"{file} is not a YAML file")
-    config = parse_fix_config(root.resolve(), file, read_bytes(file))
+    config = _load_named(root.resolve(), file, is_users_own=False)
     config.require_approval(trusted=trusted)
     return config
 
 
-def read_values(data: bytes, path: Path) -> Values:
-    values = parse_yaml(data, str(path)) or {}
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold keys and values, such as `quality_checks:`")
-    tidied: Values = tidy(values)
-    return tidied
-
-
-def parse_fix_config(root: Path, path: Path, data: bytes, *, is_own: bool = False) -> FixConfig:
-    typed = read_values(data, path)
-    project = root / Path(str(section(typed, "paths").get("root", ""))).expanduser()
-    if is_own and project.is_dir():  # Agent Fix keeps its configs apart from the projects
+def _load_named(root: Path, path: Path, *, is_users_own: bool) -> FixConfig:
+    """The review of a fix still follows the project's own config."""
+    file = parse_config(read_bytes(path), str(path))
+    project = root / Path(agent_fix.project_path(file.values)).expanduser()
+    if is_users_own and project.is_dir():
         root = project.resolve()
-    values = written_out(typed)
+    config = replace(build_fix_config(root, file), review=load_config(root))
+    return replace(config, needs_approval="") if is_users_own else config
+
+
+def build_fix_config(root: Path, file: ConfigFile) -> FixConfig:
+    values, path = file.fix_section(), root / file.name
+    values = expand(agent_fix.translate(values) if agent_fix.is_agent_fix(values) else values)
     workspaces = _workspaces(root, values)
-    if problems := [*schemas.problems(values, "config_fix"), *_misfits(root, values, workspaces)]:
+    problems = schemas.problems(values, "config_fix") if values else []
+    if problems := [*problems, *_path_problems(root, values, workspaces)]:
         raise InputError(
             f"{path} has mistakes:", problems=problems, remedy="See references/FIX_SETUP.md."
         )
-    asked = "" if is_own else "; ".join(_requests(root, values))
-    return replace(_build(root, values, workspaces), path=path, source=data, needs_approval=asked)
+    return replace(
+        _with_detected(root, values, workspaces),
+        path=path if file.source or path.exists() else None,
+        source=file.source,
+        needs_approval="; ".join(_uses_to_approve(root, values)),
+    )
 
 
 def _workspaces(root: Path, values: Values) -> tuple[str, ...]:
@@ -87,7 +97,7 @@ def _workspaces(root: Path, values: Values) -> tuple[str, ...]:
 
 
 def _commands(values: Values) -> dict[str, Values]:
-    """Each part of the config that can have a command or a workspace, by its place."""
+    """Each enabled part of the config that can have a command or a workspace, by its key."""
     checks = values.get("quality_checks")
     places = {key: section(values, key) for key in ("dev_server", "behavior_validation")}
     for name, check in checks.items() if isinstance(checks, dict) else ():
@@ -96,22 +106,22 @@ def _commands(values: Values) -> dict[str, Values]:
     return {place: each for place, each in places.items() if each.get("enabled") is not False}
 
 
-def _misfits(root: Path, values: Values, workspaces: Sequence[str]) -> Iterator[str]:
-    """What the schema cannot know."""
+def _path_problems(root: Path, values: Values, workspaces: Sequence[str]) -> Iterator[str]:
+    """Folders and packages that the project lacks, which the schema cannot know."""
     for place, part in _commands(values).items():
         name = part.get("workspace")
-        if isinstance(name, str) and locate(root, workspaces, name) is None:
+        if isinstance(name, str) and locate_workspace(root, workspaces, name) is None:
             known = f" (there are: {', '.join(workspaces)})" if workspaces else ""
             yield f"{place}.workspace: {name!r} is no folder or package of the project{known}"
-        if "{{main_workspace}}" in str(part.get("command")):
-            yield f"{place}.command: {{{{main_workspace}}}} needs monorepo.main_workspace"
+        if agent_fix.MAIN_WORKSPACE in str(part.get("command")):
+            yield f"{place}.command: {agent_fix.MAIN_WORKSPACE} needs monorepo.main_workspace"
     for key in ("workspaces", "shared_paths"):
         for path in values[key] if isinstance(values.get(key), list) else ():
             if not stays_inside(str(path).lstrip("/")):
                 yield f"{key}: {path!r} is not inside the project"
 
 
-def _requests(root: Path, values: Values) -> Iterator[str]:
+def _uses_to_approve(root: Path, values: Values) -> Iterator[str]:
     """What the file asks for that only the user can allow."""
     commands = [part["command"] for part in _commands(values).values() if "command" in part]
     commands += [values["test_command"]] if "test_command" in values else []
@@ -129,7 +139,7 @@ def _requests(root: Path, values: Values) -> Iterator[str]:
         yield "sets up the agent"
 
 
-def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig:
+def _with_detected(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig:
     found = detect(root, workspaces)
     source = section(values, "issue_source")
     server = _dev_server(root, values, found, workspaces)
@@ -150,7 +160,7 @@ def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig
     )
     checks = [
         _check(name, each, config)
-        for name, each in _check_values(values, found.get("quality_checks", {})).items()
+        for name, each in _chosen_checks(values, found.get("quality_checks", {})).items()
         if each.get("enabled", True)
     ]
     return replace(
@@ -160,7 +170,7 @@ def _build(root: Path, values: Values, workspaces: tuple[str, ...]) -> FixConfig
     )
 
 
-def _check_values(values: Values, detected: Values) -> Values:
+def _chosen_checks(values: Values, detected: Values) -> Values:
     """Listed checks replace the detected ones. Tests stay until they are switched off."""
     tests = {name: each for name, each in detected.items() if kind_of(name) == TESTS}
     others = {name: each for name, each in detected.items() if name not in tests}
@@ -176,7 +186,7 @@ def _check(name: str, values: Values, config: FixConfig) -> Check:
         values["command"],
         config.root,
         values.get("timeout", _TIMEOUTS.get(kind_of(name), Check.timeout)),
-        locate(config.root, config.workspaces, values.get("workspace", "")) or "",
+        locate_workspace(config.root, config.workspaces, values.get("workspace", "")) or "",
         tuple(config.settings.get("pass_env", ())),
         config.secret_names,
     )
@@ -189,7 +199,7 @@ def _dev_server(
     server = {key: validation[key] for key in _SERVER_KEYS if key in validation}
     server |= section(values, "dev_server")
     if "workspace" in server:
-        server["workspace"] = locate(root, workspaces, server["workspace"]) or ""
+        server["workspace"] = locate_workspace(root, workspaces, server["workspace"]) or ""
     if "command" not in server:
         named = "workspace" in server
         usual = server_of(root, server["workspace"]) if named else found.get("dev_server", {})

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from bug_hunter.change.skipping import matches
 from bug_hunter.core.approval import require_approval
+from bug_hunter.core.config import Config
 
 TESTS = "tests"
 _SOURCE_SECRETS = (
@@ -95,6 +96,17 @@ class BehaviorValidation:
         return login.username_env, login.password_env
 
 
+class FixSettings(TypedDict, total=False):
+    """The `fix` key."""
+
+    agent_timeout: float
+    reviewers: list[str]
+    judge: str
+    worktrees: str
+    harness_rules: str
+    pass_env: list[str]
+
+
 @dataclass(frozen=True)
 class FixConfig:
     root: Path
@@ -104,12 +116,13 @@ class FixConfig:
     dev_server: DevServer | None = None
     behavior_validation: BehaviorValidation = BehaviorValidation()
     shared_paths: tuple[str, ...] = ()
-    is_sharing_detected: bool = False  # nobody wrote `shared_paths`
+    is_sharing_detected: bool = False  # the config does not list `shared_paths`
     workspaces: tuple[str, ...] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: FixSettings = field(default_factory=FixSettings)
     mcp_servers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    review: Config = field(default_factory=Config)  # for the review of a fix
     path: Path | None = None
-    source: bytes = b""  # what an approval is given for
+    source: bytes = b""  # the bytes that an approval covers
     needs_approval: str = ""  # what the file asks for, if it is not the user's own
 
     @property
@@ -125,17 +138,22 @@ class FixConfig:
         return matches(path, self.shared_paths)
 
     def for_failing_test(self, test: str) -> "FixConfig":
-        """It needs no app. And a package that fails its own test has no caller to guard."""
+        """The config for fixing a failing test, which needs no dev server.
+
+        The test's own package may be changed even if it was detected as shared, because there is no
+        caller to guard instead.
+        """
         file = test.partition("::")[0]
-        is_freed = self.is_sharing_detected
-        kept = (path for path in self.shared_paths if not (is_freed and matches(file, (path,))))
-        return replace(self, dev_server=None, shared_paths=tuple(kept))
+        shared = self.shared_paths
+        if self.is_sharing_detected:
+            shared = tuple(path for path in shared if not matches(file, (path,)))
+        return replace(self, dev_server=None, shared_paths=shared)
 
     def checks_of(self, kind: str) -> tuple[Check, ...]:
         return tuple(check for check in self.quality_checks if check.kind == kind)
 
     def with_source(self, name: str) -> "FixConfig":
-        """Another source's options, such as its address, do not carry over."""
+        """Switch to another issue source. The old one's options, such as its URL, are dropped."""
         kind = source_type(name)
         same = kind == self.issue_source.type
         return self if same else replace(self, issue_source=IssueSource(kind))

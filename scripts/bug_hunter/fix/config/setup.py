@@ -1,16 +1,16 @@
-"""Writing what was detected into bug-hunter.yaml, and saying what a config amounts to."""
+"""Writing what was detected into bug-hunter.yaml, and describing a config to the user."""
 
 import json
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core.approval import approve
-from bug_hunter.core.config import parse_yaml
+from bug_hunter.core.config import Values, normalise_keys, parse_config, parse_yaml
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, write_bytes
+from bug_hunter.fix.config.agent_fix import is_agent_fix
 from bug_hunter.fix.config.detection import declared_patterns, detect
-from bug_hunter.fix.config.forms import Values, is_agent_fix, tidy
-from bug_hunter.fix.config.loading import parse_fix_config
+from bug_hunter.fix.config.loading import build_fix_config
 from bug_hunter.fix.config.model import TESTS, FixConfig, kind_of
 
 _COMMENTS = {
@@ -22,35 +22,35 @@ _COMMENTS = {
 }
 
 
-class Written(NamedTuple):
+class SetupResult(NamedTuple):
     config: FixConfig
     added: str  # the YAML that the file lacked
 
 
-def write_config(root: Path, path: Path, *, dry_run: bool = False) -> Written:
+def write_config(root: Path, path: Path, *, dry_run: bool = False) -> SetupResult:
     """Append the keys that the file lacks. What it has stays, byte for byte."""
     if path.is_symlink():  # a repository could aim it at any file of the user's
         raise InputError(f"{path} is a symbolic link", remedy="Name its target with --config.")
     old = read_bytes(path) if path.exists() else b""
-    before = parse_fix_config(root, path, old)
-    added = "\n".join(_as_yaml(key, value) for key, value in _missing(before, path).items())
+    before = build_fix_config(root, parse_config(old, str(path.absolute())))
+    added = "\n".join(_as_yaml(key, value) for key, value in _missing_keys(before, path).items())
     data = _appended(old, added)
     try:
-        config = parse_fix_config(root, path, data)
-    except InputError as error:  # one `{...}` mapping, or a closing `...`
+        config = build_fix_config(root, parse_config(data, str(path.absolute())))
+    except InputError as error:  # the file is one `{...}` mapping, or ends in `...`
         raise InputError(
             f"cannot append to {path} as it is laid out", remedy=f"Add this by hand:\n\n{added}"
         ) from error
     if added and not dry_run:
         write_bytes(path, data)
-        if not old.strip():  # every line is ours
+        if not old.strip():  # we wrote every line, so there is nothing for the user to check
             approve(root, data)
-    return Written(config, added)
+    return SetupResult(config, added)
 
 
-def _missing(config: FixConfig, path: Path) -> Values:
+def _missing_keys(config: FixConfig, path: Path) -> Values:
     typed = parse_yaml(config.source, str(path)) or {}
-    present = tidy(dict.fromkeys(typed, True))
+    present = normalise_keys(dict.fromkeys(typed, True))  # a key without a value counts too
     if is_agent_fix(present):
         return {}
     found = {"issue_source": {"type": "local_json"}, **detect(config.root, config.workspaces)}
@@ -58,7 +58,7 @@ def _missing(config: FixConfig, path: Path) -> Values:
     if "test_command" in present:
         checks = found.get("quality_checks", {})
         found["quality_checks"] = {name: checks[name] for name in checks if kind_of(name) != TESTS}
-    if "behavior_validation" in present:  # its port and workspace must keep their say
+    if "behavior_validation" in present:  # a dev_server would override its port and workspace
         found.pop("dev_server", None)
     return {key: value for key, value in found.items() if value and key not in present}
 
@@ -71,7 +71,7 @@ def _as_yaml(key: str, value: object) -> str:
 
 
 def _appended(old: bytes, text: str) -> bytes:
-    """In the file's own encoding and line ends."""
+    """Append the text in the file's own encoding and line ends."""
     if not (old and text):
         return old + text.encode()
     encoding: str = json.detect_encoding(old)
