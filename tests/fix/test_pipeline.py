@@ -121,7 +121,7 @@ def test_an_agent_that_edits_the_checkout_is_stopped(project, fix, name):
 
 @slow
 def test_a_fix_that_hangs_is_stopped(fix, monkeypatch):
-    monkeypatch.setattr("bug_hunter.fix.runners._LEAST_SECONDS", 10)
+    monkeypatch.setattr("bug_hunter.testing.runners.protocol._LEAST_SECONDS", 10)
     hang = {"edit": [[MONEY, "    share = ", "    __import__('time').sleep(999)\n    share = "]]}
     plays = {"INV-1": GOOD | {"implement": [hang, {"run": "exit 1"}, {"run": "exit 1"}]}}
     status, _, said = fix("INV-1", "--timeout", "10", plays=plays)

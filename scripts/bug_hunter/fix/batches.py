@@ -10,7 +10,6 @@ from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
 from pathlib import Path
 
-from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core import git, processes
 from bug_hunter.core.artifacts import parse_json
 from bug_hunter.core.errors import BugHunterError, InputError
@@ -157,7 +156,7 @@ def run_batch(project: Project, batch: Batch, agent: str, opening: steps.Opening
         except (BugHunterError, OSError) as error:
             return error_row(project, issue_id, error)
 
-    with interruptible(), ThreadPoolExecutor(project.options.jobs) as pool:
+    with processes.interruptible(), ThreadPoolExecutor(project.options.jobs) as pool:
         try:
             return list(pool.map(fix, batch.issues))
         except KeyboardInterrupt:

@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backend
-from bug_hunter.agents.programs import withheld
 from bug_hunter.change.encryption import decrypted_texts
 from bug_hunter.core import git
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix import commits, worktrees
-from bug_hunter.fix.borrowing import SharedDependencies
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.harness import load_rules
 from bug_hunter.fix.places import ignored_folder
-from bug_hunter.fix.runners import Runner
-from bug_hunter.fix.sources.remote import without_credentials
 from bug_hunter.fix.state import Case, Json
-from bug_hunter.fix.suites import Results, Suites
-from bug_hunter.redaction import redact_text
-from bug_hunter.redaction.scrub import without
+from bug_hunter.redaction.environment import withheld
+from bug_hunter.redaction.scrub import credentials_in, scrubbed
+from bug_hunter.testing.checkout import ScratchCheckout, require_intact
+from bug_hunter.testing.environment import SharedDependencies
+from bug_hunter.testing.results import Results
+from bug_hunter.testing.runners import configured_suite
+from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.suites import Suites
 
 DEFAULT_AGENT_SECONDS = 1800.0
 
@@ -53,15 +54,21 @@ class Project:
         withheld.update(config.secret_names)
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
-        self.borrowed = SharedDependencies(config)
+        pass_env = config.settings.get("pass_env", ())
+        self.shared = SharedDependencies(self.root, pass_env, config.secret_names)
+        self.borrowed = self.shared  # delete once browsing.py no longer uses it
         self._decrypted = decrypted_texts(self.root)  # the gates' tests run with those files
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
         self.agent_seconds = options.timeout or config.settings.get(
             "agent_timeout", DEFAULT_AGENT_SECONDS
         )
-        self.suites = Suites(self.root, self.borrowed, config.tests, self.agent_seconds)
-        self.baselines: dict[tuple[str, Runner], tuple[Results, float]] = {}  # with their seconds
+        suites = [
+            configured_suite(check.command, check.workspace, check.timeout, check.pass_env)
+            for check in config.tests
+        ]
+        self.suites = Suites(self.root, self.shared.environment, suites, self.agent_seconds)
+        self.baselines: dict[tuple[str, Suite], tuple[Results, float]] = {}  # with their seconds
         self.stopping = threading.Event()
 
     @cached_property
@@ -79,17 +86,9 @@ class Project:
         return open_backend(spec, settings, budget)
 
     def clean(self, value: Any) -> Any:
-        """Text, or JSON data, without what looks like a secret and without the ones we hold."""
-        if isinstance(value, dict):
-            return {key: self.clean(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.clean(item) for item in value]
-        if not isinstance(value, str):
-            return value
-        (value,) = without(self._decrypted, [value])
-        return redact_text(
-            without_credentials(value, self.config).encode(errors="replace").decode()
-        )
+        """A copy of text or JSON data, with secrets and the text of encrypted files masked."""
+        credentials = credentials_in(self.config.secret_names)
+        return scrubbed(value, self._decrypted, credentials=credentials)
 
 
 def require_checkout(folder: Path) -> Path:
@@ -107,7 +106,9 @@ class Job:
     def __init__(self, project: Project, case: Case) -> None:
         self.project, self.case, self.root = project, case, project.root
         self.worktree = Path(case.worktree)
-        self.trial = worktrees.Trial(self.root, case, project.borrowed, project.stopping)
+        self.trial = ScratchCheckout(
+            project.shared, worktrees.scratch_folder(case), project.stopping
+        )
         self._spent_before = before = Usage(**case.spent.get(case.batch, {}))
         options = project.options
         self.budget = Budget(
@@ -136,7 +137,7 @@ class Job:
 
     def capture(self, message: str) -> str:
         """The worktree as it is, as a commit on top of the base. No branch moves."""
-        worktrees.require_intact(self.worktree)
+        require_intact(self.worktree)
         tree = commits.tree_of(self.worktree, self.case.base)
         return commits.commit(self.root, tree, self.case.base, message)
 

@@ -15,12 +15,11 @@ from bug_hunter.core.schemas import load_schema
 from bug_hunter.core.templates import environment
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Job
-from bug_hunter.fix.runners import runners_for
 from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import Json, phase_of
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE, MOST_DIRECT_FILES
 from bug_hunter.redaction import MASK
-from bug_hunter.testing.scratch_pytest import SuiteError
+from bug_hunter.testing.runners.protocol import SuiteError
 
 _LONGEST_ATTACHMENT, _LONGEST_DIFF = 20_000, 100_000
 _FENCE_LENGTH = 12
@@ -86,14 +85,14 @@ def _pytest_line(job: Job) -> str:
     project = job.project
     if not any(path.endswith(".py") for path in commits.files_in(job.root, job.case.base)):
         return ""
-    (runner,) = runners_for(job.worktree, ["tests/test_any.py"], project.config.tests)
-    if runner.kind != "pytest":
+    (suite,) = project.suites.for_files(job.worktree, ["tests/test_any.py"])
+    if suite.runner != "pytest":
         return ""
     try:
-        command = project.suites.pytest_command(runner)
+        command = project.suites.command_of(suite)
     except SuiteError:  # a gate says so, if it turns out to matter
         return ""
-    search = project.borrowed.environment(job.worktree)["PYTHONPATH"]
+    search = project.shared.environment(job.worktree)["PYTHONPATH"]
     return f"PYTHONPATH={shlex.quote(search)} {shlex.join(command)}"
 
 

@@ -234,7 +234,7 @@ def _lay_out(job: Job) -> None:
     if case.step not in ("extract", "reproduce"):  # it was removed after some work was done
         done = case.commit or case.evidence["reproduce"]["reproduction_commit"]
         commits.restore(job.worktree, done)
-    job.project.borrowed.lend(job.worktree)
+    job.project.shared.add_to(job.worktree)
     case.is_laid_out = True
     save_case(job.root, case)
 

@@ -12,8 +12,8 @@ from bug_hunter.core.artifacts import parse_json
 from bug_hunter.core.config import Values, parse_yaml, section
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, read_text
-from bug_hunter.fix.checks import search_path
 from bug_hunter.fix.config.model import TESTS
+from bug_hunter.testing.environment import search_path
 
 _MANIFESTS = ("package.json", "pyproject.toml")
 _DEEPEST = 4  # how many folder levels `**` matches
