@@ -18,8 +18,6 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
-from bug_hunter.cli.arguments import between
-from bug_hunter.cli.model_arguments import add_model_limits, model_options
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME
 from bug_hunter.core.contracts import Finding, RunContext, Verdict
@@ -29,7 +27,9 @@ from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import printable, say
 from bug_hunter.findings.gate import failed_debates, unfinished_reviewers
 from bug_hunter.findings.shards import add_spent
-from bug_hunter.pipeline import ReviewOptions, review
+from bug_hunter.pipeline import run_review
+from bug_hunter.stages.arguments import add_model_limits, between, options_of
+from bug_hunter.stages.review import ReviewOptions
 from review_eval_cases import MANIFEST, Case, Version, load_cases, unpack
 
 _Z = 1.96  # 95%
@@ -71,10 +71,10 @@ def _review(root: Path, file: str, before: Version, after: Version, args: Namesp
         reviewers=args.reviewer,
         fail_on_severity="critical",  # as in CI, so that the same findings are debated
         trust_config=True,
-        models=model_options(args),
+        models=options_of(args).models,
     )
-    done = review(options)
-    if done.interrupted:
+    done = run_review(options)
+    if done.was_interrupted:
         raise KeyboardInterrupt
     return done.verdict
 

@@ -4,4 +4,4 @@
 from bug_hunter.cli.launcher import launch
 
 if __name__ == "__main__":
-    launch("stages.debate_picker")
+    launch("debate_picker")

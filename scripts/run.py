@@ -12,29 +12,27 @@ import subprocess
 import sys
 from importlib.metadata import distributions
 from importlib.util import find_spec
-from pathlib import Path
 from typing import NoReturn
 
-ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+from bug_hunter.cli.launcher import OLDEST_PYTHON, VENV, VENV_PYTHON, is_in_venv, restart_with
+from bug_hunter.core.errors import BugHunterError, ExitCode
+from bug_hunter.core.resources import BUNDLE
+
 STAMP = VENV / ".agent"
-OLDEST = (3, 11)
 NEWER_PYTHONS = [f"python3.{minor}" for minor in (14, 13, 12, 11, 15)]  # 15 lacks some wheels
 SET_UP = "--set-up"
-BAD_INPUT = 2
 
 
 def main(words: list[str]) -> int:
-    if sys.version_info[:2] < OLDEST:
-        become(newer_python(), words)
+    if sys.version_info[:2] < OLDEST_PYTHON:
+        restart_with(newer_python())
     if words == [SET_UP]:
         return set_up()
     if not is_installed_here(needs_mcp=words[:1] == ["mcp"]):
-        if not is_set_up() or Path(sys.prefix).resolve() == VENV.resolve():
+        if not is_set_up() or is_in_venv():
             wait_for_set_up()
-        if Path(sys.prefix).resolve() != VENV.resolve():
-            become(str(PYTHON), words)
+        if not is_in_venv():
+            restart_with(str(VENV_PYTHON))
     from bug_hunter.cli.main import main as run
 
     return run(words)
@@ -46,12 +44,12 @@ def is_installed_here(*, needs_mcp: bool) -> bool:
 
 
 def is_set_up() -> bool:
-    return PYTHON.exists() and STAMP.is_file() and STAMP.read_bytes() == recipe()
+    return VENV_PYTHON.exists() and STAMP.is_file() and STAMP.read_bytes() == setup_stamp()
 
 
-def recipe() -> bytes:
+def setup_stamp() -> bytes:
     """A copy that was moved or updated is set up again."""
-    return os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
+    return os.fsencode(BUNDLE) + (BUNDLE / "pyproject.toml").read_bytes()
 
 
 def wait_for_set_up() -> None:
@@ -71,7 +69,6 @@ def wait_for_set_up() -> None:
 
 
 def set_up() -> int:
-    from bug_hunter.core.errors import BugHunterError
     from bug_hunter.core.locks import locked
 
     try:
@@ -80,7 +77,7 @@ def set_up() -> int:
                 print(f"bug-hunter: setting up {VENV} (once)", file=sys.stderr)
                 for step in set_up_steps():
                     run_step(step)
-                STAMP.write_bytes(recipe())
+                STAMP.write_bytes(setup_stamp())
     except (BugHunterError, OSError) as error:
         fail(str(error))
     return 0
@@ -88,37 +85,30 @@ def set_up() -> int:
 
 def run_step(command: list[str]) -> None:
     """Its output is held back: if nobody reads ours any more, a broken pipe would end it."""
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
+    done = subprocess.run(command, cwd=BUNDLE, capture_output=True, check=False)
     if done.returncode:
         fail((done.stdout + done.stderr).decode(errors="replace").strip())
 
 
 def set_up_steps() -> list[list[str]]:
     """uv, where there is one, is done well within the time that an agent waits for a server."""
-    python, package = str(PYTHON), ["--quiet", "--editable", ".[mcp]"]
+    python, package = str(VENV_PYTHON), ["--quiet", "--editable", ".[mcp]"]
     create = [sys.executable, "-m", "venv", str(VENV)]
     if uv := shutil.which("uv"):
         install = [uv, "pip", "install", "--python", python, *package]
     else:
         install = [python, "-m", "pip", "install", "--disable-pip-version-check", *package]
-    return [install] if PYTHON.exists() and STAMP.exists() else [create, install]
+    return [install] if VENV_PYTHON.exists() and STAMP.exists() else [create, install]
 
 
 def newer_python() -> str:
-    found = next(filter(None, map(shutil.which, [str(PYTHON), *NEWER_PYTHONS])), None)
+    found = next(filter(None, map(shutil.which, [str(VENV_PYTHON), *NEWER_PYTHONS])), None)
     return found or fail("Python 3.11 or later is needed, and none is on PATH.")
-
-
-def become(python: str, words: list[str]) -> NoReturn:
-    command = [python, __file__, *words]
-    if os.name == "nt":  # there, exec returns to the caller at once
-        sys.exit(subprocess.call(command))
-    os.execv(python, command)
 
 
 def fail(message: str) -> NoReturn:
     print(f"bug-hunter: {message}", file=sys.stderr)
-    sys.exit(BAD_INPUT)
+    sys.exit(ExitCode.BAD_INPUT)
 
 
 if __name__ == "__main__":

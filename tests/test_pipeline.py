@@ -45,34 +45,6 @@ def test_a_review_with_no_setup_finds_the_bug_and_leaves_the_tree_alone(buggy):
         assert schemas.problems(read_json(buggy.path / summary["artifacts"][key]), schema) == []
 
 
-def test_the_stages_alone_give_what_the_pipeline_gives(buggy, tmp_path):
-    assert review("--repo", buggy.path) == 0
-    repo = ["--repo", str(buggy.path)]
-    steps = [
-        ["collect_diff", *repo],
-        ["redact"],
-        ["shuffle_diff"],
-        ["run_reviewers", *repo],
-        ["validate_findings", *repo, "--diff-file", "1"],
-        ["semantic_bucket"],
-        ["weighted_vote"],
-        ["run_debate", *repo],
-        ["curvature_score", *repo],
-        ["world_line", *repo],
-        ["render_report"],
-    ]
-    for number, (stage, *flags) in enumerate(steps):
-        previous = [str(number - 1)] if number else []
-        assert main(["stage", stage, *previous, *flags, "-o", str(number)]) == 0
-    assert (tmp_path / "2").read_bytes() == (
-        tmp_path / "artifacts/shuffled_passes.json"
-    ).read_bytes()
-    assert (
-        read_json(tmp_path / "9")["accepted"]
-        == read_json(tmp_path / "artifacts/verdict.json")["accepted"]
-    )
-
-
 @pytest.mark.parametrize(
     ("content", "flags", "status"),
     [

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from bug_hunter.cli.main import COMMANDS, STAGES
+from bug_hunter.cli.main import COMMANDS, STAGE_SCRIPTS
 from support import ROOT, Repo
 from support.memory import BROKEN_TAX, SHOP, report
 
@@ -94,7 +94,7 @@ def test_every_command_works_once_installed(install, source, shop, tmp_path):
     program = shutil.which("bug-hunter", path=install(source, tmp_path / "in stall"))
     for words in ([name] for name in COMMANDS):
         run(program, *words, "--help")
-    for name in STAGES:
+    for name in STAGE_SCRIPTS:
         run(program, "stage", name, "--help")
     for line in LOOP:
         run(program, *line.split(), cwd=shop)

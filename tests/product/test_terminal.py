@@ -11,11 +11,16 @@ import time
 
 import pytest
 
-from bug_hunter.cli.main import COMMANDS, STAGES, main
+from bug_hunter.cli.main import COMMANDS, STAGE_SCRIPTS, main
 from bug_hunter.core import terminal
 from support import cli, finding, write_json
 
-EVERY = [[], ["stage"], *([name] for name in COMMANDS), *(["stage", name] for name in STAGES)]
+EVERY = [
+    [],
+    ["stage"],
+    *([name] for name in COMMANDS),
+    *(["stage", name] for name in STAGE_SCRIPTS),
+]
 BUG_HUNTER = [sys.executable, "-P", "-m", "bug_hunter"]
 posix = pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell or signals")
 
@@ -150,7 +155,7 @@ class Screen(io.StringIO):
 
 @pytest.mark.parametrize("kind", ["xterm", "dumb"])
 def test_progress_fits_its_line_and_makes_way_for_a_message(kind, monkeypatch):
-    monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(terminal, "_FIRST_MESSAGE_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", screen := Screen())
     monkeypatch.setenv("COLUMNS", "40")
     monkeypatch.setenv("TERM", kind)

@@ -1,9 +1,9 @@
 from bug_hunter.cli.main import main
 from bug_hunter.core import schemas
-from bug_hunter.stages.debate_picker import candidates_of, debate_picker
+from bug_hunter.stages.debate_picker import candidates_of
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
-from support import finding
+from support import finding, write_json
 
 BUCKETS = semantic_bucket(
     {
@@ -27,7 +27,7 @@ def reasons(candidates):
 
 
 def test_who_is_a_candidate_and_why():
-    candidates = debate_picker(BUCKETS)
+    candidates = candidates_of(weighted_vote(BUCKETS))
     assert not schemas.problems(candidates, "debate_candidates")
     assert reasons(candidates) == {
         "borderline.py": "borderline_score",
@@ -35,7 +35,7 @@ def test_who_is_a_candidate_and_why():
         "outvoted.py": "outvoted",
         "unlocated.py": "unlocated",
     }
-    assert "weak.py" in reasons(debate_picker(BUCKETS, low=0.1))
+    assert "weak.py" in reasons(candidates_of(weighted_vote(BUCKETS), low=0.1))
 
 
 def test_the_band_follows_the_threshold_of_a_verdict():
@@ -44,6 +44,7 @@ def test_the_band_follows_the_threshold_of_a_verdict():
     assert "borderline.py" not in picked
 
 
-def test_an_empty_band_is_refused(capsys):
+def test_an_empty_band_is_refused(tmp_path, capsys):
+    write_json(tmp_path / "in.json", BUCKETS)
     assert main(["stage", "debate_picker", "in.json", "--low", "0.7"]) == 2
     assert "--low (0.7) must be smaller" in capsys.readouterr().err

@@ -2,11 +2,11 @@ import pytest
 
 from bug_hunter.core import schemas
 from bug_hunter.diagnosis.inspection import status
+from bug_hunter.feedback.apply_decisions import apply_decisions
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.reviews import remember_decisions, remember_review
 from bug_hunter.memory.store import store_path
-from bug_hunter.stages.curvature_score import changed_lines, curvature_score
-from bug_hunter.stages.world_line import world_line
+from bug_hunter.stages.curvature_score import curvature_score
 from support import finding
 from support.memory import BROKEN_TAX, RATE, SHOP, TAX, TEST_TOTAL, break_and_fix, run
 
@@ -53,8 +53,8 @@ def review(repo, *items, review_id="first"):
         "rejected": [each for each in items if each["outcome"] != "accepted"],
     }
     graph, changed = load_graph(repo.path), {"shop/tax.py": [4]}
-    once = world_line(curvature_score(verdict, graph, changed), graph)
-    assert world_line(curvature_score(once, graph, changed), graph) == once
+    once = apply_decisions(curvature_score(verdict, graph, changed), None, graph)
+    assert apply_decisions(curvature_score(once, graph, changed), None, graph) == once
     assert schemas.problems(once, "verdict") == []
     if "notes" not in once:
         remember_review(once, graph)
@@ -94,17 +94,6 @@ def test_earlier_fixes_and_many_dependants_are_given_as_reasons(shop):
     assert "1 fix commit" in reasons
     break_and_fix(shop)
     assert "were fixed in rate" in " ".join(review(shop, item())["accepted"][0]["rank_reasons"])
-
-
-def test_alone_the_stage_finds_the_change_from_its_base(shop):
-    base = shop.commit()
-    shop.write({"shop/tax.py": BROKEN_TAX})
-    verdict = {
-        "change": {"base": base, "files": ["shop/tax.py"]},
-        "accepted": [item()],
-        "rejected": [],
-    }
-    assert changed_lines(verdict, load_graph(shop.path)) == {"shop/tax.py": {4}}
 
 
 def dismiss(shop, **fields):

@@ -1,7 +1,8 @@
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.stages.render_report import FORMATS, render_report
+from bug_hunter.reports.formats import FORMATS
+from bug_hunter.stages.render_report import render_report
 from support import finding, write_json
 from support.reports import CRASHED, debated, report, verdict_of
 

@@ -9,12 +9,12 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.cli.common import add_last_review
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
 from bug_hunter.feedback.applying import plan_fix, write
 from bug_hunter.feedback.decisions import decide
-from bug_hunter.feedback.review_paths import item_named
+from bug_hunter.feedback.review_paths import find_review_paths, item_named
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,11 +23,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    ledger = ledger_of(args)
-    verdict = ledger.verdict()
+    paths = find_review_paths(args.out_dir, args.repo)
+    verdict = paths.verdict()
     item = item_named(verdict, args.finding)
-    rewrite = plan_fix(ledger.root or Path.cwd(), item)
+    rewrite = plan_fix(paths.root or Path.cwd(), item)
     write(rewrite)
     say(f"Applied {item['bucket_id']} at {rewrite.path}:{rewrite.line}. No test was run.")
-    decide(ledger, verdict, [item], "accepted", "Its fix was applied.")
+    decide(paths, verdict, [item], "accepted", "Its fix was applied.")
     return ExitCode.OK

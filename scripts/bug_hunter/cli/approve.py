@@ -9,7 +9,6 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import add_repo
 from bug_hunter.core import git
 from bug_hunter.core.approval import approve
 from bug_hunter.core.config import CONFIG_NAME, config_path
@@ -17,6 +16,7 @@ from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.terminal import say
 from bug_hunter.redaction import redact_text
+from bug_hunter.stages.arguments import add_repo
 
 
 def configure(parser: ArgumentParser) -> None:

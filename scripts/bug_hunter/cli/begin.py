@@ -13,13 +13,13 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.extras import has_extra, install_command
 from bug_hunter.core.terminal import say
 from bug_hunter.integrations.install import set_up, undo
 from bug_hunter.integrations.install.agents import AGENTS
+from bug_hunter.stages.arguments import add_repo
 
 _ALL = "all"
 _CHOICES = (*AGENTS, _ALL)

@@ -11,8 +11,7 @@ import gc
 import webbrowser
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo, stream_path
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.extras import require_extra
 from bug_hunter.core.files import write_text
@@ -21,6 +20,7 @@ from bug_hunter.core.terminal import progress, say
 from bug_hunter.feedback.metrics import metrics
 from bug_hunter.graph import load_graph
 from bug_hunter.reports.dashboard import render_dashboard
+from bug_hunter.stages.arguments import add_repo, stream_path
 
 
 def configure(parser: ArgumentParser) -> None:

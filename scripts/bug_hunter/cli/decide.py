@@ -9,11 +9,11 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.cli.common import add_last_review
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
 from bug_hunter.feedback.decisions import Status, decide, is_remembered
-from bug_hunter.feedback.review_paths import item_named
+from bug_hunter.feedback.review_paths import find_review_paths, item_named
 from bug_hunter.findings.weights import rule_key
 
 _STATUSES: dict[str, Status] = {"accept": "accepted", "reject": "rejected"}
@@ -27,10 +27,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    ledger, status = ledger_of(args), _STATUSES[args.decision]
-    verdict = ledger.verdict()
+    paths, status = find_review_paths(args.out_dir, args.repo), _STATUSES[args.decision]
+    verdict = paths.verdict()
     items = [item_named(verdict, name) for name in args.findings]
-    weights = decide(ledger, verdict, items, status, args.reason).weights
+    weights = decide(paths, verdict, items, status, args.reason).weights
     for item in items:
         names = {
             rule_key(each["agent"], each["rule"]) if "rule" in each else each["agent"]
@@ -38,6 +38,6 @@ def run(args: Namespace) -> ExitCode:
         }
         learned = ", ".join(f"{name} {weights[name]:g}" for name in sorted(names & weights.keys()))
         say(f"{item['bucket_id']} ({item['file']}:{item['line']}) {status}. Weights: {learned}.")
-    if not all(is_remembered(ledger.root, item) for item in items):
+    if not all(is_remembered(paths.root, item) for item in items):
         say("Only the weights learned: a dismissal holds if the review had its --repo.")
     return ExitCode.OK

@@ -17,9 +17,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from bug_hunter.cli.arguments import add_repo, add_trust_config, between, stream_path
-from bug_hunter.cli.memory_views import project_of
-from bug_hunter.cli.model_arguments import MAX_JOBS, shard
+from bug_hunter.cli.common import project_of
 from bug_hunter.core import artifacts
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.files import read_text
@@ -31,6 +29,15 @@ from bug_hunter.fix.launch import Request, fix_all, open_batch
 from bug_hunter.fix.state import STEPS
 from bug_hunter.fix.stepwise import next_step, submit_step
 from bug_hunter.fix.summary import exit_code, for_people
+from bug_hunter.stages.arguments import (
+    MAX_JOBS,
+    add_repo,
+    add_trust_config,
+    between,
+    list_backends,
+    shard,
+    stream_path,
+)
 
 _seconds = between(float, 0.001, 1e6)
 _DECISIONS = {"PROCEED": ExitCode.OK, "RETRY": ExitCode.GATE_FAILED}
@@ -43,7 +50,8 @@ def _absolute(text: str) -> str:
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("ids", nargs="*", metavar="ID", help="an issue, a finding (BUG-003) or a failing test")
-    add("--agent", metavar="BACKEND", help="claude, codex, anthropic, openai or command:CMD")
+    add("--agent", metavar="BACKEND", help="one of those listed below, such as claude")
+    list_backends(parser)
     add_repo(parser)
     add("--base", metavar="COMMIT", help="where the branches start (default: HEAD)")
     add(

@@ -8,11 +8,11 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo, between
-from bug_hunter.cli.memory_views import add_json, project_of, show
+from bug_hunter.cli.common import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.diagnosis.inspection import DEFAULT_ENTRIES, history
 from bug_hunter.reports.memory import render_history
+from bug_hunter.stages.arguments import add_repo, between
 
 
 def configure(parser: ArgumentParser) -> None:

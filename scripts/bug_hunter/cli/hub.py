@@ -11,13 +11,13 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import between
 from bug_hunter.core.approval import user_dir
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.extras import require_extra
+from bug_hunter.core.network import is_loopback
 from bug_hunter.core.terminal import say
 from bug_hunter.hub.database import Key, open_hub
-from bug_hunter.hub.login import is_loopback
+from bug_hunter.stages.arguments import between
 
 _DATABASE = "hub.sqlite"
 _HOST, _PORT, _RATE = "127.0.0.1", 8377, 60

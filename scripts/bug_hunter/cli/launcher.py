@@ -12,24 +12,34 @@ from typing import NoReturn
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.resources import BUNDLE
 
-_OLDEST = (3, 11)
+OLDEST_PYTHON = (3, 11)
+VENV = BUNDLE / ".venv"
+VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 _LIBRARIES = ("ahocorasick_rs", "jsonschema_rs", "orjson", "unidiff")
 
 
 def launch(command: str) -> NoReturn:
     script = Path(sys.argv[0]).name
-    if sys.version_info[:2] >= _OLDEST and all(map(find_spec, _LIBRARIES)):
+    if sys.version_info[:2] >= OLDEST_PYTHON and all(map(find_spec, _LIBRARIES)):
         from bug_hunter.cli.main import run_command
 
         sys.exit(run_command(command, script, sys.argv[1:]))
-    venv = BUNDLE / ".venv"
-    python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if python.exists() and Path(sys.prefix).resolve() != venv.resolve():
-        if os.name != "nt":  # so that Ctrl-C and other signals reach the stage alone
-            os.execv(python, [str(python), *sys.argv])
-        import subprocess
-
-        sys.exit(subprocess.call([python, *sys.argv]))
+    if VENV_PYTHON.exists() and not is_in_venv():
+        restart_with(str(VENV_PYTHON))
     print(f"{script}: bug-hunter's libraries are not installed.", file=sys.stderr)
     print(f"Run `make setup` in {BUNDLE}.", file=sys.stderr)
     sys.exit(ExitCode.BAD_INPUT)
+
+
+def is_in_venv() -> bool:
+    return Path(sys.prefix).resolve() == VENV.resolve()
+
+
+def restart_with(python: str) -> NoReturn:
+    """Replace this process, so that Ctrl-C and other signals reach the new one alone."""
+    command = [python, *sys.argv]
+    if os.name == "nt":  # there, exec returns to the caller at once
+        import subprocess
+
+        sys.exit(subprocess.call(command))
+    os.execv(python, command)

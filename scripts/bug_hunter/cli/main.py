@@ -10,12 +10,14 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 from bug_hunter import __version__
-from bug_hunter.cli.parser import Formatter, Parser
+from bug_hunter.cli.parser import Parser
 from bug_hunter.cli.streams import children_ending_with_us, drop_unwritable, standard_streams
 from bug_hunter.core.errors import BugHunterError, ExitCode, InputError
 from bug_hunter.core.terminal import say
+from bug_hunter.stages import STAGES
 
 COMMANDS = {
     "review": "review a change and report the bugs in it",
@@ -39,21 +41,8 @@ COMMANDS = {
     "reset": "forget everything about this project",
     "approve": "allow the commands and endpoints that the project's config names",
 }
-STAGES = (
-    "collect_diff",
-    "redact",
-    "shuffle_diff",
-    "run_reviewers",
-    "validate_findings",
-    "semantic_bucket",
-    "debate_picker",
-    "weighted_vote",
-    "run_debate",
-    "curvature_score",
-    "world_line",
-    "render_report",
-    "update_resolution_history",
-)
+# The last of these is no stage of a review, so it is a command of its own.
+STAGE_SCRIPTS = (*(stage.name for stage in STAGES), "update_resolution_history")
 _OVERVIEW = """Review a change, remember what failed, and point at the cause.
 
 examples:
@@ -76,14 +65,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         words = [*words[1:], "--help"]
     if words and words[0] in COMMANDS:
         return run_command(words[0], f"bug-hunter {words[0]}", words[1:])
-    if len(words) > 1 and words[0] == "stage" and words[1] in STAGES:
-        return run_command(f"stages.{words[1]}", f"bug-hunter stage {words[1]}", words[2:])
+    if len(words) > 1 and words[0] == "stage" and words[1] in STAGE_SCRIPTS:
+        return run_command(words[1], f"bug-hunter stage {words[1]}", words[2:])
     return _guarded("bug-hunter", lambda: _explain(words))
 
 
 def _explain(words: list[str]) -> int:
     """No command was named."""
-    name, known = (words[1:2], STAGES) if words[:1] == ["stage"] else (words[:1], COMMANDS)
+    name, known = (words[1:2], STAGE_SCRIPTS) if words[:1] == ["stage"] else (words[:1], COMMANDS)
     if name and not name[0].startswith("-"):
         raise _unknown(name[0], list(known))
     parser = _overview()
@@ -94,10 +83,10 @@ def _explain(words: list[str]) -> int:
 
 
 def _unknown(name: str, known: list[str]) -> InputError:
-    from difflib import get_close_matches
+    from rapidfuzz import fuzz, process
 
-    lines = {each: f"stage {each}" for each in STAGES} | {each: each for each in COMMANDS}
-    near = get_close_matches(name.lower(), lines, n=1)
+    lines = {each: f"stage {each}" for each in STAGE_SCRIPTS} | {each: each for each in COMMANDS}
+    near = process.extractOne(name.lower(), list(lines), scorer=fuzz.ratio, score_cutoff=60)
     return InputError(
         f"there is no command {name!r}",
         remedy=f"Did you mean `bug-hunter {lines[near[0]]}`?"
@@ -107,7 +96,7 @@ def _unknown(name: str, known: list[str]) -> InputError:
 
 
 def _overview() -> Parser:
-    parser = Parser(prog="bug-hunter", description=_OVERVIEW, formatter_class=Formatter)
+    parser = Parser(prog="bug-hunter", description=_OVERVIEW)
     parser.add_argument("--version", action="version", version=f"bug-hunter {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True, title="commands")
     for name, summary in COMMANDS.items():
@@ -116,30 +105,33 @@ def _overview() -> Parser:
         "stage",
         help="run one stage of the review alone, on files",
         description=_STAGE_OVERVIEW,
-        formatter_class=Formatter,
     )
-    stage.add_argument("stage", choices=STAGES, metavar="STAGE", help=", ".join(STAGES))
+    stage.add_argument(
+        "stage", choices=STAGE_SCRIPTS, metavar="STAGE", help=", ".join(STAGE_SCRIPTS)
+    )
     return parser
 
 
-def run_command(module: str, prog: str, words: Sequence[str]) -> int:
+def run_command(name: str, prog: str, words: Sequence[str]) -> int:
     def run() -> int:
-        command = import_module(f"bug_hunter.cli.{module}")
+        command = _command(name)
         description = command.__doc__ or ""
         if prog.startswith("bug-hunter stage"):  # an installed copy has no scripts
             description = re.sub(r"(\w+)\.py\b", r"bug-hunter stage \1", description)
-        parser = Parser(prog=prog, description=description, formatter_class=Formatter)
+        parser = Parser(prog=prog, description=description)
         command.configure(parser)
-        args = parser.parse_args(words)
-        if not (module.startswith("stages.") and args.output):
-            return int(command.run(args))
-        from bug_hunter.core.output_folder import stage_output
-
-        with stage_output(args.output):
-            return int(command.run(args))
+        return int(command.run(parser.parse_args(words)))
 
     _prefer_own_libraries()
     return _guarded(prog, run)
+
+
+def _command(name: str) -> Any:
+    if stage := next((each for each in STAGES if each.name == name), None):
+        from bug_hunter.pipeline import StageScript
+
+        return StageScript(stage)
+    return import_module(f"bug_hunter.cli.{name}")
 
 
 def _prefer_own_libraries() -> None:

@@ -10,11 +10,11 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo, add_trust_config
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.extras import require_extra
 from bug_hunter.integrations.mcp.grants import Grants
+from bug_hunter.stages.arguments import add_repo, add_trust_config
 
 
 def configure(parser: ArgumentParser) -> None:

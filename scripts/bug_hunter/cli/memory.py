@@ -10,13 +10,13 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bug_hunter.cli.arguments import add_output, add_repo, stream_path
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import plural, progress, say
+from bug_hunter.diagnosis.inspection import export_memory
 from bug_hunter.feedback.importing import Imported, import_memory
-from bug_hunter.memory.sharing.exporting import export_memory
 from bug_hunter.redaction import redact_text
+from bug_hunter.stages.arguments import add_output, add_repo, stream_path
 
 _NAMED_KINDS = ("run", "failure", "finding", "decision")
 _MOST_LISTED = 50

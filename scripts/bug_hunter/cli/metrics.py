@@ -8,10 +8,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.last_review import add_last_review, ledger_of
-from bug_hunter.cli.memory_views import add_json, show
+from bug_hunter.cli.common import add_json, add_last_review, show
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.feedback.metrics import metrics
+from bug_hunter.feedback.review_paths import find_review_paths
 from bug_hunter.reports.metrics import render_metrics
 
 
@@ -21,6 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    ledger = ledger_of(args)
-    show(args, metrics(ledger.root or Path.cwd(), ledger.history), render_metrics)
+    paths = find_review_paths(args.out_dir, args.repo)
+    show(args, metrics(paths.root or Path.cwd(), paths.history), render_metrics)
     return ExitCode.OK

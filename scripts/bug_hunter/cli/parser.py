@@ -1,7 +1,7 @@
 """The argument parser of every command: help that fits the terminal, and errors that stay text."""
 
 import re
-from argparse import ArgumentParser, HelpFormatter
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from typing import NoReturn
 
 from bug_hunter.core.terminal import inert, printable
@@ -10,6 +10,18 @@ _INDENT = "  "
 
 
 class Parser(ArgumentParser):
+    def format_help(self) -> str:
+        """Prose is wrapped. An indented line is a command, and stays whole so it can be copied."""
+        from shutil import get_terminal_size
+
+        width = get_terminal_size().columns - len(_INDENT)
+        blocks = (self.description or "").strip().split("\n\n")
+        self.description = "\n\n".join(_fitted(block, width) for block in blocks)
+        tables = (self.get_default("help_tables") or {}).items()
+        self.epilog = "\n\n".join(_listing(title, table) for title, table in tables)
+        self.formatter_class = RawDescriptionHelpFormatter
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         """It quotes arguments, and one may be a key."""
         from bug_hunter.redaction import redact_text
@@ -17,12 +29,12 @@ class Parser(ArgumentParser):
         super().error(inert(printable(redact_text(message))))
 
 
-class Formatter(HelpFormatter):
-    """Prose is wrapped. An indented line is a command, which stays whole so it can be copied."""
+def _listing(title: str, table: str) -> str:
+    from pkgutil import resolve_name
 
-    def _fill_text(self, text: str, width: int, indent: str) -> str:
-        blocks = text.strip().split("\n\n")
-        return "\n\n".join(_fitted(block, width) for block in blocks)
+    rows = resolve_name(f"bug_hunter.{table}").items()
+    lines = (f"{_INDENT}{getattr(row, 'usage', name):<20}{row.summary}" for name, row in rows)
+    return "\n".join([f"{title}:", *lines])
 
 
 def _fitted(block: str, width: int) -> str:

@@ -13,9 +13,10 @@ examples:
 import json
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.cli.common import add_last_review
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
+from bug_hunter.feedback.review_paths import find_review_paths
 from bug_hunter.integrations.forges.comments import preview
 from bug_hunter.integrations.forges.exchange import read_answers, send_review
 from bug_hunter.integrations.forges.target import find_target
@@ -33,11 +34,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    target, ledger = find_target(args.pr, args.api_url), ledger_of(args)
+    target, paths = find_target(args.pr, args.api_url), find_review_paths(args.out_dir, args.repo)
     if args.read_answers:
-        read_answers(target, ledger, dry_run=args.dry_run)
+        read_answers(target, paths, dry_run=args.dry_run)
         return ExitCode.OK
-    writes = send_review(target, ledger, failed=args.failed, dry_run=args.dry_run)
+    writes = send_review(target, paths, failed=args.failed, dry_run=args.dry_run)
     if args.dry_run:
         say(preview(writes))
         print(json.dumps({"requests": writes}))

@@ -8,12 +8,12 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import printable, say
 from bug_hunter.diagnosis.inspection import has_memory, reset
 from bug_hunter.feedback.forgetting import forget, learnings_of
+from bug_hunter.stages.arguments import add_repo
 
 
 def configure(parser: ArgumentParser) -> None:

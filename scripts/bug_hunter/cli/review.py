@@ -16,22 +16,24 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import fraction
-from bug_hunter.cli.model_arguments import add_division, add_model_limits, model_options
-from bug_hunter.cli.review_arguments import (
-    add_gate,
-    add_out_dir,
-    add_passes,
-    add_reviewers,
-    add_subject,
-    subject_of,
-)
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import Terminal
 from bug_hunter.findings.gate import judge
-from bug_hunter.pipeline import ReviewOptions, review
+from bug_hunter.pipeline import run_review
 from bug_hunter.reports.terminal import render_terminal
+from bug_hunter.stages.arguments import (
+    add_division,
+    add_gate,
+    add_model_limits,
+    add_out_dir,
+    add_passes,
+    add_reviewers,
+    add_subject,
+    add_threshold,
+    add_weights,
+    options_of,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,9 +57,14 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_out_dir(parser)
     add_passes(parser)
-    add("--threshold", type=fraction, metavar="SCORE", help="score to accept at (default: 0.6)")
-    add("--weights", type=Path, metavar="FILE", help="reviewers' weights (default: those learned)")
-    add("--strict-validation", action="store_true", help="exit 2 on any unreadable finding")
+    add_threshold(parser)
+    add_weights(parser)
+    add(
+        "--strict-validation",
+        dest="strict",
+        action="store_true",
+        help="exit 2 on any unreadable finding",
+    )
     add_gate(parser)
     add(
         "--debate",
@@ -70,41 +77,27 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     gc.disable()  # a short process that builds many small objects and no cycles worth finding
-    done = review(
-        ReviewOptions(
-            _subject(args),
-            out_dir=args.out_dir,
-            raw_findings=args.raw_findings,
-            reviewers=args.reviewer,
-            passes=args.passes,
-            threshold=args.threshold,
-            weights=args.weights,
-            strict=args.strict_validation,
-            fail_on_severity=args.fail_on_severity,
-            ci_mode=args.ci_mode,
-            trust_config=args.trust_config,
-            models=model_options(args),
-        )
-    )
-    gate = judge(done.verdict)
-    sys.stderr.write(render_terminal(done.verdict, Terminal(sys.stderr), done.artifacts["report"]))
+    options = options_of(args)
+    review = run_review(options._replace(subject=_subject(args, options.subject)))
+    verdict, written = review.verdict, review.written
+    gate = judge(verdict)
+    sys.stderr.write(render_terminal(verdict, Terminal(sys.stderr), written["report"]))
     if args.ci_mode:
         from bug_hunter.integrations.github_actions import announce
 
-        announce(done.verdict)
+        announce(verdict)
     summary = {
-        "out_dir": str(done.artifacts["verdict"].parent),
-        "artifacts": {name: str(path) for name, path in done.artifacts.items()},
+        "out_dir": str(written["verdict"].parent),
+        "artifacts": {name: str(path) for name, path in written.items()},
         "gate": {"fail_on_severity": gate.fail_on_severity, "failed": bool(gate.blocking)},
     }
     print(json.dumps(summary | ({"incomplete": gate.incomplete} if gate.incomplete else {})))
-    return ExitCode.INTERRUPTED if done.interrupted else gate.exit_code
+    return ExitCode.INTERRUPTED if review.was_interrupted else gate.exit_code
 
 
-def _subject(args: Namespace) -> Subject:
-    subject = subject_of(args)
+def _subject(args: Namespace, subject: Subject) -> Subject:
     if args.pre_commit and subject == Subject(args.repo):
-        from bug_hunter.change.pre_commit import pre_commit_subject
+        from bug_hunter.change.subjects import pre_commit_subject
 
         return pre_commit_subject(args.repo, args.files)
     if args.files and not args.pre_commit:

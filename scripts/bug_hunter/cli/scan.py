@@ -11,12 +11,13 @@ examples:
 from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import add_repo, between, fraction
-from bug_hunter.cli.memory_views import add_json, project_of, show
+from bug_hunter.cli.common import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import plural, say
 from bug_hunter.diagnosis import scan
+from bug_hunter.languages import LANGUAGE_NAMES
 from bug_hunter.reports.scan import render_scan
+from bug_hunter.stages.arguments import add_repo, between, fraction
 
 _TOP_AT_A_TERMINAL = 10
 
@@ -43,7 +44,7 @@ def configure(parser: ArgumentParser) -> None:
         "--lang",
         action="append",
         default=[],
-        help=f"rank only {', '.join(scan.LANGUAGES)} (repeatable, or with commas)",
+        help=f"rank only {', '.join(LANGUAGE_NAMES)} (repeatable, or with commas)",
     )
     add_json(parser)
     parser.add_argument("--ci", action="store_true", help="exit 3 if the gate fails")

@@ -10,7 +10,6 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bug_hunter.cli.arguments import add_repo
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, config_path
 from bug_hunter.core.errors import ExitCode, InputError
@@ -18,6 +17,7 @@ from bug_hunter.core.files import write_text
 from bug_hunter.core.terminal import say
 from bug_hunter.fix.config import FixConfig, describe, write_config
 from bug_hunter.redaction import redact_text
+from bug_hunter.stages.arguments import add_repo
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,12 +8,12 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo
-from bug_hunter.cli.memory_views import add_json, project_of, show
+from bug_hunter.cli.common import add_json, project_of, show
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.diagnosis.inspection import status
 from bug_hunter.hub.login import hub_status
 from bug_hunter.reports.memory import SharedStatus, render_status
+from bug_hunter.stages.arguments import add_repo
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,12 +12,12 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from bug_hunter.cli.arguments import add_repo
-from bug_hunter.cli.memory_views import project_of
+from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.files import write_bytes
 from bug_hunter.core.terminal import plural, progress, say
 from bug_hunter.hub import client, login
+from bug_hunter.stages.arguments import add_repo
 
 
 def configure(parser: ArgumentParser) -> None:

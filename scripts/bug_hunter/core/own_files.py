@@ -83,8 +83,7 @@ class IgnoreList:
 
     def __init__(self, folder: Path) -> None:
         self._path = path = folder / IGNORE_FILE
-        is_plain = path.is_file() and not path.is_symlink()
-        lines = path.read_text("utf-8", "replace").splitlines() if is_plain else []
+        lines = self._lines()
         listed: list[str] = []
         self._added: list[str] = []  # by the user
         self._is_old = (folder / _OLD_LOCK).exists() and (
@@ -105,7 +104,13 @@ class IgnoreList:
 
     def add(self, *names: str) -> None:
         if not self.names.issuperset(names):
-            self.replace([*self.names, *names])
+            # Recording a decision adds names too, while a review holds this list.
+            on_file = {line[1:] for line in self._lines() if line[1:] in (*_SIGNS, HISTORY_LOCK)}
+            self.replace([*self.names, *on_file, *names])
+
+    def _lines(self) -> list[str]:
+        is_plain = self._path.is_file() and not self._path.is_symlink()
+        return self._path.read_text("utf-8", "replace").splitlines() if is_plain else []
 
     def replace(self, names: Iterable[str]) -> None:
         self.names = set(names)

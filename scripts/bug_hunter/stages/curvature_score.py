@@ -1,18 +1,26 @@
-"""Ranking findings by the pressure on their code, and finding what a change can reach."""
+"""Re-rank a verdict by the pressure on its code, and add what the change can reach.
 
+example:
+  curvature_score.py verdict.json --repo . -o verdict.json
+"""
+
+from argparse import ArgumentParser
 from collections.abc import Collection, Iterable, Mapping
 
-from bug_hunter.change import collect_change
-from bug_hunter.core import git
-from bug_hunter.core.contracts import Impact, Verdict, VerdictItem
+from bug_hunter.core.contracts import Impact, Verdict, VerdictItem, all_items
 from bug_hunter.core.errors import BugHunterError
-from bug_hunter.core.terminal import plural
+from bug_hunter.core.terminal import plural, progress
 from bug_hunter.diagnosis.curvature import CurvatureMap
+from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.findings.reranking import Boost, noting, reranked
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR
-from bug_hunter.memory.project_memory import Memory, open_memory
+from bug_hunter.memory.project_memory import Memory
+from bug_hunter.stages.arguments import (
+    add_subject,
+)
+from bug_hunter.stages.review import Review
 
 _PRESSURE_BOOST, _CALLERS_BOOST, _FIXES_BOOST = 0.4, 0.15, 0.15
 _MANY_DEPENDANTS, _USUAL_DEPENDANTS = 3, 20
@@ -20,6 +28,23 @@ _DEPENDANT_STEPS = 2
 _FAR = 12  # steps to look for tests when none is near
 _LISTED = 20
 _FILES_ASKED_OF_GIT = 5  # a function's own history costs a process for each file
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_subject(parser)
+
+
+def run(verdict: Verdict, review: Review) -> Verdict:
+    if "change" in verdict:
+        review.find_change(verdict)
+    with progress("ranking by the graph"):
+        if review.graph is None:
+            return verdict
+        changed: dict[str, set[int]] = {f.path: f.touched for f in review.change.reviewable}
+        if not review.has_change:  # then its findings are all that shows what changed
+            for item in all_items(verdict):
+                changed.setdefault(item["file"], set()).add(item["line"])
+        return curvature_score(verdict, review.graph, changed)
 
 
 def curvature_score(
@@ -55,19 +80,6 @@ def curvature_score(
         verdict = {**verdict, "notes": list(dict.fromkeys([*verdict.get("notes", ()), note]))}
     impact = _impact(graph, touched, seen_testing, singularities)
     return {**reranked(verdict, "curvature", boosts_of), "impact": impact}
-
-
-def changed_lines(verdict: Verdict, graph: Graph) -> Mapping[str, Collection[int]]:
-    """For a verdict without its diff: what differs from its base, or else its findings' lines."""
-    change = verdict.get("change")
-    if change and (base := change.get("base")) and git.commit_of(graph.root, base):
-        reviewed, files = set(change["files"]), collect_change(graph.root, base=base).reviewable
-        if touched := {file.path: file.touched for file in files if file.path in reviewed}:
-            return touched
-    lines: dict[str, set[int]] = {}
-    for item in (*verdict["accepted"], *verdict["rejected"]):
-        lines.setdefault(item["file"], set()).add(item["line"])
-    return lines
 
 
 def _nodes_with_findings(verdict: Verdict, graph: Graph) -> list[Node]:

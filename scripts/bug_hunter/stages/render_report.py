@@ -1,18 +1,48 @@
-"""Write a verdict in a form for people or for another tool."""
+"""Write a verdict as a report.
 
-from importlib import import_module
+examples:
+  render_report.py verdict.json -o bug_hunter_report.md
+  render_report.py verdict.json --format sarif -o bug-hunter.sarif
+"""
 
-from bug_hunter.core.contracts import Candidates, Verdict
+from argparse import ArgumentParser
+from pathlib import Path
+
+from bug_hunter.core import artifacts
+from bug_hunter.core.contracts import Candidates, Verdict, all_items
+from bug_hunter.redaction.scrub import scrub
+from bug_hunter.reports.formats import FORMATS, render
 from bug_hunter.reports.view import ReportView
+from bug_hunter.stages.review import Review
 
-# Each is a module of `reports` with `render(view: ReportView) -> str`.
-FORMATS = ("markdown", "terminal", "html", "sarif", "gitlab", "rdjson", "github")
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--debate", dest="candidates", type=Path, metavar="FILE", help="candidates to list too")
+    add(
+        "--format",
+        dest="format_name",
+        type=str.lower,
+        choices=FORMATS,
+        default="markdown",
+        help="default: markdown",
+    )
+
+
+def run(
+    verdict: Verdict,
+    review: Review,
+    *,
+    candidates: Path | None = None,
+    format_name: str = "markdown",
+) -> str:
+    if review.is_script:  # a verdict that was made elsewhere was never redacted
+        scrub([item["findings"] for item in all_items(verdict)])
+    debate = artifacts.load(candidates, "debate_candidates") if candidates else None
+    return render_report(verdict, debate, format_name)
 
 
 def render_report(
     verdict: Verdict, debate: Candidates | None = None, format_name: str = "markdown"
 ) -> str:
-    text: str = import_module(f"bug_hunter.reports.{format_name}").render(
-        ReportView(verdict, debate)
-    )
-    return text
+    return render(ReportView(verdict, debate), format_name)

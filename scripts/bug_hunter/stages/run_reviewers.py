@@ -1,134 +1,51 @@
-"""Have the reviewers read a change, side by side, and note who finished."""
+"""Have reviewers read a change. Exit 4 if one of them did not finish.
 
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING
+Analyzers read the checkout. Give the --base or --staged that collect_diff.py had, so that they take
+the files' earlier text from git rather than from the redacted passes.
 
-from bug_hunter.core.config import Config
-from bug_hunter.core.contracts import Findings, ShardMark
-from bug_hunter.core.errors import IncompleteError, InputError
-from bug_hunter.core.terminal import progress
-from bug_hunter.feedback.tracking import open_findings
-from bug_hunter.redaction import redact_text
-from bug_hunter.redaction.scrub import scrub
-from bug_hunter.reviewers.models.options import ModelOptions
-from bug_hunter.reviewers.request import ReviewRequest
+example:
+  run_reviewers.py shuffled_passes.json --repo . -o raw_findings.json
+"""
 
-if TYPE_CHECKING:
-    from bug_hunter.reviewers.models.session import Session
+from argparse import ArgumentParser
 
-REVIEWERS = {
-    "ruff": "analyzers.ruff",
-    "ast-grep": "analyzers.ast_grep",
-    "secrets": "analyzers.secrets",
-    "graph": "graph",
-    "tests": "tests",
-}
-BUILT_IN = ("ruff", "ast-grep", "secrets", "graph")
-MAX_CHANGED_LINES = 3_000_000  # reviewers keep about 600 bytes for each
+from bug_hunter.change.passes import Pass
+from bug_hunter.core.contracts import Findings
+from bug_hunter.findings.gate import require_finished
+from bug_hunter.findings.shards import add_spent
+from bug_hunter.reviewers.models.options import NO_DEBATE
+from bug_hunter.reviewers.running import run_reviewers
+from bug_hunter.stages.arguments import (
+    add_ci_mode,
+    add_division,
+    add_model_limits,
+    add_reviewers,
+    add_subject,
+)
+from bug_hunter.stages.review import Review
 
 
-def choose_reviewers(
-    named: Sequence[str], *, by_default: bool = True, config: Config | None = None
-) -> list[str]:
-    """Naming a built-in reviewer picks among them; any other reviewer joins them."""
-    tidy = [name.lower() if name.lower() in (*REVIEWERS, "builtin") else name for name in named]
-    names = [each for name in tidy for each in (BUILT_IN if name == "builtin" else [name])]
-    for spec in _model_specs(names):
-        _require_known(spec, config.models.get("backends", {}) if config else {})
-    joined = BUILT_IN if by_default and not set(names) & set(BUILT_IN) else ()
-    return list(dict.fromkeys([*joined, *names]))
+def configure(parser: ArgumentParser) -> None:
+    add_subject(parser)
+    add_ci_mode(parser)
+    add_reviewers(parser)
+    add_division(parser)
+    add_model_limits(parser)
+    parser.set_defaults(debate=NO_DEBATE)
 
 
-def _model_specs(names: Sequence[str]) -> list[str]:
-    return [name for name in names if name not in REVIEWERS]
+def run(passes: list[Pass], review: Review) -> Findings | None:
+    """None if given findings stand in for all the reviewers."""
+    if review.is_script:
+        review.find_change(passes[0].diff())
+    session = review.session
+    is_due = review.runs_built_in_reviewers or review.options.names_reviewers
+    if not (is_due or (session and session.standing.findings)):
+        return None
+    findings = run_reviewers(review.request, review.reviewers, session)
+    add_spent(findings, review.newly_spent())
+    return findings
 
 
-def _require_known(spec: str, configured: Collection[str]) -> None:
-    from bug_hunter.agents.backends import ADAPTERS
-    from bug_hunter.reviewers.models.panel import split_assignment
-
-    backends = dict.fromkeys([*ADAPTERS, *configured])
-    name = split_assignment(spec)[1].partition(":")[0].strip()
-    if name not in backends and name.lower() not in backends:
-        raise InputError(
-            f"there is no reviewer named {name!r}",
-            remedy=f"The reviewers are: builtin, {', '.join(REVIEWERS)}; "
-            f"and the model back ends {', '.join(backends)}.",
-        )
-
-
-def session_for(
-    request: ReviewRequest, names: Sequence[str], options: ModelOptions
-) -> AbstractContextManager["Session | None"]:
-    """None, and nothing imported, unless the run has to do with models or shards."""
-    asks_models = bool(_model_specs(names) or options.prepared)
-    earlier = open_findings(request, of_branch=asks_models)
-    if not (asks_models or options.debates or options.shard or earlier):
-        return nullcontext()
-    from bug_hunter.reviewers.models.session import open_session
-
-    return open_session(request, options, _model_specs(names), earlier)
-
-
-def run_reviewers(
-    request: ReviewRequest, names: Sequence[str], session: "Session | None" = None
-) -> Findings:
-    """`session` is what `session_for` gives for these names."""
-    summary = request.change.summary()
-    if summary["added"] + summary["removed"] > MAX_CHANGED_LINES:
-        raise InputError(
-            f"this change is over the limit of {MAX_CHANGED_LINES:,} changed lines",
-            remedy="Review it in parts, or have git ignore its data files.",
-        )
-    # Imported here, because threads that import one package at once can see half of it.
-    own = {name: _reviewer(name) for name in names if name in REVIEWERS}
-    activity = redact_text(f"reviewing with {', '.join(names)}")  # a command may hold a key
-    with progress(activity), ThreadPoolExecutor(len(own) or 1) as pool:
-        running = pool.map(lambda name: _ask(name, own[name], request), own)
-        # In this thread, because Ctrl-C reaches no other.
-        of_models = list(_ask_models(_model_specs(names), session)) if session else []
-        answers = list(running)
-    result: Findings = {
-        "change": summary,
-        "reviewers": [r for answer in answers + of_models for r in answer.get("reviewers", [])],
-        "findings": [finding for answer in answers for finding in answer["findings"]],
-    }
-    if session and (shard := session.options.shard):
-        # Analyzers need the whole change, to tell moved code from new code.
-        result["findings"] = [f for f in result["findings"] if session.is_ours(f["file"])]
-        plan = f"{session.plan.identity}-{len(names)}"  # not a job that forgot --reviewer
-        result["shard"] = ShardMark(number=shard.number, total=shard.total, plan=plan)
-    if session:
-        fresh = [finding for answer in of_models for finding in answer["findings"]]
-        result["findings"] += session.standing.joined_with(fresh, session.is_ours)
-    scrub([result["findings"], result["reviewers"]], request.secrets)
-    return result
-
-
-def _ask_models(specs: Sequence[str], session: "Session") -> Iterator[Findings]:
-    from bug_hunter.reviewers.models.prepared import read_replies
-    from bug_hunter.reviewers.models.review import review
-
-    if session.options.prepared:
-        yield read_replies(session.options.prepared, session)
-    if specs:
-        yield review(specs, session)
-
-
-def _reviewer(name: str) -> ModuleType:
-    return import_module(f"bug_hunter.reviewers.{REVIEWERS[name]}")
-
-
-def _ask(name: str, reviewer: ModuleType, request: ReviewRequest) -> Findings:
-    try:
-        answer: Findings = reviewer.review(request)
-    except (IncompleteError, OSError) as error:  # the others' findings are still worth having
-        return {
-            "findings": [],
-            "reviewers": [{"name": name, "status": "failed", "detail": str(error)}],
-        }
-    return answer
+def check(review: Review) -> None:
+    require_finished(review.results["raw"])

@@ -1,21 +1,59 @@
-"""Put the findings that describe one bug into one bucket."""
+"""Put the findings that describe one bug into one bucket.
+
+example:
+  semantic_bucket.py raw_findings.validated.json -o buckets.json
+"""
+
+from argparse import ArgumentParser
 
 from bug_hunter.core.contracts import Bucket, Buckets, Finding, Findings, context_of
+from bug_hunter.core.terminal import progress
 from bug_hunter.findings.clustering import Limits, cluster
+from bug_hunter.stages.arguments import (
+    add_fraction,
+    between,
+)
+from bug_hunter.stages.review import Review
 
 SIM_THRESHOLD = 0.88
 SAME_TYPE_THRESHOLD = 0.35
 LINE_WINDOW = 3
+_WIDEST_WINDOW = 10**9
 
 
-def semantic_bucket(
+def configure(parser: ArgumentParser) -> None:
+    add_fraction(
+        parser, "--sim-threshold", SIM_THRESHOLD, "similarity that merges findings of any type"
+    )
+    add_fraction(
+        parser,
+        "--same-type-threshold",
+        SAME_TYPE_THRESHOLD,
+        "similarity that merges two reviewers' findings of one type",
+    )
+    parser.add_argument(
+        "--line-window",
+        type=between(int, 0, _WIDEST_WINDOW),
+        default=LINE_WINDOW,
+        metavar="LINES",
+        help="how far apart two findings of one bug may be (default: %(default)s)",
+    )
+
+
+def run(
     findings: Findings,
+    _: Review,
     *,
     sim_threshold: float = SIM_THRESHOLD,
     same_type_threshold: float = SAME_TYPE_THRESHOLD,
     line_window: int = LINE_WINDOW,
 ) -> Buckets:
-    limits = Limits.of(sim_threshold, same_type_threshold, line_window)
+    with progress("merging the findings"):
+        return semantic_bucket(findings, Limits.of(sim_threshold, same_type_threshold, line_window))
+
+
+def semantic_bucket(findings: Findings, limits: Limits | None = None) -> Buckets:
+    limits = limits or Limits.of(SIM_THRESHOLD, SAME_TYPE_THRESHOLD, LINE_WINDOW)
     groups = cluster(findings["findings"], limits)
     buckets = [_bucket(number, group) for number, group in enumerate(groups, start=1)]
     return {**context_of(findings), "buckets": buckets}

@@ -1,19 +1,37 @@
-"""Put a diff in several orders, since a reviewer attends most to what it reads first.
+"""Write a diff in several orders, one for each review pass. Redact it first.
 
-Every order still applies with `git apply`, and gives the same tree.
+A reviewer attends most to what it reads first. Every order still applies with `git apply`, and
+gives the same tree.
+
+example:
+  shuffle_diff.py redacted.diff --passes 4 -o shuffled_passes.json
 """
 
 import hashlib
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
 from bug_hunter.change.diff import Diff, FileDiff, Hunk
 from bug_hunter.change.passes import Pass
+from bug_hunter.stages.arguments import (
+    add_passes,
+)
+from bug_hunter.stages.review import Review
 
 _SEED_BITS = 31
 _LARGEST_DRIFT = 8  # lines; longer searches for repeats would buy little more shuffling
 _TRIES_FOR_A_NEW_ORDER = 8
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_passes(parser)
+    parser.add_argument("--seed", type=int, metavar="N", help="default: a hash of the diff")
+
+
+def run(redacted: bytes, review: Review, *, seed: int | None = None) -> list[Pass]:
+    return shuffle_diff(review.parsed(redacted), passes=review.options.passes, seed=seed)
 
 
 def shuffle_diff(diff: Diff, *, passes: int = 4, seed: int | None = None) -> list[Pass]:

@@ -9,22 +9,24 @@ example:
 
 import json
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
-from bug_hunter.cli.arguments import add_input
-from bug_hunter.cli.last_review import add_last_review, ledger_of
+from bug_hunter.cli.common import add_last_review
 from bug_hunter.core.errors import ExitCode, InputError
-from bug_hunter.core.output_folder import DEFAULT_FOLDER
+from bug_hunter.core.output_folder import DEFAULT_FOLDER, stage_output
+from bug_hunter.feedback.decisions import record
 from bug_hunter.feedback.history import load_decisions
 from bug_hunter.feedback.ownership import Learning
-from bug_hunter.feedback.review_paths import ReviewPaths, learning_in
-from bug_hunter.stages.update_resolution_history import update_resolution_history
+from bug_hunter.feedback.review_paths import ReviewPaths, find_review_paths, learning_in
+from bug_hunter.stages.arguments import stream_path
 
 _USUAL = Learning(DEFAULT_FOLDER)
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_input(parser, "a list of decisions")
+    what = "a list of decisions (default: stdin)"
+    parser.add_argument("input", nargs="?", type=stream_path, metavar="INPUT", help=what)
     parser.add_argument(
         "-o",
         "--output",
@@ -42,19 +44,25 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> ExitCode:
-    ledger = ledger_of(args)
-    if args.output or args.weights_output or not (args.out_dir or ledger.history.exists()):
-        ledger = _as_named(ledger, args.output, args.weights_output)
-    if args.input and args.input.resolve() in (ledger.history.resolve(), ledger.weights.resolve()):
+    paths = find_review_paths(args.out_dir, args.repo)
+    if args.output or args.weights_output or not (args.out_dir or paths.history.exists()):
+        paths = _as_named(paths, args.output, args.weights_output)
+    if args.input and args.input.resolve() in (paths.history.resolve(), paths.weights.resolve()):
         raise InputError(f"{args.input} is the input, and would be overwritten")
-    print(json.dumps(update_resolution_history(load_decisions(args.input), ledger)))
+    with stage_output(args.output) if args.output else nullcontext():
+        rate = record(paths, load_decisions(args.input), imported=True).resolution_rate
+    print(
+        json.dumps(
+            {"resolution_rate": rate, "history": str(paths.history), "weights": str(paths.weights)}
+        )
+    )
     return ExitCode.OK
 
 
-def _as_named(ledger: ReviewPaths, history: Path | None, weights: Path | None) -> ReviewPaths:
+def _as_named(paths: ReviewPaths, history: Path | None, weights: Path | None) -> ReviewPaths:
     """Scripts spell out the usual places, and do not mean another project's files by that."""
-    if not Learning(DEFAULT_FOLDER).serves(ledger.root):
+    if not Learning(DEFAULT_FOLDER).serves(paths.root):
         history = None if history and history.resolve() == _USUAL.history.resolve() else history
         weights = None if weights and weights.resolve() == _USUAL.weights.resolve() else weights
-    free = learning_in(DEFAULT_FOLDER, ledger.root)
-    return ledger._replace(history=history or free.history, weights=weights or free.weights)
+    free = learning_in(DEFAULT_FOLDER, paths.root)
+    return paths._replace(history=history or free.history, weights=weights or free.weights)

@@ -1,4 +1,4 @@
-"""What the commands that use the memory share."""
+"""What several commands share: finding the project, and printing a result."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from bug_hunter.cli.arguments import add_input, add_output, add_repo
 from bug_hunter.core import artifacts, git
 from bug_hunter.core.files import write_text
 from bug_hunter.core.state import STATE_FOLDER
 from bug_hunter.core.terminal import Terminal
+from bug_hunter.stages.arguments import folder
 
 Result = TypeVar("Result", bound=Mapping[str, object])
 _PROJECT_FILES = (
@@ -24,10 +24,10 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def configure_reranking(parser: ArgumentParser) -> None:
-    add_input(parser, "a verdict")
-    add_output(parser, "the re-ranked verdict")
-    add_repo(parser)
+def add_last_review(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--repo", type=folder, metavar="DIR", help="the project (default: the one last reviewed)")
+    add("--out-dir", type=Path, metavar="DIR", help="the review's artifacts (default: the last)")
 
 
 def project_of(args: Namespace) -> Path:
@@ -38,11 +38,11 @@ def project_of(args: Namespace) -> Path:
 
 def _project_around(here: Path) -> Path:
     """Without git, a package or a folder of tests belongs to the project that holds it."""
-    for folder in (here, *here.parents):
-        if any((folder / name).exists() for name in _PROJECT_FILES):
-            return folder
-        parts = {folder.name, folder.parent.name}
-        if parts.isdisjoint(_INNER_FOLDERS) and not (folder / "__init__.py").exists():
+    for each in (here, *here.parents):
+        if any((each / name).exists() for name in _PROJECT_FILES):
+            return each
+        parts = {each.name, each.parent.name}
+        if parts.isdisjoint(_INNER_FOLDERS) and not (each / "__init__.py").exists():
             break
     return here
 
