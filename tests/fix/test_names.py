@@ -3,7 +3,7 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from bug_hunter.fix.issue_ids import slug
+from bug_hunter.fix.state import slug
 
 
 def test_a_plain_id_stays_as_it_is():

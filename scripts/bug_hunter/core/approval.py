@@ -10,7 +10,7 @@ from bug_hunter.core.state import state_path
 
 
 def user_dir() -> Path:
-    """The user's own settings, where no repository can write."""
+    """The folder of the user's own settings, where no repository can write."""
     if home := os.environ.get("BUG_HUNTER_HOME"):
         return Path(home)
     from platformdirs import user_config_path
@@ -36,6 +36,6 @@ def require_approval(root: Path, config: bytes, use: str, *, trusted: bool) -> N
 
 
 def _record(root: Path, config: bytes) -> Path:
-    """One approval covers one text in one project, its worktrees included."""
+    """The file that records an approval. It covers one text in one project and its worktrees."""
     text = config.replace(b"\r\n", b"\n")
     return user_dir() / "approved" / digest(os.fsencode(state_path(root)) + b"\0" + text)

@@ -75,13 +75,13 @@ class Finding(TypedDict):
 
 
 class ReviewerRecord(TypedDict):
-    """Who looked at what, so that "found nothing" and "crashed" differ."""
+    """Which files a reviewer read and how it ended, so that "found nothing" is not a crash."""
 
     name: str
     kind: NotRequired[str]  # "analyzer" or "model"
     remit: NotRequired[list[FindingType]]
     files: NotRequired[list[str]]
-    backend: NotRequired[str]  # what answered for a persona
+    backend: NotRequired[str]  # the back end that answered for a persona
     missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
     relaxed: NotRequired[list[str]]  # test code, in which some rules were left off
     scanner: NotRequired[bool]  # it came as SARIF or rdjson

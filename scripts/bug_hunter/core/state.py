@@ -19,7 +19,7 @@ def state_path(root: Path) -> Path:
             raise InputError(f"{root / STATE_FOLDER} is a symbolic link", remedy="Remove it.")
         return root / STATE_FOLDER
     home = git_folder.parent if git_folder.name == ".git" else root
-    # State that came with the repository's files could dismiss findings or point elsewhere.
+    # A state folder that came with the repository could dismiss findings, so it is not used.
     planted = (home / STATE_FOLDER).is_symlink() or git.ask(home, "ls-files", "--", STATE_FOLDER)
     return git_folder / "bug-hunter" if planted else home / STATE_FOLDER
 

@@ -1,4 +1,4 @@
-"""A batch: which issues it holds, and all that is needed to go on after any interruption."""
+"""Choosing the issues of a batch, saving it so that it can be resumed, and running it."""
 
 import csv
 import os
@@ -7,33 +7,33 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, fields
-from hashlib import sha256
 from pathlib import Path
 
 from bug_hunter.core import git, processes
 from bug_hunter.core.artifacts import parse_json
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.files import read_text
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix import steps
 from bug_hunter.fix.driver import drive
-from bug_hunter.fix.issue_ids import checked_id, slug
 from bug_hunter.fix.job import Job, Options, Project
 from bug_hunter.fix.origins import source_config
 from bug_hunter.fix.sources import search_issues
 from bug_hunter.fix.sources.issue import field_columns
-from bug_hunter.fix.state import Json, load_sealed, save_sealed
-from bug_hunter.fix.summary import error_row, row_of
+from bug_hunter.fix.state import checked_id, load_signed, save_signed, slug
+from bug_hunter.fix.summary import Row, error_row, summary_row
 from bug_hunter.reviewers.models.options import Shard
 
 MAX_ISSUES = 10_000
 _COMMENT = re.compile(r"(?:^|\s)#(?!\d+\b).*")  # `#12` is an issue
 _SEPARATOR = re.compile(r"[,;\t](?![^\[]*\])")  # not among a test's parameters
 _ROWS_ABOVE_HEADING = 10
+_BATCHES_LISTED = 5
 
 
 def ids_in(text: str) -> list[str]:
-    """One to a line or separated by commas, as people type and export them."""
+    """The ids in a text, one to a line or separated by commas."""
     cells = (
         cell for line in text.splitlines() for cell in _SEPARATOR.split(_COMMENT.sub("", line))
     )
@@ -50,7 +50,7 @@ def ids_in_file(path: Path) -> list[str]:
 
 
 def _column_of_ids(lines: Sequence[str]) -> list[str] | None:
-    """Of a table with a heading such as `Issue key`. Its other columns are not ids."""
+    """The ids in a table, under a heading such as `Issue key`. None if it is no such table."""
     for start, line in enumerate(lines[:_ROWS_ABOVE_HEADING]):
         delimiter = max(",;\t", key=line.count)
         if at := field_columns(next(csv.reader([line], delimiter=delimiter)), {}).get("issue_id"):
@@ -70,19 +70,16 @@ def select(
         raise InputError("no issue was named" if query is None else "no issue matches the query")
     if len(ids) > MAX_ISSUES:
         raise InputError(f"{len(ids):,} issues are over the limit of {MAX_ISSUES:,} in a batch")
-    return _share(ids, shard, is_searched=bool(found)) if shard else ids
+    return _issues_of_shard(ids, shard, is_searched=bool(found)) if shard else ids
 
 
-def _share(ids: Sequence[str], shard: Shard, *, is_searched: bool) -> list[str]:
-    """A list is dealt out evenly. Each shard's search may find others, so there the id decides."""
+def _issues_of_shard(ids: Sequence[str], shard: Shard, *, is_searched: bool) -> list[str]:
+    """Deal a list out evenly. Search results may differ between shards, so hash those instead."""
     places = {
-        issue_id: int.from_bytes(sha256(issue_id.encode()).digest()) if is_searched else place
+        issue_id: int(digest(issue_id), 16) if is_searched else place
         for place, issue_id in enumerate(sorted(ids))
     }
     return [each for each in ids if places[each] % shard.total == shard.number - 1]
-
-
-_BATCHES_LISTED = 5
 
 
 @dataclass
@@ -91,7 +88,7 @@ class Batch:
     issues: list[str]
     base: str
     options: Options
-    folder_typed_in: str  # `command:./agent.py` means a file there
+    folder_typed_in: str  # `command:./agent.py` is relative to it
 
 
 def new_batch(project: Project, name: str | None, issues: Sequence[str]) -> Batch:
@@ -109,8 +106,8 @@ def new_batch(project: Project, name: str | None, issues: Sequence[str]) -> Batc
 
 
 def name_for_steps(issues: Sequence[str]) -> str:
-    """Step by step, each call may name the same issues again, and means the same batch."""
-    return f"steps-{sha256(ascii(list(issues)).encode()).hexdigest()[:8]}"
+    """The batch id for `--next`, which is the same whenever the same issues are named."""
+    return f"steps-{digest(ascii(list(issues)), 8)}"
 
 
 def known_batch(root: Path, name: str) -> Batch:
@@ -130,29 +127,29 @@ def batch_folder(root: Path, name: str) -> Path:
 
 
 def save_batch(root: Path, batch: Batch) -> None:
-    save_sealed(batch_folder(root, batch.id) / "batch.json", asdict(batch))
+    save_signed(batch_folder(root, batch.id) / "batch.json", asdict(batch))
 
 
 def load_batch(root: Path, name: str) -> Batch | None:
     if not (path := batch_folder(root, name) / "batch.json").exists():
         return None
-    stored = load_sealed(path, "Name its issues again, in a new batch: each goes on where it was.")
+    stored = load_signed(path, "Name its issues again, in a new batch: each goes on where it was.")
     known = {each.name for each in fields(Options)}
     options = Options(**{key: value for key, value in stored["options"].items() if key in known})
     return Batch(stored["id"], stored["issues"], stored["base"], options, stored["folder_typed_in"])
 
 
-def run_batch(project: Project, batch: Batch, agent: str, opening: steps.Opening) -> list[Json]:
-    """One row for each issue. No issue's trouble stops another."""
+def run_batch(project: Project, batch: Batch, agent: str, opening: steps.Opening) -> list[Row]:
+    """Return a row for each issue. An error in one issue does not stop the others."""
     running = set[Job]()
 
-    def fix(issue_id: str) -> Json:
+    def fix(issue_id: str) -> Row:
         try:
             with steps.opened(project, issue_id, opening) as job:
                 running.add(job)
                 if not project.stopping.is_set():
                     drive(job, agent)
-                return row_of(job)
+                return summary_row(job)
         except (BugHunterError, OSError) as error:
             return error_row(project, issue_id, error)
 

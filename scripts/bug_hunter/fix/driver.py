@@ -1,11 +1,13 @@
-"""Having a back end do an issue's steps, each in a fresh context."""
+"""Running a back end through the steps of an issue, each in a fresh context."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bug_hunter.agents import AgentError, Backend, Budget, Task, unenforced
-from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core import git
+from bug_hunter.core.errors import BugHunterError, IncompleteError
 from bug_hunter.core.terminal import progress
 from bug_hunter.fix import browsing, steps
 from bug_hunter.fix.browser import why_unavailable
@@ -15,23 +17,24 @@ from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import read_answer, reply_schema
 from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import STEPS, GateResult, Step, key_folder
-from bug_hunter.fix.user_checkout import Watch
+from bug_hunter.languages import language_of
 
 _RULE_NAMES = {"limits": "tool_limits", "result_limits": "tool_result_limits"}
+_FILES_LISTED = 5
 
 
 def drive(job: Job, agent: str) -> None:
     backend = job.project.backend(agent, job.budget)
     steps.skip_to_agent(job)
     # A back end that enforces rules cannot reach the checkout, so the user may go on working there.
-    watch = None if backend.enforces else Watch(job.project)
+    watch = None if backend.enforces else CheckoutWatch(job.project)
     while job.case.status == "open":
         _take_step(job, backend, watch)
         steps.skip_to_agent(job)
 
 
 def warnings(project: Project, agent: str, issues: Sequence[str]) -> Iterator[str]:
-    """What the harness rules ask for and this run cannot do. Raises if a back end is unknown."""
+    """The harness rules that this run cannot follow. Raises if a back end is unknown."""
     backend = project.backend(agent, Budget(dollars=project.options.max_cost))
     if project.judge:
         project.backend(project.judge, Budget(dollars=project.options.max_cost))
@@ -48,7 +51,7 @@ def warnings(project: Project, agent: str, issues: Sequence[str]) -> Iterator[st
                 yield f"the {step} step goes without the MCP server {name}, which is not installed"
 
 
-def _take_step(job: Job, backend: Backend, watch: Watch | None) -> None:
+def _take_step(job: Job, backend: Backend, watch: "CheckoutWatch | None") -> None:
     step = job.case.step
     try:
         with browsing.app_for_agent(job) as origin, progress(f"{job.case.slug}: {step}"):
@@ -65,11 +68,11 @@ def _take_step(job: Job, backend: Backend, watch: Watch | None) -> None:
     except AgentError as error:
         if error.status != "unusable" or reply_schema(step).get("required"):
             is_final = error.status in ("timeout", "over_budget")
-            steps.rule(job, GateResult({}, [f"the agent: {error.reason}"], is_outage=is_final))
+            steps.decide(job, GateResult({}, [f"the agent: {error.reason}"], is_outage=is_final))
             return
         answer = {}  # this gate needs nothing from the answer
     except BugHunterError as error:
-        steps.rule(job, GateResult({}, [str(error)], is_outage=True))
+        steps.decide(job, GateResult({}, [str(error)], is_outage=True))
         return
     with progress(f"{job.case.slug}: the {step} gate"):
         steps.submit(job, answer)
@@ -96,5 +99,43 @@ def _task(project: Project, step: Step, origin: str, worktree: Path) -> Task:
 
 
 def _server_names(project: Project, step: Step, *, has_app: bool) -> list[str]:
-    idle = () if has_app else (browsing.DEVTOOLS, browsing.OURS)
-    return [name for name in project.rules[step].servers if name not in idle]
+    unused = () if has_app else (browsing.DEVTOOLS, browsing.OURS)
+    return [name for name in project.rules[step].servers if name not in unused]
+
+
+class CheckoutWatch:
+    """Notices an agent that edits the user's checkout instead of its worktree.
+
+    Nothing is undone, since the edit may be the user's own.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._before = project, _checkout_state(project)
+
+    def require_unchanged(self) -> None:
+        differences = self._before.items() ^ _checkout_state(self._project).items()
+        if changed := sorted({name for name, _ in differences}):
+            raise IncompleteError(
+                f"your checkout changed while the agent ran: {', '.join(changed[:_FILES_LISTED])}",
+                remedy="If that was you, go on. If not, the agent left its worktree: undo it.",
+            )
+
+
+def _checkout_state(project: Project) -> dict[str, object]:
+    """Untracked files count only if they are code, so that an agent may keep a log there."""
+    root = project.root
+    state: dict[str, object] = {"HEAD": git.ask(root, "rev-parse", "HEAD")}
+    listing = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    for entry in git.paths(root, *listing):
+        status, name = entry[:2], entry[3:]
+        is_ours = project.worktree_home in (root / name).parents
+        if not is_ours and (status != "??" or language_of(name)):
+            state[name] = status, _size_and_time(root / name)
+    return state
+
+
+def _size_and_time(path: Path) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        status = path.lstat()
+        return status.st_size, status.st_mtime_ns
+    return None

@@ -32,17 +32,17 @@ def load_rules(root: Path, named: Path | None = None) -> dict[Step, StepRules]:
 
 
 def _phases_in(path: Path) -> dict[str, dict[str, Any]]:
-    values = _filled(parse_yaml(read_bytes(path), str(path)) or {})
+    values = _without_empty_keys(parse_yaml(read_bytes(path), str(path)) or {})
     schemas.require(values, "fix_harness_rules", str(path))
     phases: dict[str, dict[str, Any]] = values.get("phases", {})
     return phases
 
 
-def _filled(node: Any) -> Any:
-    """A key with nothing after it says nothing."""
+def _without_empty_keys(node: Any) -> Any:
+    """In YAML, a key with nothing after it has the value None."""
     if not isinstance(node, dict):
         return node
-    return {key: _filled(value) for key, value in node.items() if value is not None}
+    return {key: _without_empty_keys(value) for key, value in node.items() if value is not None}
 
 
 def _step_rules(rules: Mapping[str, Any]) -> StepRules:

@@ -1,4 +1,4 @@
-"""What the issues of one run share, and what each has for itself while it is worked on."""
+"""The `Project` that all issues of a run share, and the `Job` of each issue."""
 
 import threading
 from dataclasses import asdict, dataclass, field, replace
@@ -11,10 +11,10 @@ from bug_hunter.change.encryption import decrypted_texts
 from bug_hunter.core import git
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import make_self_ignoring
 from bug_hunter.fix import commits, worktrees
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.harness import load_rules
-from bug_hunter.fix.places import ignored_folder
 from bug_hunter.fix.state import Case, Json
 from bug_hunter.redaction.environment import withheld
 from bug_hunter.redaction.scrub import credentials_in, scrubbed
@@ -30,7 +30,7 @@ DEFAULT_AGENT_SECONDS = 1800.0
 
 @dataclass(frozen=True)
 class Options:
-    """What the user chose. A batch keeps it, so that its id alone resumes it."""
+    """The user's flags. A batch saves them, so that its id is enough to resume it."""
 
     agent: str | None = None
     config: str | None = None
@@ -50,7 +50,7 @@ class Options:
 class Project:
     def __init__(self, config: FixConfig, options: Options) -> None:
         config.require_approval(trusted=options.trust_config)
-        self.root, self.config, self.options = require_checkout(config.root), config, options
+        self.root, self.config, self.options = _require_checkout(config.root), config, options
         withheld.update(config.secret_names)
         named = config.settings.get("harness_rules")
         self.rules = load_rules(self.root, self.root / named if named else None)
@@ -75,7 +75,7 @@ class Project:
     def worktree_home(self) -> Path:
         if named := self.config.settings.get("worktrees"):
             home = (self.root / Path(named).expanduser()).resolve()
-            return ignored_folder(self.root, home) if home.is_relative_to(self.root) else home
+            return _ignored_folder(self.root, home) if home.is_relative_to(self.root) else home
         return worktrees.default_home(self.root)
 
     def backend(self, spec: str, budget: Budget) -> Backend:
@@ -91,7 +91,15 @@ class Project:
         return scrubbed(value, self._decrypted, credentials=credentials)
 
 
-def require_checkout(folder: Path) -> Path:
+def _ignored_folder(root: Path, wanted: Path) -> Path:
+    """For worktrees inside the checkout. If the folder has the user's files, use a subfolder."""
+    is_used = git.ask(root, "ls-files", "--cached", "--others", "--exclude-standard", str(wanted))
+    folder = wanted / "bug-hunter-worktrees" if is_used else wanted
+    make_self_ignoring(folder)
+    return folder
+
+
+def _require_checkout(folder: Path) -> Path:
     if git.top_level(folder) != folder or git.commit_of(folder, "HEAD") is None:
         raise InputError(
             f"{folder} is not the top of a git repository with a commit",
@@ -113,34 +121,34 @@ class Job:
         options = project.options
         self.budget = Budget(
             None if options.max_tokens is None else max(0, options.max_tokens - before.tokens),
-            _less(options.max_cost, before.dollars or 0.0),
-            _less(options.max_seconds, before.seconds),
+            _remaining(options.max_cost, before.dollars or 0.0),
+            _remaining(options.max_seconds, before.seconds),
         )
 
     @property
     def config(self) -> FixConfig:
-        """The project's, as it applies to this issue."""
+        """The project's config, as it applies to this issue."""
         test = self.case.evidence["extract"].get("failing_test")
         return self.project.config.for_failing_test(test) if test else self.project.config
 
     @property
     def spent(self) -> Json:
-        """In this batch, earlier runs of it included."""
+        """The usage in this batch, including its earlier runs."""
         return asdict(self._spent_before + self.budget.spent)
 
     def charge(self, usage: Usage) -> None:
-        """For calls that were made under a budget of their own."""
+        """Count calls that were made under a budget of their own."""
         self._spent_before += replace(usage, seconds=0.0)
         if self.budget.tokens is not None:
             self.budget.tokens -= usage.tokens
-        self.budget.dollars = _less(self.budget.dollars, usage.dollars or 0.0)
+        self.budget.dollars = _remaining(self.budget.dollars, usage.dollars or 0.0)
 
     def capture(self, message: str) -> str:
-        """The worktree as it is, as a commit on top of the base. No branch moves."""
+        """Commit the worktree's files on top of the base, without moving any branch."""
         require_intact(self.worktree)
         tree = commits.tree_of(self.worktree, self.case.base)
         return commits.commit(self.root, tree, self.case.base, message)
 
 
-def _less(cap: float | None, used: float) -> float | None:
+def _remaining(cap: float | None, used: float) -> float | None:
     return None if cap is None else max(0.0, cap - used)

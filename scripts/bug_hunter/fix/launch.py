@@ -1,4 +1,4 @@
-"""From what the user typed to a project and a batch: a new one, or one to go on with."""
+"""Starting or resuming a batch from what the user typed."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,24 @@ from typing import Any, NamedTuple
 from bug_hunter.core import artifacts, git
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.terminal import plural, say
-from bug_hunter.fix import batches, steps
-from bug_hunter.fix.batches import Batch, select
+from bug_hunter.fix import steps
+from bug_hunter.fix.batches import (
+    Batch,
+    batch_folder,
+    known_batch,
+    load_batch,
+    name_for_steps,
+    new_batch,
+    run_batch,
+    save_batch,
+    select,
+)
 from bug_hunter.fix.config import load_fix_config
 from bug_hunter.fix.driver import warnings
 from bug_hunter.fix.job import Options, Project
-from bug_hunter.fix.state import Json
-from bug_hunter.fix.summary import summarise
+from bug_hunter.fix.summary import Summary, summarise
 from bug_hunter.reviewers.models.options import Shard
-from bug_hunter.stages.run_reviewers import choose_reviewers
+from bug_hunter.reviewers.running import choose_reviewers
 
 
 class Request(NamedTuple):
@@ -36,53 +45,53 @@ class Request(NamedTuple):
 
 
 def open_batch(request: Request, *, stepwise: bool) -> tuple[Project, Batch]:
-    project, batch = _resumed(request) if request.resumes else _started(request, stepwise)
+    project, batch = _resume(request) if request.resumes else _start(request, stepwise)
     if not stepwise:
-        _announce(project, batch)
+        _check_before_start(project, batch)
     for issue_id in batch.issues if request.restart else ():
         steps.restart(project, issue_id)
-    batches.save_batch(project.root, batch)
+    save_batch(project.root, batch)
     return project, batch
 
 
-def fix_all(request: Request) -> Json:
+def fix_all(request: Request) -> Summary:
     """Naming an issue again goes on from its checkpoint. Resuming a batch leaves those alone."""
     project, batch = open_batch(request, stepwise=False)
     say(f"{plural(len(batch.issues), 'issue')}; if this is cut short: --batch-id {batch.id}")
     retry = request.retry or not request.resumes
     opening = steps.Opening(batch.id, batch.base, retry, request.resumes)
-    summary = summarise(batch.id, batches.run_batch(project, batch, _agent(batch), opening))
-    artifacts.save(batches.batch_folder(project.root, batch.id) / "summary.json", summary)
+    summary = summarise(batch.id, run_batch(project, batch, _agent(batch), opening))
+    artifacts.save(batch_folder(project.root, batch.id) / "summary.json", summary)
     return summary
 
 
-def _started(request: Request, stepwise: bool) -> tuple[Project, Batch]:
-    project = _project(request.root, Options(**request.given))
+def _start(request: Request, stepwise: bool) -> tuple[Project, Batch]:
+    project = _open_project(request.root, Options(**request.given))
     issues = select(project, request.issues or (), request.query, request.shard)
-    name = request.batch_id or (batches.name_for_steps(issues) if stepwise else None)
-    return project, batches.new_batch(project, name, issues)
+    name = request.batch_id or (name_for_steps(issues) if stepwise else None)
+    return project, new_batch(project, name, issues)
 
 
-def _resumed(request: Request) -> tuple[Project, Batch]:
+def _resume(request: Request) -> tuple[Project, Batch]:
     if request.batch_id is None:
         raise InputError(
             "no issue was named", remedy="Try `bug-hunter fix ID --agent claude`, or --batch-id."
         )
     root = request.root
-    if batches.load_batch(root, request.batch_id) is None:  # a config may name another project
-        root = _project(root, Options(**request.given)).root
-    batch = batches.known_batch(root, request.batch_id)
+    if load_batch(root, request.batch_id) is None:  # a config may name another project
+        root = _open_project(root, Options(**request.given)).root
+    batch = known_batch(root, request.batch_id)
     if "agent" in request.given:
         batch.folder_typed_in = str(Path.cwd())
     elif Path(batch.folder_typed_in).is_dir():
         os.chdir(batch.folder_typed_in)
     batch.options = replace(batch.options, **request.given)
-    return _project(root, batch.options), batch
+    return _open_project(root, batch.options), batch
 
 
-def _project(root: Path, options: Options) -> Project:
+def _open_project(root: Path, options: Options) -> Project:
     config = load_fix_config(root, Path(options.config) if options.config else None)
-    # By its path, since $PROJECT_CONFIG may not be set when the batch is resumed.
+    # Save the path, since $PROJECT_CONFIG may not be set when the batch is resumed.
     return Project(config, replace(options, config=str(config.path) if config.path else None))
 
 
@@ -95,8 +104,8 @@ def _agent(batch: Batch) -> str:
     return batch.options.agent
 
 
-def _announce(project: Project, batch: Batch) -> None:
-    """All that can be known to be wrong is said before any work is done."""
+def _check_before_start(project: Project, batch: Batch) -> None:
+    """Report every problem that can be known before any work is done."""
     choose_reviewers(project.reviewers, config=project.config.review)
     for warning in warnings(project, _agent(batch), batch.issues):
         say(f"warning: {warning}")

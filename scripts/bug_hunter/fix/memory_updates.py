@@ -1,4 +1,4 @@
-"""A fix and the memory: what it knows is handed to the agent, and the outcome is added to it."""
+"""Reading suspects from the memory for a fix, and recording the fix's outcome there."""
 
 import os
 import time
@@ -25,20 +25,20 @@ _SUSPECTS = 8
 def suspects_of(
     graph: Graph, run: TestRun, failures: Sequence[TestResult], branch: str
 ) -> list[Json]:
-    """Record the reproduction's run, and rank the code: first what these tests fail through."""
+    """Record the reproduction's run, and rank the code that its failures point to."""
     tests = {failure.id for failure in failures}
     kept = [each for each in run.results if each.id in tests or each.outcome == "passed"]
     with locked(_lock(graph.root)), open_memory(graph, create=True, branch=branch) as memory:
         if failures:
             remember_run(memory, replace(run, results=kept))
-        field = CurvatureMap(memory)
-        ours = [
+        curvature = CurvatureMap(memory)
+        implicated = [
             node
-            for node in field.pressed()
-            if any(failure.test in tests for failure in field.failing_through(node.id))
+            for node in curvature.pressed()
+            if any(failure.test in tests for failure in curvature.failing_through(node.id))
         ]
-        ranked = ours or field.ranking()
-        describer = Describer(memory, field)
+        ranked = implicated or curvature.ranking()
+        describer = Describer(memory, curvature)
         code = (node for node in ranked if not node.is_test)
         return [_suspect(describer.describe(node)) for node in islice(code, _SUSPECTS)]
 
@@ -49,7 +49,7 @@ def remember_fix(
     after: Callable[[], Path],
     branch: str,
 ) -> None:
-    """`before` and `after` lay out the code on which the tests failed, and then passed."""
+    """`before` and `after` check out the code on which the tests failed, and then passed."""
     graph = load_graph(after())
     with locked(_lock(graph.root)):
         with open_memory(graph, create=True, branch=branch) as memory:
@@ -63,7 +63,7 @@ def remember_fix(
 
 
 def remember_failures(failures: Sequence[TestResult], folder: Path, checkout: Path) -> None:
-    """Tests that failed in `folder` fail in the user's checkout too, until the fix is merged."""
+    """Record them for the user's checkout too, where they fail until the fix is merged."""
     with locked(_lock(folder)), open_memory(load_graph(folder), create=True) as memory:
         remember_run(memory, replace(run_of(failures), origin=origin_of(checkout)))
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.contracts import VerdictItem
+from bug_hunter.core.contracts import VerdictItem, all_items
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.job import Project
@@ -18,7 +18,7 @@ _FINDING = re.compile(r"BUG-\d{3,}", re.IGNORECASE)
 
 
 def fetch(project: Project, issue_id: str, base: str, folder: Path) -> Json:
-    """The start of extract.json. Attachments go into `folder`."""
+    """The first fields of extract.json. Attachments are saved in `folder`."""
     if is_a_test(project, issue_id):
         return _from_test(project.root, issue_id)
     if item := finding_named(project, issue_id):
@@ -37,20 +37,19 @@ def source_config(project: Project) -> FixConfig:
 
 
 def finding_named(project: Project, issue_id: str) -> VerdictItem | None:
-    """Unless the user says which, an issue of that id in issues/sources/ comes first."""
+    """The finding with this id. Without --source, a file in issues/sources/ takes precedence."""
     options, is_named = project.options, project.options.source == "finding"
     if not is_named and (options.source or not _FINDING.fullmatch(issue_id)):
         return None
     from bug_hunter.feedback.review_paths import find_review_paths, item_named
 
-    ledger = find_review_paths(Path(options.out_dir) if options.out_dir else None, project.root)
+    review = find_review_paths(Path(options.out_dir) if options.out_dir else None, project.root)
     if is_named:
-        return item_named(ledger.verdict(), issue_id)
-    is_on_file = (project.root / "issues" / "sources" / f"{issue_id}.json").exists()
-    if is_on_file or not ledger.verdict_path.exists():
+        return item_named(review.verdict(), issue_id)
+    has_issue_file = (project.root / "issues" / "sources" / f"{issue_id}.json").exists()
+    if has_issue_file or not review.verdict_path.exists():
         return None
-    verdict = ledger.verdict()
-    items = verdict["accepted"] + verdict["rejected"]
+    items = all_items(review.verdict())
     return next((item for item in items if item["bucket_id"] == issue_id.upper()), None)
 
 

@@ -1,4 +1,4 @@
-"""Where `fix` writes in the user's checkout: out of git's sight, and over nothing of theirs."""
+"""Where `fix` writes its reports. Git ignores them, and they never replace a user's file."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,41 +6,33 @@ from pathlib import Path
 
 from bug_hunter.core import artifacts, git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import make_self_ignoring, read_inside, write_bytes
+from bug_hunter.core.files import read_inside, write_bytes
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix.state import PHASES, Case, case_folder
 
 _IGNORE = ".gitignore"
 _HEADING = b"# Written by bug-hunter fix.\n"
-_LEDGER = "tech_debt.json"
+_DEBT_NAME = "tech_debt.json"
 SCREENSHOTS = "screenshots"
 _REPORTS = (*(f"{phase}.{suffix}" for phase in PHASES for suffix in ("json", "md")), SCREENSHOTS)
 
 
 def reports_folder(root: Path, case: Case) -> Path:
     usual = root / "issues" / "reports" / case.slug
-    if _claim(root, usual, _REPORTS, lambda: _is_artifact(usual / "extract.json", "fix_extract")):
+    if _reserve(root, usual, _REPORTS, lambda: _is_artifact(usual / "extract.json", "fix_extract")):
         return usual
     return case_folder(root, case.issue_id) / "reports"
 
 
-def debt_ledger(root: Path) -> Path:
-    usual = root / "issues" / _LEDGER
-    if _claim(root, usual.parent, [_LEDGER], lambda: _is_artifact(usual, "fix_tech_debt")):
+def debt_file(root: Path) -> Path:
+    usual = root / "issues" / _DEBT_NAME
+    if _reserve(root, usual.parent, [_DEBT_NAME], lambda: _is_artifact(usual, "fix_tech_debt")):
         return usual
-    return state_dir(root) / "fix" / _LEDGER
+    return state_dir(root) / "fix" / _DEBT_NAME
 
 
-def ignored_folder(root: Path, wanted: Path) -> Path:
-    """For worktrees inside the checkout. A folder that the user uses gets one of ours in it."""
-    seen = git.ask(root, "ls-files", "--cached", "--others", "--exclude-standard", str(wanted))
-    folder = wanted / "bug-hunter-worktrees" if seen else wanted
-    make_self_ignoring(folder)
-    return folder
-
-
-def _claim(root: Path, folder: Path, names: Sequence[str], is_ours: Callable[[], bool]) -> bool:
-    """Have git ignore these names and no others. False if one of them is the user's."""
+def _reserve(root: Path, folder: Path, names: Sequence[str], is_ours: Callable[[], bool]) -> bool:
+    """Have git ignore these names and no others. Return False if one is the user's file."""
     paths = [folder / name for name in (_IGNORE, *names)]
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not nearest.is_dir() or any(path.resolve() != path for path in paths):

@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator
 from functools import cache
-from hashlib import sha256
 
 import orjson
 from jinja2 import Environment
 
 from bug_hunter.agents.workspace import shown
+from bug_hunter.core.digests import digest
 from bug_hunter.core.files import read_inside
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.schemas import load_schema
@@ -33,14 +33,14 @@ def step_prompt(job: Job, origin: str = "") -> str:
     """`origin` is where the app runs, if it does."""
     case = job.case
     diff = commits.diff_between(job.root, case.base, case.commit) if case.commit else ""
-    return _filled(job, phase_of(case.step), origin=origin, diff=diff[:_LONGEST_DIFF])
+    return _render(job, phase_of(case.step), origin=origin, diff=diff[:_LONGEST_DIFF])
 
 
 def judge_prompt(job: Job, analysis: Json) -> str:
-    return _filled(job, "judge", analysis=analysis, refusal=None, pytest="")
+    return _render(job, "judge", analysis=analysis, refusal=None, pytest="")
 
 
-def _filled(job: Job, name: str, **more: object) -> str:
+def _render(job: Job, name: str, **more: object) -> str:
     case, config = job.case, job.config
     has_browser = config.dev_server is not None
     refusal = next((r for r in case.rulings[-1:] if r["decision"] != "PROCEED"), None)
@@ -59,7 +59,7 @@ def _filled(job: Job, name: str, **more: object) -> str:
         .render(
             **untrusted,
             # The tags around untrusted text end in a digest of it, so it cannot close them.
-            fence=sha256(ascii(untrusted).encode()).hexdigest()[:_FENCE_LENGTH],
+            fence=digest(ascii(untrusted), _FENCE_LENGTH),
             case=case,
             step=case.step,
             checks=config.quality_checks,
@@ -74,7 +74,7 @@ def _filled(job: Job, name: str, **more: object) -> str:
 
 
 def _attached(issue: Issue) -> Iterator[tuple[str, str]]:
-    """Logs and the like. An agent cannot open files outside its worktree."""
+    """The text of attachments, because an agent cannot open files outside its worktree."""
     for path in issue.files:
         data = None if path in issue.images else read_inside(path.parent.resolve(), path.name)
         if data and (text := shown(data, path.name)):
@@ -90,7 +90,7 @@ def _pytest_line(job: Job) -> str:
         return ""
     try:
         command = project.suites.command_of(suite)
-    except SuiteError:  # a gate says so, if it turns out to matter
+    except SuiteError:  # a gate reports it if pytest is needed
         return ""
     search = project.shared.environment(job.worktree)["PYTHONPATH"]
     return f"PYTHONPATH={shlex.quote(search)} {shlex.join(command)}"

@@ -1,29 +1,28 @@
-"""issues/reports/ID/: each phase's JSON and Markdown. They are written, and never read back."""
+"""Writing the JSON and Markdown report of each phase, and the list of tech debt."""
 
 import shlex
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from jinja2 import Environment
 
-from bug_hunter.core import artifacts
+from bug_hunter.core import artifacts, clock
 from bug_hunter.core.files import write_text
 from bug_hunter.core.locks import locked
 from bug_hunter.core.state import state_dir
 from bug_hunter.core.templates import environment
 from bug_hunter.fix.job import Job
-from bug_hunter.fix.places import debt_ledger, reports_folder
+from bug_hunter.fix.places import debt_file, reports_folder
 from bug_hunter.fix.state import PHASES, STEPS, Case, Json, phase_of
 from bug_hunter.redaction import redact_text
 from bug_hunter.reports.markdown_text import cell, code, fenced, inline
 
 
 def write_reports(job: Job) -> None:
-    """The phase that was last ruled on. An earlier attempt's later phases no longer hold."""
+    """Write the reports of the latest phase, and remove those left by an earlier attempt."""
     case, folder = job.case, reports_folder(job.root, job.case)
-    reached = {phase_of(ruling["step"]) for ruling in case.rulings}
+    reached = {phase_of(outcome["step"]) for outcome in case.rulings}
     for phase in set(PHASES) - reached:
         for suffix in ("json", "md"):
             (folder / f"{phase}.{suffix}").unlink(missing_ok=True)
@@ -35,7 +34,7 @@ def write_reports(job: Job) -> None:
 
 
 def _artifact(case: Case, phase: str) -> Json:
-    *earlier, last = (ruling for ruling in case.rulings if phase_of(ruling["step"]) == phase)
+    *earlier, last = (outcome for outcome in case.rulings if phase_of(outcome["step"]) == phase)
     found = (case.evidence.get(step, {}) for step in STEPS if phase_of(step) == phase)
     return {
         "issue_id": case.issue_id,
@@ -55,17 +54,16 @@ def _templates() -> Environment:
     return environment(Path(__file__).with_name("templates"), **filters)
 
 
-Kind = Literal["tactical_fix", "skipped_validation", "noted"]
+DebtKind = Literal["tactical_fix", "skipped_validation", "noted"]
 
 
-def record_debt(root: Path, issue_id: str, kind: Kind, description: str) -> Path:
+def record_debt(root: Path, issue_id: str, kind: DebtKind, description: str) -> Path:
     """Recording the same debt again adds nothing."""
     entry = {"issue_id": issue_id, "kind": kind, "description": redact_text(description)}
     with locked(state_dir(root) / "fix" / "debt.lock"):
-        path = debt_ledger(root)
-        ledger = artifacts.load(path, "fix_tech_debt") if path.exists() else {"entries": []}
-        if not any(entry.items() <= known.items() for known in ledger["entries"]):
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            ledger["entries"].append(entry | {"recorded_at": now})
-            artifacts.save(path, ledger)
+        path = debt_file(root)
+        debts = artifacts.load(path, "fix_tech_debt") if path.exists() else {"entries": []}
+        if not any(entry.items() <= known.items() for known in debts["entries"]):
+            debts["entries"].append(entry | {"recorded_at": clock.now()})
+            artifacts.save(path, debts)
     return path

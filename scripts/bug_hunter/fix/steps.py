@@ -1,4 +1,4 @@
-"""Moving an issue from step to step. Only a gate's ruling does that, whoever drives the agent."""
+"""Moving an issue from step to step. Only a gate can do that, whoever drives the agent."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -15,11 +15,11 @@ from bug_hunter.fix.gates import GATES
 from bug_hunter.fix.gates.extract import needs_agent
 from bug_hunter.fix.gates.reproduce import adopt_failing_test
 from bug_hunter.fix.gates.test import skipped_in
-from bug_hunter.fix.issue_ids import BRANCH_PREFIX, slug
 from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.replies import read_answer
-from bug_hunter.fix.reports import Kind, record_debt, write_reports
+from bug_hunter.fix.reports import DebtKind, record_debt, write_reports
 from bug_hunter.fix.state import (
+    BRANCH_PREFIX,
     STEPS,
     Case,
     Decision,
@@ -29,28 +29,31 @@ from bug_hunter.fix.state import (
     case_folder,
     load_case,
     save_case,
+    slug,
 )
 
 _RESTART = "To fix it anew, pass --restart: the old branch is kept under another name."
 
 
 class Opening(NamedTuple):
+    """How a run opens its issues."""
+
     batch: str
     base: str  # for an issue that has not been started
     retry: bool = False  # go on from a gate's checkpoint
-    is_resumed: bool = False  # by the batch's id, so the issue is the one that it was then
+    is_resumed: bool = False  # by the batch's id, so the issue cannot have become another
 
 
 @contextmanager
 def opened(project: Project, issue_id: str, opening: Opening) -> Iterator[Job]:
-    """The issue as far as it has come, with a worktree unless it is finished."""
+    """Lock the issue, and load or start it. It has a worktree unless it is finished."""
     with locked(case_folder(project.root, issue_id) / "lock"):
-        case = _known(project, issue_id, opening) or _started(project, issue_id, opening)
+        case = _existing_case(project, issue_id, opening) or _new_case(project, issue_id, opening)
         job = Job(project, case)
         try:
             if case.status == "open":
-                _lay_out(job)
-            _settle(job)
+                _create_worktree(job)
+            _apply_state(job)
             yield job
         finally:
             commits.forget_index(job.worktree)
@@ -77,36 +80,36 @@ def skip_to_agent(job: Job) -> None:
     if case.status == "open" and case.step == "extract" and not needs_agent(extracted):
         submit(job, {})
     if case.status == "open" and case.step == "reproduce" and "failing_test" in extracted:
-        judged = _judged(job, adopt_failing_test(job, extracted["failing_test"]))
-        rule(job, judged._replace(is_outage=True))
+        result = _run_gate(job, adopt_failing_test(job, extracted["failing_test"]))
+        decide(job, result._replace(is_outage=True))
 
 
 def submit(job: Job, data: Any) -> GateOutcome:
-    return rule(job, _judged(job, data))
+    return decide(job, _run_gate(job, data))
 
 
-def rule(job: Job, judged: GateResult) -> GateOutcome:
-    """PROCEED without problems; with them RETRY once, and then CHECKPOINT."""
-    if job.project.stopping.is_set():  # what we killed has not failed
+def decide(job: Job, result: GateResult) -> GateOutcome:
+    """Decide and save: PROCEED without problems, or else RETRY once and then CHECKPOINT."""
+    if job.project.stopping.is_set():  # a process that we killed must not count as a failure
         raise KeyboardInterrupt
     case, step = job.case, job.case.step
     decision: Decision = "PROCEED"
-    if judged.problems:
-        decision = "CHECKPOINT" if judged.is_outage or step in case.retried else "RETRY"
-    reasons, notes = job.project.clean([judged.problems, judged.notes])
-    ruling = GateOutcome(step=step, decision=decision, reasons=reasons, notes=notes)
-    case.rulings.append(ruling)
-    if judged.evidence:
-        case.evidence[step] = judged.evidence
-    _move(case, decision, judged)
+    if result.problems:
+        decision = "CHECKPOINT" if result.is_outage or step in case.retried else "RETRY"
+    reasons, notes = job.project.clean([result.problems, result.notes])
+    outcome = GateOutcome(step=step, decision=decision, reasons=reasons, notes=notes)
+    case.rulings.append(outcome)
+    if result.evidence:
+        case.evidence[step] = result.evidence
+    _advance(case, decision, result)
     case.spent[case.batch], case.is_settled = job.spent, False
     save_case(job.root, case)
-    _settle(job)
-    say(_line(case, ruling))
-    return ruling
+    _apply_state(job)
+    say(_outcome_text(case, outcome))
+    return outcome
 
 
-def _judged(job: Job, data: Any) -> GateResult:
+def _run_gate(job: Job, data: Any) -> GateResult:
     answer, problems = read_answer(job.case.step, data)
     if problems:
         return GateResult({}, [f"the answer cannot be used: {problem}" for problem in problems])
@@ -116,24 +119,24 @@ def _judged(job: Job, data: Any) -> GateResult:
         return GateResult({}, [str(error)], is_outage=True)
 
 
-def _move(case: Case, decision: Decision, judged: GateResult) -> None:
+def _advance(case: Case, decision: Decision, result: GateResult) -> None:
     step = case.step
     if decision == "PROCEED" and step == "test":
-        case.status = "unverified" if skipped_in(judged.evidence) else "fixed"
+        case.status = "unverified" if skipped_in(result.evidence) else "fixed"
     elif decision == "PROCEED":
         case.step = STEPS[STEPS.index(step) + 1]
     elif decision == "RETRY":
         case.retried.append(step)
     else:
         case.status = "checkpoint"
-        case.is_refused = bool(judged.evidence) and not judged.is_outage
-    if step == "test" and judged.problems and judged.evidence:  # the fix is at fault
+        case.is_refused = bool(result.evidence) and not result.is_outage
+    if step == "test" and result.problems and result.evidence:  # the fix is at fault
         case.step = "implement"
         case.retried = [each for each in case.retried if each != "implement"]
 
 
-def _settle(job: Job) -> None:
-    """Bring the world in line with the saved state. After a kill, the next run finishes this."""
+def _apply_state(job: Job) -> None:
+    """Update the branch, tech debt and reports. If this is killed, the next run finishes it."""
     case = job.case
     if case.is_settled:
         return
@@ -141,7 +144,7 @@ def _settle(job: Job) -> None:
         try:
             worktrees.point_at(case, case.commit or case.base)
         except BugHunterError:
-            if case.status != "checkpoint":  # which says what is wrong with the worktree
+            if case.status != "checkpoint":  # a checkpoint already names the worktree's problem
                 raise
     if reproduction := case.evidence.get("reproduce", {}).get("reproduction_commit"):
         is_needed = case.status != "fixed"
@@ -156,7 +159,7 @@ def _settle(job: Job) -> None:
 
 def _record_debts(job: Job) -> None:
     case, analysis = job.case, job.case.evidence["analyze"]
-    debts: list[tuple[Kind, str]] = []
+    debts: list[tuple[DebtKind, str]] = []
     if analysis["strategy"] == "TACTICAL":
         cause = analysis["root_cause"]
         left = analysis.get("tech_debt") or cause.get("explanation", "")
@@ -167,13 +170,13 @@ def _record_debts(job: Job) -> None:
         say(f"{case.slug}: the debt is recorded in {path}")
 
 
-def _known(project: Project, issue_id: str, opening: Opening) -> Case | None:
+def _existing_case(project: Project, issue_id: str, opening: Opening) -> Case | None:
     root = project.root
     case = load_case(root, issue_id)
     if case is None:
         return None
     is_new_run = case.batch != opening.batch or not opening.is_resumed
-    if is_new_run and case.is_laid_out and _is_cleared_away(project, case):
+    if is_new_run and case.is_laid_out and _was_deleted(project, case):
         return None
     if is_new_run:
         _require_same_issue(project, case)
@@ -193,12 +196,12 @@ def _known(project: Project, issue_id: str, opening: Opening) -> Case | None:
     return case
 
 
-def _is_cleared_away(project: Project, case: Case) -> bool:
+def _was_deleted(project: Project, case: Case) -> bool:
     return not (worktrees.tip_of(project.root, case.branch) or Path(case.worktree).exists())
 
 
 def _require_same_issue(project: Project, case: Case) -> None:
-    """An old result must not answer a new question."""
+    """Refuse to reuse a saved attempt whose finding or branch has changed since."""
     name, root = case.issue_id, project.root
     if known := case.evidence["extract"].get("fingerprint"):
         item = origins.finding_named(project, name)
@@ -211,7 +214,7 @@ def _require_same_issue(project: Project, case: Case) -> None:
             raise InputError(f"the fix of {name} is in your checkout already", remedy=_RESTART)
 
 
-def _started(project: Project, issue_id: str, opening: Opening) -> Case:
+def _new_case(project: Project, issue_id: str, opening: Opening) -> Case:
     root = project.root
     worktree = project.worktree_home / slug(issue_id)
     case = Case(issue_id, opening.base, str(worktree), opening.batch)
@@ -224,7 +227,7 @@ def _started(project: Project, issue_id: str, opening: Opening) -> Case:
     return case
 
 
-def _lay_out(job: Job) -> None:
+def _create_worktree(job: Job) -> None:
     case = job.case
     if case.is_laid_out and job.worktree.exists():
         return
@@ -239,7 +242,7 @@ def _lay_out(job: Job) -> None:
     save_case(job.root, case)
 
 
-def _line(case: Case, ruling: GateOutcome) -> str:
-    details: Sequence[str] = [*ruling["reasons"], *ruling["notes"]]
-    heading = f"{case.slug}: {ruling['step']} {ruling['decision']}"
+def _outcome_text(case: Case, outcome: GateOutcome) -> str:
+    details: Sequence[str] = [*outcome["reasons"], *outcome["notes"]]
+    heading = f"{case.slug}: {outcome['step']} {outcome['decision']}"
     return "\n".join([heading, *(f"  - {' '.join(detail.split())}" for detail in details)])

@@ -13,7 +13,7 @@ from bug_hunter.fix.prompts import step_prompt, system_prompt
 from bug_hunter.fix.replies import reply_schema
 from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import Json, case_folder, phase_of
-from bug_hunter.fix.summary import error_row, row_of, summarise
+from bug_hunter.fix.summary import error_row, summarise, summary_row
 
 _SUBAGENTS = {
     "extract": "fix-extractor",
@@ -30,14 +30,14 @@ def next_step(project: Project, batch: Batch, *, retry: bool = False) -> Json:
         try:
             with steps.opened(project, issue_id, steps.Opening(batch.id, batch.base, retry)) as job:
                 steps.skip_to_agent(job)
-                rows.append(row_of(job))
-                waiting = waiting or (_described(job) if job.case.status == "open" else None)
+                rows.append(summary_row(job))
+                waiting = waiting or (_describe_step(job) if job.case.status == "open" else None)
         except BugHunterError as error:
             rows.append(error_row(project, issue_id, error))
         if waiting and not retry:
             break
     found = {"batch_id": batch.id} if waiting else summarise(batch.id, rows)
-    return found | {"issue_ids": batch.issues, "next": waiting}
+    return {**found, "issue_ids": batch.issues, "next": waiting}
 
 
 def submit_step(project: Project, batch: Batch, issue_id: str, step: str, answer: Any) -> Json:
@@ -52,10 +52,10 @@ def submit_step(project: Project, batch: Batch, issue_id: str, step: str, answer
             )
         if step != case.step:
             raise InputError(f"{issue_id} is waiting for its {case.step} step, not for {step}")
-        return {"gate": steps.submit(job, answer), **row_of(job)}
+        return {"gate": steps.submit(job, answer), **summary_row(job)}
 
 
-def _described(job: Job) -> Json:
+def _describe_step(job: Job) -> Json:
     case, rules = job.case, job.project.rules[job.case.step]
     prompt = case_folder(job.root, case.issue_id) / "prompt.md"
     request = schema_request(Task("", "", reply_schema(case.step), job.worktree))
@@ -67,6 +67,6 @@ def _described(job: Job) -> Json:
         "worktree": case.worktree,
         "prompt_file": str(prompt),
         "images": [str(path) for path in Issue.from_json(case.issue).images],
-        # We start no agent here, so the caller must be told what nobody holds it to.
+        # We start no agent here, so we cannot enforce these limits.
         "unenforced_tool_limits": dict(rules.tools.limits),
     }

@@ -1,4 +1,7 @@
-"""DIRECT mends the cause, in a few files that are not shared. TACTICAL guards a caller."""
+"""Checking a plan and its edits against the chosen strategy.
+
+A DIRECT fix changes the cause, in a few files that are not shared. A TACTICAL one guards a caller.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,13 +14,13 @@ from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
 from bug_hunter.languages.test_code import is_test
 
-LEAST_CONFIDENCE = 0.5  # in the reproduction, for there to be a strategy at all
+LEAST_CONFIDENCE = 0.5  # that the agent needs in its reproduction to go on
 MOST_DIRECT_FILES = 3
 _LISTED = 20
 
 
 def dependants_of(graph: Graph, node: str) -> list[str]:
-    """Nearest first."""
+    """Direct and indirect callers, nearest first."""
     return [each for each in walk([node], graph.callers) if each != node]
 
 
@@ -33,7 +36,7 @@ def impact_of(graph: Graph, node: str, config: FixConfig) -> Json:
 
 
 def only_caller(graph: Graph, node: str) -> list[str]:
-    """The file of a TACTICAL fix, where there is no choice."""
+    """The file that a TACTICAL fix must change, if all callers are in one."""
     files = {file for file in map(file_of, graph.callers(node)) if not is_test(file)}
     return list(files) if len(files) == 1 else []
 
@@ -62,7 +65,7 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
 
 
 def strays(analysis: Json, edits: Sequence[FileEdit]) -> Iterator[str]:
-    """`edits` are those outside the tests."""
+    """How the edits depart from the plan. Edits of tests are not passed in."""
     cause, strategy, planned = analysis["root_cause"], analysis["strategy"], analysis["files"]
     for edit in edits:
         if edit.path not in planned:

@@ -1,20 +1,49 @@
-"""How a batch came out, for programs and for people."""
+"""The result of a batch, as JSON and as text."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal, Required, TypedDict
 
 from bug_hunter.agents import Usage
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import Style, Terminal, inert
 from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.places import reports_folder
-from bug_hunter.fix.state import Json, phase_of
+from bug_hunter.fix.state import Status, phase_of
 
 _STYLES: dict[str, Style] = {"fixed": "green", "unverified": "yellow"}
 
 
-def row_of(job: Job) -> Json:
+class Row(TypedDict, total=False):
+    """One issue. A row with the status "error" has only the required keys and `is_bad_input`."""
+
+    issue_id: Required[str]
+    status: Required[Literal[Status, "error"]]
+    reasons: Required[list[str]]
+    is_bad_input: bool
+    phase: str
+    branch: str
+    commit: str | None
+    worktree: str | None
+    reports: str
+    changed_files: list[str]
+    tokens: int
+    dollars: float | None
+
+
+class Conflict(TypedDict):
+    file: str
+    issues: list[str]
+
+
+class Summary(TypedDict):
+    batch_id: str
+    issues: list[Row]
+    conflicts: list[Conflict]
+
+
+def summary_row(job: Job) -> Row:
     case = job.case
     last = case.rulings[-1] if case.rulings else None
     spent = sum((Usage(**each) for each in case.spent.values()), Usage())
@@ -33,7 +62,7 @@ def row_of(job: Job) -> Json:
     }
 
 
-def error_row(project: Project, issue_id: str, error: Exception) -> Json:
+def error_row(project: Project, issue_id: str, error: Exception) -> Row:
     return {
         "issue_id": issue_id,
         "status": "error",
@@ -42,16 +71,16 @@ def error_row(project: Project, issue_id: str, error: Exception) -> Json:
     }
 
 
-def summarise(batch_id: str, rows: Sequence[Json]) -> Json:
+def summarise(batch_id: str, rows: Sequence[Row]) -> Summary:
     by_file: dict[str, list[str]] = {}
     for row in rows:
         for path in row.get("changed_files", ()):
             by_file.setdefault(path, []).append(row["issue_id"])
-    shared = [{"file": f, "issues": ids} for f, ids in sorted(by_file.items()) if len(ids) > 1]
+    shared = [Conflict(file=f, issues=ids) for f, ids in sorted(by_file.items()) if len(ids) > 1]
     return {"batch_id": batch_id, "issues": list(rows), "conflicts": shared}
 
 
-def exit_code(rows: Sequence[Json]) -> ExitCode:
+def exit_code(rows: Sequence[Row]) -> ExitCode:
     if all(row["status"] == "fixed" for row in rows):
         return ExitCode.OK
     return (
@@ -59,7 +88,7 @@ def exit_code(rows: Sequence[Json]) -> ExitCode:
     )
 
 
-def for_people(summary: Json, terminal: Terminal) -> str:
+def for_people(summary: Summary, terminal: Terminal) -> str:
     rows = summary["issues"]
     lines = [line for row in rows for line in _row_lines(row, terminal)]
     for conflict in summary["conflicts"]:
@@ -73,21 +102,19 @@ def for_people(summary: Json, terminal: Terminal) -> str:
     return inert("\n".join(["", *lines, ""]))
 
 
-def _row_lines(row: Json, terminal: Terminal) -> Iterator[str]:
+def _row_lines(row: Row, terminal: Terminal) -> Iterator[str]:
     status = row["status"]
-    place = f" on {row['branch']} ({row['commit'][:8]})" if row.get("commit") else ""
+    place = f" on {row['branch']} ({commit[:8]})" if (commit := row.get("commit")) else ""
     place = f" in {row['phase']}" if status == "checkpoint" else place
     word = terminal.paint(status, "bold", _STYLES.get(status, "red"))
     yield f"{terminal.paint(row['issue_id'], 'bold')}  {word}{place}"
-    said = (line for reason in row["reasons"] for line in reason.splitlines())
-    yield from (terminal.wrap(line, indent="  ") for line in said if line.strip())
+    lines = (line for reason in row["reasons"] for line in reason.splitlines())
+    yield from (terminal.wrap(line, indent="  ") for line in lines if line.strip())
     if status == "error":
         return
-    facts = {"reports": _shown(row["reports"]), "worktree": row["worktree"]}
+    facts = {"reports": _relative(Path(row["reports"])), "worktree": row["worktree"]}
     yield from (terminal.paint(f"  {k + ':':10}{v}", "dim") for k, v in facts.items() if v)
 
 
-def _shown(path: str) -> str:
-    return (
-        str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else path
-    )
+def _relative(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

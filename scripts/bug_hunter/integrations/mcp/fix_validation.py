@@ -1,4 +1,4 @@
-"""The one tool that `bug-hunter fix` serves to its own agent. The gates are not for it."""
+"""The one tool that `bug-hunter fix` serves to its own agent. That agent may not run gates."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

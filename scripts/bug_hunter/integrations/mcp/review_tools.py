@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from bug_hunter import pipeline
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.state import state_dir
 from bug_hunter.core.subject import Subject
 from bug_hunter.integrations.mcp.grants import NO_NUL, Grants, Tool
+from bug_hunter.pipeline import run_review
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.phrases import clip, some_of
 from bug_hunter.reports.view import ReportView
+from bug_hunter.stages.review import ReviewOptions
 
 _LONGEST_TEXT = 600
 _FILES_NAMED = 5
@@ -55,8 +56,8 @@ def tools(grants: Grants) -> list[Tool]:
 
         A review whose `incomplete` is not empty has not passed. `report` is the full report's path.
         """
-        done = pipeline.review(
-            pipeline.ReviewOptions(
+        done = run_review(
+            ReviewOptions(
                 Subject(grants.root, base or None, staged),
                 out_dir=state_dir(grants.root) / "review",
                 reviewers=_allowed_reviewers(grants) if thorough else (),
@@ -64,7 +65,7 @@ def tools(grants: Grants) -> list[Tool]:
                 trust_config=grants.trust_config,
             )
         )
-        return _compact(ReportView(done.verdict), str(done.artifacts["report"]), limit)
+        return _compact(ReportView(done.verdict), str(done.written["report"]), limit)
 
     return [Tool(review)]
 

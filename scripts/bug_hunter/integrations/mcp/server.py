@@ -34,15 +34,15 @@ def build_server(grants: Grants) -> MCPServer:
     for group in GROUPS:
         for function, read_only in group(grants):
             server.add_tool(
-                _served(function),
+                _with_tool_errors(function),
                 description=inspect.getdoc(function),
                 annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False),
             )
     return server
 
 
-def _served(function: Callable[..., object]) -> Callable[..., object]:
-    """The SDK hides the text of every error but its own."""
+def _with_tool_errors(function: Callable[..., object]) -> Callable[..., object]:
+    """Turn our errors into `ToolError`, since the SDK hides the text of any other."""
 
     @functools.wraps(function)
     def call(**arguments: object) -> object:
