@@ -199,7 +199,8 @@ class Remote:
                 body = _read_body(streamed, self.limits)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             reason = str(error)[:_LONGEST_EXPLANATION] or type(error).__name__
-            raise IncompleteError(f"no answer from {self._home.host}: {reason}") from error
+            host = self._home.host or "the server"
+            raise IncompleteError(f"no answer from {host}: {reason}") from error
         response = httpx.Response(
             streamed.status_code, headers=streamed.headers, content=body, request=request
         )

@@ -26,7 +26,7 @@ _REFUSALS: dict[int, str] = {
 
 
 def payload(root: Path) -> bytes:
-    """The whole body of the one request that is ever made."""
+    """The body of the sync request, which is all that ever leaves the machine."""
     experience = own_experience(root)
     schemas.require(experience, SCHEMA, "this project's experience")
     return protocol.encode(experience)

@@ -18,12 +18,12 @@ from bug_hunter.memory.database import transaction
 from bug_hunter.memory.sharing.pool import SECTIONS, Experience, Section, experience_of
 
 FORMAT_VERSION = 1
-# The most that one key adds to a rule or a shape, however much it reports.
+# The most that one key adds to a rule or a kind of fix, however much it reports.
 MOST_PER_KEY: dict[Section, int] = {"rules": 10, "fixes": 50}
 _APPLICATION_ID = int.from_bytes(b"BHUB")
 _KEY_PREFIX, _KEY_BYTES = "bh_", 24
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
-_LAYOUT = (
+_CREATE_STATEMENTS = (
     """CREATE TABLE keys (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, hash BLOB NOT NULL UNIQUE,
         issued TEXT NOT NULL, used TEXT, revoked TEXT)""",
@@ -48,7 +48,7 @@ class Hub:
         self._connection = connection
 
     def issue(self, name: str) -> str:
-        """A new key. Only its hash is kept, and it is too random for that to be searched."""
+        """A new key. Only its hash is stored, and the key is too random to be guessed from it."""
         if not _NAME.fullmatch(name):
             raise InputError("a key's name has up to 64 letters, digits and the signs _ . @ + -")
         key = _KEY_PREFIX + secrets.token_hex(_KEY_BYTES)
@@ -62,7 +62,7 @@ class Hub:
         return [Key(*row) for row in rows]
 
     def revoke(self, name: str) -> None:
-        """What the key contributed leaves the pool with it."""
+        """Also removes the key's contributions from the pool."""
         with transaction(self._connection):
             update = "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL"
             if not self._connection.execute(update, (now(), name)).rowcount:
@@ -71,26 +71,26 @@ class Hub:
                 "DELETE FROM tallies WHERE key IN (SELECT id FROM keys WHERE revoked IS NOT NULL)"
             )
 
-    def holder(self, key: str) -> int | None:
+    def key_id(self, key: str) -> int | None:
         query = "SELECT id FROM keys WHERE hash = ? AND revoked IS NULL"
         row = self._connection.execute(query, (_hash(key),)).fetchone()
         return row[0] if row else None
 
-    def contribute(self, holder: int, experience: Experience) -> None:
-        """Totals replace totals, and the fuller record stands.
+    def contribute(self, key_id: int, experience: Experience) -> None:
+        """A key's new totals replace its earlier ones, unless those are larger.
 
-        So nothing counts twice, whether it is sent again or by another clone, and the hub need
-        not know which project is speaking.
+        So nothing counts twice, even if another clone sends it, and the hub need not know which
+        project the totals are from.
         """
         rows = [
-            (holder, section, subject, orjson.dumps(counts).decode(), sum(counts.values()))
+            (key_id, section, subject, orjson.dumps(counts).decode(), sum(counts.values()))
             for section in SECTIONS
             for subject, counts in experience[section].items()
             if any(counts.values())
         ]
         with transaction(self._connection):
             update = "UPDATE keys SET used = ? WHERE id = ? AND revoked IS NULL"
-            if self._connection.execute(update, (now(), holder)).rowcount:
+            if self._connection.execute(update, (now(), key_id)).rowcount:
                 self._connection.executemany(
                     """INSERT INTO tallies VALUES (?, ?, ?, ?, ?)
                     ON CONFLICT (key, section, subject) DO UPDATE
@@ -111,12 +111,12 @@ class Hub:
 def capped_sum(
     tallies: Iterable[tuple[str, Mapping[str, int]]], most: int
 ) -> dict[str, dict[str, float]]:
-    """Each tally keeps its proportions, and adds no more than `most` to its subject."""
+    """Sums the counts by subject, after scaling each tally down to a total of `most`."""
     pooled: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for subject, counts in tallies:
         share = most / max(sum(counts.values()), most)
-        for word, count in counts.items():
-            pooled[subject][word] += share * count
+        for outcome, count in counts.items():
+            pooled[subject][outcome] += share * count
     return pooled
 
 
@@ -139,7 +139,7 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
     if not path.stat().st_size:
         with transaction(connection):
             if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in _LAYOUT:
+                for statement in _CREATE_STATEMENTS:
                     connection.execute(statement)
     query = "SELECT * FROM pragma_application_id, pragma_user_version"
     application, version = connection.execute(query).fetchone()

@@ -15,7 +15,7 @@ from bug_hunter.memory.sharing import pool as consent
 KEY_VARIABLE = "BUG_HUNTER_API_KEY"
 _LOGIN = "login.json"
 _KEY = re.compile(r"[\w.~+/=-]{8,256}", re.ASCII)
-# So plain that no two parsers could disagree about its host.
+# Only simple addresses are accepted, so that no two parsers can disagree about the host.
 _URL = re.compile(
     r"(?P<scheme>https?)://(?P<host>[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~-]+)*/?",
     re.ASCII | re.IGNORECASE,
@@ -96,7 +96,7 @@ def give_consent(root: Path) -> None:
 
 
 def withdraw_consent(root: Path) -> None:
-    """The project's copy of the pool goes with it."""
+    """Also deletes the project's copy of the pool."""
     if consent.has_consent(root):
         shutil.rmtree(consent.folder_of(root))
 

@@ -14,7 +14,7 @@ def encode(experience: Experience) -> bytes:
 
 
 def decode(body: bytes) -> Experience | None:
-    """None for anything that the schema cannot express."""
+    """None unless the body is JSON that follows the schema."""
     try:
         experience: Experience = orjson.loads(body)
         orjson.dumps(experience)  # refuses nesting too deep to be checked

@@ -1,4 +1,4 @@
-"""The hub's one route: a key's totals come in, and the pool goes out."""
+"""The hub's server. Its one route takes a key's totals and answers with the pool."""
 
 import asyncio
 import math
@@ -28,47 +28,47 @@ _MOST_CONNECTIONS = 200
 
 
 class RateLimit:
-    """Requests of each key in a minute. All wrong keys share one allowance, so it stays small."""
+    """Limits each key's requests a minute. Unknown keys share one count, to bound memory."""
 
     def __init__(self, most: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._most, self._clock = most, clock
-        self._ends = -math.inf
+        self._window_end = -math.inf
         self._counts: Counter[int | None] = Counter()
 
-    def admit(self, holder: int | None) -> None:
-        if (now := self._clock()) >= self._ends:
-            self._ends, self._counts = now + _WINDOW_SECONDS, Counter()
-        self._counts[holder] += 1
-        if self._counts[holder] > self._most:
-            wait = {"retry-after": str(math.ceil(self._ends - now))}
+    def admit(self, key_id: int | None) -> None:
+        if (now := self._clock()) >= self._window_end:
+            self._window_end, self._counts = now + _WINDOW_SECONDS, Counter()
+        self._counts[key_id] += 1
+        if self._counts[key_id] > self._most:
+            wait = {"retry-after": str(math.ceil(self._window_end - now))}
             raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, headers=wait)
 
 
 def make_app(database: Path, limit: RateLimit) -> Starlette:
     async def exchange(request: Request) -> Response:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        holder = await run_in_threadpool(_holder, database, key) if scheme == "Bearer" else None
-        limit.admit(holder)
-        if holder is None:
+        key_id = await run_in_threadpool(_key_id, database, key) if scheme == "Bearer" else None
+        limit.admit(key_id)
+        if key_id is None:
             raise HTTPException(HTTPStatus.UNAUTHORIZED, headers={"www-authenticate": "Bearer"})
-        pool = await run_in_threadpool(_exchange, database, holder, await _body(request))
+        pool = await run_in_threadpool(_exchange, database, key_id, await _body(request))
         return Response(pool, media_type="application/json")
 
     routes = [Route(protocol.PATH, exchange, methods=["PUT"])]
     return Starlette(routes=routes, exception_handlers={InputError: _unavailable})
 
 
-def _holder(database: Path, key: str) -> int | None:
+def _key_id(database: Path, key: str) -> int | None:
     with open_hub(database) as hub:
-        return hub.holder(key)
+        return hub.key_id(key)
 
 
-def _exchange(database: Path, holder: int, body: bytes) -> bytes:
+def _exchange(database: Path, key_id: int, body: bytes) -> bytes:
     if (experience := protocol.decode(body)) is None:
         detail = "The body must follow schemas/hub_experience.json."
         raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, detail)
     with open_hub(database) as hub:
-        hub.contribute(holder, experience)
+        hub.contribute(key_id, experience)
         return protocol.encode(hub.pool())
 
 

@@ -1,4 +1,4 @@
-"""A review's result where a job of GitHub Actions shows it: on the diff and in the summary."""
+"""Showing a review's result in GitHub Actions, as annotations and in the step summary."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ def announce(verdict: Verdict) -> None:
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             _append_report(view, Path(summary))
-        except OSError as error:  # as in a container without the file; the gate must still speak
+        except OSError as error:  # a container may lack the file, which must not hide the gate
             say(f"The step summary was not written to {summary}: {error.strerror}.")
 
 

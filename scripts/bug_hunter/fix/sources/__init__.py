@@ -9,7 +9,7 @@ from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import save_attachments
 from bug_hunter.fix.sources.issue import Attachment, Issue, IssueNotFoundError, issue_from_fields
 from bug_hunter.fix.sources.protocol import Source
-from bug_hunter.fix.sources.remote import without_credentials
+from bug_hunter.redaction.scrub import credentials_in
 
 __all__ = [
     "SOURCES",
@@ -36,9 +36,9 @@ def fetch_issue(issue_id: str, config: FixConfig, folder: Path) -> Issue:
     if not issue_id.strip():
         raise InputError("the issue's id is empty")
     record = _open(config).fetch(issue_id.strip())
-    fields = {key: without_credentials(each, config) for key, each in record.fields.items()}
-    issue = issue_from_fields(fields, record.place)
-    return replace(issue, attachments=save_attachments(record.attached, folder, config))
+    credentials = credentials_in(config.secret_names)
+    issue = issue_from_fields(record.fields, record.place, credentials)
+    return replace(issue, attachments=save_attachments(record.attached, folder, credentials))
 
 
 def search_issues(query: str, config: FixConfig) -> list[str]:

@@ -1,4 +1,4 @@
-"""Copying an issue's attachments. One that cannot be had is noted, and the issue goes on."""
+"""Copying an issue's attachments. One that cannot be read is listed with the reason."""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +10,11 @@ from typing import Any
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.files import decode, read_inside, write_bytes
-from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.issue import Attachment, as_list, as_text
-from bug_hunter.fix.sources.protocol import Attached
-from bug_hunter.fix.sources.remote import without_credentials
-from bug_hunter.redaction import redact_text
+from bug_hunter.fix.sources.protocol import AttachmentLink
+from bug_hunter.redaction.scrub import scrubbed
 
-MAX_ATTACHMENT_BYTES = 5 << 20  # what the models take
+MAX_ATTACHMENT_BYTES = 5 << 20  # the most that the model APIs accept
 MAX_ATTACHMENTS = 10
 _LONGEST_NAME = 80
 _IMAGES = {
@@ -28,19 +26,19 @@ _IMAGES = {
 
 
 def save_attachments(
-    attached: Sequence[Attached], folder: Path, config: FixConfig
+    attached: Sequence[AttachmentLink], folder: Path, credentials: Sequence[str]
 ) -> tuple[Attachment, ...]:
-    saved = []
+    saved, clean = [], partial(scrubbed, credentials=credentials)
     for number, (name, read, description) in enumerate(attached, 1):
-        name = _safe(name, config)
-        label = _safe(description, config) or name
+        name = clean(name)
+        label = clean(description) or name
         try:
             if number > MAX_ATTACHMENTS:
                 raise InputError(f"only the first {MAX_ATTACHMENTS} attachments are read")
-            kind, path = _save(read(), folder / f"{number}-{_file_name(name)}", config)
+            kind, path = _save(read(), folder / f"{number}-{_file_name(name)}", credentials)
             saved.append(Attachment(kind, str(path.absolute()), label))
         except BugHunterError as error:
-            saved.append(Attachment(description=label, skipped=_safe(str(error), config)))
+            saved.append(Attachment(description=label, skipped=clean(str(error))))
     return tuple(saved)
 
 
@@ -49,23 +47,19 @@ def check_size(size: int) -> None:
         raise InputError(f"it is over the limit of {MAX_ATTACHMENT_BYTES >> 20} MiB")
 
 
-def _safe(text: str, config: FixConfig) -> str:
-    return redact_text(without_credentials(text, config))
-
-
 def _file_name(name: str) -> str:
     last = PurePosixPath(name.replace("\\", "/")).name
     return re.sub(r"[^A-Za-z0-9._-]+", "_", last)[-_LONGEST_NAME:].rstrip(".") or "attachment"
 
 
-def _save(data: bytes, path: Path, config: FixConfig) -> tuple[str, Path]:
-    """Images as they are, and text redacted. Anything else could not be redacted."""
+def _save(data: bytes, path: Path, credentials: Sequence[str]) -> tuple[str, Path]:
+    """Saves an image unchanged and text redacted. Other files cannot be redacted."""
     check_size(len(data))
     for signature, suffix in _IMAGES.items():
         if re.match(signature, data, re.DOTALL):
             write_bytes(path.with_suffix(suffix), data)
             return "screenshot", path.with_suffix(suffix)
-    if path.suffix.lower() in (*_IMAGES.values(), ".jpeg"):  # a login page, for one
+    if path.suffix.lower() in (*_IMAGES.values(), ".jpeg"):  # it may be a login page
         raise InputError("it is not the image that its name says")
     try:
         text = decode(data, path.name)
@@ -73,20 +67,18 @@ def _save(data: bytes, path: Path, config: FixConfig) -> tuple[str, Path]:
         text = "\0"
     if "\0" in text:
         raise InputError("it is neither an image nor Unicode text")
-    write_bytes(
-        path, redact_text(without_credentials(text, config), path.name).encode(errors="replace")
-    )
+    write_bytes(path, scrubbed(text, credentials=credentials, path=path.name).encode())
     return "file", path
 
 
-def listed_attachments(value: object, places: Sequence[Path]) -> list[Attached]:
-    """Those that an issue file or a cell names. They must lie in one of `places`."""
+def listed_attachments(value: object, places: Sequence[Path]) -> list[AttachmentLink]:
+    """The attachments that an issue file or a cell names. They must lie in one of `places`."""
     attached = []
     for item in as_list(value):
         entry: dict[str, Any] = item if isinstance(item, dict) else {"path": item}
         if name := as_text(entry.get("path") or entry.get("url")):
             description = as_text(entry.get("description"))
-            attached.append(Attached(name, partial(_read_local, name, places), description))
+            attached.append(AttachmentLink(name, partial(_read_local, name, places), description))
     return attached
 
 

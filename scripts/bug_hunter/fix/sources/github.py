@@ -16,9 +16,8 @@ from bug_hunter.core.http import PAGE_SIZE, RefusedError, json_of, parse_url
 from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES
-from bug_hunter.fix.sources.issue import IssueNotFoundError
-from bug_hunter.fix.sources.prose import sections
-from bug_hunter.fix.sources.protocol import Attached, Record
+from bug_hunter.fix.sources.issue import IssueNotFoundError, sections
+from bug_hunter.fix.sources.protocol import AttachmentLink, RawIssue
 from bug_hunter.fix.sources.remote import Tracker
 
 DEFAULT_API = "https://api.github.com"
@@ -42,7 +41,7 @@ class GitHub:
         self._repository = Repository(self._remote, self._name)
         self._issues = f"{self._repository.path}/issues"
 
-    def fetch(self, issue_id: str) -> Record:
+    def fetch(self, issue_id: str) -> RawIssue:
         found = _ID.fullmatch(issue_id)
         if not found or (found[1] or found[2] or self._name).lower() != self._name.lower():
             raise IssueNotFoundError(f"{issue_id!r} is not the number of an issue of {self._name}")
@@ -59,8 +58,10 @@ class GitHub:
         }
         texts = (each.get("body_html") or each.get("body") or "" for each in (issue, *comments))
         links = dict.fromkeys(html.unescape(url) for text in texts for url in _IMAGE.findall(text))
-        attached = [Attached(url.partition("?")[0], partial(self._image, url)) for url in links]
-        return Record(f"{self._name}#{number}", values, attached)
+        attached = [
+            AttachmentLink(url.partition("?")[0], partial(self._image, url)) for url in links
+        ]
+        return RawIssue(f"{self._name}#{number}", values, attached)
 
     def _issue(self, number: int) -> dict[str, Any]:
         try:
@@ -76,7 +77,7 @@ class GitHub:
         return issue
 
     def _image(self, link: str) -> bytes:
-        """Anybody can write a link into an issue: it gets no token, and only GitHub is asked."""
+        """Anybody can put a link in an issue, so only GitHub's hosts are asked, with no token."""
         url = parse_url(link)
         is_on_github = url.host == "github.com" or url.host.endswith(".githubusercontent.com")
         if not (is_on_github or self._remote.is_home(url)):

@@ -16,14 +16,15 @@ from bug_hunter.core.http import PAGE_SIZE, Query, RefusedError, json_of, parse_
 from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES, check_size
-from bug_hunter.fix.sources.issue import IssueNotFoundError
-from bug_hunter.fix.sources.prose import jira_text, report_fields, sections
-from bug_hunter.fix.sources.protocol import Attached, Record
+from bug_hunter.fix.sources.issue import IssueNotFoundError, report_fields, sections
+from bug_hunter.fix.sources.protocol import AttachmentLink, RawIssue
 from bug_hunter.fix.sources.remote import Tracker
 
 _CLOUD_HOSTS = (".atlassian.net", ".atlassian.com", ".jira.com")
 _KEY = re.compile(r"(?:https?://\S+/browse/)?([A-Za-z][A-Za-z0-9_]*-[0-9]+|[0-9]+)")
 _STRING_OR_ORDER = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\border\s+by\b""", re.I)
+_MAX_DEPTH = 100
+_BLOCK_FORMATS = {"paragraph": "{}\n", "codeBlock": "```\n{}\n```\n", "tableRow": "| {}\n"}
 _LOGIN_REMEDY = (
     "Check the site's address. For Cloud set JIRA_USER_EMAIL and JIRA_API_TOKEN; "
     "for Data Center, JIRA_PAT."
@@ -32,7 +33,7 @@ _LOGIN_REMEDY = (
 
 class _JiraSite(Tracker):
     def check(self, response: httpx.Response) -> httpx.Response:
-        # With an expired token Jira answers as it would a stranger: 200, and no issues.
+        # Jira treats an expired token as anonymous, and answers 200 with no issues.
         login = response.headers.get("x-seraph-loginreason", "")
         if "FAILED" in login or "DENIED" in login:
             message = f"{response.url.host} refused the credentials"
@@ -52,11 +53,11 @@ class Jira:
         basic = b64encode(f"{user}:{token}".encode()).decode()
         login = {"authorization": f"Basic {basic}"} if user and token else bearer(token)
         self._remote = _JiraSite(url, login, _LOGIN_REMEDY)
-        usual = "cloud" if parse_url(url).host.endswith(_CLOUD_HOSTS) or "@" in user else ""
-        self._is_cloud = options.get("deployment", usual) == "cloud"
+        likely = "cloud" if parse_url(url).host.endswith(_CLOUD_HOSTS) or "@" in user else ""
+        self._is_cloud = options.get("deployment", likely) == "cloud"
         self._api = f"/rest/api/{3 if self._is_cloud else 2}"
 
-    def fetch(self, issue_id: str) -> Record:
+    def fetch(self, issue_id: str) -> RawIssue:
         if not (found := _KEY.fullmatch(issue_id)):
             raise IssueNotFoundError(f"{issue_id!r} is not a Jira key, such as SHOP-12")
         key = found[1].upper()
@@ -69,8 +70,8 @@ class Jira:
                 f"Jira has no issue {key} that this account can see", remedy=_LOGIN_REMEDY
             ) from error
         fields, names = issue.get("fields") or {}, issue.get("names") or {}
-        description = jira_text(fields.get("description"))
-        custom = {name: jira_text(fields.get(field)) for field, name in names.items()}
+        description = _markdown(fields.get("description"))
+        custom = {name: _markdown(fields.get(field)) for field, name in names.items()}
         values = {
             "issue_id": issue.get("key", key),
             "summary": fields.get("summary"),
@@ -81,10 +82,10 @@ class Jira:
             **report_fields(custom),
         }
         attached = [
-            Attached(str(each.get("filename", "")), partial(self._download, each))
+            AttachmentLink(str(each.get("filename", "")), partial(self._download, each))
             for each in fields.get("attachment") or ()
         ]
-        return Record(f"Jira issue {key}", values, attached)
+        return RawIssue(f"Jira issue {key}", values, attached)
 
     def _comments(self, key: str, first: dict[str, Any]) -> list[dict[str, Any]]:
         comments: list[dict[str, Any]] = first.get("comments", [])
@@ -146,11 +147,11 @@ def _rows(response: httpx.Response, key: str) -> list[dict[str, Any]]:
 
 def _comment(comment: dict[str, Any]) -> str:
     author = (comment.get("author") or {}).get("displayName", "unknown")
-    return f"{author}: {jira_text(comment.get('body'))}"
+    return f"{author}: {_markdown(comment.get('body'))}"
 
 
 def joined_jql(base: str, query: str) -> str:
-    """Both conditions, each in brackets so that an OR stays inside, and the last order given."""
+    """Both conditions, each in brackets so that an OR stays inside, with the last ORDER BY."""
     conditions: list[str] = []
     order = ""
     for jql in (base, query):
@@ -164,3 +165,39 @@ def joined_jql(base: str, query: str) -> str:
         )
     joined = conditions[0] if len(conditions) == 1 else " AND ".join(f"({c})" for c in conditions)
     return f"{joined} {order}".strip()
+
+
+def _markdown(node: Any, depth: int = 0) -> str:
+    """A field as Markdown. Data Center sends strings, and Cloud sends document trees."""
+    if depth > _MAX_DEPTH:
+        return "…"
+    if isinstance(node, list):
+        return "".join(_markdown(each, depth + 1) for each in node)
+    if not isinstance(node, dict):
+        return "" if node is None else str(node)
+    kind, attributes = node.get("type", ""), node.get("attrs") or {}
+    children = [_markdown(each, depth + 1) for each in node.get("content") or ()]
+    inner = "".join(children)
+    match kind:
+        case "text":
+            return _with_links(node)
+        case "hardBreak" | "rule":
+            return "\n"
+        case "heading":
+            return f"## {inner}\n"
+        case "orderedList":
+            return "".join(f"{number}. {item}" for number, item in enumerate(children, 1))
+        case "bulletList" | "taskList":
+            return "".join(f"- {item.rstrip()}\n" for item in children)
+        case "tableCell" | "tableHeader":
+            return f"{' '.join(inner.split())} | "
+        case "media" | "mediaInline":
+            return f"[attachment {attributes.get('alt', '')}]\n"
+    named = (attributes.get(key) for key in ("text", "url", "shortName", "timestamp"))
+    return _BLOCK_FORMATS.get(kind, "{}").format(inner or next(filter(None, named), ""))
+
+
+def _with_links(node: dict[str, Any]) -> str:
+    text = str(node.get("text", ""))
+    links = [(mark.get("attrs") or {}).get("href") for mark in node.get("marks") or ()]
+    return text + "".join(f" ({link})" for link in links if link and link != text)

@@ -9,7 +9,7 @@ from bug_hunter.core.files import MAX_SOURCE_BYTES, decode, read_inside
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import listed_attachments
 from bug_hunter.fix.sources.issue import IssueNotFoundError, named_fields
-from bug_hunter.fix.sources.protocol import Record, matcher
+from bug_hunter.fix.sources.protocol import RawIssue, search_filter
 
 DEFAULT_FOLDER = "issues/sources"
 
@@ -24,7 +24,7 @@ class LocalJson:
                 remedy="If you mean it, name the folder as issue_source.sources_dir.",
             )
 
-    def fetch(self, issue_id: str) -> Record:
+    def fetch(self, issue_id: str) -> RawIssue:
         # The id is looked up among the names, and never made into a path.
         files = self._files()
         found = [path for path in files if path.stem == issue_id]
@@ -36,11 +36,11 @@ class LocalJson:
             )
         fields = {"issue_id": found[0].stem} | self._read(found[0])
         attached = listed_attachments(fields.get("attachments"), (self._folder, self._root))
-        return Record(str(found[0]), fields, attached)
+        return RawIssue(str(found[0]), fields, attached)
 
     def search(self, query: str) -> list[str]:
         issues = {path.stem: self._read(path) for path in self._files()}
-        wanted = matcher(query, {key for fields in issues.values() for key in fields})
+        wanted = search_filter(query, {key for fields in issues.values() for key in fields})
         return [name for name, fields in issues.items() if wanted(fields)]
 
     def _files(self) -> list[Path]:

@@ -32,11 +32,6 @@ _LOGIN_REMEDY = (
 
 class GoogleSheet(Table):
     def __init__(self, config: FixConfig) -> None:
-        super().__init__(_Sheet(config).rows(), _NAME, config, [config.root])
-
-
-class _Sheet:
-    def __init__(self, config: FixConfig) -> None:
         self._options, self._root = config.issue_source.options, config.root
         url = self._options.get("sheet_url", "")
         if not (address := _ADDRESS.match(url)):
@@ -46,9 +41,10 @@ class _Sheet:
         self._address = address
         self._gid = next(reversed(re.findall(r"[?&#]gid=([0-9]+)", url)), None)
         self._worksheet = str(self._options.get("worksheet", ""))
+        super().__init__(self._download(), _NAME, config, [config.root])
 
-    def rows(self) -> Rows:
-        """The link goes first: Google's variables are often set for some other purpose."""
+    def _download(self) -> Rows:
+        """Try the public link first, since Google's variables are often set for other tools."""
         if self._worksheet:  # only the API knows tabs by name
             if login := self._login():
                 return self._through_api(login)
@@ -86,10 +82,10 @@ class _Sheet:
     def _tab(self, tabs: list[dict[str, Any]]) -> str:
         for tab in tabs:
             if self._worksheet:
-                is_meant = tab["title"].strip().casefold() == self._worksheet.strip().casefold()
+                is_wanted = tab["title"].strip().casefold() == self._worksheet.strip().casefold()
             else:
-                is_meant = self._gid in (None, str(tab.get("sheetId", 0)))
-            if is_meant:
+                is_wanted = self._gid in (None, str(tab.get("sheetId", 0)))
+            if is_wanted:
                 return str(tab["title"])
         titles = ", ".join(repr(tab["title"]) for tab in tabs)
         raise InputError(f"{_NAME} has no tab {self._worksheet or self._gid!r}; it has {titles}")

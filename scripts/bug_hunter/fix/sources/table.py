@@ -1,4 +1,4 @@
-"""Issues in the rows of a table, as people keep them, and in a CSV file."""
+"""Issues in the rows of a hand-kept table, and the CSV file as a source."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from bug_hunter.core.terminal import say
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import listed_attachments
 from bug_hunter.fix.sources.issue import IssueNotFoundError, field_columns, plain_id
-from bug_hunter.fix.sources.protocol import Record, matcher
+from bug_hunter.fix.sources.protocol import RawIssue, search_filter
 
 MAX_TABLE_BYTES = 32 << 20
 _SEPARATORS = ",;\t|"
@@ -32,7 +32,7 @@ class _Header(NamedTuple):
 
 
 def parse_csv(text: str, name: str, named: Mapping[str, str]) -> Rows:
-    """The separator is the one that gives a header, which is surer than counting characters."""
+    """Uses the separator that yields a header row, which is surer than counting characters."""
     csv.field_size_limit(MAX_TABLE_BYTES)
     lines = io.StringIO(text.removeprefix("\ufeff").replace("\0", ""), newline=None).readlines()
     for separator in _SEPARATORS:
@@ -75,15 +75,19 @@ class Table:
             raise InputError(f"{name} has no column {', '.join(map(repr, sorted(missing)))}")
         self._name, self._places, self._columns = name, places, header.columns
         self._headings = rows[header.row]
-        self._rows = [  # by the number that a spreadsheet shows
+        self._rows = [  # with the row numbers that a spreadsheet shows
             (number, row)
             for number, row in enumerate(rows[header.row + 1 :], header.row + 2)
             if row != self._headings and "".join(row).strip()
         ]
 
-    def fetch(self, issue_id: str) -> Record:
+    def fetch(self, issue_id: str) -> RawIssue:
         wanted = plain_id(issue_id)
-        found = [(at, row) for at, row in self._rows if _loose(self._id(row)) == _loose(wanted)]
+        found = [
+            (at, row)
+            for at, row in self._rows
+            if _comparable_id(self._id(row)) == _comparable_id(wanted)
+        ]
         found = [(at, row) for at, row in found if self._id(row) == wanted] or found
         if not found:
             raise IssueNotFoundError(f"{self._name} has no issue {issue_id!r}")
@@ -101,10 +105,10 @@ class Table:
                 f"{place} has more cells than there are headings",
                 remedy="Put quotes around a cell that holds the separator.",
             )
-        return Record(place, fields, listed_attachments(fields.get("attachments"), self._places))
+        return RawIssue(place, fields, listed_attachments(fields.get("attachments"), self._places))
 
     def search(self, query: str) -> list[str]:
-        wanted, ids = matcher(query, [*self._headings, *self._columns]), []
+        wanted, ids = search_filter(query, [*self._headings, *self._columns]), []
         for number, row in self._rows:
             fields = self._fields(row)
             # A row without a summary is a footer, a section's title or an id for later use.
@@ -127,7 +131,7 @@ class Table:
         return fields | {"issue_id": self._id(row)}
 
 
-def _loose(issue_id: str) -> str:
+def _comparable_id(issue_id: str) -> str:
     return issue_id.casefold().removeprefix("#")
 
 
@@ -143,7 +147,7 @@ class CsvFile(Table):
             raise InputError(f"{path} is a workbook", remedy="Save it as CSV.")
         text = _text_of(data, str(path), options.get("encoding"))
         rows = parse_csv(text, str(path), options.get("columns", {}))
-        # The folder of a file outside the project, such as Downloads, is not the project's to read.
+        # Attachments are not read from a folder outside the project, such as Downloads.
         places = [path.parent] if path.is_relative_to(config.root) else []
         super().__init__(rows, str(path), config, [*places, config.root])
 

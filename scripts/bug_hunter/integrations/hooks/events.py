@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
-_STARTS = ("sessionstart", "userpromptsubmit")
+_START_EVENTS = ("sessionstart", "userpromptsubmit")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Update|Delete) File: (.+)$"
 _LONGEST_COMMAND = 10_000
-_OUTPUT_READ = 100_000
+_LONGEST_OUTPUT = 100_000
 _WRAPPERS = (
     r"uvx?|poetry|pdm|pipenv|hatch|pixi|conda|coverage|npx|bunx|run|exec|env|time|timeout|nice"
     r"|xvfb-run|python[\d.]*|py|bash|sh|-.*|\d+[smh]?"
 )
 _RUNNERS = r"pytest|py\.test|tox|nox|unittest|jest|vitest|mocha|gotestsum|(?:run[_-]?)?tests?\.\w+"
-_BUILDERS = r"make|just|npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|manage\.py"
+_BUILD_TOOLS = r"make|just|npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|manage\.py"
 _TARGETS = r"(?:.*:)?(?:test.*|nextest|check|verify)"
-# Codex gives no exit status, and `pytest | tail` has none.
+# Failure is read from the output: Codex reports no exit status, and `pytest | tail` hides it.
 _FAILURE = r"(?m)\b[1-9]\d* (?:failed|failing|errors?)\b|^\s*(?:--- )?(?:FAIL|ERROR )"
 
 
@@ -26,9 +25,9 @@ class Event:
     def __init__(self, raw: dict[str, Any]) -> None:
         self.name: str = raw["hook_event_name"]
         self.folder = Path(raw.get("cwd") or raw.get("workspace_roots", ["."])[0]).resolve()
-        # A subagent shares the session, but has heard nothing of what its parent was told.
-        self.listener = f"{raw.get('session_id') or raw['conversation_id']} {raw.get('agent_id')}"
-        self.is_start = self.name.lower() in _STARTS
+        # A subagent shares its parent's session id, but has not seen the advice given to it.
+        self.recipient = f"{raw.get('session_id') or raw['conversation_id']} {raw.get('agent_id')}"
+        self.is_start = self.name.lower() in _START_EVENTS
         self._raw = raw
         self._input = raw["tool_input"] if isinstance(raw.get("tool_input"), dict) else {}
         self._is_patch = raw.get("tool_name") == "apply_patch"
@@ -43,7 +42,7 @@ class Event:
 
     @property
     def files(self) -> set[Path]:
-        """What the tool reads or edits. Any word of a shell command may be a file."""
+        """The files that the tool reads or edits. Any word of a shell command may be a file."""
         if self._is_patch:
             names = re.findall(_PATCHED_FILE, self._input["command"])
         elif self.command:
@@ -54,9 +53,10 @@ class Event:
 
     @property
     def output(self) -> str:
-        said = next(filter(None, map(self._raw.get, ("error", "tool_response", "tool_output"))), "")
-        parts = said.values() if isinstance(said, dict) else [said]
-        return "\n".join(map(str, parts))[-_OUTPUT_READ:]
+        keys = ("error", "tool_response", "tool_output")
+        result = next(filter(None, map(self._raw.get, keys)), "")
+        parts = result.values() if isinstance(result, dict) else [result]
+        return "\n".join(map(str, parts))[-_LONGEST_OUTPUT:]
 
     @property
     def runs_tests(self) -> bool:
@@ -74,15 +74,11 @@ class Event:
         return {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
 
 
-def read_event(data: bytes) -> Event:
-    return Event(json.loads(data))
-
-
 def _runs_tests(words: list[str]) -> bool:
     names = [re.split(r"[/\\]", word.strip("'\""))[-1] for word in words if "=" not in word]
     program, *rest = [
         name for name in names if not re.fullmatch(_WRAPPERS, name.removesuffix(".exe"))
     ] or [""]
-    if re.fullmatch(_BUILDERS, program):
+    if re.fullmatch(_BUILD_TOOLS, program):
         return any(re.fullmatch(f"{_TARGETS}|{_RUNNERS}", word) for word in rest)
     return bool(re.fullmatch(_RUNNERS, program.removesuffix(".exe")))

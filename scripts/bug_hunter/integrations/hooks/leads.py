@@ -1,4 +1,4 @@
-"""What a hook knows of a project: the leads that still hold, and what it has said already."""
+"""A project's leads (likely causes of failing tests), and which advice was already given."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from pathlib import Path
 
 from bug_hunter.diagnosis.briefing_format import FILE_NAME, FORMAT, Briefing, Lead, hash_of, seal_of
 
-_FORGOTTEN_AFTER_SECONDS = 7 * 24 * 3600
-_JUST_NOW_SECONDS = 10
+_MAX_AGE_SECONDS = 7 * 24 * 3600
+_RECENT_SECONDS = 10
 # Names from core.state and the memory, which are too costly to import just for these.
 _STATE_FOLDER, _STATE_IN_GIT = ".bug-hunter", "bug-hunter"
 _FAILING_MARKER, _SPOOL = "failing", "spool"
@@ -24,41 +24,41 @@ class ProjectLeads:
 
     @property
     def has_just_recorded(self) -> bool:
-        return self._is_failing and _age(self._briefing) < _JUST_NOW_SECONDS
+        return self._is_failing and _age(self._briefing) < _RECENT_SECONDS
 
     @property
     def _is_failing(self) -> bool:
         return (self._state / _FAILING_MARKER).exists() and self._briefing.is_file()
 
     def leads(self) -> list[Lead]:
-        """Those whose code is unchanged, unless a later run is waiting to be taken in."""
+        """The leads whose code is unchanged. There are none while a newer run awaits import."""
         if not self._is_failing or any((self._state / _SPOOL).glob("*.json")):
             return []
         briefing: Briefing = json.loads(self._briefing.read_bytes())
         if (briefing["format"], briefing["seal"]) != (FORMAT, seal_of(self._state)):
             return []
-        return [lead for lead in briefing["leads"] if self._holds(lead)]
+        return [lead for lead in briefing["leads"] if self._is_current(lead)]
 
-    def _holds(self, lead: Lead) -> bool:
+    def _is_current(self, lead: Lead) -> bool:
         return (
-            time.time() - lead["failed_at"] < _FORGOTTEN_AFTER_SECONDS
-            and not self._marker(_set_aside(lead)).exists()
+            time.time() - lead["failed_at"] < _MAX_AGE_SECONDS
+            and not self._marker(_hidden_topic(lead)).exists()
             and all(hash_of(self.root / file) == known for file, known in lead["files"].items())
         )
 
-    def set_leads_aside(self) -> None:
-        """Until their tests are recorded as failing again."""
+    def hide_leads(self) -> None:
+        """Hide the current leads until their tests are recorded as failing again."""
         for lead in self.leads():
-            self.is_news(*_set_aside(lead))
+            self.first_time(*_hidden_topic(lead))
 
     def _marker(self, topic: tuple[object, ...]) -> Path:
         name = hashlib.sha256(json.dumps(topic).encode()).hexdigest()
         return self._state / "cache" / "told" / f"{name}.told"
 
-    def is_news(self, *topic: object) -> bool:
-        """True once for a topic, even among hooks that run at the same time."""
+    def first_time(self, *topic: object) -> bool:
+        """True only the first time for a topic, even among hooks that run at the same time."""
         folder = self._marker(topic).parent
-        if folder.resolve() != folder:
+        if folder.resolve() != folder:  # never write through a link
             return False
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -67,17 +67,17 @@ class ProjectLeads:
             return False
         for marker in folder.glob("*.told"):
             with suppress(FileNotFoundError):  # another hook was faster
-                if _age(marker) > _FORGOTTEN_AFTER_SECONDS:
+                if _age(marker) > _MAX_AGE_SECONDS:
                     marker.unlink()
         return True
 
 
-def _set_aside(lead: Lead) -> tuple[object, ...]:
+def _hidden_topic(lead: Lead) -> tuple[object, ...]:
     return "set aside", lead["cause"], lead["failed_at"]
 
 
 def find_project(start: Path) -> ProjectLeads | None:
-    """Where core.state keeps the state, found without git. None if bug-hunter is not used here."""
+    """Finds the folder of `core.state` without running git. None if there is none yet."""
     folders = (start, *start.parents)
     root = next((folder for folder in folders if (folder / ".git").exists()), start)
     common = _common_git_folder(root)

@@ -1,16 +1,22 @@
-"""The files of each agent."""
+"""The table of coding agents, with the files that `begin` writes for each."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bug_hunter.core.files import read_text
 from bug_hunter.core.resources import BUNDLE
-from bug_hunter.integrations.install.parts import Hooks, JsonServer, Page, Part, TomlServer
+from bug_hunter.integrations.install.insertions import (
+    Hooks,
+    Insertion,
+    JsonServer,
+    SignedFile,
+    TomlServer,
+)
 from bug_hunter.integrations.invocation import hook_command, own_command, shell_line
 
 _HOOK_SECONDS = 5
 _IN_PLUGIN = 'python3 "${CLAUDE_PLUGIN_ROOT}/scripts/run.py"'
-# Events, each with the tools that it is for.
+# Hook events, each with the pattern of the tools that trigger it.
 _STARTS = {"SessionStart": "", "UserPromptSubmit": ""}
 CLAUDE_EVENTS = {
     **_STARTS,
@@ -24,15 +30,15 @@ _CURSOR_EVENTS = ("sessionStart", "postToolUse")
 
 class Agent(NamedTuple):
     title: str
-    files: Callable[[], dict[str, Part]]
+    files: Callable[[], dict[str, Insertion]]
     next_step: str
 
 
-def is_server(part: Part) -> bool:
-    return isinstance(part, JsonServer | TomlServer)
+def is_server(insertion: Insertion) -> bool:
+    return isinstance(insertion, JsonServer | TomlServer)
 
 
-def _claude() -> dict[str, Part]:
+def _claude() -> dict[str, Insertion]:
     return {
         ".claude/settings.local.json": Hooks(_grouped(CLAUDE_EVENTS)),
         ".claude/commands/bug-hunter-scan.md": _scan_page(),
@@ -41,7 +47,7 @@ def _claude() -> dict[str, Part]:
     }
 
 
-def _cursor() -> dict[str, Part]:
+def _cursor() -> dict[str, Insertion]:
     hook = {"command": hook_command(), "timeout": _HOOK_SECONDS}
     return {
         ".cursor/hooks.json": Hooks(dict.fromkeys(_CURSOR_EVENTS, hook), version=1),
@@ -51,7 +57,7 @@ def _cursor() -> dict[str, Part]:
     }
 
 
-def _codex() -> dict[str, Part]:
+def _codex() -> dict[str, Insertion]:
     return {
         ".codex/hooks.json": Hooks(_grouped(_CODEX_EVENTS)),
         ".agents/skills/bug-hunter-scan/SKILL.md": _scan_page(),
@@ -78,15 +84,15 @@ def _bundled(name: str) -> str:
     return read_text(BUNDLE / name).replace("\r\n", "\n")
 
 
-def _scan_page() -> Page:
+def _scan_page() -> SignedFile:
     text = _bundled("subskills/commands/scan.md").replace(_IN_PLUGIN, shell_line(own_command()))
-    return Page(text.replace("---\n", "---\nname: bug-hunter-scan\n", 1))
+    return SignedFile(text.replace("---\n", "---\nname: bug-hunter-scan\n", 1))
 
 
-def _review_page() -> Page:
+def _review_page() -> SignedFile:
     """The main skill, with this installation's command and links to its stages."""
     text = _bundled("SKILL.md").replace("name: bug-hunter\n", "name: bug-hunter-review\n", 1)
     before, _, rest = text.partition("In these pages ")
     how = f"In these pages `bug-hunter` stands for:\n\n    {shell_line(own_command())}\n\n"
     after = rest.partition("\n\n")[2].replace("](subskills/", f"]({BUNDLE.as_posix()}/subskills/")
-    return Page(before + how + after)
+    return SignedFile(before + how + after)

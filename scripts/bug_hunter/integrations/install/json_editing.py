@@ -1,4 +1,4 @@
-"""Adding to a JSON text in its own style, so that a removal gives the same bytes back."""
+"""Editing JSON with comments in its own style, so that undoing an edit restores every byte."""
 
 import json
 import re
@@ -9,18 +9,21 @@ from typing import Any, NamedTuple, NoReturn
 from bug_hunter.core.errors import InputError
 
 MAX_DEPTH = 100
+SYNTAX_REMEDY = "Mend it, and run this again. No file was changed."
 _TOKEN = re.compile(
     r"(?P<blank>[ \t\r\n\ufeff]+)|(?P<comment>//[^\r\n]*|/\*.*?\*/)"
     r'|"(?:[^"\\\n]|\\.)*+"|[\w.+-]+|.',
     re.DOTALL,
 )
+_FIRST_INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)
+_INDENT = re.compile(r"[ \t]*")
 _CLOSERS = {"{": "}", "[": "]"}
 
 
 class Token(NamedTuple):
     text: str
     start: int
-    lead: int  # where the white space before it begins
+    space_start: int  # where the white space before it begins
     follows_comment: bool
 
 
@@ -29,14 +32,14 @@ class Node:
     first: Token  # its key, if it has one
     key: str | None = None
     value: Any = None
-    opening: int = 0
+    opening: int = 0  # where its value starts
     end: int = 0
-    closer: Token | None = None  # of an object or a list
-    comma: int | None = None  # the one after it
+    closer: Token | None = None  # the closing bracket of an object or a list
+    comma: int | None = None  # the position of the comma after it
     children: list["Node"] = field(default_factory=list)
 
     def child(self, key: str) -> "Node | None":
-        """The last of that name, as every JSON reader has it."""
+        """If a key is repeated the last one counts, as in every JSON reader."""
         return next((each for each in reversed(self.children) if each.key == key), None)
 
 
@@ -53,14 +56,14 @@ class _Parser:
         self._text, self._name, self._matches = text, name, _TOKEN.finditer(text)
         self.token = self._scan(0)
 
-    def _scan(self, lead: int) -> Token:
+    def _scan(self, space_start: int) -> Token:
         follows_comment = False
         for match in self._matches:
             if match.lastgroup is None:
-                return Token(match[0], match.start(), lead, follows_comment)
+                return Token(match[0], match.start(), space_start, follows_comment)
             if match.lastgroup == "comment":
-                lead, follows_comment = match.end(), True
-        return Token("", len(self._text), lead, follows_comment)
+                space_start, follows_comment = match.end(), True
+        return Token("", len(self._text), space_start, follows_comment)
 
     def _take(self) -> Token:
         taken = self.token
@@ -112,12 +115,8 @@ class _Parser:
         line = self._text.count("\n", 0, self.token.start) + 1
         raise InputError(
             f"{self._name}:{line}: not valid JSON: expected {expected}",
-            remedy="Mend it, and run this again. No file was changed.",
+            remedy=SYNTAX_REMEDY,
         )
-
-
-_FIRST_INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)
-_INDENT = re.compile(r"[ \t]*")
 
 
 def newline_of(text: str) -> str:
@@ -125,7 +124,7 @@ def newline_of(text: str) -> str:
 
 
 class Document:
-    """Each edit reads the text again, so nodes from before it are out of date."""
+    """Each edit parses the text again, so nodes from before it are out of date."""
 
     def __init__(self, text: str, name: str) -> None:
         self._name = name
@@ -153,13 +152,13 @@ class Document:
             place = f"`{'.'.join(path)}`" if path else "the content"
             raise InputError(
                 f"{self._name}: {place} should be {'an object' if kind is dict else 'a list'}",
-                remedy="Mend it, and run this again. No file was changed.",
+                remedy=SYNTAX_REMEDY,
             )
         return node
 
     def append(self, parent: Node, value: object, key: str | None = None) -> None:
         assert parent.closer
-        tail, last = parent.closer.lead, parent.children[-1] if parent.children else None
+        tail, last = parent.closer.space_start, parent.children[-1] if parent.children else None
         item = self._item(parent, value, key)
         if last is None:
             self._load(self._splice(tail, tail, item + self._padding(parent, parent)))
@@ -180,11 +179,11 @@ class Document:
         return lines.replace("\n", newline_of(self.text) + indent)
 
     def _is_one_line(self, parent: Node) -> bool:
-        model = parent if parent.children else self.root
-        return "\n" not in self.text[model.opening : model.end] and bool(model.children)
+        example = parent if parent.children else self.root
+        return "\n" not in self.text[example.opening : example.end] and bool(example.children)
 
     def _padding(self, parent: Node, first: Node) -> str:
-        """Puts the bracket after an only item on its own line. After a comment it has one."""
+        """The line break between an only item and the closing bracket, if it needs one."""
         token = parent.closer if first is parent else first.first
         if (token and token.follows_comment) or self._is_one_line(parent):
             return ""
@@ -195,7 +194,7 @@ class Document:
         return found[0] if found else ""
 
     def remove(self, parent: Node, child: Node) -> None:
-        start, end = child.first.lead, child.end if child.comma is None else child.comma + 1
+        start, end = child.first.space_start, child.end if child.comma is None else child.comma + 1
         earlier = [each for each in parent.children if each.end <= start]
         if len(parent.children) == 1:
             padding = self._padding(parent, child)

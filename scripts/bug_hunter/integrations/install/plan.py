@@ -4,24 +4,24 @@ import json
 import stat
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_text, write_text
 from bug_hunter.core.state import state_dir, state_path
-from bug_hunter.integrations.install.parts import File
+from bug_hunter.integrations.install.insertions import EditedFile
 
 MAX_SETTINGS_BYTES = 1 << 20
 EXECUTABLE = 0o755
 _JOURNAL, _FORMAT = "begin.json", 1
-_WAS_EMPTY = "was empty"
-_OUR_WORD = b"hunter"  # a file without it is none of our business, even if it is broken
+_WAS_EMPTY = "was empty"  # a stored note: do not reword
+_OUR_NAME = b"hunter"  # undoing skips a file without it, even a broken one
 _BOM = "\ufeff"
 
 
 class FileUpdate(NamedTuple):
     path: Path
-    action: str  # for the user: created, updated, removed or moved
+    action: Literal["created", "updated", "removed", "moved"]
     content: bytes | Path | None  # a path moves the file there; None deletes it
     mode: int | None = None
 
@@ -40,10 +40,10 @@ class Plan:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     def link_in(self, path: Path) -> Path | None:
-        """A repository could plant a link, and so choose where we write."""
-        return next((each for each in self._way_to(path) if each.is_symlink()), None)
+        """A symbolic link on the way to `path`, with which a repository could redirect a write."""
+        return next((each for each in self._path_and_parents(path) if each.is_symlink()), None)
 
-    def _way_to(self, path: Path) -> list[Path]:
+    def _path_and_parents(self, path: Path) -> list[Path]:
         return [each for each in (path, *path.parents) if self.root in each.parents]
 
     def refuse_links(self, path: Path) -> None:
@@ -53,14 +53,14 @@ class Plan:
                 remedy="Put a real file or folder in its place. No file was changed.",
             )
 
-    def add(self, path: Path, edit: Callable[[File], str]) -> None:
+    def add(self, path: Path, edit: Callable[[EditedFile], str]) -> None:
         self.refuse_links(path)
         self.note_if_empty(path)
         self._edit(path, edit)
 
     def note_if_empty(self, path: Path) -> None:
-        """Undoing removes the files and folders that it empties, but not these."""
-        for each in self._way_to(path):
+        """Undoing deletes what it empties, except files and folders that were empty before."""
+        for each in self._path_and_parents(path):
             if each.is_dir() and not any(each.iterdir()):
                 self.notes_on(each).add(_WAS_EMPTY)
             elif each != path and each.is_file():
@@ -68,12 +68,12 @@ class Plan:
         if path.is_file() and not path.stat().st_size:
             self.notes_on(path).add(_WAS_EMPTY)
 
-    def remove(self, path: Path, edit: Callable[[File], str]) -> None:
-        if path.is_file() and not self.link_in(path) and _OUR_WORD in self._read(path):
+    def remove(self, path: Path, edit: Callable[[EditedFile], str]) -> None:
+        if path.is_file() and not self.link_in(path) and _OUR_NAME in self._read(path):
             self._edit(path, edit)
         self.notes_on(path).clear()
 
-    def _edit(self, path: Path, edit: Callable[[File], str]) -> None:
+    def _edit(self, path: Path, edit: Callable[[EditedFile], str]) -> None:
         name, notes, old = self.name_of(path), self.notes_on(path), self._read(path)
         if b"\0" in old:
             raise InputError(
@@ -81,9 +81,8 @@ class Plan:
             )
         text = old.decode(errors="surrogateescape")
         bom = _BOM if text.startswith(_BOM) else ""
-        new = (bom + edit(File(name, text.removeprefix(bom), notes))).encode(
-            errors="surrogateescape"
-        )
+        edited = edit(EditedFile(name, text.removeprefix(bom), notes))
+        new = (bom + edited).encode(errors="surrogateescape")
         if new == old:
             return
         if not path.exists():
@@ -101,7 +100,7 @@ class Plan:
             raise InputError(f"{self.name_of(path)} should be a file of at most {limit}")
         return path.read_bytes()
 
-    def carry_out(self) -> None:
+    def apply(self) -> None:
         for path, _, content, mode in self.changes:
             if isinstance(content, Path):
                 path.replace(content)

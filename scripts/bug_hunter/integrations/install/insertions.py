@@ -1,6 +1,5 @@
-"""The kinds of thing that `begin` puts into a file. Each is a pair of functions on its text."""
+"""What `begin` inserts into agents' files. Each kind can add itself to a text and remove itself."""
 
-import hashlib
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -8,51 +7,55 @@ from dataclasses import dataclass
 from json import dumps
 from typing import Any, Protocol
 
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
-from bug_hunter.integrations.install.json_editing import Document, Node, newline_of
+from bug_hunter.integrations.install.json_editing import SYNTAX_REMEDY, Document, Node, newline_of
 from bug_hunter.integrations.invocation import HOOK_ENTRY
 
 SERVER = "bug-hunter"
 TAG = "# added by bug-hunter begin"
+_EMPTY_OBJECT = "{}\n"
+# These notes are stored: do not reword them.
+_ADDED_VERSION, _HAD_HOOKS = "added the version", "had hooks without a version"
 _SIGNATURE = re.compile(r"(.*)<!-- bug-hunter begin (\w+) -->\n", re.DOTALL)
 
 
 @dataclass
-class File:
-    """`notes` last from `begin` to its undoing. They say what the text alone cannot."""
+class EditedFile:
+    """A file being edited. `notes` are stored facts that undoing cannot read from the text."""
 
     name: str
     text: str
     notes: set[str]
 
 
-class Part(Protocol):
-    def add(self, file: File) -> str: ...
+class Insertion(Protocol):
+    def add(self, file: EditedFile) -> str: ...
 
-    def remove(self, file: File) -> str: ...
+    def remove(self, file: EditedFile) -> str: ...
 
 
 @dataclass(frozen=True)
-class Page:
-    """A whole file of ours. Once the user has edited it, it is theirs."""
+class SignedFile:
+    """A whole file, signed with a digest. Once the user has edited it, it is left alone."""
 
     body: str
 
-    def add(self, file: File) -> str:
+    def add(self, file: EditedFile) -> str:
         signed = f"{self.body}<!-- bug-hunter begin {_digest(self.body)} -->\n"
         return self.remove(file) or signed
 
-    def remove(self, file: File) -> str:
+    def remove(self, file: EditedFile) -> str:
         found = _SIGNATURE.fullmatch(file.text.replace("\r\n", "\n"))
         return "" if found and found[2] == _digest(found[1]) else file.text
 
 
 def _digest(body: str) -> str:
-    return hashlib.sha256(body.encode(errors="replace")).hexdigest()[:12]
+    return digest(body.encode(errors="replace"), 12)
 
 
 def without_our_lines(text: str) -> str:
-    """Each goes with the line break before it, and so a last line keeps or lacks its own."""
+    """Removes each tagged line with the line break before it, so the file ends as it did."""
     ours = rf"\r?\n[^\r\n]*{TAG}(?![^\r\n])"
     return re.sub(r"\A\r?\n", "", re.sub(ours, "", f"\n{text}"))
 
@@ -63,7 +66,7 @@ class TomlServer:
 
     command: Sequence[str]
 
-    def add(self, file: File) -> str:
+    def add(self, file: EditedFile) -> str:
         servers = _toml(file.text, file.name).get("mcp_servers", {})
         if isinstance(servers, Mapping) and SERVER in servers:
             return self._updated(file.text)
@@ -71,9 +74,8 @@ class TomlServer:
         newline = newline_of(file.text)
         lines = [f"[mcp_servers.{SERVER}]", *self._settings().values()]
         block = newline.join(f"{line} {TAG}" for line in lines)
-        merged = (f"{text}{newline}{block}" if text else f"{block}{newline}") + file.text[
-            len(text) :
-        ]
+        ending = file.text[len(text) :]
+        merged = (f"{text}{newline}{block}" if text else f"{block}{newline}") + ending
         _toml(merged, f"{file.name}, with a table for bug-hunter,")
         return merged
 
@@ -82,13 +84,13 @@ class TomlServer:
         return {key: f"{key} = {dumps(value, ensure_ascii=False)}" for key, value in values.items()}
 
     def _updated(self, text: str) -> str:
-        """A moved installation is followed, unless the user has given the server arguments."""
+        """Points the entry at this installation, unless the user has added arguments to it."""
         if f'"mcp"] {TAG}' not in text:
             return text
         ours = rf"(?m)^(command|args) = .* {TAG}"
         return re.sub(ours, lambda line: f"{self._settings()[line[1]]} {TAG}", text)
 
-    def remove(self, file: File) -> str:
+    def remove(self, file: EditedFile) -> str:
         if TAG not in file.text:
             return file.text
         server = _toml(file.text, file.name).get("mcp_servers", {}).get(SERVER, {})
@@ -103,12 +105,8 @@ def _toml(text: str, name: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is not valid TOML: {error}",
-            remedy="Mend it, and run this again. No file was changed.",
+            remedy=SYNTAX_REMEDY,
         ) from error
-
-
-_SEED = "{}\n"
-_ADDED_VERSION, _HAD_HOOKS = "added the version", "had hooks without a version"
 
 
 @dataclass(frozen=True)
@@ -116,8 +114,10 @@ class Hooks:
     entries: Mapping[str, Mapping[str, Any]]  # by event
     version: int | None = None  # Cursor wants one
 
-    def add(self, file: File) -> str:
-        document = _opened(file, [("hooks",), *(("hooks", event) for event in self.entries)])
+    def add(self, file: EditedFile) -> str:
+        document = _parse_and_note_empty(
+            file, [("hooks",), *(("hooks", event) for event in self.entries)]
+        )
         if self.version and not document.container(()).child("version"):
             file.notes.add(_HAD_HOOKS if _has_hooks(document) else _ADDED_VERSION)
             document.append(document.root, self.version, "version")
@@ -130,18 +130,18 @@ class Hooks:
                 document.append(document.container(path, list), entry)
         return document.text
 
-    def remove(self, file: File) -> str:
+    def remove(self, file: EditedFile) -> str:
         if "bug_hunter" not in file.text:
             return file.text
         document = Document(file.text, file.name)
         for path in reversed([("hooks", event) for event in self.entries]):
             if _remove_hooks(document, path):
-                _prune(document, path, file)
+                _remove_if_empty(document, path, file)
         # Hooks that the user has added since rely on the version.
-        is_spare = _ADDED_VERSION in file.notes and not _has_hooks(document)
-        if (version := document.find(["version"])) and (is_spare or _HAD_HOOKS in file.notes):
+        is_unneeded = _ADDED_VERSION in file.notes and not _has_hooks(document)
+        if (version := document.find(["version"])) and (is_unneeded or _HAD_HOOKS in file.notes):
             document.remove(document.root, version)
-        return _closed(document, file)
+        return _final_text(document, file)
 
 
 def _has_hooks(document: Document) -> bool:
@@ -149,7 +149,7 @@ def _has_hooks(document: Document) -> bool:
 
 
 def _our_hooks(event: Node | None) -> list[tuple[Node, Node]]:
-    """Each with the list that holds it: Cursor's stand alone, the others' in groups."""
+    """Pairs of a list and our hook in it. Cursor lists hooks directly, the others in groups."""
     if event is None:
         return []
     lists = [event, *filter(None, (group.child("hooks") for group in event.children))]
@@ -161,7 +161,7 @@ def _is_our_hook(value: object) -> bool:
 
 
 def _remove_hooks(document: Document, path: Sequence[str]) -> bool:
-    """A group goes with our hook, unless the user has added one of their own to it."""
+    """Also removes our hook's group, unless the user has added a hook to that."""
     removed = False
     while (event := document.find(path)) and (found := _our_hooks(event)):
         holder, hook = found[-1]
@@ -174,12 +174,12 @@ def _remove_hooks(document: Document, path: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class JsonServer:
-    """An entry that the user wrote, or gave arguments, is left as it is."""
+    """The MCP server in a JSON config. An entry that the user wrote or changed is left alone."""
 
     command: Sequence[str]
 
-    def add(self, file: File) -> str:
-        document = _opened(file, [("mcpServers",)])
+    def add(self, file: EditedFile) -> str:
+        document = _parse_and_note_empty(file, [("mcpServers",)])
         wanted = {"command": self.command[0], "args": list(self.command[1:])}
         servers = document.container(["mcpServers"])
         if entry := servers.child(SERVER):
@@ -189,7 +189,7 @@ class JsonServer:
         document.append(document.container(["mcpServers"]), wanted, SERVER)
         return document.text
 
-    def remove(self, file: File) -> str:
+    def remove(self, file: EditedFile) -> str:
         if SERVER not in file.text:
             return file.text
         document = Document(file.text, file.name)
@@ -197,8 +197,8 @@ class JsonServer:
         if not (entry and _is_our_server(entry.value)):
             return file.text
         document.remove(document.container(["mcpServers"]), entry)
-        _prune(document, ("mcpServers",), file)
-        return _closed(document, file)
+        _remove_if_empty(document, ("mcpServers",), file)
+        return _final_text(document, file)
 
 
 def _is_our_server(value: object) -> bool:
@@ -208,35 +208,36 @@ def _is_our_server(value: object) -> bool:
     return False
 
 
-def _opened(file: File, paths: Sequence[tuple[str, ...]]) -> Document:
-    """Notes what is empty before we fill it, which undoing must then leave."""
+def _parse_and_note_empty(file: EditedFile, paths: Sequence[tuple[str, ...]]) -> Document:
+    """Parses the file, and notes which containers were empty, so that undoing keeps them."""
     if not file.text.strip():
-        return Document(_SEED + file.text, file.name)
+        return Document(_EMPTY_OBJECT + file.text, file.name)
     document = Document(file.text, file.name)
     for path in [(), *paths]:
         if (node := document.find(path)) and not node.children:
-            file.notes.add(_was_empty(path))
+            file.notes.add(_was_empty_note(path))
     return document
 
 
-def _was_empty(path: Sequence[str]) -> str:
+def _was_empty_note(path: Sequence[str]) -> str:
     return f"was empty: /{'/'.join(path)}"
 
 
-def _prune(document: Document, path: tuple[str, ...], file: File) -> None:
+def _remove_if_empty(document: Document, path: tuple[str, ...], file: EditedFile) -> None:
     node = document.find(path)
-    if path and node and _is_bare(document, node) and _was_empty(path) not in file.notes:
+    if path and node and _is_empty(document, node) and _was_empty_note(path) not in file.notes:
         document.remove(document.container(path[:-1]), node)
-        _prune(document, path[:-1], file)
+        _remove_if_empty(document, path[:-1], file)
 
 
-def _is_bare(document: Document, node: Node) -> bool:
-    """With nothing in it, not even a comment."""
+def _is_empty(document: Document, node: Node) -> bool:
+    """Whether it holds nothing, not even a comment."""
     return not document.text[node.opening + 1 : node.end - 1].strip()
 
 
-def _closed(document: Document, file: File) -> str:
-    is_seed = document.text != file.text and document.text.strip() == _SEED.strip()
-    if is_seed and _was_empty(()) not in file.notes:
-        return document.text.removeprefix(_SEED)
+def _final_text(document: Document, file: EditedFile) -> str:
+    """The edited text, without the outer braces if we added them and they are empty again."""
+    is_emptied = document.text != file.text and document.text.strip() == _EMPTY_OBJECT.strip()
+    if is_emptied and _was_empty_note(()) not in file.notes:
+        return document.text.removeprefix(_EMPTY_OBJECT)
     return document.text
