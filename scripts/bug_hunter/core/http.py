@@ -289,38 +289,3 @@ def _stated_wait(headers: httpx.Headers) -> float | None:
             moment = float(reset) if reset.isdecimal() else seconds_of(reset)
             return None if moment is None else moment - time.time()
     return None
-
-
-def send(
-    client: httpx.Client,
-    method: str,
-    url: str,
-    *,
-    repeatable: bool = True,
-    longest_wait: float = 120.0,
-    unstated_wait: float = 1.0,
-    sleep: Callable[[float], None] = time.sleep,
-    **options: Any,
-) -> httpx.Response:
-    """The last response, whatever its status.
-
-    A throttled request was not carried out, so it is always tried again. A server's fault is
-    tried again only if the request is `repeatable`: a comment may have been posted all the same.
-    """
-    for attempt in range(_ATTEMPTS):
-        try:
-            response = client.request(method, url, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            host = client.base_url.host or url.partition("?")[0]
-            raise IncompleteError(
-                f"no answer from {host}: {error or type(error).__name__}"
-            ) from error
-        throttled = _is_throttled(response)
-        if not (throttled or (repeatable and response.status_code in _TEMPORARY_FAULTS)):
-            break
-        stated = _stated_wait(response.headers)
-        wait = (unstated_wait if throttled else 0.5) * 2**attempt if stated is None else stated
-        if attempt == _ATTEMPTS - 1 or not wait <= longest_wait:
-            break
-        sleep(max(wait, 0.0))
-    return response

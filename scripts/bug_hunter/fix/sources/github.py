@@ -18,7 +18,7 @@ from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES
 from bug_hunter.fix.sources.issue import IssueNotFoundError, sections
 from bug_hunter.fix.sources.protocol import AttachmentLink, RawIssue
-from bug_hunter.fix.sources.remote import Tracker
+from bug_hunter.fix.sources.tracker import Tracker
 
 DEFAULT_API = "https://api.github.com"
 _MOST_SEARCH_RESULTS = 1_000

@@ -18,7 +18,7 @@ from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import MAX_ATTACHMENT_BYTES, check_size
 from bug_hunter.fix.sources.issue import IssueNotFoundError, report_fields, sections
 from bug_hunter.fix.sources.protocol import AttachmentLink, RawIssue
-from bug_hunter.fix.sources.remote import Tracker
+from bug_hunter.fix.sources.tracker import Tracker
 
 _CLOUD_HOSTS = (".atlassian.net", ".atlassian.com", ".jira.com")
 _KEY = re.compile(r"(?:https?://\S+/browse/)?([A-Za-z][A-Za-z0-9_]*-[0-9]+|[0-9]+)")

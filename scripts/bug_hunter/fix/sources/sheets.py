@@ -14,8 +14,8 @@ from bug_hunter.core.files import decode, read_text
 from bug_hunter.core.http import RefusedError
 from bug_hunter.core.network import bearer, credential
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.sources.remote import Tracker
 from bug_hunter.fix.sources.table import MAX_TABLE_BYTES, Rows, Table, parse_csv
+from bug_hunter.fix.sources.tracker import Tracker
 
 DEFAULT_API = "https://sheets.googleapis.com"
 _SCOPE = "https://www.googleapis.com/auth/spreadsheets.readonly"

@@ -1,4 +1,4 @@
-"""The line of a pull request's diff that a finding belongs on, if there is one."""
+"""Finding the line of a pull request's diff that a comment can be attached to."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class _Line(NamedTuple):
 
 
 class PullDiff:
-    """The forge's own diff: one line outside it would get a whole review refused."""
+    """The diff as the forge has it. One comment outside it gets a whole review refused."""
 
     def __init__(self, files: Iterable[PullFile]) -> None:
         self.files = {file.path: file for file in files}
@@ -49,7 +49,7 @@ class PullDiff:
         return Placement(Anchor(file, line, line, lines[line].old), spans_fix=False)
 
     def near(self, entry: Entry) -> dict[int, str]:
-        """What the diff shows around a finding that brings no code of its own."""
+        """The lines of the diff around a finding that has no snippet."""
         if entry.code:
             return {}
         lines = self._lines_of(entry.file)
@@ -63,7 +63,7 @@ class PullDiff:
 
 
 def _shift(entry: Entry, lines: dict[int, _Line]) -> int | None:
-    """By its text: the review may have seen the merge commit, where lines have other numbers."""
+    """How far the finding's text has moved, as when the review saw the merge commit."""
     snippets = (each["snippet"] for each in entry.findings if "snippet" in each)
     if (snippet := next(snippets, None)) is None:
         return 0 if entry.line in lines else None
@@ -71,7 +71,7 @@ def _shift(entry: Entry, lines: dict[int, _Line]) -> int | None:
     shift = shift_of(snippet, entry.line, texts, whole=False)
     if not shift:
         return shift
-    # One line that reads the same, with none of its neighbours in sight, is another line.
+    # An equal line elsewhere counts only if the diff also shows its neighbours.
     shown = sum(snippet["start"] + n + shift in lines for n in range(len(snippet["lines"])))
     return shift if shown == len(snippet["lines"]) else None
 

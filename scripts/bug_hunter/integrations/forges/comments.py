@@ -1,4 +1,4 @@
-"""The text of our comments. What comes from a finding or a person stays inert in them."""
+"""The text of our comments, with all that comes from a finding or a person escaped."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,8 +22,8 @@ SHORT_COMMIT = 8
 _LONGEST_TEXT = 2000
 _STATUS = re.compile(r"> \*\*.*\n\s*")
 _QUICK_ACTION = re.compile(r"(?m)^/\w")
-_JOINER = "\u2060"  # unseen, and ends a mention, a reference or an address
-_SKIPPED_OR_LIVE = re.compile(
+_JOINER = "\u2060"  # invisible, and breaks up a mention, an issue reference or a URL
+_CODE_OR_LINK_START = re.compile(
     r"\\[^#]|(`+)(?!`).+?(?<!`)\1(?!`)|(?P<live>@|[#!](?=\d)|GH(?=-\d)|:(?=//)|www(?=\.))", re.I
 )
 
@@ -38,13 +38,13 @@ class Summary(NamedTuple):
     commit: str
     view: ReportView | None  # None if the review gave no verdict
     sections: dict[str, list[Row]]
-    kept: Sequence[Post]  # those without a thread, the most important first
+    kept: Sequence[Post]  # for the marker: findings without a thread, most important first
 
 
 def inert(text: str) -> str:
     """One line of Markdown that notifies nobody, links nowhere and loads nothing."""
     escaped = markdown_text.inline(text[:_LONGEST_TEXT])
-    return _SKIPPED_OR_LIVE.sub(lambda m: m[0] + _JOINER if m["live"] else m[0], escaped)
+    return _CODE_OR_LINK_START.sub(lambda m: m[0] + _JOINER if m["live"] else m[0], escaped)
 
 
 def finding_body(entry: Entry, post: Post, suggestion_label: str | None) -> str:
@@ -53,14 +53,14 @@ def finding_body(entry: Entry, post: Post, suggestion_label: str | None) -> str:
 
 
 def with_status(body: str, post: Post, status: str) -> str:
-    """An earlier comment with a new marker and first line. Its own words stay."""
+    """An earlier comment with a new marker and status line. The rest of its text stays."""
     text = unmarked(body)
     text = text[found.end() :] if (found := _STATUS.match(text)) else text
     return marked("finding", [post], f"> **{status}**\n\n{text}" if status else text)
 
 
 def summary_body(summary: Summary, longest: int) -> str:
-    """Rows give way before the marker does, since it holds what was dismissed."""
+    """To fit, rows are cut before the marker is, since the marker records dismissals."""
     template, rows, kept = _templates().get_template("summary.md.j2"), MOST_ROWS, summary.kept
     while True:
         text = template.render(summary._asdict(), most=rows, short=SHORT_COMMIT)
@@ -75,7 +75,7 @@ def summary_body(summary: Summary, longest: int) -> str:
 
 
 def preview(writes: Sequence[Mapping[str, Any]]) -> str:
-    """Requests as a person would check them."""
+    """The requests of a dry run, as readable text."""
     parts = []
     for write in writes:
         body = write["body"]

@@ -1,4 +1,4 @@
-"""What we have said on a pull request, and what people with write access answered."""
+"""Reading a pull request: the findings that we posted, and what writers answered."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.core.state import cache_dir
-from bug_hunter.feedback.decisions import RESOLVED, Ruling, Status, ruling
+from bug_hunter.feedback.decisions import Ruling, Status, fix_of, ruling
 from bug_hunter.feedback.tracking import as_open
 from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.forge import Comment, Forge, Thread
@@ -20,40 +20,44 @@ from bug_hunter.integrations.forges.markers import Post, is_marked, posts_in
 from bug_hunter.integrations.forges.reply_commands import commands_in, reason_of, status_of
 from bug_hunter.reviewers.models.open_findings import OpenFinding
 
+_WITHDRAWN = "the pull request, where its dismissal was deleted"
+
 
 class Accounts:
+    """Which account is ours, and who has write access."""
+
     def __init__(self, forge: Forge, root: Path | None) -> None:
         self._forge, self._root = forge, root
         self.may_write = cache(self._ask_access)
-        self.unknown: set[str] = set()  # authors whose access the forge would not tell
+        self.unknown: set[str] = set()  # authors whose access the forge refused to state
 
-    def ours(self, claimants: Sequence[str]) -> str | None:
-        """Among the authors of marked comments, oldest first.
+    def ours(self, authors: Sequence[str]) -> str | None:
+        """Our account, given the authors of the comments with a marker, oldest first.
 
-        If the forge does not tell, it is never an outsider: a project chooses its apps, and a
-        writer can dismiss any finding as it is.
+        If the forge does not name it, an app or a writer is trusted but never an outsider: the
+        project chose its apps, and a writer can dismiss any finding anyway.
         """
-        if not claimants:
+        if not authors:
             return None
         if identity := self._forge.identity():
             return identity
-        if (last := self._last_used()) in claimants:
+        if (last := self._last_used()) in authors:
             return last
-        trusted = (each for each in claimants if self._forge.is_app(each) or self.may_write(each))
+        trusted = (each for each in authors if self._forge.is_app(each) or self.may_write(each))
         return next(trusted, None)
 
     def remember(self, account: str | None) -> None:
         with suppress(InputError):  # it is a cache, and the comment has been posted
-            if account and self._note:
-                write_text(self._note, account)
+            if account and self._cache_file:
+                write_text(self._cache_file, account)
 
     def _last_used(self) -> str | None:
         with suppress(InputError):
-            return read_text(self._note) if self._note else None
+            return read_text(self._cache_file) if self._cache_file else None
         return None
 
     @cached_property
-    def _note(self) -> Path | None:
+    def _cache_file(self) -> Path | None:
         server = digest(self._forge.api.url, 16)
         return self._root and cache_dir(self._root) / f"account-{server}"
 
@@ -64,12 +68,9 @@ class Accounts:
         return False
 
 
-_WITHDRAWN = "the pull request, where its dismissal was deleted"
-
-
 @dataclass
-class Topic:
-    """A finding that was published: in a thread of its own, or else in the summary."""
+class PostedFinding:
+    """A finding that we posted, in its own thread or else in the summary."""
 
     post: Post
     thread: Thread | None = None
@@ -82,7 +83,7 @@ class Topic:
     @property
     def decision(self) -> Ruling | None:
         if (fixed := self.post.get("fixed")) and not self.is_dismissed:
-            return ruling(self.post["finding"], "accepted", RESOLVED, fixed["timestamp"])
+            return fix_of(self.post["finding"], fixed["timestamp"])
         return self.answer
 
 
@@ -90,54 +91,54 @@ class Conversation:
     def __init__(self, forge: Forge, root: Path | None) -> None:
         self._forge, self.accounts = forge, Accounts(forge, root)
         self.summary: Thread | None = None
-        self.topics: list[Topic] = []
-        self._unread_reactions: set[int] = set()  # of these comments
+        self.findings: list[PostedFinding] = []
+        self._unread_reactions: set[int] = set()  # ids of comments
         threads = list(forge.threads())
         marked = [thread for thread in threads if is_marked(thread.first.body)]
-        we = self.accounts.ours([thread.first.author for thread in marked])
+        our_account = self.accounts.ours([thread.first.author for thread in marked])
         for thread in marked:
-            if thread.first.author == we:
-                self._take(thread)
+            if thread.first.author == our_account:
+                self._add_findings_of(thread)
         self._read_answers(threads)
 
     @property
     def decisions(self) -> list[Ruling]:
-        return [decision for topic in self.topics if (decision := topic.decision)]
+        return [decision for posted in self.findings if (decision := posted.decision)]
 
     @property
     def open_findings(self) -> list[OpenFinding]:
-        posts = (topic.post for topic in self.topics if not topic.is_dismissed)
+        posts = (posted.post for posted in self.findings if not posted.is_dismissed)
         found = (as_open(p["finding"], p.get("claim"), was_fixed="fixed" in p) for p in posts)
         return list(filter(None, found))
 
-    def _take(self, thread: Thread) -> None:
+    def _add_findings_of(self, thread: Thread) -> None:
         if thread.is_inline:
             posts = posts_in(thread.first.body, "finding") or []
-            self.topics += [Topic(post, thread) for post in posts]
+            self.findings += [PostedFinding(post, thread) for post in posts]
         elif not self.summary and (listed := posts_in(thread.first.body, "summary")) is not None:
             self.summary = thread
-            self.topics += map(Topic, listed)
+            self.findings += map(PostedFinding, listed)
 
     def _read_answers(self, threads: list[Thread]) -> None:
-        said = (each for thread in threads for each in (thread.first, *thread.replies))
-        # A review quotes code, which may spell a command, under whichever account it was posted.
-        commands = commands_in(each for each in said if not is_marked(each.body))
-        for topic in self.topics:
-            words = [*commands[topic.post["id"]], *self._replies(topic.thread)]
-            words.sort(key=lambda word: seconds_of(word[1].timestamp or "") or math.inf)
-            heard = (word for word in reversed(words) if self.accounts.may_write(word[1].author))
-            if last := next(heard, None):
-                status, comment = last
-                finding = topic.post["finding"]
-                topic.answer = ruling(finding, status, reason_of(comment), comment.timestamp or "")
-            elif topic.post.get("dismissed") and self._is_unanswered(topic, words):
-                # A cached memory would go on dismissing it.
-                topic.answer = ruling(topic.post["finding"], "accepted", _WITHDRAWN)
+        comments = (each for thread in threads for each in (thread.first, *thread.replies))
+        # Skip our comments, under any account: the code that they quote may look like a command.
+        commands = commands_in(each for each in comments if not is_marked(each.body))
+        for posted in self.findings:
+            answers = [*commands[posted.post["id"]], *self._replies(posted.thread)]
+            answers.sort(key=lambda each: seconds_of(each[1].timestamp or "") or math.inf)
+            by_writers = (a for a in reversed(answers) if self.accounts.may_write(a[1].author))
+            if latest := next(by_writers, None):
+                status, comment = latest
+                finding = posted.post["finding"]
+                posted.answer = ruling(finding, status, reason_of(comment), comment.timestamp or "")
+            elif posted.post.get("dismissed") and self._is_unanswered(posted, answers):
+                # The dismissal was deleted, and a cached memory must learn of that.
+                posted.answer = ruling(posted.post["finding"], "accepted", _WITHDRAWN)
 
-    def _is_unanswered(self, topic: Topic, words: list[tuple[Status, Comment]]) -> bool:
-        """An answer that could not be read was not deleted."""
-        is_hidden = topic.thread is not None and topic.thread.first.id in self._unread_reactions
-        return not is_hidden and self.accounts.unknown.isdisjoint(c.author for _, c in words)
+    def _is_unanswered(self, posted: PostedFinding, answers: list[tuple[Status, Comment]]) -> bool:
+        """False if an answer may exist that we could not read or attribute."""
+        is_hidden = posted.thread is not None and posted.thread.first.id in self._unread_reactions
+        return not is_hidden and self.accounts.unknown.isdisjoint(c.author for _, c in answers)
 
     def _replies(self, thread: Thread | None) -> Iterator[tuple[Status, Comment]]:
         if thread is None:

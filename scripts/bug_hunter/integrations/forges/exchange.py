@@ -36,7 +36,7 @@ def read_answers(target: Target, paths: ReviewPaths, *, dry_run: bool) -> None:
             forge = _connect(target, dry_run=True) if target.number else _merged_request(target)
             conversation = Conversation(forge, paths.root) if forge else None
     decisions = conversation.decisions if conversation else []
-    # The job of a merge learns from the pull request, but its gate is about the push.
+    # The job of a merge learns the decisions, but its gate covers only the push.
     earlier = conversation.open_findings if conversation and target.number else []
     still_open = plural(sum(not each.was_fixed for each in earlier), "open model finding")
     say(f"Read {plural(len(decisions), 'decision')} and {still_open} from the pull request.")

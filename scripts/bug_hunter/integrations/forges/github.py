@@ -136,7 +136,7 @@ class GitHub:
         self.api.write("PATCH", self._address(thread), {"body": body})
 
     def set_resolved(self, thread: Thread, resolved: bool) -> None:
-        """Left to people: GitHub allows it only to a token that may also push."""
+        """Does nothing: GitHub allows it only to a token that may also push."""
 
     def _address(self, thread: Thread) -> str:
         section = "pulls" if thread.is_inline else "issues"

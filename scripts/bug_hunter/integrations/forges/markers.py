@@ -1,4 +1,4 @@
-"""What our comments carry unseen, so that a pull request is its own record."""
+"""The hidden marker in each of our comments, which stores its findings on the pull request."""
 
 import re
 import zlib
@@ -42,7 +42,7 @@ def marked(kind: Kind, posts: Sequence[Post], text: str) -> str:
 
 
 def posts_in(body: str, kind: Kind) -> list[Post] | None:
-    """Only the very start of a comment counts, where no finding's text can stand."""
+    """A marker counts only at the very start, where a finding's text cannot forge one."""
     if not (found := _MARKER.match(body)):
         return None
     try:

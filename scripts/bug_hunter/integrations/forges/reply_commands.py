@@ -1,4 +1,4 @@
-"""What a person's comment or reaction decides."""
+"""Reading a comment or a reaction as accepting or rejecting a finding."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _WORDS: dict[Status, str] = {
     "accepted": r"accept(?:ed)?|agreed|confirmed|fixed|will fix|(?:good|nice) catch"
     r"|👍|:?(?:\+1|thumbsup):?",
 }
-# "Intended behaviour is to throw" and "-1 is returned" dismiss nothing: the word stands alone.
+# "Intended behaviour is to throw" and "-1 is returned" dismiss nothing: the word must stand alone.
 _CLOSING = r"(?:\s*(?:$|[.,:;!(–—🏻-🏿]|- )| +(?:because|since|as|here|in|thanks)\b)"
 _COMMAND = re.compile(r"(?im)^[/@]?bug-hunter:? +(accept|reject|dismiss) +`?([0-9a-f-]+)\b`?(.*)")
 _EXPLICIT = re.compile(r"(?i)(?:[/@]?bug-hunter:? +)(accept|reject|dismiss)\b")
@@ -25,7 +25,7 @@ _EXPLICIT = re.compile(r"(?i)(?:[/@]?bug-hunter:? +)(accept|reject|dismiss)\b")
 
 def status_of(reply: str) -> Status | None:
     """What a reply or a reaction decides, by its first words. A question decides nothing."""
-    line = next(iter(_own_lines(reply)), "")
+    line = next(iter(_unquoted_lines(reply)), "")
     if explicit := _EXPLICIT.match(line):
         return _status(explicit[1])
     for status, words in _WORDS.items():
@@ -35,7 +35,7 @@ def status_of(reply: str) -> Status | None:
 
 
 def commands_in(comments: Iterable[Comment]) -> dict[str, list[tuple[Status, Comment]]]:
-    """By the id that they name; an empty list for any other."""
+    """The commands in these comments, by finding id. Any other id gives an empty list."""
     commands: dict[str, list[tuple[Status, Comment]]] = defaultdict(list)
     for comment in comments:
         for verb, name, reason in _COMMAND.findall(comment.body):
@@ -47,11 +47,11 @@ def _status(verb: str) -> Status:
     return "accepted" if verb.lower() == "accept" else "rejected"
 
 
-def _own_lines(reply: str) -> list[str]:
+def _unquoted_lines(reply: str) -> list[str]:
     lines = (line.strip(" \t*_`") for line in reply.splitlines())
     return [line for line in lines if line and not line.startswith(">")]
 
 
 def reason_of(comment: Comment) -> str:
-    words = " ".join(_own_lines(redact_text(comment.body)))[:_LONGEST_REASON]
+    words = " ".join(_unquoted_lines(redact_text(comment.body)))[:_LONGEST_REASON]
     return f"{comment.name} on the pull request: {_EMOJI.get(words, words)}"

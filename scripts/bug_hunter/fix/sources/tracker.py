@@ -1,27 +1,9 @@
-"""The connection to an issue tracker."""
+"""The connection to an issue tracker, whose credentials need https or loopback."""
 
-import os
 from collections.abc import Mapping
-from typing import Any
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.http import Remote, parse_url
-from bug_hunter.fix.config import FixConfig
-from bug_hunter.redaction import MASK
-
-_SHORTEST_SECRET = 8  # masking `admin` or `test` everywhere would garble the text
-
-
-def without_credentials(value: Any, config: FixConfig) -> Any:
-    """Redaction knows secrets by their shape. Ours are known by their value."""
-    if isinstance(value, list):
-        return [without_credentials(each, config) for each in value]
-    if isinstance(value, dict):
-        return {key: without_credentials(each, config) for key, each in value.items()}
-    for name in config.secret_names if isinstance(value, str) else ():
-        if len(secret := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
-            value = value.replace(secret, MASK)
-    return value
 
 
 class Tracker(Remote):
