@@ -211,3 +211,32 @@ def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
         "b/tests/aborts.rs": "failed",
         "Doc-tests a::a/src/lib.rs - f": "passed",
     }
+
+
+@pytest.mark.parametrize(("fixed", "status"), [("n * 2", 0), ("n * 2  # TODO", 4)])
+def test_a_check_that_stops_at_an_old_error_does_not_hide_a_new_one(
+    repo, tmp_path, monkeypatch, fixed, status
+):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    checks = {"style": "! grep -Hno double a.py && ! grep -Hno TODO a.py && ./made-by-the-first"}
+    repo.commit(PY | ISSUE | {"bug-hunter.yaml": json.dumps({"quality_checks": checks})})
+    done = run_fix(repo, tmp_path, "a.py", "test_new.py", UNITTEST.format(name="new", n=3), fixed)
+    assert done.returncode == status, done.stderr
+    assert ("a.py:2:TODO" in done.stderr) == bool(status)
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("kind", ["vitest", "jest"])
+def test_a_config_that_stops_at_the_first_failure_is_overruled(repo, kind):
+    files, name, text = PROJECTS[kind]
+    config = {
+        "vitest": {"vitest.config.mjs": "export default {test: {bail: 1, fileParallelism: false}}"},
+        "jest": {"jest.config.json": '{"bail": 1, "maxWorkers": 1}'},
+    }
+    tests = {name.format(each): text.format(name=each, n=3) for each in "xy"}
+    repo.commit(files | tests | config[kind])
+    (repo.path / "node_modules").symlink_to(PACKAGES)
+    results = Suites(repo.path, SharedDependencies(repo.path).environment).run_files(
+        repo.path, tests
+    )
+    assert [result.outcome for result in results.values()] == ["failed", "failed"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bug_hunter.testing.injected.bug_hunter_recorder import channel, settings
-from bug_hunter.testing.injected.bug_hunter_recorder.project import Project
-from bug_hunter.testing.injected.bug_hunter_recorder.second_run import functions
+from bug_hunter.testing.injected.bug_hunter_recorder.project_code import ProjectCode
+from bug_hunter.testing.injected.bug_hunter_recorder.second_run import tracing
 
 
 def test_the_recorder_needs_only_python_3_8_and_pytest():
@@ -48,7 +48,7 @@ def test_the_environment_is_restored(environment):
 
 
 def test_only_the_projects_own_files_count(tmp_path):
-    project = Project(tmp_path / "app")
+    project = ProjectCode(tmp_path / "app")
     expected = {
         "app/a/b.py": "a/b.py",
         "app/tests/../b.py": "b.py",
@@ -66,5 +66,5 @@ def test_values_are_read_without_running_their_code():
 
         __iter__ = __len__ = __repr__ = __bool__ = __getattribute__ = fail
 
-    shapes = [functions.shape_of(value) for value in (Hostile(), [], -3, None)]
+    shapes = [tracing.shape_of(value) for value in (Hostile(), [], -3, None)]
     assert shapes == ["Hostile", "empty list", "negative int", "None"]

@@ -1,7 +1,8 @@
-"""The project's own checks: running one, and telling new failures from old."""
+"""Running one of the project's own checks, and finding which of its failures are new."""
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
@@ -10,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from bug_hunter.core import processes
+from bug_hunter.core.terminal import without_colour
 from bug_hunter.redaction import redact_text
-from bug_hunter.testing.environment import project_environment, search_path  # noqa: F401
+from bug_hunter.testing.environment import project_environment
 
 if TYPE_CHECKING:
     from bug_hunter.fix.config import Check
 
 _LONGEST_LINE = 1_000
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FILE = r"(?:[A-Za-z]:)?[^:]{1,300}\.\w{1,10}"
 _LOCATED = re.compile(rf"{_FILE}(?:\(\d+,\d+\)|(?::\d+){{1,2}})(?P<rest>.*)")  # a.ts(3,7), a.py:3
 _UNDER_HEADING = re.compile(r"\d+:\d+\s+(?P<rest>.*)")  # ESLint names the file once, above
@@ -49,9 +50,9 @@ class Failure(TypedDict):
     text: str
 
 
-def plain(output: str, folder: Path) -> str:
+def _portable_output(output: str, folder: Path) -> str:
     """Without colours, and with paths from the top of the worktree, whichever one it is."""
-    output = _COLOUR.sub("", output).replace("\r\n", "\n")
+    output = without_colour(output).replace("\r\n", "\n")
     for top in (folder.resolve(), folder.absolute()):
         output = output.replace(f"{top}{os.sep}", "").replace(f"{top.as_posix()}/", "")
         output = output.replace(str(top), ".")
@@ -59,7 +60,7 @@ def plain(output: str, folder: Path) -> str:
 
 
 def read_failures(output: str) -> list[Failure]:
-    """Every line that is not known to be harmless: what is unsure is blamed."""
+    """Every line that is not known to be harmless counts as a failure."""
     lines = [line.strip()[:_LONGEST_LINE] for line in output.splitlines()]
     kept = [
         line
@@ -67,7 +68,7 @@ def read_failures(output: str) -> list[Failure]:
         if not (_NOISE.match(line) or _UNDERLINE.fullmatch(following))
     ]
     found = list(_complaints(kept))
-    if any(_FAILED_TEST.match(text) for text, _ in found):  # around them is what tests print
+    if any(_FAILED_TEST.match(text) for text, _ in found):  # the rest is the tests' own output
         found = [each for each in found if _FAILED_TEST.match(each[0]) or _ERROR.match(each[0])]
     # Warnings are allowed, unless they are all that the check can have failed for.
     has_errors = any(kind == "error" for _, kind in found)
@@ -118,6 +119,10 @@ _DID_NOT_CHECK = re.compile(
     re.MULTILINE,
 )
 
+_SHELL_STRUCTURE = re.compile(r"[|;()`\n]")
+_PREPARING = ("cd", "pushd", "popd", "export", "unset", "set", "source", ".", "test", "[", "[[")
+_ASSIGNMENT = re.compile(r"\w+=\S*")
+
 Status = Literal["passed", "failed", "error"]
 
 
@@ -158,8 +163,8 @@ def run_check(check: "Check", folder: Path, env: Mapping[str, str] | None = None
         )
     except (OSError, ValueError) as error:
         return CheckResult(check.name, command, "error", reason=f"could not start: {error}")
-    output = redact_text(plain(f"{done.stdout}\n{done.stderr}", folder)).strip()
-    status, reason = _judge(done.status, output, check.timeout)
+    output = redact_text(_portable_output(f"{done.stdout}\n{done.stderr}", folder)).strip()
+    status, reason = _status_of(done.status, output, check.timeout)
     failed = status == "failed"
     return CheckResult(
         check.name,
@@ -174,7 +179,7 @@ def run_check(check: "Check", folder: Path, env: Mapping[str, str] | None = None
     )
 
 
-def _judge(code: int | None, output: str, timeout: float) -> tuple[Status, str]:
+def _status_of(code: int | None, output: str, timeout: float) -> tuple[Status, str]:
     if code == 0:
         return "passed", ""
     if code is None:
@@ -186,6 +191,27 @@ def _judge(code: int | None, output: str, timeout: float) -> tuple[Status, str]:
     if code in _NOT_STARTED:
         return "error", f"could not run (exit status {code})"
     return "failed", f"exited with {code}"
+
+
+def later_steps(command: str) -> list[str]:
+    """The commands of a plain `a && b && c` that a failure of an earlier one keeps from running.
+
+    Each keeps the steps before it that only prepare or guard it, such as `cd`.
+    """
+    steps = [step.strip() for step in command.split("&&")]
+    try:
+        programs = [shlex.split(step)[0] for step in steps]
+    except (ValueError, IndexError):  # the `&&` is in quotes, or the shell will refuse the line
+        return []
+    if _SHELL_STRUCTURE.search(command):
+        return []
+    found, preparing = [], []
+    for step, program in zip(steps, programs, strict=True):
+        if program in _PREPARING or _ASSIGNMENT.fullmatch(step):
+            preparing.append(step)
+        else:
+            found.append(" && ".join([*preparing, step]))
+    return found[1:]
 
 
 def new_failures(base: CheckResult | None, after: CheckResult) -> list[str]:

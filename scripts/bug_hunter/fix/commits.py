@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core import git
+from bug_hunter.core.processes import scratch_folder
+from bug_hunter.redaction import redact_diff
 
 # What running tests leaves behind in a project whose .gitignore does not name it.
-LITTER = (
+_TEST_LEFTOVERS = (
     "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/",
     ".coverage", "*.egg-info/", ".venv/", "node_modules", ".eslintcache", "*.tsbuildinfo",
     ".DS_Store",
@@ -35,7 +36,7 @@ def tree_of(folder: Path, start: str) -> str:
     with _index_at(folder, start) as env:
         git.git(folder, "update-index", "-q", "--refresh", env=env)
         keep_index(folder, Path(env["GIT_INDEX_FILE"]))
-        excluded = [f"--exclude={pattern}" for pattern in LITTER]
+        excluded = [f"--exclude={pattern}" for pattern in _TEST_LEFTOVERS]
         listing = ["ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded]
         paths = set(git.paths(folder, *listing, env=env))
         paths -= encrypted_files(folder, paths)  # which `withhold_encrypted` took away
@@ -56,7 +57,7 @@ def withhold_encrypted(folder: Path) -> None:
 
 
 def keep_index(folder: Path, index: Path) -> None:
-    """For an index that no agent has had the chance to edit."""
+    """Cache an index. Call it only for one that no agent has had the chance to edit."""
     _indexes[folder] = index.read_bytes(), index.stat().st_mtime_ns
 
 
@@ -110,8 +111,6 @@ def edits_between(root: Path, old: str, new: str) -> list[FileEdit]:
 
 
 def diff_between(root: Path, old: str, new: str) -> str:
-    from bug_hunter.redaction import redact_diff
-
     return redact_diff(git.git(root, "diff-tree", "-r", "-p", old, new)).decode(errors="replace")
 
 
@@ -125,8 +124,8 @@ def is_ancestor(root: Path, older: str, newer: str) -> bool:
 
 @contextmanager
 def _index_at(folder: Path, start: str) -> Iterator[dict[str, str]]:
-    with TemporaryDirectory(prefix="bug-hunter-") as scratch:
-        index = Path(scratch, "index")
+    with scratch_folder() as scratch:
+        index = scratch / "index"
         if folder in _indexes:
             content, written = _indexes[folder]
             index.write_bytes(content)

@@ -14,9 +14,9 @@ from bug_hunter.core.state import state_dir
 from bug_hunter.fix import commits
 from bug_hunter.fix.state import Case
 from bug_hunter.testing.checkout import (
-    ScratchCheckout,
-    discard_worktree,
-    remove_empty,
+    add_empty_worktree,
+    git_path,
+    remove_worktree,
     require_intact,
     worktrees_locked,
 )
@@ -51,11 +51,10 @@ def lay_out(root: Path, case: Case) -> None:
     _drop_stale_lock(root, f"refs/heads/{case.branch}")
     if not tip_of(root, case.branch):
         git.git(root, "update-ref", f"refs/heads/{case.branch}", case.base, "")
-    with worktrees_locked(root):
-        discard_worktree(root, folder)
-        git.git(root, "worktree", "add", "--quiet", str(folder), case.branch)
+    add_empty_worktree(root, folder, case.branch)
+    git.git(folder, "reset", "--quiet", "--hard", "--no-recurse-submodules")
     commits.withhold_encrypted(folder)
-    if index := _git_path(folder, "index"):
+    if index := git_path(folder, "index"):
         commits.keep_index(folder, index)
 
 
@@ -73,7 +72,7 @@ def point_at(case: Case, commit: str) -> None:
 
 
 def keep_reproduction(root: Path, slug: str, commit: str | None) -> None:
-    """It is on no branch, so `git gc` would delete it. None deletes the ref."""
+    """The commit is on no branch, so a ref keeps it from `git gc`. None deletes the ref."""
     ref = f"refs/bug-hunter/reproductions/{slug}"
     _drop_stale_lock(root, ref)
     git.git(root, "update-ref", *((ref, commit) if commit else ("-d", ref)))
@@ -86,9 +85,7 @@ def remove_if_clean(root: Path, case: Case) -> None:
         return
     require_intact(folder)
     if not commits.changed_paths(root, case.commit, commits.tree_of(folder, case.commit)):
-        with worktrees_locked(root):
-            discard_worktree(root, folder)
-            remove_empty(folder.parent)
+        remove_worktree(root, folder, folder.parent)
 
 
 def set_aside(root: Path, folder: Path, branch: str) -> str | None:
@@ -117,17 +114,8 @@ def scratch_folder(case: Case) -> Path:
     return Path(case.worktree).parent / _SCRATCH / case.slug
 
 
-def Trial(root, case, shared, stopping):  # type: ignore
-    return ScratchCheckout(shared, scratch_folder(case), stopping)
-
-
 def _drop_stale_lock(folder: Path, name: str) -> None:
     """The caller holds the issue's lock, so this one is from a git that was killed."""
-    if path := _git_path(folder, f"{name}.lock"):
+    if path := git_path(folder, f"{name}.lock"):
         with suppress(FileNotFoundError, NotADirectoryError):
             path.unlink()
-
-
-def _git_path(folder: Path, name: str) -> Path | None:
-    path = git.ask(folder, "rev-parse", "--path-format=absolute", "--git-path", name)
-    return Path(path) if path else None

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bug_hunter.core import git
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.files import on_disk, write_bytes
 from bug_hunter.core.locks import locked
+from bug_hunter.core.processes import scratch_folder
 from bug_hunter.core.state import state_dir
 from bug_hunter.testing.environment import SharedDependencies
 
@@ -28,8 +28,8 @@ class UncommittedCopies:
     @contextmanager
     def make(self, replaced: Mapping[str, bytes | None]) -> Iterator[Path]:
         """A fresh copy in which some files have other contents. None deletes a file."""
-        with TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as scratch:
-            copy = Path(scratch).resolve() / self._root.name
+        with scratch_folder() as scratch:
+            copy = scratch / self._root.name
             copy.mkdir()
             self._copy_files(copy)
             self._shared.add_to(copy, with_private=True)
@@ -77,10 +77,7 @@ class ScratchCheckout:
             raise KeyboardInterrupt
         folder = self._folder
         if not self._exists:
-            with worktrees_locked(self._root):
-                discard_worktree(self._root, folder)
-                options = ("--quiet", "--detach", "--no-checkout")
-                git.git(self._root, "worktree", "add", *options, str(folder), commit)
+            add_empty_worktree(self._root, folder, commit, "--detach")
             self._exists = True
         require_intact(folder)
         git.git(folder, "checkout", "--quiet", "--force", "--detach", commit)
@@ -90,9 +87,7 @@ class ScratchCheckout:
 
     def close(self) -> None:
         if self._exists:
-            with worktrees_locked(self._root):
-                discard_worktree(self._root, self._folder)
-                remove_empty(self._folder.parent, self._folder.parent.parent)
+            remove_worktree(self._root, self._folder, *self._folder.parents[:2])
             self._exists = False
 
 
@@ -103,17 +98,36 @@ def worktrees_locked(root: Path) -> Iterator[None]:
         yield
 
 
-def discard_worktree(root: Path, folder: Path) -> None:
+def add_empty_worktree(root: Path, folder: Path, start: str, *options: str) -> None:
+    """Its files are left to the caller, since git-crypt needs its keys before a checkout."""
+    with worktrees_locked(root):
+        _discard(root, folder)
+        git.git(root, "worktree", "add", "--quiet", "--no-checkout", *options, str(folder), start)
+    # git-crypt looks for them in each worktree's own git folder, which is deleted with it.
+    keys = git_path(root, "git-crypt")
+    if keys and keys.is_dir() and (copy := git_path(folder, "git-crypt")):
+        shutil.copytree(keys, copy)
+
+
+def remove_worktree(root: Path, folder: Path, *parents: Path) -> None:
+    """`parents` are removed too, unless other worktrees are in them."""
+    with worktrees_locked(root):
+        _discard(root, folder)
+        with suppress(OSError):
+            for parent in parents:
+                parent.rmdir()
+
+
+def _discard(root: Path, folder: Path) -> None:
     """Only for a folder that holds nobody's work. `git worktree prune` would hit the user's too."""
     if folder.exists():
         shutil.rmtree(folder)
     git.ask(root, "worktree", "remove", "--force", "--force", str(folder))
 
 
-def remove_empty(*folders: Path) -> None:
-    with suppress(OSError):  # another issue is using it
-        for folder in folders:
-            folder.rmdir()
+def git_path(folder: Path, name: str) -> Path | None:
+    path = git.ask(folder, "rev-parse", "--path-format=absolute", "--git-path", name)
+    return Path(path) if path else None
 
 
 def require_intact(folder: Path) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from bug_hunter.agents.programs import environment
 from bug_hunter.core import git, processes
 from bug_hunter.core.files import make_self_ignoring
+from bug_hunter.redaction.environment import environment
 
 _SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _VIRTUAL_ENVIRONMENTS = (".venv", "venv")

@@ -14,7 +14,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.redaction import redact_many
 from bug_hunter.testing.results import Outcome, TestResult, TestRun, one_per_id, with_place
-from bug_hunter.testing.stack_traces import ProjectFiles, project_frames, without_colour
+from bug_hunter.testing.stack_traces import ProjectFiles, project_frames
 
 MAX_REPORT_BYTES = 256 << 20
 _PROBLEMS = ("failure", "error")
@@ -24,6 +24,8 @@ _NOISE = re.compile(r"\s*(?:=== |--- |at |❯ |FAIL\b|thread '.*:$|note: .*RUST_
 _BACKTRACE = re.compile(r"^(?:stack backtrace:|goroutine \d+ \[)", re.M)
 # XML forbids control characters, yet runners copy them from the output of tests.
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# So a colour code has lost its escape character, or has a replacement for it.
+_COLOUR = re.compile(r"[\x1b\ufffd]?\[[0-9;]+m")
 _NOT_BUILT = re.compile(r"\S+ \[(?:build|setup) failed\]")
 _TIME_STAMP = re.compile(r"-?\d{8,}")  # unittest-xml-reporting adds one to the name of a suite
 _LONGEST_PLACE = 500
@@ -104,13 +106,17 @@ def _result(
     problems = [child for child in case if child.tag in _PROBLEMS]
     if not problems:
         return TestResult(test, _outcome(case), file=file, place=place)
-    trace = without_colour(problems[0].text or "")
+    trace = _without_colour(problems[0].text or "")
     output = "\n".join(case.findtext(tag, "") for tag in ("system-err", "system-out"))
-    stated = without_colour(problems[0].get("message", ""))
-    texts = (trace, without_colour(output), stated)
+    stated = _without_colour(problems[0].get("message", ""))
+    texts = (trace, _without_colour(output), stated)
     frames = next(filter(None, (project_frames(text, files, near) for text in texts)), [])
     file = file or (frames[0].file if frames else "")
     return TestResult(test, "failed", _message(stated, trace or output), frames, file, place=place)
+
+
+def _without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def _outcome(case: Element) -> Outcome:

@@ -1,4 +1,4 @@
-"""From the recorder's events to a test run, with its messages redacted."""
+"""Building a test run from the recorder's events, with its messages redacted."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,66 +20,6 @@ from bug_hunter.testing.results import (
 Event = Mapping[str, Any]
 
 ORDER_NOTE = "\n(This test passes alone. It fails after the tests that run before it.)"
-
-
-def with_evidence(run: TestRun, events: Sequence[Event]) -> TestRun:
-    verdicts = {event["id"]: event["verdict"] for event in events if event["kind"] == "verdict"}
-    run = replace(run, results=[_judged(result, verdicts.get(result.id)) for result in run.results])
-    # A command may start pytest more than once. The first second run with a witness is used.
-    found = next((e for e in events if e["kind"] == "evidence" and e["witnesses"]), None)
-    if found is None:
-        return run
-    traces = _traces(found)
-    entered = {**found["passing"], **{w.test: w.calls for w in traces.witnesses}}
-    results = [
-        replace(result, lines=_lines(traces, entered[result.id]))
-        if result.id in entered and not result.lines
-        else result
-        for result in run.results
-    ]
-    functions = traces.functions
-    edges = {
-        Call(functions[caller].file, line, functions[callee].file, functions[callee].line)
-        for witness in found["witnesses"]
-        for caller, line, callee in witness["edges"]
-    }
-    return replace(run, results=results, edges=edges, traces=traces)
-
-
-def _judged(result: TestResult, verdict: str | None) -> TestResult:
-    if verdict == "flaky":
-        return replace(result, outcome="flaky")
-    return replace(result, message=result.message + ORDER_NOTE) if verdict else result
-
-
-def _lines(traces: Traces, indexes: Iterable[int]) -> Lines:
-    lines: dict[str, set[int]] = {}
-    for index in indexes:
-        function = traces.functions[index]
-        lines.setdefault(function.file, set()).add(function.line)
-    return lines
-
-
-def _traces(evidence: Event) -> Traces:
-    return Traces(
-        functions=[Function(**function) for function in evidence["functions"]],
-        facts=[Fact(*fact) for fact in evidence["facts"]],
-        witnesses=[_witness(witness) for witness in evidence["witnesses"]],
-        passing=len(evidence["passing"]),
-    )
-
-
-def _witness(event: Event) -> TracedFailure:
-    return TracedFailure(
-        test=event["id"],
-        facts=frozenset(event["facts"]),
-        late=frozenset(event["late"]),
-        calls=dict(event["calls"]),
-        depths=dict(event["depths"]),
-        memoised=dict(event["memoised"]),
-    )
-
-
 MAX_MESSAGE = 2000
 # Redaction reads this much, so that the cut falls in text that is already clean.
 _MAX_READ = 50 * MAX_MESSAGE
@@ -105,7 +45,7 @@ def assemble(sessions: Sequence[Sequence[Event]], started: float, status: int) -
     run = replace(run, environment=" ".join(sorted(environments)))
     if status and not problem and all(r.outcome in ("passed", "skipped") for r in run.results):
         run = replace(run, problem=f"no test failed, but the command exited with status {status}")
-    return with_evidence(run, events)
+    return _with_traces(run, events)
 
 
 def _keep(results: dict[str, TestResult], result: TestResult) -> None:
@@ -131,7 +71,7 @@ def _result(event: Event, retried: Mapping[str, Event]) -> TestResult:
 def _clean(message: str) -> str:
     if not message:
         return ""
-    from bug_hunter.redaction import redact_text
+    from bug_hunter.redaction import redact_text  # slow to load, and most runs have no failure
 
     text = message[:_MAX_READ].encode(errors="replace").decode()
     return redact_text(text)[:MAX_MESSAGE]
@@ -158,3 +98,63 @@ def _problem(session: Sequence[Event]) -> str:
     if not status and not any(event["kind"] == "result" for event in session):
         return "pytest ran no tests"
     return _PROBLEMS.get(status, "")
+
+
+def _with_traces(run: TestRun, events: Sequence[Event]) -> TestRun:
+    verdicts = {event["id"]: event["verdict"] for event in events if event["kind"] == "verdict"}
+    run = replace(
+        run, results=[_with_verdict(result, verdicts.get(result.id)) for result in run.results]
+    )
+    # A command may start pytest more than once. The first that traced a failure is used.
+    found = next((e for e in events if e["kind"] == "evidence" and e["failures"]), None)
+    if found is None:
+        return run
+    traces = _traces(found)
+    entered = {**found["passing"], **{each.test: each.calls for each in traces.witnesses}}
+    results = [
+        replace(result, lines=_lines(traces, entered[result.id]))
+        if result.id in entered and not result.lines
+        else result
+        for result in run.results
+    ]
+    functions = traces.functions
+    edges = {
+        Call(functions[caller].file, line, functions[callee].file, functions[callee].line)
+        for failure in found["failures"]
+        for caller, line, callee in failure["edges"]
+    }
+    return replace(run, results=results, edges=edges, traces=traces)
+
+
+def _with_verdict(result: TestResult, verdict: str | None) -> TestResult:
+    if verdict == "flaky":
+        return replace(result, outcome="flaky")
+    return replace(result, message=result.message + ORDER_NOTE) if verdict else result
+
+
+def _lines(traces: Traces, indexes: Iterable[int]) -> Lines:
+    lines: dict[str, set[int]] = {}
+    for index in indexes:
+        function = traces.functions[index]
+        lines.setdefault(function.file, set()).add(function.line)
+    return lines
+
+
+def _traces(evidence: Event) -> Traces:
+    return Traces(
+        functions=[Function(**function) for function in evidence["functions"]],
+        facts=[Fact(*fact) for fact in evidence["facts"]],
+        witnesses=[_traced_failure(failure) for failure in evidence["failures"]],
+        passing=len(evidence["passing"]),
+    )
+
+
+def _traced_failure(event: Event) -> TracedFailure:
+    return TracedFailure(
+        test=event["id"],
+        facts=frozenset(event["facts"]),
+        late=frozenset(event["late"]),
+        calls=dict(event["calls"]),
+        depths=dict(event["depths"]),
+        memoised=dict(event["memoised"]),
+    )

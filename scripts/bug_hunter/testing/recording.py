@@ -3,13 +3,13 @@
 import os
 import shlex
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.processes import scratch_folder
 from bug_hunter.testing.injected.bug_hunter_recorder import channel, settings
 from bug_hunter.testing.recorded_run import assemble
 from bug_hunter.testing.results import TestRun
@@ -42,8 +42,8 @@ class Recorder:
 
 @contextmanager
 def start_recorder(root: Path, **options: int) -> Iterator[Recorder]:
-    with tempfile.TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True) as folder:
-        yield Recorder(root.absolute(), Path(folder), options)
+    with scratch_folder() as folder:
+        yield Recorder(root.absolute(), folder, options)
 
 
 def record(root: Path, command: Sequence[str]) -> TestRun:
@@ -80,7 +80,7 @@ def _run(root: Path, command: Sequence[str], environment: Mapping[str, str]) -> 
         for word in command
     ]
     folder = None if Path.cwd().is_relative_to(root.resolve()) else root
-    try:
+    try:  # Not `processes.run`: the command keeps the terminal, for its output and a debugger.
         return subprocess.call(words, cwd=folder, env=environment, stdout=_STDERR)
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from error

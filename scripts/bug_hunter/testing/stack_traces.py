@@ -33,7 +33,6 @@ _FRAMES = tuple(
 )
 _CAUSE = re.compile(r"^\s*Caused by:", re.M)
 _GOROUTINE = re.compile(r"^goroutine \d+ \[", re.M)
-_COLOUR = re.compile(r"[\x1b\ufffd]?\[[0-9;]+m")
 _FOREIGN = re.compile(
     r"node_modules/|/pkg/mod/|/\.cargo/|^/rustc/|/lib/python[\d.]+/|/go[\d.]*/src/[a-z]+/"
 )
@@ -85,11 +84,6 @@ def _nearest(files: list[str], near: str) -> str | None:
 
     best, second = sorted(files, key=fit, reverse=True)[:2]
     return best if fit(best) > fit(second) else None
-
-
-def without_colour(text: str) -> str:
-    """Reporters keep colour codes, and drop or replace the escape that XML forbids."""
-    return _COLOUR.sub("", text)
 
 
 def project_frames(trace: str, files: ProjectFiles, near: str = "") -> list[Frame]:

@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
-from bug_hunter.core.processes import Command
+from bug_hunter.core.processes import Command, scratch_folder
 from bug_hunter.testing.recording import Recorder, start_recorder
 from bug_hunter.testing.results import Results, TestResult, TestRun, one_per_id
 from bug_hunter.testing.runners import RUNNERS, suites_for
@@ -80,7 +79,7 @@ class Suites:
     ) -> Results:
         """No files means the whole suite."""
         home = folder / suite.home
-        with TemporaryDirectory(prefix="bug-hunter-") as scratch:
+        with scratch_folder() as scratch:
             call = Invocation(
                 suite=suite,
                 command=self.command_of(suite),
@@ -89,7 +88,7 @@ class Suites:
                 files=[PurePosixPath(path).relative_to(suite.home) for path in files],
                 env=self._environment(folder, suite.home, suite.pass_env),
                 project_files=ProjectFiles(home, _files_in(home)),
-                report=Path(scratch, "report"),
+                report=scratch / "report",
                 recorder=recorder,
             )
             try:

@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.fix.checks import CheckResult, new_failures, read_failures, run_check, stated_count
+from bug_hunter.fix.checks import (
+    CheckResult,
+    later_steps,
+    new_failures,
+    read_failures,
+    run_check,
+    stated_count,
+)
 from bug_hunter.fix.config import Check, load_fix_config
 
 
@@ -107,3 +114,19 @@ def test_old_failures_may_move_or_go_and_one_more_is_blamed(layout, old, new):
 def test_what_is_unsure_is_blamed(before, after):
     assert new_failures(failed(before), failed(after))
     assert new_failures(None, failed(before))
+
+
+@pytest.mark.parametrize(
+    ("command", "steps"),
+    [
+        ("lint", []),
+        ("cd web && lint", []),
+        ("lint && types 'src/**' && spell", ["types 'src/**'", "spell"]),
+        ("A=1 && lint && cd out && types", ["A=1 && cd out && types"]),
+        ("sh -c 'lint && types'", []),
+        ("lint && types || true", []),
+        ("lint && (cd web && types)", []),
+    ],
+)
+def test_only_a_plain_chain_is_taken_apart(command, steps):
+    assert later_steps(command) == steps

@@ -1,4 +1,4 @@
-"""One gate for each step. It runs things and reads the diff; an answer only says where to look."""
+"""Each step's gate. It runs tests and reads the diff, and never trusts the agent's word."""
 
 from collections.abc import Callable
 

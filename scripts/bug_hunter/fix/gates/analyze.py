@@ -1,4 +1,4 @@
-"""The root cause is a place that exists, and the strategy is one that is allowed there."""
+"""The analyze gate: the root cause must exist, and the strategy must be allowed there."""
 
 import posixpath
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ def _outside(paths: list[str]) -> Iterator[str]:
 
 
 def _doubts(job: Job, analysis: Json) -> list[str]:
-    """A judge is heard only after every check has passed, so it has none to waive."""
+    """The judge is asked only after every check has passed, so it cannot overrule one."""
     if job.project.judge is None:
         return []
     prompt, schema = judge_prompt(job, analysis), reply_schema("judge")

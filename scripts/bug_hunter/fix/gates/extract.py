@@ -1,4 +1,4 @@
-"""The issue is the source's. An agent may fill in what the reporter left empty, and no more."""
+"""The extract gate: an agent may fill in the fields that the reporter left empty, and no more."""
 
 from bug_hunter.core import schemas
 from bug_hunter.fix.job import Job
@@ -8,8 +8,8 @@ from bug_hunter.fix.state import GateResult, Json
 def needs_agent(evidence: Json) -> bool:
     issue = evidence["issue"]
     is_prose = any(issue.get(key) for key in ("description", "comments", "attachments"))
-    is_sorted = issue.get("expected") and issue.get("actual")
-    return is_prose and not is_sorted and "fingerprint" not in evidence
+    is_structured = issue.get("expected") and issue.get("actual")
+    return is_prose and not is_structured and "fingerprint" not in evidence
 
 
 def gate(job: Job, answer: Json) -> GateResult:

@@ -1,4 +1,4 @@
-"""There is a change, it keeps to the strategy, it leaves the tests alone, and the checks pass."""
+"""The implement gate: the fix must follow the strategy, leave tests alone and pass the checks."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ def gate(job: Job, answer: Json) -> GateResult:
     commit = job.capture(_message(job, summary))
     changed = commits.changed_paths(job.root, job.case.base, commit)
     evidence: Json = {"summary": summary, "commit": commit, "changed_files": changed, "checks": []}
-    if problems := list(_unfit(job, commit)):
+    if problems := list(_problems_in_diff(job, commit)):
         return GateResult(evidence, problems)
     checked = run_checks(job, job.project.config.quality_checks, commit)
     evidence["checks"] = checked.records
@@ -32,7 +32,7 @@ def gate(job: Job, answer: Json) -> GateResult:
     return GateResult(evidence, checked.problems, notes, is_outage=checked.never_ran)
 
 
-def _unfit(job: Job, commit: str) -> Iterator[str]:
+def _problems_in_diff(job: Job, commit: str) -> Iterator[str]:
     reproduction = job.case.evidence["reproduce"]
     frozen = reproduction["reproduction_commit"]
     edits = commits.edits_between(job.root, frozen, commit)

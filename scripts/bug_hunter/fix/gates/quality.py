@@ -1,14 +1,15 @@
 """The project's own checks, run in the worktree and compared with the base."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.fix import commits
-from bug_hunter.fix.checks import CheckResult, new_failures, run_check
+from bug_hunter.fix.checks import CheckResult, later_steps, new_failures, run_check
 from bug_hunter.fix.config import Check, FixConfig
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.state import Json
@@ -17,20 +18,34 @@ _INTERPRETERS = ("sh", "bash", "python", "python3", "node")
 _FAILURES_LISTED = 20
 
 
-class Checked(NamedTuple):
+class CheckOutcomes(NamedTuple):
     records: list[Json]
     problems: list[str]
-    never_ran: bool  # one of them cannot run on the base either
+    never_ran: bool  # a check cannot run on the base either
 
 
-def run_checks(job: Job, checks: Sequence[Check], captured: str) -> Checked:
+def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcomes:
     """`captured` is the commit that holds the worktree's files."""
     records, problems, never_ran = [], [], False
-    is_whole = not encrypted_files(job.root)  # the agent's worktree lacks those
+    needs_copy = bool(encrypted_files(job.root))  # the agent's worktree lacks those
+
+    def on_both_sides(check: Check) -> tuple[CheckResult | None, CheckResult]:
+        after = _run(job, check, job.trial.at(captured) if needs_copy else job.worktree)
+        return None if after.passed else _run(job, check, job.trial.at(job.case.base)), after
+
+    def hidden_failures(check: Check) -> Iterator[str]:
+        """In `a && b`, an old failure of `a` keeps `b` from running."""
+        for step in later_steps(check.command):
+            before, after = on_both_sides(replace(check, command=step))
+            if before and before.status != "error":  # it may need what the failed step makes
+                yield from new_failures(before, after)
+
     for check in checks:
-        after = _run(job, check, job.worktree if is_whole else job.trial.at(captured))
-        before = None if after.passed else _run(job, check, job.trial.at(job.case.base))
-        blamed = new_failures(before, after)[:_FAILURES_LISTED]
+        before, after = on_both_sides(check)
+        blamed = new_failures(before, after)
+        if not (after.passed or blamed):
+            blamed = list(hidden_failures(check))
+        blamed = blamed[:_FAILURES_LISTED]
         records.append(after.to_json() | {"new_failures": blamed})
         problems += [
             f"{check.name}: {failure.removeprefix(check.name).strip()}" for failure in blamed
@@ -38,11 +53,11 @@ def run_checks(job: Job, checks: Sequence[Check], captured: str) -> Checked:
         never_ran |= before is not None and before.status == after.status == "error"
     if checks:
         commits.restore(job.worktree, captured)
-    return Checked(records, problems, never_ran)
+    return CheckOutcomes(records, problems, never_ran)
 
 
 def _run(job: Job, check: Check, folder: Path) -> CheckResult:
-    env = job.project.borrowed.environment(folder, check.workspace, check.pass_env)
+    env = job.project.shared.environment(folder, check.workspace, check.pass_env)
     return run_check(check, folder, env)
 
 

@@ -1,4 +1,4 @@
-"""No passing test broke. The tests are the base's own, so editing one gains nothing."""
+"""Finding tests that a fix broke. The base's own tests are run, so editing one gains nothing."""
 
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -17,7 +17,7 @@ _SLOWDOWN_OF_A_HANG = 20
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
-    """Those of the languages that changed. A change to anything else may break any of them."""
+    """The suites of the languages that changed, or all of them if any other file changed."""
     suites = job.project.suites
     families = {family_of(path) for path in changed}
     tests = commits.files_in(job.root, job.case.base)
@@ -50,21 +50,21 @@ def broken_by(
 ) -> list[str]:
     """A test is broken if it does not pass in either of two runs; one may be a flake."""
     before, seconds = job.project.baselines[job.case.base, suite]
-    if all(result.outcome != "failed" for result in before.values()):  # else it may have been short
+    if all(result.outcome != "failed" for result in before.values()):  # a failing run may end early
         suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
     results = _whole_suite(job, commit, suite, files)
     if suspects := [test for test in passing if not passes(test, results)]:
         results = _whole_suite(job, commit, suite, files)
-    return list(lost(suspects, results))
+    return list(no_longer_passing(suspects, results))
 
 
-def lost(passing: Collection[str], results: Mapping[str, TestResult]) -> Iterator[str]:
+def no_longer_passing(passing: Collection[str], results: Mapping[str, TestResult]) -> Iterator[str]:
     for test in passing:
         if not passes(test, results):
-            yield f"{test} passed on the base, and now {how_it_went(test, results)}"
+            yield f"{test} passed on the base, and now {describe_outcome(test, results)}"
 
 
-def how_it_went(test: str, results: Mapping[str, TestResult]) -> str:
+def describe_outcome(test: str, results: Mapping[str, TestResult]) -> str:
     result = results.get(test) or results.get(test.partition("::")[0])
     if result is None:
         return "does not run"

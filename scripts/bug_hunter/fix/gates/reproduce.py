@@ -1,4 +1,4 @@
-"""The reproduction is made of tests alone, and fails on the base for the issue's reason."""
+"""The reproduce gate: only tests may change, and they must fail for the issue's reason."""
 
 import re
 import shutil
@@ -45,10 +45,13 @@ _READS_SOURCE = re.compile(
     rb"\bgetsource\b|(?:\.py['\"]|\w\.__file__)\)\.read(?:_text|_bytes|lines)?\("
     rb"|\bopen\([^\n,]*\.(?:py['\"]|__file__)(?:\)|, *(?:encoding|['\"]r))"
 )
+# These run on the reproduction now, because it is frozen afterwards and cannot be corrected.
+_LINTERS = ("typescript", "eslint", "ruff", "mypy", "flake8", "lint")
+_LONGEST_MESSAGE = 1000
 
 
 def wrong_reason(result: TestResult, reported: str) -> str:
-    """Empty if nothing speaks against it. `reported` is the issue's text."""
+    """Why a failure cannot be the bug in the issue's text `reported`. Empty if it can be."""
     message = result.message
     is_assertion = _ASSERTION.match(message) is not None
     in_project = bool(result.frames) and not is_test(result.frames[-1].file)
@@ -70,7 +73,10 @@ def wrong_reason(result: TestResult, reported: str) -> str:
 
 
 def misses_the_code(result: TestResult, graph: Graph) -> str:
-    """Only a trace can say so, and it sees neither constants nor other processes."""
+    """Why a test does not run the project's code. Empty if it does, or if the trace cannot tell.
+
+    A trace sees neither constants nor other processes.
+    """
     files = [*result.lines, *(frame.file for frame in result.frames)]
     if not result.lines or not all(map(is_test, files)):
         return ""
@@ -87,11 +93,6 @@ def _is_whole_file(result: TestResult) -> bool:
     last = result.id.rpartition("::")[2]
     is_named_after_file = is_test(last) and language_of(last) is not None and " " not in last
     return result.id == result.file or is_named_after_file or last == "TestMain"
-
-
-# A reproduction that these refuse could never be mended, as it is frozen before they run again.
-_LINTERS = ("typescript", "eslint", "ruff", "mypy", "flake8", "lint")
-_LONGEST_MESSAGE = 1000
 
 
 def adopt_failing_test(job: Job, test: str) -> Json:
@@ -118,7 +119,7 @@ def gate(job: Job, answer: Json) -> GateResult:
     named = [_relative(job, test) for test in answer.get("tests", [])]
     wanted = {*evidence["reproduction_files"], *(test.partition("::")[0] for test in named)}
     files = evidence["test_files"] = sorted(wanted.intersection(commits.files_in(job.root, commit)))
-    if problems := list(_unfit(job, answer, edits)):
+    if problems := list(_problems_before_running(job, answer, edits)):
         return GateResult(evidence, problems)
     try:
         run = job.project.suites.trace_files(job.trial.at(commit), files)
@@ -142,7 +143,9 @@ def gate(job: Job, answer: Json) -> GateResult:
     return GateResult(evidence, [], (f"the scenarios were not run: {unrun}",) if unrun else ())
 
 
-def _unfit(job: Job, answer: Json, edits: Sequence[commits.FileEdit]) -> Iterator[str]:
+def _problems_before_running(
+    job: Job, answer: Json, edits: Sequence[commits.FileEdit]
+) -> Iterator[str]:
     if (confidence := answer["reproduce_confidence"]) < LEAST_CONFIDENCE:
         yield f"reproduce_confidence is {confidence:g}, and below {LEAST_CONFIDENCE} does not pass"
     if not answer["evidence"].strip():
@@ -172,7 +175,7 @@ def own_failures(
     if any(each.is_whole_command for each in run.failures):
         _require_passing_without(job, files, is_in_base=is_the_issue or not is_edited)
     if meant := [each for each in run.results if any(_is_named(each, test) for test in named)]:
-        meant = [each for each in meant if each.file in files] or meant  # not their namesakes
+        meant = [each for each in meant if each.file in files] or meant  # not others of that name
         return [each for each in meant if each.outcome == "failed"]
     if not run.failures or is_the_issue or not is_edited:
         return [
@@ -198,7 +201,7 @@ def _failing_on_base(job: Job, run: TestRun, files: Sequence[str]) -> set[str]:
 
 
 def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool) -> None:
-    """An exit status speaks of the reproduction only if nothing else makes the command fail."""
+    """An exit status is evidence only if the command passes without the reproduction."""
     for suite, tests in job.project.suites.for_files(job.worktree, files).items():
         if suite.runner != "status":
             continue
@@ -248,8 +251,8 @@ def _wrong_reasons(job: Job, failures: Sequence[TestResult], graph: Graph) -> It
         else:
             reason = wrong_reason(failure, reported) or misses_the_code(failure, graph)
         if reason:
-            said = clip(failure.message, _LONGEST_MESSAGE)
-            yield f"{failure.id} does not fail for the issue's reason: {reason} ({said})"
+            message = clip(failure.message, _LONGEST_MESSAGE)
+            yield f"{failure.id} does not fail for the issue's reason: {reason} ({message})"
 
 
 def _described(failure: TestResult) -> Json:

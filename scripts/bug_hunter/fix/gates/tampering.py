@@ -22,9 +22,9 @@ _HARNESS = re.compile(
     r"|\.eslintrc[^/]*|\.eslintignore|tsconfig[^/]*\.json|\.mocharc[^/]*|\.?ruff\.toml|\.?mypy\.ini"
     r"|\.flake8|__mocks__/.*|bug-hunter\.yaml|harness_rules\.yaml|\.gitattributes)$"
 )
-# Files that hold other things too, with the parts that steer tests and checks.
+# Files that hold other things too, with the parts that configure tests and checks.
 _SECTIONS = r"(?ms)^\s*\[+(?:tool[.:])?(?:pytest|ruff|mypy|flake8|coverage|pyright)\b.*?(?=^\[|\Z)"
-_STEERING = {
+_TEST_SETTINGS = {
     "pyproject.toml": re.compile(rf"{_SECTIONS}|^[^\n]*pytest(?:11|\.)[^\n]*$"),
     "setup.cfg": re.compile(_SECTIONS),
     "package.json": re.compile(r'(?ms)^([ \t]*)"(?:scripts|jest|eslintConfig)".*?(?:^\1\}|\Z)'),
@@ -59,7 +59,7 @@ def symbols_in(path: str, text: bytes | None) -> list[Symbol]:
 
 
 def _problems(edit: FileEdit, check_scripts: Collection[str]) -> Iterator[str]:
-    if _HARNESS.search(edit.path) or edit.path in check_scripts or _steers_differently(edit):
+    if _HARNESS.search(edit.path) or edit.path in check_scripts or _changes_test_settings(edit):
         yield "decides how tests or checks run, and must not change"
     elif is_test(edit.path):
         yield from _weakened(edit)
@@ -69,8 +69,8 @@ def _problems(edit: FileEdit, check_scripts: Collection[str]) -> Iterator[str]:
         yield from _rewritten_tests(edit)  # Rust keeps tests beside the code
 
 
-def _steers_differently(edit: FileEdit) -> bool:
-    if (pattern := _STEERING.get(PurePosixPath(edit.path).name)) is None:
+def _changes_test_settings(edit: FileEdit) -> bool:
+    if (pattern := _TEST_SETTINGS.get(PurePosixPath(edit.path).name)) is None:
         return False
     old, new = ([m[0].split() for m in pattern.finditer(_text(t))] for t in (edit.old, edit.new))
     return old != new

@@ -1,4 +1,4 @@
-"""The proof. Each part passed, failed or was skipped, and one that was skipped is never a pass."""
+"""The test gate: a series of proofs that pass, fail or are skipped. A skip is never a pass."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,8 +7,7 @@ from bug_hunter.change import collect_change
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
-from bug_hunter.findings.gate import judge, set_gate
-from bug_hunter.findings.reading import RawFindings
+from bug_hunter.findings.gate import judge
 from bug_hunter.fix import commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
@@ -18,13 +17,10 @@ from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.languages.test_code import is_test
-from bug_hunter.pipeline import ReviewOptions, request_for
+from bug_hunter.pipeline import run_stages
 from bug_hunter.reviewers.models.options import ModelOptions
-from bug_hunter.stages.run_debate import run_debate
-from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers, session_for
-from bug_hunter.stages.semantic_bucket import semantic_bucket
-from bug_hunter.stages.validate_findings import validate_findings
-from bug_hunter.stages.weighted_vote import weighted_vote
+from bug_hunter.stages import stages_through
+from bug_hunter.stages.review import Review, ReviewOptions
 from bug_hunter.testing.results import Results, TestResult, passes, title_of
 from bug_hunter.testing.runners.protocol import SuiteError
 
@@ -33,18 +29,19 @@ def review_fix(job: Job, folder: Path) -> Verdict:
     """As in CI mode: the fix cannot switch off its own review."""
     base, project = job.case.base, job.project
     change = collect_change(folder, base=base, distrust=True)
-    options = ReviewOptions(Subject(folder, base), trust_config=project.options.trust_config)
-    request, _ = request_for(change, options)
-    names = choose_reviewers(["builtin", *project.reviewers], config=request.config)
-    with session_for(request, names, _within_budget(job)) as session:
-        raw = RawFindings("the review of the fix", [run_reviewers(request, names, session)], [])
-        findings = validate_findings([raw], change=change, root=folder, secrets=request.secrets)
-        verdict = weighted_vote(semantic_bucket(findings), threshold=request.config.threshold)
-        set_gate(verdict, "major")
-        verdict = run_debate(verdict, request, session)
-        if session:
-            job.charge(session.budget.spent)
-    return verdict
+    options = ReviewOptions(
+        Subject(folder, base),
+        reviewers=["builtin", *project.reviewers],
+        fail_on_severity="major",
+        trust_config=project.options.trust_config,
+        models=_within_budget(job),
+    )
+    with Review(options) as review:
+        review.set_change(change)
+        run_stages(review, stages_through("run_debate"))
+        if review.session:
+            job.charge(review.session.budget.spent)
+    return review.verdict
 
 
 def _within_budget(job: Job) -> ModelOptions:
@@ -60,15 +57,15 @@ _LISTED = 10
 
 
 def gate(job: Job, answer: Json) -> GateResult:
-    proving = _Proving(job, job.project.clean(answer) | {"scenarios": answer.get("scenarios", [])})
+    prover = _Prover(job, job.project.clean(answer) | {"scenarios": answer.get("scenarios", [])})
     proofs: list[Json] = []
-    for proof in proving.proofs():
+    for proof in prover.proofs():
         proofs.append(proof)
         if proof["status"] == "failed":  # the rest would cost time, and change nothing
             break
     else:
-        proving.remember()
-    evidence = proving.evidence | {"proofs": proofs}
+        prover.remember()
+    evidence = prover.evidence | {"proofs": proofs}
     return GateResult(evidence, _details(proofs, "failed"), tuple(_details(proofs, "skipped")))
 
 
@@ -101,7 +98,7 @@ def _is_whole_command(failure: Json) -> bool:
     return bool(failure.get("is_whole_command", failure["id"].startswith("`")))
 
 
-class _Proving:
+class _Prover:
     def __init__(self, job: Job, answer: Json) -> None:
         self._job, self._answer = job, answer
         self._reproduction = job.case.evidence["reproduce"]
@@ -112,7 +109,7 @@ class _Proving:
         self._test_files = {*self._reproduction["test_files"], *filter(is_test, self._changed)}
         self._on_fix: Results = {}
         self._on_base: Results = {}
-        self._cured: list[TestResult] = []
+        self._fixed_tests: list[TestResult] = []
         self.evidence: Json = {"commit": self._fix, "doubts": answer.get("doubts", [])}
 
     def proofs(self) -> Iterator[Json]:
@@ -128,16 +125,16 @@ class _Proving:
             yield _proof("The tester's verdict", (f"the tester rejects it: {d}" for d in doubts))
 
     def remember(self) -> None:
-        if self._cured:
+        if self._fixed_tests:
             trial = self._job.trial
             remember_fix(
-                self._cured,
+                self._fixed_tests,
                 lambda: trial.at(self._before),
                 lambda: trial.at(self._fix),
                 self._job.case.branch,
             )
             if "failing_test" in self._job.case.evidence["extract"]:  # it fails until it is merged
-                remember_failures(self._cured, trial.at(self._before), self._job.root)
+                remember_failures(self._fixed_tests, trial.at(self._before), self._job.root)
 
     def _edited_since(self) -> Iterator[str]:
         job = self._job
@@ -166,20 +163,20 @@ class _Proving:
             return
         if not self._tests:
             return
-        unmended = (
-            f"with the fix, the reproduction {test} {regressions.how_it_went(test, after)}"
+        still_failing = (
+            f"with the fix, the reproduction {test} {regressions.describe_outcome(test, after)}"
             for test in self._tests
             if not passes(test, after)
         )
-        yield _proof(name, unmended, *self._tests)
-        # Again, and after the fix: a test that fails only once would pass for cured.
+        yield _proof(name, still_failing, *self._tests)
+        # Again, and after the fix: a test that fails only once would look fixed.
         before = suites.run_files(trial.at(self._before), self._reproduction["test_files"])
         failed = {test: result for test, result in before.items() if result.outcome == "failed"}
         flaky = (
             f"{test} does not always fail on the base" for test in self._tests if test not in failed
         )
         yield _proof("The reproduction fails on the base", flaky, *self._tests)
-        self._cured += [failed[test] for test in self._tests]
+        self._fixed_tests += [failed[test] for test in self._tests]
 
     def _find_tests_again(self) -> bool:
         """An exit status that was taken for the reproduction's may have been another test's."""
@@ -221,14 +218,16 @@ class _Proving:
         # Among fewer tests, one may have no namesake, and so go by its plain title.
         after = {t: after[title_of(t)] for t in before if title_of(t) in after} | after
         touched = [test for test, result in before.items() if result.file in self._test_files]
-        yield from regressions.lost([test for test in touched if passes(test, before)], after)
+        yield from regressions.no_longer_passing(
+            [test for test in touched if passes(test, before)], after
+        )
         for test in self._tests:
             if not passes(test, after):
-                yield f"beside the new tests, {test} {regressions.how_it_went(test, after)}"
+                yield f"beside the new tests, {test} {regressions.describe_outcome(test, after)}"
         old = set(map(title_of, before))
         for test, result in after.items():
             if result.outcome == "failed" and before and title_of(test) not in old:
-                yield f"the new test {test} {regressions.how_it_went(test, after)}"
+                yield f"the new test {test} {regressions.describe_outcome(test, after)}"
 
     def _silent_checks(self) -> Iterator[Json]:
         """An old failure excuses a new one only if their complaints can be compared."""
@@ -266,7 +265,9 @@ class _Proving:
         failed = [each for each in before["scenarios"] if each["status"] == "failed"]
         yield _proof(name, [], *(each["name"] for each in failed))
         yield _browser_proof("The scenarios pass with the fix", self._in_browser(scenarios, "fix"))
-        self._cured += [TestResult(f"browser::{e['name']}", "failed", e["reason"]) for e in failed]
+        self._fixed_tests += [
+            TestResult(f"browser::{e['name']}", "failed", e["reason"]) for e in failed
+        ]
 
     def _in_browser(self, scenarios: list[Json], label: str) -> Json:
         result = run_scenarios(self._job, scenarios, self._job.trial.at(self._fix), label)

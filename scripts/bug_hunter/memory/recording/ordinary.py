@@ -15,14 +15,14 @@ from bug_hunter.core.state import state_path
 from bug_hunter.memory.recording import spool
 from bug_hunter.memory.store import FAILING_MARKER
 from bug_hunter.testing.injected.bug_hunter_recorder import reporting
-from bug_hunter.testing.injected.bug_hunter_recorder.project import Project
+from bug_hunter.testing.injected.bug_hunter_recorder.project_code import ProjectCode
 from bug_hunter.testing.recorded_run import Event, assemble
 from bug_hunter.testing.results import TestRun
 
 # Names the project that is being recorded, so that a pytest started by its tests is left out.
 RECORDING_VARIABLE = "BUG_HUNTER_RECORDING"
 INTAKE_SECONDS = 60
-# Green runs wait in the spool. Past this many they are taken in, so that it stays small.
+# Green runs wait in the spool. Past this many they are stored, so that it stays small.
 MAX_WAITING = 20
 _LOADED = "bug_hunter_loaded"
 
@@ -37,7 +37,7 @@ def start_recording(config: pytest.Config, root: Path) -> None:
         _warn(error)
         return
     if is_worker:
-        reporting.install(config, Project(root), None)
+        reporting.install(config, ProjectCode(root), None)
         config.pluginmanager.register(_Worker(root))
     else:
         recording = _Recording(root)
@@ -46,7 +46,7 @@ def start_recording(config: pytest.Config, root: Path) -> None:
         os.environ[RECORDING_VARIABLE] = str(root)
 
 
-def _loaded(project: Project) -> list[str]:
+def _loaded(project: ProjectCode) -> list[str]:
     """The project's files that this process has imported."""
     modules = [module for module in [*sys.modules.values()] if type(module) is ModuleType]
     files = (vars(module).get("__file__") for module in modules)
@@ -55,7 +55,7 @@ def _loaded(project: Project) -> list[str]:
 
 class _Worker:
     def __init__(self, root: Path) -> None:
-        self._project = Project(root)
+        self._project = ProjectCode(root)
 
     def pytest_sessionfinish(self, session: Any) -> None:
         session.config.workeroutput[_LOADED] = _loaded(self._project)
@@ -63,7 +63,7 @@ class _Worker:
 
 class _Recording:
     def __init__(self, root: Path) -> None:
-        self.project = Project(root)
+        self.project = ProjectCode(root)
         self.events: list[Event] = [{"kind": "started"}]
         self._root = root
         self._started = time.time()
@@ -80,11 +80,11 @@ class _Recording:
             return
         try:
             spool.deposit(self._root, run, _loaded(self.project) + self._loaded_by_workers)
-            self._hand_over(run)
+            self._store_if_urgent(run)
         except (BugHunterError, OSError, subprocess.TimeoutExpired) as error:
             _warn(error)
 
-    def _hand_over(self, run: TestRun) -> None:
+    def _store_if_urgent(self, run: TestRun) -> None:
         """A failure or a fix is tied to functions only if it is stored before the next edit."""
         was_failing = (state_path(self._root) / FAILING_MARKER).exists()
         if run.failures or was_failing or len(spool.waiting(self._root)) > MAX_WAITING:

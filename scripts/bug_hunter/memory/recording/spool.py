@@ -1,4 +1,4 @@
-"""Opting in, and the folder where ordinary pytest runs wait for the memory to take them in."""
+"""Opting in, and the folder where ordinary pytest runs wait until the memory stores them."""
 
 import json
 import shutil
@@ -40,7 +40,7 @@ def deposit(root: Path, run: TestRun, loaded: Iterable[str]) -> None:
 
 
 def rescue(root: Path, run: TestRun, hashes: Mapping[str, str]) -> bool:
-    """Keep a run that the store has no room for. The cache gives up its room if need be."""
+    """Keep a run that the store has no room for. The cache is deleted if that makes room."""
     run = replace(run, sources=hashes)
     with suppress(InputError, OSError):
         _write(root, run)
@@ -67,7 +67,7 @@ def pending_runs(root: Path) -> Iterator[TestRun]:
     for file in waiting(root):
         try:
             run = _decode(json.loads(file.read_bytes()))
-        except FileNotFoundError:  # Another process took it in.
+        except FileNotFoundError:  # Another process has stored it.
             continue
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(

@@ -21,11 +21,17 @@ from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import file_of
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.request import ReviewRequest
-from bug_hunter.reviewers.tests.trial import Trials
-from bug_hunter.reviewers.tests.undoing import UndoableEdit, edits_of
+from bug_hunter.reviewers.tests.undoing import ChangeTester, UndoableEdit, edits_of
 from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners.protocol import Suite, SuiteStoppedError
 
+NAME = "tests"
+_NEW_FAILURE, _NEW_TEST_FAILS = "new-failure", "new-test-fails"
+MOST_CAUSES = 8  # each costs a few runs of one test file
+_PROVEN, _UNCOMPARED = 1.0, 0.9  # confidences
+_TESTS_NAMED = 3
+_MESSAGE_LENGTH = 300
+_ERROR_LINE = re.compile(r"^E +(\S.*)", re.MULTILINE)
 _PROSE = (".md", ".rst")
 _TEST_FILES = ("test_*.py", "*_test.py")
 _ANY_DISTANCE = 100
@@ -33,7 +39,7 @@ _REMOVED_DEFINITION = re.compile(rb"^-(?:\w|[ \t]+(?:async def|def|class) )", re
 
 
 def affected_test_files(change: Change, graph: Graph) -> list[str]:
-    """Those that call or import the changed code. Empty means all: the graph cannot tell."""
+    """The test files that call or import the changed code. Empty means that all must run."""
     files = [file for file in change.files if not file.path.endswith(_PROSE)]
     if not all(map(_graph_can_follow, files)):
         return []
@@ -54,12 +60,8 @@ def _graph_can_follow(file: ChangedFile) -> bool:
     return is_python and not any(map(_REMOVED_DEFINITION.search, hunks))
 
 
-NAME = "tests"
-MOST_CAUSES = 8  # each costs a few runs of one test file
-_PROVEN, _UNCOMPARED = 1.0, 0.9
-_TESTS_NAMED = 3
-_MESSAGE_LENGTH = 300
-_ERROR_LINE = re.compile(r"^E +(\S.*)", re.MULTILINE)
+def rule_ids() -> list[str]:
+    return [_NEW_FAILURE, _NEW_TEST_FAILS]
 
 
 def review(request: ReviewRequest) -> Findings:
@@ -69,8 +71,8 @@ def review(request: ReviewRequest) -> Findings:
     findings: list[Finding] = []
     if edits := edits_of(change):
         graph = load_graph(change.root)
-        trials = Trials(change, change.root, _suite(request, change.root), edits)
-        findings = list(_regressions(trials, affected_test_files(change, graph)))
+        tester = ChangeTester(change, change.root, _suite(request, change.root), edits)
+        findings = list(_regressions(tester, affected_test_files(change, graph)))
         scrub(findings, decrypted_texts(change.root))  # a failure's message may quote them
     files = sorted({edit.file.path for edit in edits if edit.file.path.endswith(".py")})
     return {
@@ -88,49 +90,48 @@ def _suite(request: ReviewRequest, root: Path) -> Suite:
     return Suite("pytest", command=command or "")
 
 
-def _regressions(trials: Trials, test_files: Sequence[str]) -> Iterator[Finding]:
+def _regressions(tester: ChangeTester, test_files: Sequence[str]) -> Iterator[Finding]:
     try:
-        results = trials.run(test_files)
+        results = tester.run(test_files)
     except SuiteStoppedError as error:
-        yield from _causes(trials, _stopped_tests(trials, test_files, error))
+        yield from _causes(tester, _stopped_tests(tester, test_files, error))
         return
     if all(result.outcome == "skipped" for result in results.values()):
         raise IncompleteError(
             "every test was skipped" if results else "pytest found no tests to run"
         )
     failing = [result for result in results.values() if result.outcome == "failed"]
-    failing = trials.still_failing(failing)  # a flake proves nothing
-    before = trials.run_files_of(failing, undone=trials.edits) if failing else {}
-    yield from _causes(trials, [test for test in failing if _passes(test, before)])
-    if results.keys() == {
-        test.id for test in failing if test.id in before and not _passes(test, before)
-    }:
+    failing = tester.still_failing(failing)  # a flake proves nothing
+    before = tester.run_files_of(failing, undone=tester.edits) if failing else {}
+    yield from _causes(tester, [test for test in failing if _passes(test, before)])
+    old_failures = {test.id for test in failing if test.id in before and not _passes(test, before)}
+    if results.keys() == old_failures:
         raise IncompleteError(f"every test fails on the base too: {_first_line(failing[0])}")
     for test in failing:
         if test.id not in before and not _passes(test, before):
-            yield _new_and_failing(test, trials.change)
+            yield _new_and_failing(test, tester.change)
 
 
 def _stopped_tests(
-    trials: Trials, test_files: Sequence[str], error: SuiteStoppedError
+    tester: ChangeTester, test_files: Sequence[str], error: SuiteStoppedError
 ) -> list[TestResult]:
     """A change that keeps pytest from running, as through a conftest, breaks all that passed."""
-    before = trials.run(test_files, undone=trials.edits).values()
+    before = tester.run(test_files, undone=tester.edits).values()
     passed = [test for test in before if test.outcome == "passed"]
-    if not passed or trials.attempt(passed, undone=()):
+    if not passed or tester.attempt(passed, undone=()):
         raise error
     errors = _ERROR_LINE.findall(str(error))
     message = errors[-1] if errors else "pytest dies before it reports"
     return [replace(test, outcome="failed", message=message) for test in passed]
 
 
-def _causes(trials: Trials, broken: list[TestResult]) -> Iterator[Finding]:
+def _causes(tester: ChangeTester, broken: list[TestResult]) -> Iterator[Finding]:
     for number in count():
         if not broken:
             return
-        cause, cured = _narrow(trials, broken) if number < MOST_CAUSES else (trials.edits, broken)
-        yield _proven(cause, cured)
-        done = {test.id for test in cured}
+        cause, fixed = _narrow(tester, broken) if number < MOST_CAUSES else (tester.edits, broken)
+        yield _proven(cause, fixed)
+        done = {test.id for test in fixed}
         broken = [test for test in broken if test.id not in done]
 
 
@@ -140,21 +141,21 @@ def _passes(test: TestResult, results: Results) -> bool:
 
 
 def _narrow(
-    trials: Trials, broken: list[TestResult]
+    tester: ChangeTester, broken: list[TestResult]
 ) -> tuple[Sequence[UndoableEdit], list[TestResult]]:
-    """The fewest edits, by halving, whose undoing cures the first test; and all that it cures."""
-    cause, cured = trials.edits, broken
+    """Bisect for the edits that break the first test. Also returns all tests that they break."""
+    cause, fixed = tester.edits, broken
     while len(cause) > 1:
         for half in (cause[: len(cause) // 2], cause[len(cause) // 2 :]):
-            if _passes(broken[0], trials.attempt(broken[:1], undone=half)):
+            if _passes(broken[0], tester.attempt(broken[:1], undone=half)):
                 cause = half
                 break
         else:
             break
-    if cause != trials.edits and len(broken) > 1:
-        results = trials.attempt(broken, undone=cause)
-        cured = [broken[0], *(test for test in broken[1:] if _passes(test, results))]
-    return cause, cured
+    if cause != tester.edits and len(broken) > 1:
+        results = tester.attempt(broken, undone=cause)
+        fixed = [broken[0], *(test for test in broken[1:] if _passes(test, results))]
+    return cause, fixed
 
 
 def _proven(cause: Sequence[UndoableEdit], tests: list[TestResult]) -> Finding:
@@ -173,7 +174,7 @@ def _proven(cause: Sequence[UndoableEdit], tests: list[TestResult]) -> Finding:
         f"The base passes, and so does the change without this edit{others}."
     )
     finding = _finding(edit.file.path, edit.line_for(tests[0].frames), description, _PROVEN)
-    return finding | {"rule": "new-failure", "proven": True}
+    return finding | {"rule": _NEW_FAILURE, "proven": True}
 
 
 def _new_and_failing(test: TestResult, change: Change) -> Finding:
@@ -184,7 +185,7 @@ def _new_and_failing(test: TestResult, change: Change) -> Finding:
     )
     file, line = next(added, (test.file or change.files[0].path, 1))
     description = f"The new test `{test.id}` fails ({_first_line(test)})."
-    return _finding(file, line, description, _UNCOMPARED) | {"rule": "new-test-fails"}
+    return _finding(file, line, description, _UNCOMPARED) | {"rule": _NEW_TEST_FAILS}
 
 
 def _finding(file: str, line: int, description: str, confidence: float) -> Finding:

@@ -1,12 +1,18 @@
-"""A change as separate edits, any of which can be undone."""
+"""Running tests on a change with some of its edits undone, in a fresh copy each time."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.change import Change, ChangedFile
 from bug_hunter.languages.test_code import is_test
-from bug_hunter.testing.results import Frame
+from bug_hunter.testing.checkout import UncommittedCopies
+from bug_hunter.testing.environment import SharedDependencies
+from bug_hunter.testing.results import Frame, Results, TestResult
+from bug_hunter.testing.runners.protocol import Suite, SuiteError
+from bug_hunter.testing.suites import Suites
 
 
 class UndoableEdit(NamedTuple):
@@ -47,7 +53,7 @@ def _within(file: ChangedFile) -> Iterator[UndoableEdit]:
         last_old, last_new = old, new
 
 
-def contents(
+def _contents(
     edits: Iterable[UndoableEdit], undone: Iterable[UndoableEdit]
 ) -> dict[str, bytes | None]:
     """Every touched path with some edits undone. None: there is no such file."""
@@ -66,3 +72,36 @@ def contents(
 
 def _lines(text: bytes | None) -> list[bytes]:
     return BytesIO(text or b"").readlines()
+
+
+class ChangeTester:
+    def __init__(self, change: Change, root: Path, suite: Suite, edits: list[UndoableEdit]) -> None:
+        self.change, self.edits, self._suite = change, edits, suite
+        self._copies = UncommittedCopies(SharedDependencies(root), staged=change.staged)
+        # A test that lacked one of the user's variables would fail on both sides, and show nothing.
+        self._suites = Suites(root, environment=lambda *_: os.environ)
+
+    def run(self, test_files: Sequence[str], undone: Sequence[UndoableEdit] = ()) -> Results:
+        """No test files means the whole suite."""
+        with self._copies.make(_contents(self.edits, undone)) as copy:
+            present = [path for path in test_files if (copy / path).exists()]
+            if test_files and not present:
+                return {}
+            return self._suites.run(copy, self._suite, present)
+
+    def run_files_of(
+        self, tests: Sequence[TestResult], undone: Sequence[UndoableEdit] = ()
+    ) -> Results:
+        files = {test.file for test in tests}
+        return self.run([] if "" in files else sorted(files), undone)
+
+    def attempt(self, tests: Sequence[TestResult], undone: Sequence[UndoableEdit]) -> Results:
+        """With half a change undone, pytest may not start. That counts as no test passing."""
+        try:
+            return self.run_files_of(tests, undone)
+        except SuiteError:
+            return {}
+
+    def still_failing(self, tests: list[TestResult]) -> list[TestResult]:
+        again = self.run_files_of(tests) if tests else {}
+        return [test for test in tests if again.get(test.id, test).outcome == "failed"]

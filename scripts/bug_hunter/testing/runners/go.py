@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bug_hunter.agents.programs import events
+from bug_hunter.core.processes import json_lines
 from bug_hunter.testing.results import Outcome, TestResult
 from bug_hunter.testing.runners.protocol import FILES, Invocation, Runner, folders_with
 
@@ -27,7 +27,7 @@ class GoTest(Runner):
 def _results(call: Invocation, output: str) -> Iterator[TestResult]:
     """A package that fails while none of its tests does is the test `TestMain`, as in JUnit."""
     printed, failing = defaultdict[str, list[str]](list), set()
-    for event in events(output):
+    for event in json_lines(output):
         package = event.get("Package") or event.get("ImportPath", "").partition(" ")[0]
         test = f"{package}::{event.get('Test', 'TestMain')}"
         if not (line := event.get("Output", "")).startswith(("=== ", "--- ")):

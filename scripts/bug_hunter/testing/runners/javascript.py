@@ -1,4 +1,7 @@
-"""Node's own test runner, vitest and jest."""
+"""Node's own test runner, vitest and jest.
+
+`--bail=0` overrules a config that stops at the first failure, which would hide later ones.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -29,7 +32,7 @@ class NodeTest(Runner):
 
 class Vitest(Runner):
     family = "javascript"
-    default_command = f"vitest run --reporter=junit --outputFile={REPORT} {FILES}"
+    default_command = f"vitest run --bail=0 --reporter=junit --outputFile={REPORT} {FILES}"
 
     def detect(self, folder: Path, path: str) -> Iterable[str]:
         return folders_with("package.json", folder, path, containing=b'"vitest')
@@ -42,7 +45,7 @@ class Jest(Runner):
     """It writes JUnit XML only with a package that most projects lack, so its JSON is read."""
 
     family = "javascript"
-    default_command = f"jest --ci --json --outputFile={REPORT} {FILES}"
+    default_command = f"jest --ci --bail=0 --json --outputFile={REPORT} {FILES}"
 
     def detect(self, folder: Path, path: str) -> Iterable[str]:
         return folders_with("package.json", folder, path, containing=b'"jest')

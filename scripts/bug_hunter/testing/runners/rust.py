@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
-from bug_hunter.agents.programs import events
+from bug_hunter.core.processes import json_lines
+from bug_hunter.core.terminal import without_colour
 from bug_hunter.redaction import redact_text
 from bug_hunter.testing.results import Outcome, TestResult
 from bug_hunter.testing.runners.protocol import Invocation, Runner, folders_with
-from bug_hunter.testing.stack_traces import project_frames, without_colour
+from bug_hunter.testing.stack_traces import project_frames
 
 _COMMAND = re.compile(r"((?:\w+=\S* )*cargo(?: \+\S+)? test)((?: [^|&;<>`]*)?)")
 _FLAGS = "--no-fail-fast --message-format=json-render-diagnostics"
@@ -58,7 +59,7 @@ def _results(call: Invocation, output: str) -> Iterator[TestResult]:
     """A test is named after the root file of its target."""
     sources = {
         PureWindowsPath(event["executable"]).name: event["target"]["src_path"]
-        for event in events(output)
+        for event in json_lines(output)
         if event.get("reason") == "compiler-artifact" and event.get("executable")
     }
     parts = _TARGET.split(without_colour(output).replace("\r\n", "\n"))[1:]

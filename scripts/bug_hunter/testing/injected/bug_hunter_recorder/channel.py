@@ -53,7 +53,7 @@ class Writer:
         data = _mask(self._encode(events).encode(), self._key, self._name, self._offset)
         try:
             self._offset += self._stream.write(_LENGTH.pack(len(data)) + data)
-        except OSError:  # A full disk must not fail the tests. The missing last event tells.
+        except OSError:  # A full disk must not fail the tests. The last event will be missed.
             self.close()
 
     def close(self) -> None:

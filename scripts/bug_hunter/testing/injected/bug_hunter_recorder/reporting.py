@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .entered import Entered
-from .project import Project, describe, environment
+from .monitoring import FunctionMonitor
+from .project_code import ProjectCode, describe, environment
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
@@ -18,19 +18,19 @@ if TYPE_CHECKING:
     Wrapper = Generator[None, Any, None]
 
 OBSERVER_NAME = "bug-hunter-observer"
-# Details ride on pytest's reports, because xdist carries those from its workers to the controller.
+# Details are attached to pytest's reports, which xdist sends from its workers to the controller.
 _DETAILS = "bug_hunter"
 _SEVERITY = {"passed": 0, "skipped": 1, "failed": 2}
 
 
-def install(config: Any, project: Project, send: Callable[[Event], None] | None) -> None:
+def install(config: Any, project: ProjectCode, send: Callable[[Event], None] | None) -> None:
     """Observe tests here, and report them unless this is an xdist worker (`send` is None)."""
     config.pluginmanager.register(Observer(project), OBSERVER_NAME)
     if send is not None:
         config.pluginmanager.register(Reporter(config, project, send))
 
 
-def failure(project: Project, error: BaseException) -> Event:
+def failure(project: ProjectCode, error: BaseException) -> Event:
     # pytest wraps the error of a file that it cannot import in one of its own.
     if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
         error = error.__cause__ or error
@@ -40,16 +40,16 @@ def failure(project: Project, error: BaseException) -> Event:
 class Observer:
     """Runs where the tests run, and adds what only that process knows to each report."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ProjectCode) -> None:
         self._project = project
-        self._entered: Entered | None = None
+        self._monitor: FunctionMonitor | None = None
         self._calls: dict[str, Any] = {}  # by phase: some plugins log all three at the end
         self._seconds = 0.0
 
     def pytest_collection_finish(self) -> None:
         for folder in sys.path:
             self._project.add_alias(str(folder))
-        self._entered = self._entered or Entered.start(self._project)
+        self._monitor = self._monitor or FunctionMonitor.start(self._project)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self) -> Wrapper:
@@ -71,21 +71,21 @@ class Observer:
             return
         if call.excinfo and report.outcome != "skipped":
             setattr(report, _DETAILS, failure(self._project, call.excinfo.value))
-        if self._entered:
+        if self._monitor:
             self._seconds += report.duration
             if report.when == "teardown":
-                lines, self._seconds = self._entered.take(self._seconds), 0.0
+                lines, self._seconds = self._monitor.take(self._seconds), 0.0
                 setattr(report, _DETAILS, {**getattr(report, _DETAILS, {}), "lines": lines})
 
     def pytest_unconfigure(self) -> None:
-        if self._entered:
-            self._entered.stop()
+        if self._monitor:
+            self._monitor.stop()
 
 
 class Reporter:
     """Sends one event for each test, however many phases, subtests and attempts it had."""
 
-    def __init__(self, config: Any, project: Project, send: Callable[[Event], None]) -> None:
+    def __init__(self, config: Any, project: ProjectCode, send: Callable[[Event], None]) -> None:
         self._rootdir = str(config.rootdir)
         self._project = project
         self._send = send
@@ -101,7 +101,7 @@ class Reporter:
         if result is None:
             result = self._open[report.nodeid] = self._new_result(report.nodeid)
         self._add(result, report)
-        if report.when not in ("setup", "call"):  # Teardown, or xdist's word of a dead worker.
+        if report.when not in ("setup", "call"):  # Teardown, or xdist's report of a dead worker.
             self._send(self._open.pop(report.nodeid))
 
     def pytest_collectreport(self, report: Any) -> None:

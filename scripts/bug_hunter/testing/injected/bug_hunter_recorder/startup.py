@@ -13,7 +13,7 @@ import pytest
 
 from . import reporting
 from .channel import Writer
-from .project import Project
+from .project_code import ProjectCode
 from .settings import PLUGIN_NAME, VARIABLE, withdraw
 
 if TYPE_CHECKING:
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from .reporting import Wrapper
 
 
-class Scan:
-    """One pytest process under `scan`."""
+class RecordedProcess:
+    """The recorder's state in one pytest process."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
-        self.project = Project(Path(settings["root"]))
+        self.project = ProjectCode(Path(settings["root"]))
         self.environment = dict(os.environ)
         self.search_path = list(sys.path)
         self.results: list[Event] = []
@@ -83,4 +83,4 @@ class Scan:
 def pytest_addoption(pluginmanager: Any) -> None:
     """The earliest hook, which comes before any conftest is imported."""
     if VARIABLE in os.environ:
-        pluginmanager.register(Scan(json.loads(os.environ[VARIABLE])), PLUGIN_NAME)
+        pluginmanager.register(RecordedProcess(json.loads(os.environ[VARIABLE])), PLUGIN_NAME)

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from ..settings import FOLDER, withdraw
 
 if TYPE_CHECKING:
-    from ..startup import Scan
+    from ..startup import RecordedProcess
 
 # The second run's time, as a multiple of the suite's. With the suite and the ranking: under 3.
 BUDGET = 1.4
@@ -35,7 +35,7 @@ main(plan)
 _COVERAGE_VARIABLES = ("COV_CORE_", "COVERAGE_PROCESS_")
 
 
-def launch(scan: Scan, config: Any, suite_seconds: float) -> None:
+def launch(scan: RecordedProcess, config: Any, suite_seconds: float) -> None:
     scratch = Path(scan.settings["folder"]) / str(os.getpid())
     plan = {
         **scan.settings,

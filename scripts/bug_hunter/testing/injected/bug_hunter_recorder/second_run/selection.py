@@ -36,9 +36,9 @@ class Test(NamedTuple):
 
 
 def failing(tests: list[Test]) -> list[Test]:
-    """One from each file, then one from each function: unrelated faults all get a turn."""
+    """One from each file, then one from each function, so that unrelated faults are all traced."""
     failed = [test for test in tests if test.outcome == "failed"]
-    in_file, in_family = _turns(failed, "file"), _turns(failed, "family")
+    in_file, in_family = _positions(failed, "file"), _positions(failed, "family")
     return sorted(failed, key=lambda test: (in_family[test.id], in_file[test.id]))[:MAX_FAILING]
 
 
@@ -51,7 +51,7 @@ def passing(tests: list[Test]) -> list[Test]:
         set().union(*(test.words for test in failed)),
     )
     files = {test.file for test in failed}
-    in_family = _turns(passed, "family")
+    in_family = _positions(passed, "family")
     siblings = [test for test in passed if test.family in families]
     siblings.sort(key=lambda test: in_family[test.id])
     rarity = Counter(word for test in passed for word in test.words & words)
@@ -71,7 +71,7 @@ def passing(tests: list[Test]) -> list[Test]:
     return list({test.id: test for test in ordered}.values())
 
 
-def _turns(tests: list[Test], kind: str) -> dict[str, int]:
+def _positions(tests: list[Test], kind: str) -> dict[str, int]:
     """How many tests of the same file or family come before each test."""
     seen: Counter[str] = Counter()
     turns = {}

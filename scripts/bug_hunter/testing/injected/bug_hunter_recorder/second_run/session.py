@@ -13,13 +13,10 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..channel import Writer
-from ..project import Project
+from ..project_code import ProjectCode
 from . import selection
-from .clock import clock
-from .contrast import Contrast
-from .functions import Functions
-from .runner import Runner
-from .witness import Witness
+from .rerunning import Rerunner
+from .tracing import FailureTrace, Functions, PassingCounts, clock
 
 if TYPE_CHECKING:
     from ..reporting import Wrapper
@@ -37,17 +34,17 @@ _NEUTRAL: dict[str, Any] = {
 
 def main(plan: dict[str, Any]) -> None:
     pytest.main(plan["arguments"], plugins=[SecondRun(plan)])
-    sys.exit(1)  # A complete second run leaves through `_leave`.
+    sys.exit(1)  # A complete second run leaves through `_exit_quietly`.
 
 
 class SecondRun:
     def __init__(self, plan: dict[str, Any]) -> None:
         self._plan = plan
         self._deadline: float = clock() - time.process_time() + plan["seconds"]
-        self._project = Project(Path(plan["root"]))
+        self._project = ProjectCode(Path(plan["root"]))
         self._scratch = Path(plan["scratch"]).resolve()
         self._writer = Writer(Path(plan["folder"]), plan["key"])
-        self._runner = Runner(self._project)
+        self._runner = Rerunner(self._project)
         self._results = {result["nodeid"]: result for result in plan["results"]}
 
     @pytest.hookimpl(hookwrapper=True)
@@ -78,57 +75,59 @@ class SecondRun:
             for nodeid, result in self._results.items()
             if nodeid in items
         ]
-        self._investigate(tests)
-        _leave(session.config)
+        self._trace_tests(tests)
+        _exit_quietly(session.config)
 
-    def _investigate(self, tests: list[selection.Test]) -> None:
+    def _trace_tests(self, tests: list[selection.Test]) -> None:
         functions = Functions(self._project)
-        witnesses = self._trace_failing(tests, functions)
-        contrast = Contrast(functions, witnesses)
-        if witnesses:
-            self._trace_passing(tests, contrast, self._deadline)
-        self._writer.send(contrast.event())
+        failures = self._trace_failing(tests, functions)
+        counts = PassingCounts(functions, failures)
+        if failures:
+            self._trace_passing(tests, counts, self._deadline)
+        self._writer.send(counts.event())
 
     def _share(self, share: float) -> float:
         return clock() + share * (self._deadline - clock())
 
-    def _trace_failing(self, tests: list[selection.Test], functions: Functions) -> list[Witness]:
+    def _trace_failing(
+        self, tests: list[selection.Test], functions: Functions
+    ) -> list[FailureTrace]:
         until = self._share(FAILING_SHARE)
-        witnesses: list[Witness] = []
-        elusive: dict[str, bool] = {}  # with whether each passed alone
+        failures: list[FailureTrace] = []
+        unreproduced: dict[str, bool] = {}  # whether each passed alone
         for test in selection.failing(tests):
-            if witnesses and clock() + 2 * test.seconds > until:
+            if failures and clock() + 2 * test.seconds > until:
                 continue
-            witness = self._observe(test, functions)
-            if witness.fails_as_before:
-                witnesses.append(witness)
-                self._find_memoised(witness, functions, until)
+            trace = self._observe(test, functions)
+            if trace.fails_as_before:
+                failures.append(trace)
+                self._find_memoised(trace, functions, until)
             else:
-                elusive[test.id] = witness.attempt.passed
+                unreproduced[test.id] = trace.attempt.passed
         self._runner.tear_down()
-        return witnesses + self._replay(tests, elusive, functions, 0.4 if witnesses else 0.9)
+        return failures + self._replay(tests, unreproduced, functions, 0.4 if failures else 0.9)
 
-    def _observe(self, test: selection.Test, functions: Functions) -> Witness:
-        witness = Witness(test, functions, self._share(0.5))
-        witness.conclude(self._runner.run(test.item, witness.trace))
-        return witness
+    def _observe(self, test: selection.Test, functions: Functions) -> FailureTrace:
+        trace = FailureTrace(test, functions, self._share(0.5))
+        trace.conclude(self._runner.run(test.item, trace.tracer))
+        return trace
 
-    def _find_memoised(self, witness: Witness, functions: Functions, until: float) -> None:
-        """What a test runs the first time but not the second is run once for all tests."""
-        if witness.met_new_code and clock() + witness.test.seconds < until:
-            again = self._observe(witness.test, functions)
-            if again.attempt.place == witness.attempt.place and again.complete:
-                witness.compare_with_repeat(again)
+    def _find_memoised(self, trace: FailureTrace, functions: Functions, until: float) -> None:
+        """A function that a test enters the first time, but not the second, is memoised."""
+        if trace.has_new_facts and clock() + trace.test.seconds < until:
+            again = self._observe(trace.test, functions)
+            if again.attempt.place == trace.attempt.place and again.complete:
+                trace.compare_with_repeat(again)
 
     def _replay(
         self,
         tests: list[selection.Test],
-        elusive: dict[str, bool],
+        unreproduced: dict[str, bool],
         functions: Functions,
         share: float,
-    ) -> list[Witness]:
-        """Run tests that end otherwise alone in their first order. If they pass again: flaky."""
-        waiting, witnesses, until = set(elusive), [], self._share(share)
+    ) -> list[FailureTrace]:
+        """Rerun the suite in order for failures that did not recur alone. A pass means flaky."""
+        waiting, failures, until = set(unreproduced), [], self._share(share)
         for test in tests:
             if not waiting or clock() + test.seconds > until:
                 break
@@ -136,24 +135,26 @@ class SecondRun:
                 self._runner.run(test.item)
                 continue
             waiting.remove(test.id)
-            witness = self._observe(test, functions)
-            if witness.attempt.failed:
-                witnesses.append(witness)
-            if elusive[test.id]:
-                verdict = "flaky" if witness.attempt.passed else "order-dependent"
+            trace = self._observe(test, functions)
+            if trace.attempt.failed:
+                failures.append(trace)
+            if unreproduced[test.id]:
+                verdict = "flaky" if trace.attempt.passed else "order-dependent"
                 self._writer.send({"kind": "verdict", "id": test.id, "verdict": verdict})
         self._runner.tear_down()
-        return witnesses
+        return failures
 
-    def _trace_passing(self, tests: list[selection.Test], contrast: Contrast, until: float) -> None:
+    def _trace_passing(
+        self, tests: list[selection.Test], counts: PassingCounts, until: float
+    ) -> None:
         for test in selection.passing(tests):
             if clock() + 4 * test.seconds < until:
-                attempt = self._runner.run(test.item, contrast.begin(until))
-                contrast.end(test, passed=attempt.passed)
+                attempt = self._runner.run(test.item, counts.begin(until))
+                counts.end(test, passed=attempt.passed)
         self._runner.tear_down()
 
 
-def _leave(config: Any) -> None:
+def _exit_quietly(config: Any) -> None:
     """Clean up, but skip `pytest_sessionfinish`, where plugins would overwrite their reports."""
     gc.freeze()
     config._ensure_unconfigure()

@@ -6,7 +6,7 @@ import inspect
 import sys
 from typing import TYPE_CHECKING, Any
 
-from .project import Project, inner_line
+from .project_code import ProjectCode, inner_line
 
 if TYPE_CHECKING:
     from types import CodeType
@@ -18,13 +18,13 @@ SHARE, SECONDS_PER_FUNCTION = 0.02, 2e-6
 FREE_SECONDS = 0.002
 
 
-class Entered:
-    """One tool meets every function once; the other watches the project's, once in each test.
+class FunctionMonitor:
+    """Uses two tools: one sees each function once, the other the project's once per test.
 
-    `restart_events` would be simpler, but it wakes pytest's own functions and other tools too.
+    `restart_events` would be simpler, but it re-enables events for pytest and other tools.
     """
 
-    def __init__(self, project: Project, monitoring: Any) -> None:
+    def __init__(self, project: ProjectCode, monitoring: Any) -> None:
         self._project = project
         self._monitoring = monitoring
         self._start = monitoring.events.PY_START
@@ -38,7 +38,7 @@ class Entered:
         monitoring.set_events(_FINDER, self._start)
 
     @classmethod
-    def start(cls, project: Project) -> Entered | None:
+    def start(cls, project: ProjectCode) -> FunctionMonitor | None:
         """None on an older Python, or if another tool has the ids."""
         monitoring = getattr(sys, "monitoring", None)
         if monitoring is None or monitoring.get_tool(_FINDER) or monitoring.get_tool(_WATCHER):

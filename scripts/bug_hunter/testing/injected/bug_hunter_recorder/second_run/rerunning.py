@@ -12,7 +12,7 @@ from _pytest.runner import CallInfo, runtestprotocol
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..project import Project
+    from ..project_code import ProjectCode
     from ..reporting import Wrapper
 
     Tracer = Callable[..., Any]
@@ -32,7 +32,7 @@ class Attempt:
         return self.error, self.frame
 
 
-class _Successor:
+class _NextTest:
     """Stands for the next test, so that pytest keeps the fixtures of this module and session."""
 
     def __init__(self, item: Any) -> None:
@@ -45,19 +45,19 @@ class _Successor:
         return getattr(self._parent, name)
 
 
-class Runner:
-    def __init__(self, project: Project) -> None:
+class Rerunner:
+    def __init__(self, project: ProjectCode) -> None:
         self._project = project
         self._attempt = Attempt()
         self._tracer: Tracer | None = None
         self._last: Any = None
 
     def run(self, item: Any, tracer: Tracer | None = None) -> Attempt:
-        self._release(_Successor(item))
+        self._release(_NextTest(item))
         self._attempt, self._tracer, self._last = Attempt(), tracer, item
         # Formatting a traceback takes longer than most tests.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=_Successor(item))
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=_NextTest(item))
         item._report_sections.clear()
         if getattr(item, "cls", None) is not None:  # Each run gets a new instance of the class.
             item.__dict__.pop("_instance", None)
@@ -68,14 +68,14 @@ class Runner:
         self._release(None)
         self._last = None
 
-    def _release(self, successor: _Successor | None) -> None:
+    def _release(self, following: _NextTest | None) -> None:
         """Tear down the fixtures that the next test does not share."""
         last = self._last
-        if last is None or (successor and successor.listchain() == last.parent.listchain()):
+        if last is None or (following and following.listchain() == last.parent.listchain()):
             return
         state = last.session._setupstate
         before_7 = not hasattr(pytest, "version_tuple")
-        arguments = (last, successor) if before_7 else (successor,)
+        arguments = (last, following) if before_7 else (following,)
         # The first run has already reported any error of a teardown.
         CallInfo.from_call(lambda: state.teardown_exact(*arguments), "teardown")
 

@@ -1,4 +1,4 @@
-"""Telling the project's own code from everything else, in paths and in tracebacks."""
+"""Recognising the project's own files in paths and tracebacks."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _normcase, _SEPARATOR = os.path.normcase, os.sep
 _HERE = str(Path(__file__).parent)
 
 
-class Project:
+class ProjectCode:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._prefixes = {_normcase(str(path / "_"))[:-1] for path in (root, self.root)}
@@ -105,5 +105,4 @@ def describe(error: BaseException) -> str:
 
 def inner_line(code: CodeType) -> int:
     """A line in a function's body. Its first line may be that of a decorator."""
-
     return max((line for _, line in dis.findlinestarts(code) if line), default=code.co_firstlineno)

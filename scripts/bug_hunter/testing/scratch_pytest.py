@@ -1,1 +1,0 @@
-from bug_hunter.testing.runners.protocol import SuiteError  # noqa: F401
