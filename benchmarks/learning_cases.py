@@ -7,12 +7,14 @@ it PROJECT-ID.labels.json: {"golden_count": N, "matches": {id: [known bugs that 
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bug_hunter.core.contracts import Verdict, all_items
 from bug_hunter.feedback.history import Decision, History
+from bug_hunter.findings.verdict import THRESHOLD, decide
 from bug_hunter.stages.semantic_bucket import semantic_bucket
-from bug_hunter.stages.weighted_vote import weighted_vote
 
 Group = Sequence[Any]  # findings shown as one
 
@@ -33,9 +35,11 @@ class Case(NamedTuple):
         right = self.is_right(finding)
         return {"agent": finding["agent"], "status": "accepted" if right else "rejected"}
 
+    def verdict(self, weights: Mapping[str, float] | None = None) -> Verdict:
+        return decide(semantic_bucket({"findings": self.findings}), THRESHOLD, weights)
+
     def accepted(self, weights: Mapping[str, float] | None = None) -> list[Group]:
-        verdict = weighted_vote(semantic_bucket({"findings": self.findings}), weights=weights)
-        return [item["findings"] for item in verdict["accepted"]]
+        return [item["findings"] for item in self.verdict(weights)["accepted"]]
 
     def credit(self, groups: Iterable[Group]) -> float:
         """Each bug pays one group, by the share of its findings that describe that bug."""
@@ -66,6 +70,25 @@ def quality(results: Sequence[tuple[Case, Sequence[Group]]]) -> Quality:
     shown = sum(len(groups) for _, groups in results)
     bugs = sum(case.bug_count for case, _ in results)
     return Quality(credit / max(shown, 1), credit / bugs, 2 * credit / (shown + bugs), shown)
+
+
+def merge_f1(results: Sequence[tuple[Case, Verdict]]) -> float:
+    """Over the pairs of findings of which at least one describes a known bug."""
+    right = merged = duplicates = 0
+    for case, verdict in results:
+        groups: list[Group] = [item["findings"] for item in all_items(verdict)]
+        labelled = [
+            (number, set(bugs))
+            for number, group in enumerate(groups)
+            for finding in group
+            if (bugs := case.matches[finding["id"]]) is not None
+        ]
+        for (home, own), (other_home, other) in combinations(labelled, 2):
+            if own or other:
+                merged += home == other_home
+                duplicates += bool(own & other)
+                right += home == other_home and bool(own & other)
+    return 2 * right / max(merged + duplicates, 1)
 
 
 def weights_from(decisions: Iterable[Decision]) -> dict[str, float]:

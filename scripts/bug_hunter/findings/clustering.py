@@ -1,7 +1,7 @@
 """Grouping the findings that describe one bug, by average linkage.
 
-First each reviewer's repeats are folded into statements. Then the statements of different
-reviewers are linked by what they say.
+First each reviewer's repeats of one finding are folded into one statement. Then similar
+statements of different reviewers are linked.
 """
 
 from collections import Counter, defaultdict
@@ -13,8 +13,15 @@ from typing import NamedTuple
 
 import orjson
 
-from bug_hunter.core.contracts import Finding, Severity
+from bug_hunter.core.contracts import Finding
 from bug_hunter.findings import similarity
+from bug_hunter.findings.parameters import (
+    CONFIDENT,
+    DISTANCE_COST,
+    LISTED_APART_MARGIN,
+    SEVERITY_PROMINENCE,
+    STATEMENTS_PER_SOURCE,
+)
 from bug_hunter.findings.vote import stated_belief
 from bug_hunter.findings.wording import read
 
@@ -72,14 +79,14 @@ class Linkage:
             if len(links[kept]) < len(links[absorbed]):
                 kept, absorbed = absorbed, kept
             if self._join(kept, absorbed):
-                self._hand_over(kept, absorbed)
+                self._move_links(kept, absorbed)
 
     def _cluster_of(self, item: int) -> int:
         while item in self._absorbed_by:
             item = self._absorbed_by[item]
         return item
 
-    def _hand_over(self, kept: int, absorbed: int) -> None:
+    def _move_links(self, kept: int, absorbed: int) -> None:
         self._absorbed_by[absorbed] = kept
         for other, (total, pairs) in self._links.pop(absorbed).items():
             del self._links[other][absorbed]
@@ -93,12 +100,6 @@ class Linkage:
         if total >= 0:
             heappush(self._queue, (-total / pairs, first, second, pairs))
 
-
-LISTED_APART_MARGIN = -0.5  # a reviewer's word that two findings differ; others can outweigh it
-STATEMENTS_PER_SOURCE = 1.5  # on average, in one bucket
-CONFIDENT = 0.5
-DISTANCE_COST = 0.05  # of the similarity, at the edge of the line window
-_PROMINENCE: dict[Severity, float] = {"critical": 1.0, "major": 0.8, "minor": 0.6}
 
 Source = tuple[str, int]  # one pass of one reviewer
 
@@ -115,7 +116,7 @@ class Limits(NamedTuple):
 
 
 class _Group:
-    """Findings taken for one bug so far. The wording, type and place are those of the first."""
+    """Findings that are considered one bug so far. The wording, type and place are those of the first."""
 
     def __init__(self, finding: Finding, rank: int) -> None:
         self.findings = [finding]
@@ -146,8 +147,8 @@ def cluster(findings: Sequence[Finding], limits: Limits) -> list[list[Finding]]:
         files[finding["file"]].append(finding)
     groups: list[list[Finding]] = []
     for file in sorted(files):
-        for stretch in _stretches(files[file], limits.line_window):
-            groups += [stretch] if len(stretch) == 1 else _cluster_stretch(stretch, limits)
+        for run in _nearby_runs(files[file], limits.line_window):
+            groups += [run] if len(run) == 1 else _cluster_run(run, limits)
     return groups
 
 
@@ -155,17 +156,17 @@ def _last_line(finding: Finding) -> int:
     return max(finding["line"], finding.get("end_line", 0))
 
 
-def _stretches(findings: list[Finding], window: int) -> Iterator[list[Finding]]:
+def _nearby_runs(findings: list[Finding], window: int) -> Iterator[list[Finding]]:
     """The findings of one file, cut wherever no merge could reach across."""
-    stretch: list[Finding] = []
+    run: list[Finding] = []
     reach = 0
     for finding in sorted(findings, key=lambda finding: finding["line"]):
-        if stretch and finding["line"] > reach:
-            yield stretch
-            stretch = []
-        stretch.append(finding)
+        if run and finding["line"] > reach:
+            yield run
+            run = []
+        run.append(finding)
         reach = max(reach, _last_line(finding) + window)
-    yield stretch
+    yield run
 
 
 def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
@@ -173,12 +174,12 @@ def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
     return (
         finding.get("style", False),
         finding.get("unlocated", False),
-        -stated_belief(finding) * _PROMINENCE[finding["severity"]],
+        -stated_belief(finding) * SEVERITY_PROMINENCE[finding["severity"]],
         orjson.dumps(finding, option=orjson.OPT_SORT_KEYS),
     )
 
 
-def _cluster_stretch(findings: list[Finding], limits: Limits) -> list[list[Finding]]:
+def _cluster_run(findings: list[Finding], limits: Limits) -> list[list[Finding]]:
     findings.sort(key=_prominence)
     ranks = {id(finding): rank for rank, finding in enumerate(findings)}
     groups = sorted(map(_Group, findings, range(len(findings))), key=lambda group: group.start)
@@ -199,13 +200,13 @@ def _fold_repeats(groups: list[_Group], limits: Limits) -> list[_Group]:
     for listed in lists.values():
         for i, j in promising_pairs([group.wording.terms for group in listed]):
             first, second = listed[i], listed[j]
-            if second.rank < first.rank:  # the best statement speaks for its repeats
+            if second.rank < first.rank:  # the best wording represents its repeats
                 first, second = second, first
             if (
                 first.findings
                 and second.findings
                 and first.spread_with(second) <= limits.line_window
-                and similarity.says_the_same(first.wording, second.wording, limits.any_type)
+                and similarity.is_repeat(first.wording, second.wording, limits.any_type)
             ):
                 first.absorb(second)
     return [group for group in groups if group.findings]
@@ -257,7 +258,7 @@ def _link_statements(groups: list[_Group], limits: Limits) -> None:
 
 def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], float]:
     """By how much each pair of statements, in order of place, passes or misses its threshold."""
-    terms = similarity.telling_terms([(group.source, group.wording) for group in groups])
+    terms = similarity.distinctive_terms([(group.source, group.wording) for group in groups])
     lengths = [*map(similarity.length_of, terms)]
     margins = {}
     for i, j in promising_pairs(terms):
@@ -280,11 +281,11 @@ def _margins(groups: list[_Group], limits: Limits) -> dict[tuple[int, int], floa
 
 
 def _rules_disagree(first: _Group, second: _Group) -> bool:
-    """Rules know their type and place. Their words agree by quoting the same code."""
+    """Two rules are compared by type and place, as any two on a line may quote the same code."""
     are_rules = "rule" in first.findings[0] and "rule" in second.findings[0]
     return are_rules and (first.type != second.type or second.start > first.end)
 
 
 def _surely_distinct(first: _Group, second: _Group) -> bool:
-    """For two statements of one source."""
+    """Whether two statements of one source must never be merged."""
     return "rule" in first.findings[0] or similarity.share_a_template(first.wording, second.wording)

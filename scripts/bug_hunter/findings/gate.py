@@ -1,4 +1,4 @@
-"""Whether a review passes."""
+"""Deciding whether a review passes, fails or is incomplete."""
 
 from typing import NamedTuple, cast
 
@@ -9,11 +9,12 @@ from bug_hunter.core.contracts import (
     Severity,
     Verdict,
     VerdictItem,
+    all_items,
 )
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.terminal import plural
 
-_UNREADABLE = ("binary", "encrypted")  # source that is skipped for these was not meant to be
+_UNREADABLE = ("binary", "encrypted")  # nobody chose to skip source for these reasons
 
 
 class Gate(NamedTuple):
@@ -44,7 +45,7 @@ def judge(verdict: Verdict) -> Gate:
 
 
 def gate_level(chosen: str | None, configured: str, *, ci_mode: bool) -> str:
-    """To choose `config` is to want a gate in any case, as CI mode does."""
+    """CI mode and the choice `config` always gate, on critical findings at least."""
     level = configured if chosen in (None, "config") else str(chosen)
     return "critical" if level == "none" and (ci_mode or chosen == "config") else level
 
@@ -69,7 +70,7 @@ def _gated_severities(verdict: Verdict) -> tuple[Severity, ...]:
 def failed_debates(verdict: Verdict) -> list[str]:
     """One line for each cause, unless the user has dismissed the finding since."""
     buckets: dict[str, list[str]] = {}
-    for item in (*verdict["accepted"], *verdict["rejected"]):
+    for item in all_items(verdict):
         debate = item.get("debate")
         if debate and debate["ruling"] == "failed" and item["outcome"] != "dismissed":
             buckets.setdefault(debate["reason"], []).append(item["bucket_id"])
@@ -99,10 +100,10 @@ def _files_read(verdict: Verdict, due: list[str]) -> set[str]:
     if all(record.get("scanner") for record in records):
         return set(due)  # a bare list of findings stands in for the reviewers, even an empty one
     names = {record["name"] for record in records}
-    # The graph reviewer lists a file even if it does not parse, so ast-grep's word counts over its.
+    # The graph reviewer lists a file even if it does not parse, so ast-grep's list is used.
     narrow = {"secrets", "graph"} if "ast-grep" in names else {"secrets"}
     readers = [each for each in records if has_finished(each) and each["name"] not in narrow]
-    findings = (f for item in verdict["accepted"] + verdict["rejected"] for f in item["findings"])
+    findings = (f for item in all_items(verdict) for f in item["findings"])
     passed_over = narrow | _scanners(verdict)
     reported = {finding["file"] for finding in findings if finding["agent"] not in passed_over}
     return reported.union(*(r.get("files", () if r.get("scanner") else due) for r in readers))
@@ -126,7 +127,7 @@ def require_finished(run: RunContext) -> None:
 
 
 def _doubts(verdict: Verdict) -> list[str]:
-    """What a person can weigh while reading a report, but a gate cannot."""
+    """Open questions that a reader of the report can judge, but that make a gate incomplete."""
     doubts = [
         f"{item['bucket_id']} is critical and disputed: a debate or a person must settle it"
         for item in verdict["rejected"]
@@ -153,7 +154,7 @@ def _doubts(verdict: Verdict) -> list[str]:
 
 def _unplaced(verdict: Verdict) -> list[str]:
     scanners = _scanners(verdict)
-    items = [i for i in verdict["accepted"] + verdict["rejected"] if i["outcome"] != "dismissed"]
+    items = [i for i in all_items(verdict) if i["outcome"] != "dismissed"]
     claims = [f for item in items for f in item["findings"] if f["agent"] not in scanners]
     if claims and all(finding.get("unlocated") for finding in claims):
         return ["no finding is in the diff or the checkout: is it the right change?"]

@@ -13,6 +13,7 @@ from bug_hunter.core.contracts import (
     Outcome,
     Verdict,
     VerdictItem,
+    all_items,
 )
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.findings.identity import fingerprints
@@ -40,7 +41,7 @@ def load_verdict(source: Path | None) -> Verdict:
     """A verdict with all our fields. Its scores, and what it accepted, stay as they are."""
     verdict: Verdict = artifacts.load(source, "verdict")
     verdict.setdefault("weights", {})
-    items = verdict["accepted"] + verdict["rejected"]
+    items = all_items(verdict)
     _name_reviewers(finding for item in items for finding in item["findings"])
     for item in items:
         if "outcome" not in item:  # Bug Hunter's: it reports the most confident finding

@@ -1,4 +1,4 @@
-"""How a stage changes the order of a verdict, so that running it twice changes nothing more."""
+"""Adding a stage's rank boosts and notes to a verdict. Doing so twice changes nothing more."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,20 +1,23 @@
-"""How alike two descriptions are."""
+"""Measuring how alike two descriptions are."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import hypot
 
+from bug_hunter.findings.parameters import (
+    FEW_STATEMENTS,
+    OTHER_KIND_FACTOR,
+    PARAPHRASE_COSINE,
+    REPEAT_COSINE,
+    REPEAT_NOVELTY,
+    TEMPLATE_RATIO,
+    USE_EXPONENT,
+)
 from bug_hunter.findings.wording import Wording, common_terms
 
-# (similarity, cosine). Two reviewers who describe one bug in their own words share about a
-# quarter of their terms; at a half they say the same thing.
-SCALE = ((0.0, 0.0), (0.35, 0.25), (0.88, 0.5), (1.0, 1.0))
-OTHER_KIND_FACTOR = 0.6
-REPEAT_NOVELTY = 0.3  # the share of its terms that a repeat may add
-FEW_STATEMENTS = 2
-USE_EXPONENT = 1.07  # a little over 1: in a crowd, a shared word is more often chance
-TEMPLATE_RATIO = 0.7
+# Pairs of (similarity, cosine). The flags keep Bug Hunter's scale, whose defaults are 0.35 and 0.88.
+SCALE = ((0.0, 0.0), (0.35, PARAPHRASE_COSINE), (0.88, REPEAT_COSINE), (1.0, 1.0))
 _ROUNDING_ERROR = 1e-9
 
 
@@ -24,7 +27,7 @@ def cosine_for(similarity: float) -> float:
     return low + (high - low) * (similarity - left) / (right - left) - _ROUNDING_ERROR
 
 
-def telling_terms(statements: Sequence[tuple[object, Wording]]) -> list[dict[str, float]]:
+def distinctive_terms(statements: Sequence[tuple[object, Wording]]) -> list[dict[str, float]]:
     """The terms of each (source, wording), weighed by how well they tell bugs apart.
 
     A term that one reviewer uses for three different bugs is worth about a third. Plain inverse
@@ -76,7 +79,7 @@ def _adds_only_names(wording: Wording, other: Wording) -> bool:
     return all(map(names.__contains__, wording.terms.keys() - other.terms.keys()))
 
 
-def says_the_same(first: Wording, second: Wording, least_cosine: float) -> bool:
+def is_repeat(first: Wording, second: Wording, least_cosine: float) -> bool:
     """Whether two findings that one reviewer listed separately plainly repeat each other."""
     only_first = first.terms.keys() - second.terms.keys()
     only_second = second.terms.keys() - first.terms.keys()
@@ -95,7 +98,7 @@ def _numbers(wording: Wording) -> list[str]:
 
 
 def share_a_template(first: Wording, second: Wording) -> bool:
-    """Whether the texts are one sentence with a word or two changed. Those words then matter."""
+    """Whether the texts are one sentence with a word or two changed, which makes them two bugs."""
     one, other = [*first.terms], [*second.terms]
     if one[0] != other[0] and one[-1] != other[-1]:
         return False

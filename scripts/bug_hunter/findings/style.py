@@ -1,4 +1,4 @@
-"""Telling a remark on style from a bug. In doubt it is a bug: a style remark is not reported."""
+"""Detecting remarks on style. They are not reported, so a doubtful one counts as a bug."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""From scores to outcomes."""
+"""Turning buckets into a verdict, in which each has a score and an outcome."""
 
 from collections.abc import Mapping
 from typing import cast
@@ -16,7 +16,7 @@ from bug_hunter.core.contracts import (
     with_items,
 )
 from bug_hunter.findings.identity import fingerprints
-from bug_hunter.findings.vote import SCORE_DIGITS, Electorate, Tally, distrusted, explain
+from bug_hunter.findings.vote import SCORE_DIGITS, Tally, Voters, explain, explain_low_weights
 
 THRESHOLD = 0.60
 BORDERLINE_MARGIN = 0.10
@@ -32,27 +32,27 @@ def worst_severity(findings: list[Finding]) -> Severity:
 
 
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
-    electorate = Electorate(buckets, weights)
-    untaught = Electorate(buckets, None) if weights else None
+    voters = Voters(buckets, weights)
+    default_voters = Voters(buckets, None) if weights else None
     named = zip(buckets["buckets"], fingerprints(buckets["buckets"]), strict=True)
-    items = (_item(bucket, name, electorate, untaught, threshold) for bucket, name in named)
-    verdict = {**context_of(buckets), "threshold": threshold, "weights": electorate.weights}
+    items = (_item(bucket, name, voters, default_voters, threshold) for bucket, name in named)
+    verdict = {**context_of(buckets), "threshold": threshold, "weights": voters.weights}
     return with_items(cast(Verdict, verdict), items)
 
 
 def _item(
-    bucket: Bucket, name: str, electorate: Electorate, untaught: Electorate | None, threshold: float
+    bucket: Bucket, name: str, voters: Voters, default_voters: Voters | None, threshold: float
 ) -> VerdictItem:
-    """`untaught` is the electorate at default weights, if `electorate` has others."""
+    """`default_voters` have the default weights. They are None if `voters` have those too."""
     findings = bucket["findings"]
-    tally = electorate.tally(findings)
-    outcome = _outcome(findings, tally, electorate, threshold)
+    tally = voters.tally(findings)
+    outcome = _outcome(findings, tally, voters, threshold)
     reasons = explain(tally, outcome, threshold)
     is_dropped = outcome in ("borderline", "below_threshold")
-    if untaught and is_dropped and worst_severity(findings) == "critical":
-        by_default = _outcome(findings, untaught.tally(findings), untaught, threshold)
+    if default_voters and is_dropped and worst_severity(findings) == "critical":
+        by_default = _outcome(findings, default_voters.tally(findings), default_voters, threshold)
         if by_default in ("accepted", "outvoted"):
-            outcome, reasons[-1] = "outvoted", distrusted(tally.score, threshold)
+            outcome, reasons[-1] = "outvoted", explain_low_weights(tally.score, threshold)
         elif by_default == "unlocated":
             outcome, reasons = by_default, explain(tally, by_default, threshold)
     item = {
@@ -69,15 +69,13 @@ def _item(
     return cast(VerdictItem, item)
 
 
-def _outcome(
-    findings: list[Finding], tally: Tally, electorate: Electorate, threshold: float
-) -> Outcome:
+def _outcome(findings: list[Finding], tally: Tally, voters: Voters, threshold: float) -> Outcome:
     if all(finding.get("style") for finding in findings):
         return "style"
     outcome: Outcome
     if tally.score >= threshold:
         outcome = "accepted"
-    elif _critical_alone(findings, electorate) >= threshold:
+    elif _critical_alone(findings, voters) >= threshold:
         outcome = "outvoted"
     elif tally.score >= borderline_from(threshold):
         outcome = "borderline"
@@ -86,7 +84,7 @@ def _outcome(
     return "unlocated" if all(finding.get("unlocated") for finding in findings) else outcome
 
 
-def _critical_alone(findings: list[Finding], electorate: Electorate) -> float:
+def _critical_alone(findings: list[Finding], voters: Voters) -> float:
     """What the critical findings would score with nobody silent."""
     critical = [finding for finding in findings if finding["severity"] == "critical"]
-    return electorate.unopposed(critical) if critical else 0.0
+    return voters.unopposed(critical) if critical else 0.0

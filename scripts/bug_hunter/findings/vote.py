@@ -15,6 +15,14 @@ from bug_hunter.core.contracts import (
     ReviewerRecord,
 )
 from bug_hunter.findings.gate import has_finished
+from bug_hunter.findings.parameters import (
+    DISTRUST_EXPONENT,
+    LEAST_TRUST,
+    LEAST_VOICE,
+    NO_FIX_FACTOR,
+    SILENCE_COST,
+    SILENCE_EXPONENT,
+)
 from bug_hunter.findings.weights import (
     DEFAULT_WEIGHTS,
     LOWEST_WEIGHT,
@@ -30,7 +38,7 @@ def analyzers_of(records: Iterable[ReviewerRecord]) -> frozenset[str]:
     return frozenset(record["name"] for record in records if record.get("kind") == "analyzer")
 
 
-def watchers_of(
+def _eligible_reviewers(
     records: Sequence[ReviewerRecord], findings: Iterable[Finding]
 ) -> dict[tuple[str, FindingType], set[str]]:
     """For each file and type, the reviewers who saw the file and whose remit covers the type.
@@ -45,23 +53,17 @@ def watchers_of(
         types[finding["agent"]].add(finding["type"])
     unlisted = files.keys() - {record["name"] for record in records}
     analyzers = analyzers_of(records)
-    watchers: dict[tuple[str, FindingType], set[str]] = defaultdict(set)
+    eligible: dict[tuple[str, FindingType], set[str]] = defaultdict(set)
     for record in (*records, *(ReviewerRecord(name=name) for name in unlisted)):
         name = record["name"]
         if name in analyzers or not has_finished(record):
             continue
         for kind in record.get("remit") or _PERSONA_REMITS.get(name) or types[name]:
             for file in record.get("files", files[name]):
-                watchers[file, kind].add(name)
-    return watchers
+                eligible[file, kind].add(name)
+    return eligible
 
 
-NO_FIX_FACTOR = 0.9
-LEAST_TRUST = 0.1  # the share of its belief that a reviewer of the lowest weight keeps
-DISTRUST_EXPONENT = 3
-LEAST_VOICE = 0.05
-SILENCE_COST = 0.3  # of one silent reviewer, where one who is certain of the bug counts 1
-SILENCE_EXPONENT = 0.7  # reviewers overlook the same things, so each further one says less
 MOST_SILENT = 50  # further ones add nothing
 SCORE_DIGITS = 4
 
@@ -70,11 +72,11 @@ _SILENCE_COSTS = [
     SILENCE_COST * ((n + 1) ** SILENCE_EXPONENT - n**SILENCE_EXPONENT) for n in range(MOST_SILENT)
 ]
 
-Voices = Mapping[str, float]  # by reviewer, the loudest first
+Voices = Mapping[str, float]  # how much each reviewer counts, the highest first
 
 
 class Vote(NamedTuple):
-    """What one finding says for its bucket."""
+    """One finding's support for its bucket."""
 
     belief: float
     weight: float
@@ -85,7 +87,7 @@ class Tally(NamedTuple):
     score: float
     unopposed: float  # the score if nobody had been silent
     votes: Mapping[str, Vote]  # by reviewer, the strongest first
-    watchers: Voices  # who was placed to make the finding, whether they did or not
+    eligible: Voices  # who could have reported the bug, whether they did or not
 
 
 def has_fix(finding: Finding) -> bool:
@@ -96,7 +98,7 @@ def stated_belief(finding: Finding) -> float:
     return finding["confidence"] * (1.0 if has_fix(finding) else NO_FIX_FACTOR)
 
 
-class Electorate:
+class Voters:
     """The reviewers of one run, and their weights."""
 
     def __init__(self, buckets: Buckets, weights: Mapping[str, float] | None) -> None:
@@ -104,10 +106,10 @@ class Electorate:
         findings = (finding for bucket in buckets["buckets"] for finding in bucket["findings"])
         self.weights = {**DEFAULT_WEIGHTS, **(weights or {})}
         self.analyzers = analyzers_of(records)
-        self._watchers: dict[tuple[str, FindingType | None], Voices] = {}
-        for place, names in watchers_of(records, findings).items():
+        self._eligible: dict[tuple[str, FindingType | None], Voices] = {}
+        for place, names in _eligible_reviewers(records, findings).items():
             voices = ((name, _voice(self.weights.get(name, NEUTRAL_WEIGHT))) for name in names)
-            self._watchers[place] = dict(sorted(voices, key=lambda pair: (-pair[1], pair[0])))
+            self._eligible[place] = dict(sorted(voices, key=lambda pair: (-pair[1], pair[0])))
 
     def tally(self, findings: Sequence[Finding]) -> Tally:
         """The best score of any claim in the bucket.
@@ -122,7 +124,7 @@ class Electorate:
             votes.setdefault(reviewer, vote)
             claims.setdefault(None if reviewer in self.analyzers else vote.finding["type"], vote)
         tallies = [
-            _count(votes, lead.belief, self._watchers.get((lead.finding["file"], kind), {}))
+            _count(votes, lead.belief, self._eligible.get((lead.finding["file"], kind), {}))
             for kind, lead in claims.items()
         ]
         return tallies[0] if len(tallies) == 1 else max(tallies, key=lambda tally: tally.score)
@@ -138,12 +140,12 @@ class Electorate:
             weight = self.weights.get(rule_key(reviewer, finding["rule"]), weight)
         belief = stated_belief(finding)
         if weight != (default := default_weight(reviewer)):
-            belief = _trusted(belief, weight, default)
+            belief = _weighted_belief(belief, weight, default)
         return Vote(belief, weight, finding)
 
 
-def _trusted(belief: float, weight: float, default: float) -> float:
-    """Distrust starts gently: good reviewers, too, have many of their findings turned down."""
+def _weighted_belief(belief: float, weight: float, default: float) -> float:
+    """A slightly low weight costs little, since good reviewers also have findings rejected."""
     if weight > default:
         return float(belief ** (default / weight))
     shortfall = min((default - weight) / (default - LOWEST_WEIGHT), 1.0)
@@ -151,22 +153,25 @@ def _trusted(belief: float, weight: float, default: float) -> float:
 
 
 def _voice(weight: float) -> float:
-    """How loud a reviewer is beside others, speaking or silent: 1 at the neutral weight."""
+    """How much a reviewer's vote or silence counts. It is 1 at the neutral weight."""
     return max((weight - LOWEST_WEIGHT) / (NEUTRAL_WEIGHT - LOWEST_WEIGHT), LEAST_VOICE)
 
 
-def _count(votes: Mapping[str, Vote], ceiling: float, watchers: Voices) -> Tally:
-    """No vote counts for more than `ceiling`, so a faint claim cannot lift others' silence."""
-    doubt, spoken = 1.0, 0.0
+def _count(votes: Mapping[str, Vote], ceiling: float, eligible: Voices) -> Tally:
+    """No vote counts for more than `ceiling`, the belief in the type that is being scored.
+
+    Otherwise a weak finding of another type would free strong ones from the silence against them.
+    """
+    doubt, in_favour = 1.0, 0.0
     for rank, (belief, weight, _) in enumerate(votes.values(), start=1):
         belief = min(belief, ceiling)
         doubt *= 1 - belief / rank
-        spoken += belief * _voice(weight)
+        in_favour += belief * _voice(weight)
     score = unopposed = round(1 - doubt, SCORE_DIGITS)
-    silent = (voice for reviewer, voice in watchers.items() if reviewer not in votes)
+    silent = (voice for reviewer, voice in eligible.items() if reviewer not in votes)
     if against := sum(map(mul, _SILENCE_COSTS, silent)):
-        score = round(unopposed * spoken / (spoken + against), SCORE_DIGITS)
-    return Tally(score, unopposed, votes, watchers)
+        score = round(unopposed * in_favour / (in_favour + against), SCORE_DIGITS)
+    return Tally(score, unopposed, votes, eligible)
 
 
 MOST_NAMED = 5
@@ -183,13 +188,13 @@ _OUTCOMES: dict[Outcome, str] = {
 
 
 def explain(tally: Tally, outcome: Outcome, threshold: float) -> list[str]:
-    """Sentences on who spoke, who was silent, and what follows."""
-    reasons = [_testimony(vote) for vote in islice(tally.votes.values(), MOST_NAMED)]
+    """Sentences on who reported the bug, who did not, and the outcome."""
+    reasons = [_describe(vote) for vote in islice(tally.votes.values(), MOST_NAMED)]
     if len(tally.votes) > 1:
         together = f"together {tally.unopposed:g}"
         reasons.append(f"{len(tally.votes)} reviewers agree, with one vote each: {together}")
-    if silent := len(tally.watchers) - sum(name in tally.watchers for name in tally.votes):
-        names = _listed((name for name in tally.watchers if name not in tally.votes), silent)
+    if silent := len(tally.eligible) - sum(name in tally.eligible for name in tally.votes):
+        names = _listed((name for name in tally.eligible if name not in tally.votes), silent)
         reasons.append(
             f"{names} looked for such bugs in this file and did not report it, "
             f"which takes {tally.unopposed:g} down to {tally.score:g}"
@@ -202,14 +207,14 @@ def conclusion(outcome: Outcome, score: float, threshold: float) -> str:
     return _OUTCOMES[outcome].format(score=score, threshold=threshold)
 
 
-def distrusted(score: float, threshold: float) -> str:
+def explain_low_weights(score: float, threshold: float) -> str:
     return (
         f"Disputed: the weights leave it at {score:g}, under the threshold {threshold:g}, but it "
         "is critical, and weights alone never clear a critical finding."
     )
 
 
-def _testimony(vote: Vote) -> str:
+def _describe(vote: Vote) -> str:
     finding = vote.finding
     text = f"{finding['agent']} reports it as {finding['severity']}"
     text += f" with confidence {finding['confidence']:g}"

@@ -1,4 +1,4 @@
-"""How much each reviewer, and each of its rules, is believed."""
+"""The weights of reviewers and their rules: the defaults, and reading a weights file."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What a description says, as weighted terms. It works in any script."""
+"""Splitting a finding's description into weighted terms, in any writing system."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from math import hypot
 from typing import NamedTuple
+
+from bug_hunter.findings.parameters import FADE, MINOR_WEIGHT, PART_WEIGHT
 
 # Words that any report may hold, whatever it is about.
 FILLER = """
@@ -89,7 +91,7 @@ quadratic
 timing constanttime
 """
 
-# What an injection goes into. Reports of two of these share most of their words, and no bug.
+# Reports of injections into different targets share most of their words, but are different bugs.
 INJECTION_TARGETS = {
     "sql": r"sql|ldap|xpath",
     "shell": r"shell|command|subprocess|os\.system|命令|コマンド|команд",
@@ -99,10 +101,7 @@ INJECTION_TARGETS = {
 
 LONGEST_TEXT = 1500  # characters read; a report says what is wrong long before that
 STEM_LENGTH = 6
-FOREIGN_STEM_LENGTH = 5  # we know no endings to take off first
-PART_WEIGHT = 0.5  # of `user` in `get_user`
-MINOR_WEIGHT = 0.3  # of a letter or a particle
-FADE = 0.02  # for each word: a report states the bug first, then its effects and the remedy
+FOREIGN_STEM_LENGTH = 5  # shorter, because only English endings are removed
 
 _FILLER = frozenset(FILLER.split())
 _INJECTION = "inject"  # the stem of that kind
@@ -165,7 +164,7 @@ def _targets(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _token(token: str) -> _Token:
-    """Everything in a run of characters between two spaces."""
+    """The terms, names and kinds of bug in a run of characters between two spaces."""
     is_code = _CODE_MARK.search(token) is not None
     words, terms = (_ASCII_WORD.findall(token), []) if token.isascii() else _split_scripts(token)
     spellings = [*words, *(term for term, _ in terms)]
@@ -206,7 +205,7 @@ def _root(word: str) -> str:
 
 @cache
 def _table(lines: str) -> dict[str, str]:
-    """The root of each word, to the stem of the first word on its line."""
+    """Maps the root of each word to the stem of the first word on its line."""
     rows = [[*map(_root, line.split())] for line in lines.splitlines()]
     return {root: row[0][:STEM_LENGTH] for row in rows for root in row}
 

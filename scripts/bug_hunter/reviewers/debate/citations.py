@@ -45,14 +45,14 @@ def prose_in(path: str, lines: Lines) -> dict[int, list[str]]:
 
 
 def _is_prose(node: "Node") -> bool:
-    """A string that stands as a statement does nothing."""
+    """A comment, or a string that is a statement of its own, such as a docstring."""
     if node.type.endswith("comment"):
         return True
     holder = node.parent.type if node.parent else ""
     return node.type == "string" and holder in ("expression_statement", "block", "module")
 
 
-_WORD = re.compile(r"\w\w")  # a bracket shows nothing
+_WORD = re.compile(r"\w\w")  # a lone bracket is no evidence
 _LONGEST_QUOTE = 240
 
 
@@ -79,7 +79,7 @@ def checked(citations: Sequence[Mapping[str, Any]], code: Code) -> Evidence:
 
 
 def _quotes_code(quote: str, line: str, prose: Sequence[str] | None) -> bool:
-    """Whoever wrote the change also wrote what its comments and documents claim."""
+    """Comments and documents are no evidence, since the author of the change wrote them."""
     for part in prose or ():
         if find_quote({1: part}, quote, 1):
             return False

@@ -10,18 +10,18 @@ from bug_hunter.core.terminal import plural, printable
 from bug_hunter.reviewers.debate.citations import checked
 from bug_hunter.reviewers.models.passages import Passage, packed
 from bug_hunter.reviewers.models.prompts import Background
-from bug_hunter.reviewers.models.replies import object_of
+from bug_hunter.reviewers.models.replies import object_schema
 from bug_hunter.reviewers.models.session import Session
 
 _TEXT = {"type": "string"}
-_CITATION = object_of({"file": _TEXT, "line": {"type": "integer"}, "quote": _TEXT})
+_CITATION = object_schema({"file": _TEXT, "line": {"type": "integer"}, "quote": _TEXT})
 _EVIDENCE = {"type": "array", "items": _CITATION, "maxItems": 20}
 _RULING = {"type": "string", "enum": ["confirmed", "refuted", "undecided"]}
-_SPEECH = object_of({"argument": _TEXT, "evidence": _EVIDENCE})
+_SPEECH = object_schema({"argument": _TEXT, "evidence": _EVIDENCE})
 _SCHEMAS = {
     "advocate": _SPEECH,
     "sceptic": _SPEECH,
-    "judge": object_of({"reason": _TEXT, "evidence": _EVIDENCE, "ruling": _RULING}),
+    "judge": object_schema({"reason": _TEXT, "evidence": _EVIDENCE, "ruling": _RULING}),
 }
 _MOST_CLAIMS = 5
 _LONGEST_TEXT = 2000
@@ -55,7 +55,7 @@ def standing_debates(items: Sequence[VerdictItem], session: Session) -> dict[str
 
 
 def hear(items: Sequence[VerdictItem], backend: Backend, session: Session) -> dict[str, Debate]:
-    """By bucket."""
+    """Each item's debate by its bucket id, from the cache or held now."""
     debates, cases = {}, {}
     for item in items:
         kept = session.cache.get(key := _key(item, backend, session))
@@ -65,16 +65,16 @@ def hear(items: Sequence[VerdictItem], backend: Backend, session: Session) -> di
             debates[item["bucket_id"]] = debate
         else:
             cases[item["bucket_id"]] = _case(item, key, session, is_outdated=bool(kept))
-    hearings = [_Hearing(case, backend, session) for case in cases.values()]
-    held = session.in_parallel(_Hearing.held, hearings)
-    for case, debate in zip(cases.values(), held, strict=True):
+    pending = [_Debate(case, backend, session) for case in cases.values()]
+    results = session.in_parallel(_Debate.run, pending)
+    for case, debate in zip(cases.values(), results, strict=True):
         if debate["ruling"] != "failed":
             session.cache.put(case.key, debate)
-    return debates | dict(zip(cases, held, strict=True))
+    return debates | dict(zip(cases, results, strict=True))
 
 
 def _key(item: VerdictItem, backend: Backend, session: Session) -> object:
-    """What is claimed, and the code that it rests on, wherever that code stands."""
+    """The cache key: the claims and the code that they depend on, without its position."""
     claims = {
         (f["severity"], f["type"], f["description"], *session.standing.bases.of(f).values())
         for f in item["findings"]
@@ -83,7 +83,7 @@ def _key(item: VerdictItem, backend: Backend, session: Session) -> object:
 
 
 def _with_evidence_in_place(debate: Debate | None, session: Session) -> Debate | None:
-    """A ruling also rests on the lines that it cites. None if one of them is gone."""
+    """The debate with its cited lines at their present places. None if one of them is gone."""
     if debate is None:
         return None
     evidence = []
@@ -117,12 +117,12 @@ def _first_line(passage: Passage) -> int:
     return passage.shown.start
 
 
-class _Hearing:
+class _Debate:
     def __init__(self, case: _Case, backend: Backend, session: Session) -> None:
         self._case, self._backend, self._session = case, backend, session
         self._speeches: list[_Speech] = []
 
-    def held(self) -> Debate:
+    def run(self) -> Debate:
         debate = Debate(ruling="failed", reason="", evidence=[], backend=self._backend.name)
         try:
             debate["advocate"] = self._speak("advocate")

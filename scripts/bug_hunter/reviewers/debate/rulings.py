@@ -8,6 +8,7 @@ from bug_hunter.core.contracts import (
     Ruling,
     Verdict,
     VerdictItem,
+    all_items,
     ranked,
     with_items,
 )
@@ -16,7 +17,7 @@ from bug_hunter.findings.shards import claims_of
 from bug_hunter.findings.vote import analyzers_of
 
 _SETTLED = ("accepted", "style", "dismissed", "refuted")
-_TOLD = {
+_HEADINGS = {
     "confirmed": "Confirmed in debate",
     "refuted": "Refuted in debate",
     "undecided": "The debate changed nothing",
@@ -58,7 +59,7 @@ def is_over(debate: Debate | None) -> bool:
 def carried_debates(verdict: Verdict, items: list[VerdictItem]) -> dict[str, Debate]:
     """By bucket: the debates that came with its findings, from a shard or a replay.
 
-    A ruling is on exactly the findings that were heard, but one more report undoes no confirmation.
+    A ruling applies to exactly the debated findings. A confirmation also applies if more join them.
     """
     rulings = verdict.get("debates", [])
     exact = {tuple(sorted(each["claims"])): each["debate"] for each in rulings}
@@ -75,7 +76,7 @@ def carried_debates(verdict: Verdict, items: list[VerdictItem]) -> dict[str, Deb
 def rulings_in(verdict: Verdict) -> list[Ruling]:
     return [
         {"claims": claims_of(item["findings"]), "debate": item["debate"]}
-        for item in (*verdict["accepted"], *verdict["rejected"])
+        for item in all_items(verdict)
         if "debate" in item
     ]
 
@@ -86,19 +87,24 @@ def with_debates(verdict: Verdict, debates: Mapping[str, Debate]) -> Verdict:
     if not debates:
         return result
     items = (
-        _ruled(item, debates[item["bucket_id"]]) if item["bucket_id"] in debates else item
-        for item in (*verdict["accepted"], *verdict["rejected"])
+        _with_debate(item, debates[item["bucket_id"]]) if item["bucket_id"] in debates else item
+        for item in all_items(verdict)
     )
     return with_items(result, items)
 
 
-def _ruled(item: VerdictItem, debate: Debate) -> VerdictItem:
-    places = ", ".join(f"{each['file']}:{each['line']}" for each in debate["evidence"])
-    told = f"{_TOLD[debate['ruling']]}: {debate['reason']}" + (f" ({places})" if places else "")
-    reasons = [each for each in item["score_reasons"] if not each.startswith(_TOLD["failed"])]
-    ruled: VerdictItem = {**item, "debate": debate, "score_reasons": [*reasons, told]}
+def _with_debate(item: VerdictItem, debate: Debate) -> VerdictItem:
+    """The debate replaces any earlier one, which can only have failed."""
+    outdated = _summary(item["debate"]) if "debate" in item else None
+    reasons = [*(each for each in item["score_reasons"] if each != outdated), _summary(debate)]
+    ruled: VerdictItem = {**item, "debate": debate, "score_reasons": reasons}
     if debate["ruling"] == "confirmed":
         ruled["outcome"], ruled["disputed"] = "accepted", False
     elif debate["ruling"] == "refuted":
         ruled["outcome"], ruled["disputed"] = "refuted", False
     return ruled
+
+
+def _summary(debate: Debate) -> str:
+    places = ", ".join(f"{each['file']}:{each['line']}" for each in debate["evidence"])
+    return f"{_HEADINGS[debate['ruling']]}: {debate['reason']}" + (f" ({places})" if places else "")

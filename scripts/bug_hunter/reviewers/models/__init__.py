@@ -1,5 +1,6 @@
 """Review by models. references/MODELS.md is its manual.
 
-`panel` says who reviews, `plan` what each prompt covers, `prompts` what it says, and `replies`
-what is taken from the answer. `review` asks the back ends; `prepared` leaves that to an agent.
+`panel` chooses the personas, `plan` splits the change, `prompts` fills in the prompts, and `replies`
+turns answers into findings. `review` asks the back ends; `prepared` leaves that to an agent.
+`standing` keeps earlier findings for as long as the code in their `basis` is unchanged.
 """

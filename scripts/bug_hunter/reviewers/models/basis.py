@@ -1,6 +1,6 @@
-"""The code that a model's answer rests on. The answer stands while that code is unchanged.
+"""The basis of a model's answer: the code that it depends on. It is valid until that changes.
 
-It is a function, what that calls or is called by, and the constants and imports that it names.
+A basis is a function, its callers and callees, and the constants and imports that it names.
 """
 
 import re
@@ -12,14 +12,14 @@ from typing import Literal, NamedTuple
 from bug_hunter.core.contracts import Basis, BasisScope, Finding
 from bug_hunter.findings.identity import line_digest
 from bug_hunter.graph.model import node_id
+from bug_hunter.reviewers.models.cache import digest_of_all
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.replies import find_quote
-from bug_hunter.reviewers.models.splitting import digest
-from bug_hunter.reviewers.models.units import WORD, Unit, Units
+from bug_hunter.reviewers.models.units import WORD, FileUnits, Unit
 
 _CALLS_DEEP = 3
 _MOST_INDIRECT = 200  # callees, past which no further level is followed
-_MOST_NAMESAKES = 20  # a commoner name says nothing about what is called
+_MOST_WITH_ONE_NAME = 20  # a commoner name says nothing about what is called
 _CALL = re.compile(r"\b([A-Za-z_]\w*) *\(")
 
 
@@ -28,16 +28,16 @@ class _Key(NamedTuple):
     name: str
 
 
-class Bases:
+class BasisFinder:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._units = cache(lambda path: Units(path, code))
+        self._units = cache(lambda path: FileUnits(path, code))
         self._callees = cache(self._find_callees)
-        self._own = cache(self._with_constants)
-        self._fingerprint = cache(self._work_out)
+        self._own_digest = cache(self._with_constants)
+        self._fingerprint = cache(self._compute_fingerprint)
 
     def of_file(self, path: str) -> list[str]:
-        """What a clean answer about a changed file rests on."""
+        """The fingerprints that an answer without findings about a changed file depends on."""
         units, touched = self._units(path), self._code.change.by_path[path].touched
         names = {units.at(line).name for line in touched}
         return sorted(self._fingerprint(_Key(path, name), "function") for name in names)
@@ -56,7 +56,7 @@ class Bases:
         )
 
     def _scope(self, finding: Finding, key: _Key) -> BasisScope:
-        """Wider where the fix could leave the function and its neighbours as they are."""
+        """The scope is wider if a fix could leave the function and its neighbours unchanged."""
         if self._code.change.by_path.keys().isdisjoint(self._files_around(key)):
             return "change"  # tied to the change by something other than a call
         units, line = self._units(key.path), finding["line"]
@@ -103,7 +103,7 @@ class Bases:
         return {finding["file"], *moved}
 
     def _candidates(self, finding: Finding) -> Iterator[_Key]:
-        """Its function. Only once that is gone, whatever it may have been renamed or moved to."""
+        """The finding's function or, if that is gone, those that it may have become."""
         path, name = finding["file"], finding["basis"]["name"]
         units = self._units(path)
         if units.named(name) and (units.lines or not finding["basis"]["code"]):
@@ -114,7 +114,7 @@ class Bases:
 
     @cached_property
     def _touched(self) -> list[_Key]:
-        """What the change wrote or moved: an old twin of a deleted function is another one."""
+        """The functions that the change wrote or moved. An untouched copy is another function."""
         keys: list[_Key] = []
         for file in self._code.change.reviewable:
             units = self._units(file.path)
@@ -122,7 +122,7 @@ class Bases:
             keys += (_Key(file.path, name) for name in sorted({units.at(n).name for n in lines}))
         return keys
 
-    def _holds(self, path: str, name: str) -> bool:
+    def _exists(self, path: str, name: str) -> bool:
         return bool(self._units(path).lines and self._units(path).named(name))
 
     def _lines_like(self, code: str, key: _Key) -> list[int]:
@@ -137,14 +137,14 @@ class Bases:
     def _files_around(self, key: _Key) -> set[str]:
         return {each.path for each in (key, *self._reached_from(key), *self._callers(key))}
 
-    def _work_out(self, key: _Key, scope: BasisScope) -> str:
-        """Nothing in it names a file or a line, so it outlasts a rename and a move."""
+    def _compute_fingerprint(self, key: _Key, scope: BasisScope) -> str:
+        """It includes no path or line number, so it survives a rename and a move."""
         callees = self._reached_from(key)
         callers = {self._as_caller(each, key) for each in self._callers(key)}
         wider = {"function": [], "file": [key.path], "change": self._changed}[scope]
-        return digest(
-            self._own(key),
-            sorted(map(self._own, callees)),
+        return digest_of_all(
+            self._own_digest(key),
+            sorted(map(self._own_digest, callees)),
             sorted(callers),
             sorted(units.digest_of(units.lines) for units in map(self._units, wider)),
         )
@@ -160,18 +160,18 @@ class Bases:
             for each in sources
             for word in words & each.constants.keys()
         }
-        # What is the project's own counts by its code, so its file may be renamed.
+        # The project's own imports count by their code, so that their file may be renamed.
         own = {part for each in self._linked(key, "callees") for part in each.name.split(".")}
         foreign = imported - own - {word for word, _ in constants}
-        return digest(
+        return digest_of_all(
             unit.digest, sorted(constants), sorted(map(units.imported.__getitem__, foreign))
         )
 
     def _as_caller(self, caller: _Key, callee: _Key) -> str:
-        """Of the code outside functions, only the lines that name the callee."""
+        """A digest of a caller. Outside functions, only the lines that name the callee count."""
         if caller.name:
-            return self._own(caller)
-        units, name = self._units(caller.path), _short(callee.name)
+            return self._own_digest(caller)
+        units, name = self._units(caller.path), _short_name(callee.name)
         return units.digest_of(n for n in units.rest.lines if name in WORD.findall(units.lines[n]))
 
     def _reached_from(self, key: _Key) -> set[_Key]:
@@ -188,20 +188,22 @@ class Bases:
         linked = {each for each in self._linked(key, "callees") if each.name}
         units = self._units(key.path)
         called = set((_CALL if units.is_parsed else WORD).findall(units.text_of(self._unit(key))))
-        unknown = called - {_short(each.name) for each in (key, *linked)}
+        unknown = called - {_short_name(each.name) for each in (key, *linked)}
         return linked.union(*(self._changed_by_name.get(name, ()) for name in unknown))
 
     def _callers(self, key: _Key) -> set[_Key]:
-        """Not tests: to write a test for a bug does not mend it."""
+        """Tests are left out, because writing a test for a bug does not fix it."""
         if not key.name:
             return set()
         callers = {*self._linked(key, "callers"), *self._changed_callers.get(key, ())} - {key}
         return {each for each in callers if not self._is_test(each) and self._calls(each, key)}
 
     def _calls(self, caller: _Key, callee: _Key) -> bool:
-        """To import a function is not to call it."""
+        """False for a module that only imports the function."""
         units = self._units(caller.path)
-        return bool(caller.name) or _short(callee.name) in WORD.findall(units.text_of(units.rest))
+        return bool(caller.name) or _short_name(callee.name) in WORD.findall(
+            units.text_of(units.rest)
+        )
 
     def _is_test(self, key: _Key) -> bool:
         node = self._code.graph and self._code.graph.node(node_id(*key))
@@ -213,7 +215,7 @@ class Bases:
         others = (graph.callers if side == "callers" else graph.callees)(node_id(*key))
         nodes = filter(None, map(graph.node, others))
         keys = (_Key(node.file, "" if node.kind == "file" else node.name) for node in nodes)
-        return [each for each in keys if self._holds(*each)]
+        return [each for each in keys if self._exists(*each)]
 
     @cached_property
     def _changed(self) -> list[str]:
@@ -227,8 +229,8 @@ class Bases:
         by_name = defaultdict(list)
         for key in self._changed_functions():
             if not self._is_test(key):
-                by_name[_short(key.name)].append(key)
-        return {name: keys for name, keys in by_name.items() if len(keys) <= _MOST_NAMESAKES}
+                by_name[_short_name(key.name)].append(key)
+        return {name: keys for name, keys in by_name.items() if len(keys) <= _MOST_WITH_ONE_NAME}
 
     @cached_property
     def _changed_callers(self) -> dict[_Key, list[_Key]]:
@@ -239,5 +241,5 @@ class Bases:
         return callers
 
 
-def _short(name: str) -> str:
+def _short_name(name: str) -> str:
     return name.rpartition(".")[2]

@@ -1,4 +1,4 @@
-"""Answers of models, kept under a digest of what was asked."""
+"""The cache of models' answers, keyed by a digest of the question."""
 
 import time
 from contextlib import suppress
@@ -8,12 +8,17 @@ from typing import Any
 import orjson
 
 from bug_hunter import __version__
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import write_bytes
 from bug_hunter.core.state import cache_dir
-from bug_hunter.reviewers.models.splitting import digest
 
 _KEPT_UNUSED_SECONDS = 30 * 86_400
+
+
+def digest_of_all(*parts: object) -> str:
+    """Pull requests and the memory store some of these, so the way it is made must not change."""
+    return digest(ascii(parts), 32)
 
 
 class Cache:
@@ -28,7 +33,7 @@ class Cache:
     def get(self, key: object) -> Any:
         if self._folder and self._readable:
             with suppress(OSError, orjson.JSONDecodeError):
-                path = self._folder / digest(__version__, key)
+                path = self._folder / digest_of_all(__version__, key)
                 value = orjson.loads(path.read_bytes())
                 path.touch()
                 return value
@@ -37,7 +42,7 @@ class Cache:
     def put(self, key: object, value: object) -> None:
         if self._folder:
             with suppress(InputError, orjson.JSONEncodeError):
-                write_bytes(self._folder / digest(__version__, key), orjson.dumps(value))
+                write_bytes(self._folder / digest_of_all(__version__, key), orjson.dumps(value))
 
     def prune(self) -> None:
         oldest = time.time() - _KEPT_UNUSED_SECONDS

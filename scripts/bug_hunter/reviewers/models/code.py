@@ -72,7 +72,7 @@ class Code:
         return load_graph(self.root) if self.root else None
 
     def nodes_in(self, path: str) -> list[Node]:
-        """As the change leaves the file, whatever the checkout holds."""
+        """The nodes of a file as the change leaves it, whatever the checkout holds."""
         if self.graph is None:
             return []
         if self.is_mapped(path):
@@ -91,7 +91,7 @@ class Code:
 
 
 def redacted_lines(numbered: dict[int, bytes], path: str) -> Lines:
-    """All at once: a few lines alone may not show that they are a key."""
+    """The lines are redacted together, since a few lines alone may not look like a key."""
     text = b"".join(line.rstrip(b"\r\n") + b"\n" for line in numbered.values())
     redacted = redact_text(text.decode(errors="replace"), path)
     return dict(zip(numbered, _split(redacted), strict=False))

@@ -17,7 +17,7 @@ _LONGEST_TEXT = 2000  # a pull request's comment must hold several
 class Claim(TypedDict):
     """Enough to put a finding into a later verdict. schemas/claim.json describes it."""
 
-    findings: list[Finding]  # each model's gravest
+    findings: list[Finding]  # the most severe one of each model
     is_accepted: bool
     debate: NotRequired[Debate]
 
@@ -32,12 +32,12 @@ class OpenFinding(NamedTuple):
 
 def claim_of(item: VerdictItem) -> Claim | None:
     """None unless a back end or a prepared prompt gave the finding."""
-    gravest_first = sorted(
-        (finding for finding in item["findings"] if "basis" in finding and is_carried([finding])),
+    worst_first = sorted(
+        (finding for finding in item["findings"] if "basis" in finding and have_a_basis([finding])),
         key=lambda f: (SEVERITIES.index(f["severity"]), -f["confidence"], not f.get("fix_code")),
     )
     by_agent: dict[str, Finding] = {}
-    for finding in gravest_first:
+    for finding in worst_first:
         by_agent.setdefault(finding["agent"], finding)
     if not by_agent:
         return None
@@ -48,8 +48,8 @@ def claim_of(item: VerdictItem) -> Claim | None:
     return claim
 
 
-def is_carried(findings: object) -> TypeGuard[list[Finding]]:
-    """Whether these are findings that say what they rest on."""
+def have_a_basis(findings: object) -> TypeGuard[list[Finding]]:
+    """Whether these are valid findings that each have a basis."""
     return not schemas.problems({"findings": findings, "is_accepted": False}, "claim")
 
 
@@ -59,7 +59,7 @@ def _shortened(finding: Finding) -> Finding:
     if max(len(kept.get("quote", "")), len(fix := kept.get("fix_code", ""))) > _LONGEST_TEXT:
         kept.pop("quote", None)
         kept.pop("fix_replaces_lines", None)
-        if fix:  # to have a fix counts in the vote
+        if fix:  # a finding with a fix scores higher in the vote
             kept["fix_code"] = f"{fix[:_LONGEST_TEXT]}\n..."
     return kept
 

@@ -1,4 +1,4 @@
-"""What the user asked of the models. Every review imports this, so it imports next to nothing."""
+"""The user's options for models. Every review imports this module, so its imports are light."""
 
 from collections.abc import Mapping
 from pathlib import Path

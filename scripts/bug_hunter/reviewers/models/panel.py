@@ -77,7 +77,7 @@ def _persona(key: str, entry: Mapping[str, Any], change: Change) -> Persona:
 
 
 def _brief(key: str, entry: Mapping[str, Any], change: Change) -> str:
-    """What the config says is added to what a built-in persona is told."""
+    """A persona's instructions. Those in the config are added to the built-in ones."""
     texts = [read_text(BUNDLE / "subskills/personas" / f"{key}.md")] if key in _BUILT_IN else []
     if path := entry.get("prompt_file"):
         texts.append(_prompt_file(path, change))
@@ -108,7 +108,7 @@ def split_assignment(typed: str) -> tuple[str | None, str]:
 
 
 def backends_for(personas: Sequence[Persona], typed: Sequence[str]) -> dict[str, list[str]]:
-    """By persona: those that the user gave it, or else the config's, or else those for all."""
+    """Each persona's back ends: its own from the flags, else from the config, else the common."""
     chosen: dict[str | None, list[str]] = {}
     for key, spec in map(split_assignment, typed):
         chosen.setdefault(key, []).append(spec)

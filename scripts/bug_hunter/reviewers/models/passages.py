@@ -39,7 +39,7 @@ class _Row(NamedTuple):
 
 
 def passages_of(files: Iterable[FileDiff], code: Code, limit: int) -> dict[str, list[Passage]]:
-    """By path, for each file of a redacted diff that is not skipped. No line is left out."""
+    """The passages of each file of a redacted diff that is not skipped. No line is left out."""
     found: dict[str, list[Passage]] = {}
     for file in files:
         changed = code.change.by_path.get(file.path)
@@ -74,7 +74,7 @@ def _rows(hunk: Hunk, old: Lines, new: Lines) -> Iterator[_Row]:
 
 
 def _wrapped(number: int | None, marker: str, text: str) -> Iterator[_Row]:
-    text = printable(text)  # a carriage return could start a row of the author's own
+    text = printable(text)  # a carriage return would let the author forge a row
     for start in range(0, len(text) or 1, _LONGEST_ROW):
         yield _Row(number, "~" if start else marker, text[start : start + _LONGEST_ROW])
 

@@ -1,17 +1,20 @@
-"""From a change to the questions that each persona is asked."""
+"""Splitting a change into groups of files, shards, and the questions for each persona."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from bug_hunter.change.passes import Pass
+from bug_hunter.graph.model import file_of
+from bug_hunter.reviewers.models.cache import digest_of_all
+from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.panel import Persona
 from bug_hunter.reviewers.models.passages import Passage, one_line, packed, passages_of
-from bug_hunter.reviewers.models.prompts import Background, Prompter
-from bug_hunter.reviewers.models.splitting import deal, digest, groups_of
-from bug_hunter.reviewers.models.standing import Standing
+from bug_hunter.reviewers.models.prompts import Background, PromptBuilder
+from bug_hunter.reviewers.models.standing import EarlierFindings
 
-# Changed lines in one prompt, past each of which it is read in one more order.
+# A prompt with more changed lines than each of these is read once more, in another order.
 _MORE_PASSES_AFTER = (300, 900)
 _MOST_NAMED = 40
 
@@ -25,48 +28,52 @@ class Question(NamedTuple):
 
 
 class Plan:
-    def __init__(self, passes: Sequence[Pass], prompter: Prompter, standing: Standing) -> None:
+    def __init__(
+        self, passes: Sequence[Pass], prompter: PromptBuilder, standing: EarlierFindings
+    ) -> None:
         self._passes, self._prompter, self._code = passes, prompter, prompter.code
         self._standing = standing
         self.passages = passages_of(passes[0].files, self._code, prompter.part_size)
         self._sizes = {path: sum(p.size for p in each) for path, each in self.passages.items()}
-        self.groups = groups_of(self._sizes, self._code, prompter.part_size)
+        self.groups = _group_files(self._sizes, self._code, prompter.part_size)
         self._backgrounds: dict[Part, Background] = {}
         self._contents: dict[str, str] = {}
-        self._places = [_places(each) for each in passes]
+        self._hunk_positions = [_hunk_positions(each) for each in passes]
 
     @property
     def identity(self) -> str:
-        """The same wherever the same change is split in the same way."""
-        return digest(self.passages, self.groups)
+        """A digest that is equal wherever the same change is split in the same way."""
+        return digest_of_all(self.passages, self.groups)
 
     def owners(self, shards: int) -> dict[str, int]:
-        return deal(self.groups, self._sizes, shards)
+        return _assign_shards(self.groups, self._sizes, shards)
 
     def content_of(self, path: str) -> str:
-        """A digest of all that is said about one file, and of the code that an answer rests on."""
+        """A digest of what prompts say about a file, and of the code that an answer depends on."""
         if path not in self._contents:
             rules = self._prompter.rules_for([path])
             basis = self._standing.bases.of_file(path)
-            self._contents[path] = digest(self.passages[path], self._code.lines(path), rules, basis)
+            self._contents[path] = digest_of_all(
+                self.passages[path], self._code.lines(path), rules, basis
+            )
         return self._contents[path]
 
     def system(self, persona: Persona) -> str:
         return self._prompter.render("review_system", persona=persona)
 
     def questions(self, persona: Persona, turn: int, files: Sequence[str]) -> Iterator[Question]:
-        """About some files of one group. Each `turn` starts on another pass."""
+        """The questions about some files of one group. Each `turn` starts on another pass."""
         passages = (passage for path in files for passage in self.passages[path])
         for part in map(tuple, packed(passages, self._prompter.part_size, lambda p: p.size)):
-            for reading in range(min(persona.passes or _readings(part), len(self._passes))):
+            for reading in range(min(persona.passes or _pass_count(part), len(self._passes))):
                 yield self._question(persona, part, (turn + reading) % len(self._passes))
 
     def _question(self, persona: Persona, part: Part, index: int) -> Question:
         files, pass_id = sorted({each.path for each in part}), self._passes[index].pass_id
-        places = self._places[index]
+        positions = self._hunk_positions[index]
         prompt = self._prompter.question(
             "review",
-            sorted(part, key=lambda each: places.get((each.path, each.hunk), 0)),
+            sorted(part, key=lambda each: positions.get((each.path, each.hunk), 0)),
             self._background(part),
             persona=persona,
             pass_id=pass_id,
@@ -77,12 +84,12 @@ class Plan:
 
     def _background(self, part: Part) -> Background:
         if part not in self._backgrounds:
-            spots: dict[str, set[int]] = defaultdict(set)
+            places: dict[str, set[int]] = defaultdict(set)
             for passage in part:
-                spots[passage.path] |= self._code.change.by_path[passage.path].touched.intersection(
-                    passage.shown
-                )
-            self._backgrounds[part] = self._prompter.background(spots, part)
+                places[passage.path] |= self._code.change.by_path[
+                    passage.path
+                ].touched.intersection(passage.shown)
+            self._backgrounds[part] = self._prompter.background(places, part)
         return self._backgrounds[part]
 
     def _elsewhere(self, part: Part) -> list[str]:
@@ -92,16 +99,64 @@ class Plan:
         return [*map(one_line, paths[:_MOST_NAMED]), *more]
 
 
-def _readings(part: Part) -> int:
+def _pass_count(part: Part) -> int:
     """A reader attends least to the middle of a long text. One passage has only one order."""
     changed = sum(passage.changed for passage in part)
     return min(1 + sum(changed > step for step in _MORE_PASSES_AFTER), len(part))
 
 
-def _places(order: Pass) -> dict[tuple[str, int], int]:
+def _hunk_positions(order: Pass) -> dict[tuple[str, int], int]:
     hunks = (
         (file.path, start)
         for file in order.files
         for start in [hunk.new_start for hunk in file.hunks] or [0]
     )
     return {hunk: place for place, hunk in enumerate(hunks)}
+
+
+def _group_files(sizes: Mapping[str, int], code: Code, limit: int) -> list[list[str]]:
+    """Files that call each other stay together, the closest first, as far as they fit.
+
+    The rest goes by path, which keeps a folder together.
+    """
+    if sum(sizes.values()) <= limit:
+        return [sorted(sizes)]
+
+    def size(files: list[str]) -> int:
+        return sum(sizes[path] for path in files)
+
+    cluster_of = {path: [path] for path in sizes}
+    for pair, _ in sorted(_calls_between(sizes, code).items(), key=lambda tie: (-tie[1], tie[0])):
+        first, second = (cluster_of[path] for path in pair)
+        if first is not second and size(first) + size(second) <= limit:
+            first += second
+            cluster_of.update(dict.fromkeys(second, first))
+    clusters = sorted(sorted(files) for path, files in cluster_of.items() if files[0] == path)
+    return [sorted(chain.from_iterable(run)) for run in packed(clusters, limit, size)]
+
+
+def _calls_between(changed: Mapping[str, int], code: Code) -> Counter[tuple[str, ...]]:
+    """For each pair of changed files, the number of calls and imports between them."""
+    if (graph := code.graph) is None:
+        return Counter()
+    return Counter(
+        tuple(sorted((path, other)))
+        for path in changed
+        for node in graph.nodes_in(path)
+        for other in map(file_of, graph.callees(node.id))
+        if other != path and other in changed
+    )
+
+
+def _assign_shards(
+    groups: Sequence[list[str]], sizes: Mapping[str, int], shards: int
+) -> dict[str, int]:
+    """The shard of each file. A group stays whole, so its prompts are those of one run."""
+    loads = dict.fromkeys(range(1, shards + 1), 0)
+    owners: dict[str, int] = {}
+    weighed = [(sum(sizes[path] for path in group), group) for group in groups]
+    for size, group in sorted(weighed, reverse=True):
+        lightest = min(loads, key=loads.__getitem__)
+        loads[lightest] += size
+        owners |= dict.fromkeys(group, lightest)
+    return owners

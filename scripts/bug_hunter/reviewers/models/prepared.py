@@ -14,7 +14,7 @@ from bug_hunter.core.output_folder import MANIFEST
 from bug_hunter.findings.reading import json_documents
 from bug_hunter.reviewers.models.panel import personas_of, record_of
 from bug_hunter.reviewers.models.prompts import filled
-from bug_hunter.reviewers.models.replies import Claims, claims_in, findings_from
+from bug_hunter.reviewers.models.replies import ParsedReply, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
 _OWN_FILES = ("*.prompt.md", "*.reply.json")
@@ -36,7 +36,7 @@ def write_prompts(manifest: Path, session: Session) -> list[PreparedTask]:
     if folder.is_symlink():
         raise InputError(f"{folder} is a symbolic link", remedy="Remove it.")
     make_self_ignoring(folder)
-    # A reply that was there before, from an earlier change or with this one, answers nothing.
+    # An existing reply is from an earlier review, or was planted by the change.
     for stale in [path for pattern in _OWN_FILES for path in folder.glob(pattern)]:
         stale.unlink()
     snapshot = _write_snapshot(snapshot_of(manifest), session)
@@ -108,16 +108,16 @@ def read_replies(source: Path, session: Session) -> Findings:
     return {"findings": findings, "reviewers": records}
 
 
-def _claims(reply: Path, record: ReviewerRecord) -> Claims:
-    """Notes in `record` what is wrong with the reply."""
+def _claims(reply: Path, record: ReviewerRecord) -> ParsedReply:
+    """Read a reply, and note in `record` what is wrong with it."""
     if not reply.is_file():
         record["status"], record["detail"] = "missing", f"its reply is not at {reply}"
-        return Claims([], [])
+        return ParsedReply([], [])
     try:
         documents, broken = json_documents(read_text(reply))
     except InputError as error:
         documents, broken = [], [str(error)]
-    claims = Claims([], broken) if broken else claims_in(documents[-1])
+    claims = ParsedReply([], broken) if broken else claims_in(documents[-1])
     if claims.problems:
         record["status"], record["detail"] = "unusable", f"{reply}: {'; '.join(claims.problems)}"
     return claims

@@ -19,10 +19,10 @@ from bug_hunter.memory.decided import Decisions
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.redaction import MASK
 from bug_hunter.redaction.scrub import scrub
+from bug_hunter.reviewers.models.cache import digest_of_all
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.passages import Passage
-from bug_hunter.reviewers.models.splitting import digest
-from bug_hunter.reviewers.models.surroundings import Spots, excerpts_for, nodes_at
+from bug_hunter.reviewers.models.surroundings import LinesByPath, excerpts_for, nodes_at
 
 _MOST_LESSONS = 20
 _MOST_DECISIONS = 5  # of one function
@@ -32,13 +32,15 @@ _LONGEST_LESSON = 1200
 def lessons_for(nodes: Iterable[Node], graph: Graph) -> list[str]:
     try:
         with open_memory(graph) as memory:
-            lessons = (f"{node.id}: {text}" for node in nodes for text in _of(node.id, memory))
+            lessons = (
+                f"{node.id}: {text}" for node in nodes for text in _lessons_of(node.id, memory)
+            )
             return [printable(text)[:_LONGEST_LESSON] for text in islice(lessons, _MOST_LESSONS)]
-    except BugHunterError:  # the world line stage meets the same error, and reports it
+    except BugHunterError:  # `apply_decisions` meets the same error, and reports it
         return []
 
 
-def _of(node: str, memory: Memory) -> Iterator[str]:
+def _lessons_of(node: str, memory: Memory) -> Iterator[str]:
     decisions = reversed(Decisions(memory).on(node))
     last_words = {each.data["fingerprint"]: each.data for each in decisions}
     for word in list(last_words.values())[-_MOST_DECISIONS:]:
@@ -46,8 +48,8 @@ def _of(node: str, memory: Memory) -> Iterator[str]:
         reason = f" (reason: {word['reason']})" if word["reason"] else ""
         yield f"the maintainers {verb} this finding{reason}: {word['finding']['descriptions'][0]}"
     if fix := memory.lines.latest("fix", node):
-        told = f"{fix.data['tests'][0]} once failed ({fix.data['message']}), and this fixed it:"
-        yield "\n".join([told, *fix.data["diff"]])
+        heading = f"{fix.data['tests'][0]} once failed ({fix.data['message']}), and this fixed it:"
+        yield "\n".join([heading, *fix.data["diff"]])
     failure = memory.lines.latest("failure", node)
     if failure and memory.store.is_failing(failure.subject):
         yield f"{failure.subject} fails here: {failure.data['message']}"
@@ -70,7 +72,7 @@ class Background(NamedTuple):
     rules: list[Rule]
 
 
-class Prompter:
+class PromptBuilder:
     def __init__(self, code: Code, settings: Mapping[str, Any], secrets: Collection[str]) -> None:
         self.code, self._secrets = code, secrets
         self.part_size: int = settings.get("part_size", DEFAULT_PART_SIZE)
@@ -83,23 +85,23 @@ class Prompter:
             if not rule["paths"] or any(matches(path, rule["paths"]) for path in paths)
         ]
 
-    def background(self, spots: Spots, passages: Sequence[Passage]) -> Background:
+    def background(self, places: LinesByPath, passages: Sequence[Passage]) -> Background:
         room = int(self.part_size * _CONTEXT_SHARE)
-        excerpts, left_out = excerpts_for(spots, passages, self.code, room)
+        excerpts, left_out = excerpts_for(places, passages, self.code, room)
         graph = self.code.graph
-        lessons = lessons_for(nodes_at(spots, self.code), graph) if graph else []
-        return Background(excerpts, left_out, lessons, self.rules_for(spots))
+        lessons = lessons_for(nodes_at(places, self.code), graph) if graph else []
+        return Background(excerpts, left_out, lessons, self.rules_for(places))
 
     def question(
         self, template: str, passages: Sequence[Passage], background: Background, **more: object
     ) -> str:
         """The tags around untrusted text end in a digest of it, so it cannot close them."""
         hunks = [(passage.heading, passage.text) for passage in passages]
-        fence = digest(hunks, background, more)[:_FENCE_LENGTH]
+        fence = digest_of_all(hunks, background, more)[:_FENCE_LENGTH]
         return self.render(template, hunks=hunks, fence=fence, **background._asdict(), **more)
 
     def render(self, template: str, **values: object) -> str:
-        """A secret of the diff may stand elsewhere with nothing around it to give it away."""
+        """The diff's secrets are masked by value, since they may recur where no detector fires."""
         texts = [filled(template, **values)]
         scrub(texts, self._secrets)
         return texts[0]

@@ -1,4 +1,4 @@
-"""From a persona's reply to findings: only what it may say, at the lines that it quoted."""
+"""Turning a model's reply into findings, with only the allowed fields, at the quoted lines."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -17,19 +17,21 @@ _SHORTEST_FRAGMENT = 6
 _LEAST_LIKENESS = 90  # of 100
 
 
-class Found(NamedTuple):
+class QuoteMatch(NamedTuple):
     lines: range
     whole: bool  # the quote is these lines, and not just a part of them
 
 
-def find_quote(lines: Lines, quote: str, near: int, changed: Collection[int] = ()) -> Found | None:
-    """Of several places: the stated line, or else the nearest changed one, or else the nearest."""
+def find_quote(
+    lines: Lines, quote: str, near: int, changed: Collection[int] = ()
+) -> QuoteMatch | None:
+    """Of several matches, prefers the stated line, then the nearest changed, then the nearest."""
     flat = {number: _flat(text) for number, text in lines.items()}
     for fits in (str.__eq__, _contains):
-        for wanted in _readings(quote):
+        for wanted in _variants(quote):
             if starts := list(_starts(flat, wanted, fits)):
                 start = min(starts, key=lambda n: (n != near, n not in changed, abs(n - near)))
-                return Found(range(start, start + len(wanted)), fits is not _contains)
+                return QuoteMatch(range(start, start + len(wanted)), fits is not _contains)
     return None
 
 
@@ -40,7 +42,7 @@ def find_alike(lines: Lines, quote: str, near: int) -> int | None:
     flat = {number: _flat(text) for number, text in lines.items()}
     alike = [
         (-likeness, abs(number - near), number)
-        for first, *_ in _readings(quote)
+        for first, *_ in _variants(quote)
         for _, likeness, number in process.extract_iter(
             first, flat, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS
         )
@@ -48,8 +50,8 @@ def find_alike(lines: Lines, quote: str, near: int) -> int | None:
     return min(alike)[-1] if alike else None
 
 
-def _readings(quote: str) -> list[list[str]]:
-    """As it is, and without the numbers and markers that it may have been copied with."""
+def _variants(quote: str) -> list[list[str]]:
+    """The quote as given, and without line numbers and markers copied from the prompt."""
     texts = dict.fromkeys(text.strip() for text in (quote, _ROW_PREFIX.sub("", quote)))
     return [list(map(_flat, text.split("\n"))) for text in texts if text]
 
@@ -65,8 +67,8 @@ def _starts(flat: Lines, wanted: list[str], fits: Callable[[str, str], bool]) ->
 def _contains(text: str, wanted: str) -> bool:
     """The prompt was redacted once more, so a quote may have a mask where the line has none."""
     fragments = wanted.split(MASK)
-    is_telling = len("".join(fragments)) >= _SHORTEST_FRAGMENT
-    return text == wanted or (is_telling and all(each in text for each in fragments))
+    is_long_enough = len("".join(fragments)) >= _SHORTEST_FRAGMENT
+    return text == wanted or (is_long_enough and all(each in text for each in fragments))
 
 
 def _flat(text: str) -> str:
@@ -89,25 +91,25 @@ MOST_FINDINGS = 200
 _FENCED = re.compile(r"\s*```[\w+#-]*\n(.*?)\n?```\s*", re.DOTALL)
 
 
-def object_of(fields: dict[str, Any]) -> dict[str, Any]:
+def object_schema(fields: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields)}
 
 
-REPLY_SCHEMA = object_of({"findings": {"type": "array", "items": object_of(_FIELDS)}})
+REPLY_SCHEMA = object_schema({"findings": {"type": "array", "items": object_schema(_FIELDS)}})
 
 
-class Claims(NamedTuple):
+class ParsedReply(NamedTuple):
     usable: list[dict[str, Any]]
     problems: list[str]
 
 
-def claims_in(reply: Any) -> Claims:
+def claims_in(reply: Any) -> ParsedReply:
     listed = reply
     if isinstance(reply, dict):
         listed = next((value for key, value in reply.items() if key.lower() == "findings"), None)
     if not isinstance(listed, list):
-        return Claims([], ['it has no "findings" list'])
-    claims = Claims([], [])
+        return ParsedReply([], ['it has no "findings" list'])
+    claims = ParsedReply([], [])
     if len(listed) > MOST_FINDINGS:
         claims.problems.append(f"it has more than {MOST_FINDINGS} findings")
     for number, raw in enumerate(listed[:MOST_FINDINGS], 1):
@@ -148,8 +150,8 @@ def _place(finding: Finding, files: Sequence[str], code: Code) -> None:
     path, quote, stated = finding["file"], finding["quote"], finding["line"]
     file = code.change.by_path.get(path)
     found = find_quote(code.lines(path), quote, stated, file.touched if file else ())
-    is_at_hand = found and (not file or stated in found.lines or file.touched & set(found.lines))
-    if file and not is_at_hand and (gap := _removed_at(file, quote, stated)):
+    is_in_change = found and (not file or stated in found.lines or file.touched & set(found.lines))
+    if file and not is_in_change and (gap := _removed_at(file, quote, stated)):
         finding["line"] = gap
     elif found:
         _move(finding, found, code)
@@ -175,8 +177,8 @@ def _removed_at(file: ChangedFile, quote: str, near: int) -> int | None:
     return found and min(successor[found.lines[0]], max(file.known_lines, default=1))
 
 
-def _only_place(quote: str, files: Sequence[str], code: Code) -> tuple[str, Found] | None:
-    """The model named the wrong one of the files before it."""
+def _only_place(quote: str, files: Sequence[str], code: Code) -> tuple[str, QuoteMatch] | None:
+    """For a model that named the wrong file: the one changed place that has its quote."""
     touched = {path: file.touched for path in files if (file := code.change.by_path.get(path))}
     places = [
         (path, found)
@@ -186,7 +188,7 @@ def _only_place(quote: str, files: Sequence[str], code: Code) -> tuple[str, Foun
     return places[0] if len(places) == 1 else None
 
 
-def _move(finding: Finding, found: Found, code: Code) -> None:
+def _move(finding: Finding, found: QuoteMatch, code: Code) -> None:
     finding["line"] = found.lines[0]
     if len(found.lines) > 1:
         finding["end_line"] = found.lines[-1]

@@ -18,8 +18,8 @@ from bug_hunter.reviewers.models.open_findings import OpenFinding
 from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
 from bug_hunter.reviewers.models.panel import split_assignment
 from bug_hunter.reviewers.models.plan import Plan
-from bug_hunter.reviewers.models.prompts import Prompter
-from bug_hunter.reviewers.models.standing import Standing
+from bug_hunter.reviewers.models.prompts import PromptBuilder
+from bug_hunter.reviewers.models.standing import EarlierFindings
 from bug_hunter.reviewers.request import ReviewRequest
 
 _SIGNAL_POLL_SECONDS = 0.2  # a signal that lands on another thread does not wake this one
@@ -38,9 +38,9 @@ class Session:
         earlier: Sequence[OpenFinding],
     ) -> None:
         self.request, self.options, self.code = request, options, code
-        self.standing = Standing(earlier, code)
+        self.standing = EarlierFindings(earlier, code)
         self.settings = settings = request.config.models
-        self.prompter = Prompter(code, settings, request.secrets)
+        self.prompter = PromptBuilder(code, settings, request.secrets)
         root, source = request.change.root, request.config.source
         approved = request.trust_config or bool(root and settings and is_approved(root, source))
         self.budget = Budget(*options.caps(settings, is_approved=approved))
@@ -59,7 +59,7 @@ class Session:
         return cache
 
     def is_ours(self, path: str) -> bool:
-        """Whether this shard answers for a file. The first does for those outside the change."""
+        """Whether a file belongs to this shard. Files outside the change belong to the first."""
         shard = self.options.shard
         return shard is None or self._owners.get(path, 1) == shard.number
 
@@ -138,7 +138,7 @@ def open_session(
 ) -> Iterator[Session]:
     """`reviewers` are the back ends that the user named with --reviewer."""
     change = request.change
-    # A diff file may be reviewed from any folder, and that folder is none of a model's business.
+    # A diff file may be reviewed from an unrelated folder, which a model must not see.
     root = change.root if request.is_in_project else None
     with open_code(change, root) as code:
         session = Session(request, options, reviewers, code, earlier)

@@ -1,4 +1,7 @@
-"""Open findings in a new review: they stand while their code does, or else are asked about."""
+"""Earlier findings in a new review.
+
+One whose code is unchanged stands: it is reported again. Models are asked about the others.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
@@ -7,7 +10,7 @@ from typing import NamedTuple
 from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
 from bug_hunter.core.terminal import printable
 from bug_hunter.findings.identity import same_bug
-from bug_hunter.reviewers.models.basis import Bases
+from bug_hunter.reviewers.models.basis import BasisFinder
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.open_findings import OpenFinding
 
@@ -20,9 +23,9 @@ class _Earlier(NamedTuple):
     standing: list[Finding]
 
 
-class Standing:
+class EarlierFindings:
     def __init__(self, earlier: Sequence[OpenFinding], code: Code) -> None:
-        self._open, self._change, self.bases = earlier, code.change, Bases(code)
+        self._open, self._change, self.bases = earlier, code.change, BasisFinder(code)
 
     @cached_property
     def _earlier(self) -> list[_Earlier]:
@@ -42,24 +45,26 @@ class Standing:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Each once, though the branch and its pull request may both have kept it."""
+        """The standing findings, each once, even if the branch and its pull request both kept it."""
         found = (finding for each in self._earlier for finding in each.standing)
         return list({(_place(each), each["description"]): each for each in found}.values())
 
     def joined_with(self, fresh: list[Finding], is_ours: Callable[[str], bool]) -> list[Finding]:
-        """This review's answers, and those of earlier ones that stand."""
+        """The fresh findings and the standing ones. Of two about one bug, the stronger stays."""
         for finding in fresh:
             if "basis" not in finding:
                 finding["basis"] = self.bases.of(finding)
         joined = list(fresh)
         for earlier in (each for each in self.findings if is_ours(each["file"])):
-            rivals = [f for f in joined if not f.get("standing") and _place(f) == _place(earlier)]
-            repeats = [each for each in rivals if _repeats(each, earlier)]
+            on_same_line = [
+                f for f in joined if not f.get("standing") and _place(f) == _place(earlier)
+            ]
+            repeats = [each for each in on_same_line if _repeats(each, earlier)]
             if any(_is_as_strong(each, earlier) for each in repeats):
                 continue
             # Other words of the same type on the same line are most likely the same bug.
-            again = repeats or [each for each in rivals if each["type"] == earlier["type"]]
-            weaker = [each for each in again if _gravity(each) <= _gravity(earlier)]
+            again = repeats or [each for each in on_same_line if each["type"] == earlier["type"]]
+            weaker = [each for each in again if _severity_rank(each) <= _severity_rank(earlier)]
             weaker = weaker if repeats or self._was_accepted(earlier) else []
             joined = [*(each for each in joined if each not in weaker), earlier]
         return joined
@@ -69,7 +74,7 @@ class Standing:
         return any(claim and claim["is_accepted"] for claim in claims)
 
     def ruling_on(self, item: VerdictItem) -> Debate | None:
-        """The debate that an earlier review held on it."""
+        """The debate that an earlier review held on this item."""
         for earlier, standing in self._earlier:
             pairs = ((now, then) for now in item["findings"] for then in standing)
             if earlier.claim and any(_repeats(now, then) for now, then in pairs):
@@ -78,11 +83,11 @@ class Standing:
 
     def reminders(self, files: Collection[str]) -> list[str]:
         """The open findings that a reviewer of these files must judge again."""
-        texts = dict.fromkeys(text for text, near in self._lapsed if not near.isdisjoint(files))
+        texts = dict.fromkeys(text for text, near in self._outdated if not near.isdisjoint(files))
         return list(texts)[:_MOST_REMINDERS]
 
     @cached_property
-    def _lapsed(self) -> list[tuple[str, set[str]]]:
+    def _outdated(self) -> list[tuple[str, set[str]]]:
         return [
             (_reminder(each), self._files_near(each))
             for each, standing in self._earlier
@@ -107,15 +112,19 @@ def _place(finding: Finding) -> tuple[str, str, int]:
 
 
 def _repeats(now: Finding, then: Finding) -> bool:
-    """The same reviewer on the same bug. A line can hold two."""
+    """Whether one reviewer reports the same bug again. A line can hold two bugs."""
     first, second = now["description"], then["description"]
     return _place(now) == _place(then) and (first == second or same_bug(first, second))
 
 
-def _gravity(finding: Finding) -> int:
+def _severity_rank(finding: Finding) -> int:
     return -SEVERITIES.index(finding["severity"])
 
 
 def _is_as_strong(now: Finding, then: Finding) -> bool:
     has_fix = bool(now.get("fix_code")) >= bool(then.get("fix_code"))
-    return has_fix and _gravity(now) >= _gravity(then) and now["confidence"] >= then["confidence"]
+    return (
+        has_fix
+        and _severity_rank(now) >= _severity_rank(then)
+        and now["confidence"] >= then["confidence"]
+    )

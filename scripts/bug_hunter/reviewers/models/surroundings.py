@@ -10,7 +10,7 @@ from bug_hunter.graph import Graph, Node
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.passages import Passage, numbered, one_line
 
-Spots = Mapping[str, Collection[int]]  # lines by path
+LinesByPath = Mapping[str, Collection[int]]
 
 _WHOLE_FUNCTION_LINES = 150
 _WHOLE_NEIGHBOUR_LINES = 40
@@ -27,10 +27,10 @@ class Excerpt(NamedTuple):
     why: str
 
 
-def nodes_at(spots: Spots, code: Code) -> dict[Node, list[int]]:
-    """The functions that hold the spots, or else their files, each with its spots."""
+def nodes_at(places: LinesByPath, code: Code) -> dict[Node, list[int]]:
+    """The functions that hold the lines, or else their files, each with its lines."""
     found = defaultdict(list)
-    for path, lines in sorted(spots.items()):
+    for path, lines in sorted(places.items()):
         if code.graph and code.is_mapped(path):
             for line in sorted(lines):
                 if node := code.graph.node_at(path, line):
@@ -39,12 +39,12 @@ def nodes_at(spots: Spots, code: Code) -> dict[Node, list[int]]:
 
 
 def excerpts_for(
-    spots: Spots, passages: Iterable[Passage], code: Code, limit: int
+    places: LinesByPath, passages: Iterable[Passage], code: Code, limit: int
 ) -> tuple[list[tuple[str, str]], int]:
     """Headings and rows, the most useful first, and how many more did not fit in `limit`."""
     seen = {(passage.path, line) for passage in passages for line in passage.shown}
     chosen, left_out = [], 0
-    for path, span, why in _wanted(spots, code):
+    for path, span, why in _wanted(places, code):
         lines = code.lines(path)
         numbers = [number for number in span if number in lines]
         if all((path, number) in seen or not lines[number].strip() for number in numbers):
@@ -58,12 +58,12 @@ def excerpts_for(
     return chosen, left_out
 
 
-def _wanted(spots: Spots, code: Code) -> Iterator[Excerpt]:
-    functions = {n: lines for n, lines in nodes_at(spots, code).items() if n.kind != "file"}
+def _wanted(places: LinesByPath, code: Code) -> Iterator[Excerpt]:
+    functions = {n: lines for n, lines in nodes_at(places, code).items() if n.kind != "file"}
     whole = {node for node in functions if node.end - node.start < _WHOLE_FUNCTION_LINES}
     yield from (Excerpt(n.file, _span(n), f"all of {n.name}") for n in functions if n in whole)
     covered = {(node.file, line) for node in whole for line in functions[node]}
-    for path, lines in sorted(spots.items()):
+    for path, lines in sorted(places.items()):
         rest = sorted(line for line in lines if (path, line) not in covered)
         yield from (Excerpt(path, span, "nearby lines") for span in _around(rest, _AROUND_A_LINE))
     if graph := code.graph:

@@ -1,4 +1,4 @@
-"""A file as its functions and the rest, in any language."""
+"""Splitting a file of any language into units: its functions, and the code outside them."""
 
 import re
 from collections import defaultdict
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from bug_hunter.graph import Node
 from bug_hunter.languages import language_of
+from bug_hunter.reviewers.models.cache import digest_of_all
 from bug_hunter.reviewers.models.code import Code, Lines
-from bug_hunter.reviewers.models.splitting import digest
 
 WORD = re.compile(r"[A-Za-z_]\w*")
 _LONGEST_HEADER = 300
@@ -34,10 +34,10 @@ class Unit(NamedTuple):
     path: str
     name: str  # empty for what is outside every function
     lines: tuple[int, ...]
-    digest: str  # blind to the position, to blank lines and to comments
+    digest: str  # ignores the position, blank lines and comments
 
 
-class Units:
+class FileUnits:
     def __init__(self, path: str, code: Code) -> None:
         self.lines = lines = code.lines(path)
         self.is_parsed = language_of(path) is not None
@@ -66,7 +66,7 @@ class Units:
 
     def digest_of(self, numbers: Iterable[int]) -> str:
         texts = (self.lines[number].rstrip() for number in numbers)
-        return digest([text for text in texts if text and not _COMMENT_LINE.match(text)])
+        return digest_of_all([text for text in texts if text and not _COMMENT_LINE.match(text)])
 
     def text_of(self, unit: Unit) -> str:
         texts = (self.lines[number] for number in unit.lines)
