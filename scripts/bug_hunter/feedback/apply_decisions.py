@@ -1,6 +1,6 @@
 """Applying people's decisions to a verdict, and ranking findings by the history of their code."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from bug_hunter.change import Change
@@ -113,7 +113,7 @@ def _boosts(item: VerdictItem, memory: Memory, lookup: RememberedDecisions) -> l
 
 def _answers_by_bucket(
     verdict: Verdict, items: list[VerdictItem], change: Change, root: Path
-) -> Mapping[str, Ruling]:
+) -> dict[str, Ruling]:
     """The pull request's answers whose code has not been edited since."""
     if not (answers := kept_answers(root)):
         return {}

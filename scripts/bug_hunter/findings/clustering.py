@@ -116,7 +116,7 @@ class Limits(NamedTuple):
 
 
 class _Group:
-    """Findings that are considered one bug so far. The wording, type and place are those of the first."""
+    """Findings merged so far. The wording, type and place are those of the first."""
 
     def __init__(self, finding: Finding, rank: int) -> None:
         self.findings = [finding]

@@ -16,7 +16,7 @@ from bug_hunter.findings.parameters import (
 )
 from bug_hunter.findings.wording import Wording, common_terms
 
-# Pairs of (similarity, cosine). The flags keep Bug Hunter's scale, whose defaults are 0.35 and 0.88.
+# Pairs of (similarity, cosine). The threshold flags take a similarity; 0.35 and 0.88 are defaults.
 SCALE = ((0.0, 0.0), (0.35, PARAPHRASE_COSINE), (0.88, REPEAT_COSINE), (1.0, 1.0))
 _ROUNDING_ERROR = 1e-9
 

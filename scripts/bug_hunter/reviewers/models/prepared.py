@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
-from bug_hunter.agents.mirror import remove
 from bug_hunter.core import artifacts
 from bug_hunter.core.contracts import Findings, FindingType, ReviewerRecord
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import make_self_ignoring, read_text, write_text
+from bug_hunter.core.files import make_self_ignoring, read_text, remove, write_text
 from bug_hunter.core.output_folder import MANIFEST
 from bug_hunter.findings.reading import json_documents
 from bug_hunter.reviewers.models.panel import personas_of, record_of

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend
 from bug_hunter.agents.replies import read_reply
-from bug_hunter.agents.stopping import interruptible
 from bug_hunter.core.approval import is_approved, require_approval
 from bug_hunter.core.contracts import Spent
+from bug_hunter.core.processes import interruptible
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.cache import Cache
 from bug_hunter.reviewers.models.code import Code, open_code

@@ -45,7 +45,7 @@ class EarlierFindings:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """The standing findings, each once, even if the branch and its pull request both kept it."""
+        """The standing findings, each once, even if the branch and the pull request kept it."""
         found = (finding for each in self._earlier for finding in each.standing)
         return list({(_place(each), each["description"]): each for each in found}.values())
 
