@@ -20,7 +20,7 @@ from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding
 from bug_hunter.findings.vote import NO_FIX_FACTOR
 from bug_hunter.reviewers.request import ReviewRequest
-from bug_hunter.stages.run_reviewers import choose_reviewers, run_reviewers
+from bug_hunter.reviewers.running import choose_reviewers, run_reviewers
 
 ANALYZERS = ("ruff", "ast-grep", "secrets")
 

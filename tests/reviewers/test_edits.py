@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.reviewers.suggested_fixes import is_rewrite, with_fix
+from bug_hunter.findings.edits import Edit, with_edits
+from bug_hunter.reviewers.debate.fixes import is_rewrite
 
 LINES = [
     "def average(items):",
@@ -43,5 +44,5 @@ def test_a_fix_changes_only_its_lines(lines, mark, ending, data):
         return (mark + "".join(row + ending for row in rows)).encode()
 
     line = data.draw(st.integers(1, len(lines)))
-    fixed = with_fix(saved(lines), line, line, "x\ny\n")
+    fixed = with_edits(saved(lines), [Edit(line, line, "x\ny\n")])
     assert fixed == saved([*lines[: line - 1], "x", "y", *lines[line:]])

@@ -1,4 +1,4 @@
-"""The change under review: which range it is, its files, and their text before and after."""
+"""The change under review: its range of commits, its files, and their text before and after."""
 
 from bug_hunter.change.collect import change_from_diff, collect_change
 from bug_hunter.change.file import ChangedFile

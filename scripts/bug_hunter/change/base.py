@@ -47,7 +47,7 @@ def ci_request(root: Path) -> CiRequest | None:
         return None
     event, sha = github_event(), os.environ.get("GITHUB_SHA", "")
     pull = _pull_request(event)
-    if _text_at(pull, "merged_at") or pull.get("merged"):  # a squash leaves its head behind
+    if _text_at(pull, "merged_at") or pull.get("merged"):  # after a squash, no branch has its head
         return None
     relayed = (_text_at(event, name, "head_sha") for name in (*_RELAYED_EVENTS, "merge_group"))
     if head := next(filter(None, relayed), "") or _text_at(pull, "head", "sha"):
@@ -91,7 +91,7 @@ def first_pushed(root: Path) -> str:
 
 
 def _is_in_workspace(root: Path) -> bool:
-    """Elsewhere, the job's event is about another repository."""
+    """The job's event describes only the repository in the job's workspace."""
     workspace = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")
     return not workspace or root.is_relative_to(Path(workspace).resolve())
 
@@ -127,7 +127,7 @@ _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 class Base(NamedTuple):
     commit: str | None  # None: before the first commit
     description: str
-    # The default branch has all of HEAD, so a clean work tree leaves only the last commit.
+    # HEAD is on the default branch, so if the work tree is clean the last commit is reviewed.
     or_last_commit: bool = False
 
 
@@ -156,7 +156,7 @@ def require_commit(root: Path, revision: str) -> str:
 
 
 def require_request_checked_out(root: Path) -> None:
-    """A job about a pull request may have checked out its target, where nothing is to be found."""
+    """Refuse a pull request's job that checked out the target branch instead of the request."""
     if (request := ci_request(root)) is None or (head := git.commit_of(root, "HEAD")) is None:
         return
     if request.heads and not any(_contains(root, head, commit) for commit in request.heads):
@@ -186,7 +186,7 @@ def _contains(root: Path, newer: str, older: str) -> bool:
 
 
 def _since_target(root: Path, head: str, ci: CiBase) -> Base:
-    """Once a request is merged, its target holds all of it, but the event's base does not."""
+    """If the request is merged already, compare with the event's base instead of the target."""
     base = since(root, ci.revisions, ci.label)
     if base.commit == head and not ci.is_push:
         earlier = (each for each in ci.revisions if not _contains(root, each, head))

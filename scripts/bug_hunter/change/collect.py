@@ -1,20 +1,21 @@
 """Getting a change from git or from a diff, without touching the work tree, index or objects."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from bug_hunter.change.base import choose_base, last_commit, require_commit, since
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
+from bug_hunter.change.file import Reader
 from bug_hunter.change.merges import incoming_commits, tree_of_both
 from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_inside
 
-# Every option that a setting of the user's could otherwise change.
+# Every option is given, so that the user's git settings cannot change the diff.
 _DIFF = (
     "diff",
     "--binary",
@@ -35,10 +36,8 @@ _DIFF = (
     "-l2000",
     f"-O{os.devnull}",
 )
-_MOST_PATHS_A_CALL = 200
-_STRAY_NUL_SHARE = 0.02
-
-Reader = Callable[[str], bytes | None]
+_MAX_PATHS_PER_CALL = 200
+_MAX_NUL_SHARE_IN_TEXT = 0.02
 
 
 def require_repository(path: Path) -> Path:
@@ -66,7 +65,7 @@ def collect_change(
     distrust: bool = False,
     leave_out: Collection[Path] = (),
 ) -> Change:
-    """The current change of a repository. `leave_out` names untracked files that are no part."""
+    """The current change of a repository. `leave_out` names untracked files to ignore."""
     head = git.commit_of(root, "HEAD")
     chosen = choose_base(root, head, base, staged=staged)
     with _scratch_index(root) as (env, git_folder):
@@ -102,7 +101,7 @@ def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -
     with _scratch_index(root) as (env, _):
         git.git(root, "read-tree", last, env=env)
         diff, read = _diff(root, chosen.commit, env, staged=True)
-    change = Change(
+    return Change(
         diff,
         chosen.description,
         root,
@@ -111,9 +110,8 @@ def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -
         staged=True,
         distrust=distrust,
         read=read,
+        commit=last,
     )
-    change.commit = last
-    return change
 
 
 def collect_whole_files(root: Path, paths: Collection[str], *, distrust: bool = False) -> Change:
@@ -129,7 +127,7 @@ def collect_whole_files(root: Path, paths: Collection[str], *, distrust: bool = 
 
 @contextmanager
 def _scratch_index(root: Path) -> Iterator[tuple[dict[str, str], Path]]:
-    """The environment that has git use it, and the worktree's own git folder."""
+    """Yields the variables that make git use a temporary index, and the worktree's git folder."""
     import shutil
     from tempfile import TemporaryDirectory
 
@@ -140,7 +138,7 @@ def _scratch_index(root: Path) -> Iterator[tuple[dict[str, str], Path]]:
         index = Path(hooked) if Path(hooked).resolve().parent == index.resolve().parent else index
     with TemporaryDirectory(prefix="bug-hunter-") as scratch:
         if index.exists():
-            shutil.copy2(index, Path(scratch, "index"))  # git needs its time to spot fresh edits
+            shutil.copy2(index, Path(scratch, "index"))  # git spots fresh edits by its mtime
         Path(scratch, "info").mkdir()
         Path(scratch, "info", "alternates").write_bytes(os.fsencode(objects))
         env = {"GIT_INDEX_FILE": str(Path(scratch, "index")), "GIT_OBJECT_DIRECTORY": scratch}
@@ -173,8 +171,8 @@ def _diff(
     read = _reader(root, diff, env, staged=staged)
     if hidden := _text_marked_binary(root, start, diff, read, env):
         as_text: dict[str, FileDiff] = {}
-        for first in range(0, len(hidden), _MOST_PATHS_A_CALL):
-            batch = hidden[first : first + _MOST_PATHS_A_CALL]
+        for first in range(0, len(hidden), _MAX_PATHS_PER_CALL):
+            batch = hidden[first : first + _MAX_PATHS_PER_CALL]
             paths = {path for file in batch for path in (file.path, file.old_path)}
             again = parse_diff(git.git(root, *command, "--text", "--", *paths, env=env))
             as_text |= {file.path: file for file in again.files}
@@ -184,7 +182,7 @@ def _diff(
 
 
 def _reader(root: Path, diff: Diff, env: Mapping[str, str], *, staged: bool) -> Reader:
-    """The new side of the diff. What a sparse checkout leaves out is in the index alone."""
+    """Reads the new side of the diff. Files that a sparse checkout omits come from the index."""
     kept = (file.path for file in diff.files if file.status != "deleted")
     indexed = (path for path in kept if staged or not os.path.lexists(root / path))
     blobs = git.read_blobs(root, (f":0:{path}" for path in indexed), env)
@@ -204,6 +202,6 @@ def _text_marked_binary(
 def _is_text(content: bytes) -> bool:
     """To git one NUL makes a file binary, but a program with one in a string still runs."""
     nuls = content.count(0)
-    if nuls > _STRAY_NUL_SHARE * len(content):
+    if nuls > _MAX_NUL_SHARE_IN_TEXT * len(content):
         return False
     return not nuls or "\ufffd" not in content.decode(errors="replace")

@@ -1,8 +1,13 @@
-"""Unified diffs as structure over the original bytes, which are never rewritten."""
+"""Splits a unified diff into files and hunks, without changing a byte of it.
+
+unidiff reads the lines of a hunk. It does not do the splitting, because it cannot give back the
+exact bytes, and shuffled and redacted diffs must still apply.
+"""
 
 import json
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -10,6 +15,7 @@ from typing import Literal, NamedTuple
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes
+from bug_hunter.core.terminal import COLOUR_CODE
 
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
 
@@ -21,7 +27,7 @@ class HunkLine(NamedTuple):
 
 
 class Hunk(NamedTuple):
-    old_start: int  # of an empty side: the line that follows it
+    old_start: int  # if the old side is empty, the line that follows it
     old_count: int
     new_start: int
     new_count: int
@@ -75,7 +81,7 @@ _NO_FILE = "/dev/null"
 _LONGEST_PATH = 4096
 
 
-def names_and_status(header: bytes) -> tuple[str, str, Status]:
+def _names_and_status(header: bytes) -> tuple[str, str, Status]:
     """The old path, the new path and what happened. A missing side has the other's path."""
     fields = dict(_FIELD.findall(header))
     for verb, status in ((b"rename", "renamed"), (b"copy", "copied")):
@@ -92,7 +98,7 @@ def names_and_status(header: bytes) -> tuple[str, str, Status]:
     return path, path, "modified"
 
 
-def kind_of(header: bytes) -> Literal["text", "binary", "symlink", "submodule"]:
+def _kind_of(header: bytes) -> Literal["text", "binary", "symlink", "submodule"]:
     if mode := _MODE.search(header):
         return "symlink" if mode[1] == b"12" else "submodule"
     last_line = header.rstrip().rpartition(b"\n")[2]
@@ -100,7 +106,7 @@ def kind_of(header: bytes) -> Literal["text", "binary", "symlink", "submodule"]:
 
 
 def quoted(path: str) -> str:
-    """A name as it can stand in a header."""
+    """A path, quoted as git would write it in a header."""
     name = os.fsencode(path)
     escaped = re.sub(rb'[^!-~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], name).decode()
     return path if escaped == path else f'"{escaped}"'
@@ -148,17 +154,17 @@ _HEADER = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@.*\n")
-_NOT_HUNK_BODY = re.compile(rb"\n[^ +\-\\]")
+_NOT_HUNK_BODY = re.compile(rb"\n[^ +\-\\\r\n]")
 # A mail's signature and the next file's header also start with dashes.
 _CHANGED_LINE = re.compile(rb"\+|-(?!-[ -]?\r?\n|-- )")
 _COLOURED = re.compile(rb"^\x1b\[[\d;]*m(?:diff |--- |commit )", re.MULTILINE)
-_COLOUR = re.compile(rb"\x1b\[[\d;]*m")
+_COLOUR = re.compile(COLOUR_CODE.encode())
 _COLOUR_LOOKAHEAD = 1 << 16
-_REMAKE = "Make it again with `git diff`, or let bug-hunter collect it with --repo."
+_REMEDY = "Make it again with `git diff`, or let bug-hunter collect it with --repo."
 
 
 def read_diff(source: Path | None) -> bytes:
-    """A diff as git wrote it, before a shell saved it as UTF-16 or a pager's colours got in."""
+    """Read a diff, converting UTF-16 to UTF-8 and removing terminal colours."""
     data = read_bytes(source)
     if (encoding := json.detect_encoding(data)) != "utf-8":
         data = data.decode(encoding, "replace").encode()
@@ -177,17 +183,17 @@ class _Parser:
     def parse(self) -> Diff:
         header = self._next_header(0)
         if header is None and self.data.strip():
-            raise InputError(f"{self.name} is not a unified diff: it names no file", remedy=_REMAKE)
+            raise InputError(f"{self.name} is not a unified diff: it names no file", remedy=_REMEDY)
         preamble, files = self.view[: header.start() if header else None], []
         while header:
             hunks, end = self._hunks(header.end())
             if not hunks and b"\n+++ " in header[0]:
                 raise self._error(header.start(), "this file's header is followed by no hunk")
             following = self._next_header(end)
-            old_path, path, status = names_and_status(header[0])
+            old_path, path, status = _names_and_status(header[0])
             head = self.view[header.start() : header.end()]
             tail = self.view[end : following.start() if following else None]
-            files.append(FileDiff(path, old_path, status, kind_of(header[0]), head, hunks, tail))
+            files.append(FileDiff(path, old_path, status, _kind_of(header[0]), head, hunks, tail))
             header = following
         return Diff(self.data, preamble, files)
 
@@ -209,51 +215,53 @@ class _Parser:
         hunks = []
         while header := _HUNK_HEADER.match(self.data, position):
             old_start, old_count, new_start, new_count = map(int, header.groups(b"1"))
-            end, context = self._body_at_a_glance(
-                header.end(), old_count, new_count
-            ) or self._body_line_by_line(header, old_count, new_count)
+            end, context = self._hunk_end(header, old_count, new_count)
             old_start, new_start = old_start + (not old_count), new_start + (not new_count)
             raw = self.view[position:end]
             hunks.append(Hunk(old_start, old_count, new_start, new_count, context, raw))
             position = end
         return hunks, position
 
-    def _body_at_a_glance(self, start: int, old: int, new: int) -> tuple[int, int] | None:
-        """Most hunks end at the first unmarked line, which three counts confirm at C speed."""
-        stop = _NOT_HUNK_BODY.search(self.data, start - 1)
-        end = stop.start() + 1 if stop else len(self.data)
-        count = self.data.count
-        context = count(b"\n ", start - 1, end)
-        fits = (
-            context + count(b"\n-", start - 1, end) == old
-            and context + count(b"\n+", start - 1, end) == new
-        )
-        return (end, context) if fits and old + new and self.data[start] != ord("\\") else None
+    def _hunk_end(self, header: re.Match[bytes], old: int, new: int) -> tuple[int, int]:
+        """Where a hunk ends, and how many context lines it has.
 
-    def _body_line_by_line(self, header: re.Match[bytes], old: int, new: int) -> tuple[int, int]:
-        position, context = header.end(), 0
-        if not old + new or self.data.startswith(b"\\", position):
+        Markers are counted in bulk, since a loop over the lines of a large diff is slow.
+        """
+        data, start = self.data, header.end()
+        if not old + new or data.startswith(b"\\", start):
             raise self._error(header.start(), "this hunk is empty")
-        while old or new or self.data.startswith(b"\\", position):
-            marker = self.data[position : position + 1]
-            is_context = marker in (b" ", b"\n", b"\r")  # editors strip a blank line's marker
-            old -= is_context or marker == b"-"
-            new -= is_context or marker == b"+"
-            context += is_context
-            if min(old, new) < 0 or not (is_context or marker in (b"+", b"-", b"\\")):
-                raise self._error(header.start(), "this hunk lacks lines that its header counts")
-            position = self.data.find(b"\n", position) + 1 or len(self.data)
-        if _CHANGED_LINE.match(self.data, position):
-            raise self._error(header.start(), "this hunk has more lines than its header counts")
-        return position, context
 
-    def _error(self, position: int, problem: str, remedy: str = _REMAKE) -> InputError:
+        def is_too_long(end: int) -> bool:
+            old_lines, new_lines, _ = self._count_lines(start, end)
+            return old_lines > old or new_lines > new
+
+        stop = _NOT_HUNK_BODY.search(data, start - 1)
+        end = stop.start() + 1 if stop else len(data)
+        counts = self._count_lines(start, end)
+        if counts[:2] != (old, new):
+            # The last lines only look like part of the hunk, as the next file's `---` does.
+            end = start + bisect_left(range(start + 1, end + 1), True, key=is_too_long)
+            counts = self._count_lines(start, end)
+        if counts[:2] != (old, new):
+            raise self._error(header.start(), "this hunk lacks lines that its header counts")
+        if _CHANGED_LINE.match(data, end):
+            raise self._error(header.start(), "this hunk has more lines than its header counts")
+        return end, counts[2]
+
+    def _count_lines(self, start: int, end: int) -> tuple[int, int, int]:
+        """Old, new and context lines. A blank line is context whose marker was stripped."""
+        count = self.data[start - 1 : end].removesuffix(b"\n").count
+        removed, added = count(b"\n-"), count(b"\n+")
+        context = count(b"\n") - removed - added - count(b"\n\\")
+        return removed + context, added + context, context
+
+    def _error(self, position: int, problem: str, remedy: str = _REMEDY) -> InputError:
         line = self.data.count(b"\n", 0, position) + 1
         return InputError(f"{self.name}:{line}: {problem}", remedy=remedy)
 
 
 def rewriting(parts: Sequence[FileDiff], old: bytes, new: bytes) -> FileDiff:
-    """One part for all of `parts`. It keeps the old name, on which a file's privacy may hang."""
+    """A diff that replaces the whole file. It keeps the old name, which redaction may need."""
     source, target = parts[0].old_path, parts[-1].path
     before, after = quoted(f"a/{source}"), quoted(f"b/{target}")
     header = f"diff --git {before} {after}\n"

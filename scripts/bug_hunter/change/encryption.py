@@ -1,6 +1,7 @@
-"""Whose text may not leave: the files that git stores encrypted and the checkout holds decrypted.
+"""Finds files that git stores encrypted but the checkout holds decrypted, to keep them private.
 
-A filter is judged by what it makes git store, never by its name. See references/REDACTION.md.
+A git filter counts as encrypting by what it makes git store, never by its name.
+See references/REDACTION.md.
 """
 
 import os
@@ -21,13 +22,13 @@ _WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 # A filter that only strips, such as nbstripout, leaves these in place of what it removes.
 _BLANK = re.compile(rb"null|true|false|\d+")
 _SHORTEST_CIPHERTEXT = 3
-_SHORTEST_VALUE, _SHORTEST_LINE = 8, 20  # what is shorter is in any file
+_SHORTEST_VALUE, _SHORTEST_LINE = 8, 20  # shorter text would match by chance
 _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|[:=]\s*([^\s"'][^"']*)$""")
 _HEADER_UP_TO_TEXT = re.compile(rb"(?ms)^(?:--- |GIT binary patch|Binary files ).*")
 
 
 def encrypted_files(root: Path, also: Iterable[str] = ()) -> frozenset[str]:
-    """Among the files that git does not ignore, and `also`. A file in doubt counts as encrypted."""
+    """Searches the files that git does not ignore, and `also`. In doubt, a file is encrypted."""
     if not (filters := _drivers(root, "filter", "clean|process")):
         return frozenset()
     try:
@@ -36,7 +37,7 @@ def encrypted_files(root: Path, also: Iterable[str] = ()) -> frozenset[str]:
         return frozenset()
     groups = _paths_by_driver(root, "filter", filters, {*listed, *also})
     found = frozenset(path for paths in groups.values() for path in _encrypted_among(root, paths))
-    return found | _uncovered(root, filters, set(listed).difference(*groups.values()))
+    return found | _lost_their_filter(root, filters, set(listed).difference(*groups.values()))
 
 
 def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
@@ -45,12 +46,14 @@ def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
     groups = _paths_by_driver(root, "diff", _drivers(root, "diff", "textconv"), paths)
     converted = {path for each in groups.values() for path in each}
     return encrypted_files(root, paths).union(
-        file.path for file in diff.files if file.path in converted and not _shows_disk(file, root)
+        file.path
+        for file in diff.files
+        if file.path in converted and not _matches_checkout(file, root)
     )
 
 
 def without_text(diff: Diff, paths: Collection[str]) -> Diff:
-    """The diff, saying of these files only that they changed."""
+    """The diff with these files shown as binary, so that none of their text is in it."""
 
     def chunks(file: FileDiff) -> Iterable[bytes | memoryview]:
         if file.path not in paths and file.old_path not in paths:
@@ -69,8 +72,8 @@ def decrypted_texts(root: Path) -> set[str]:
     texts = (read_inside(root, path) or b"" for path in encrypted_files(root))
     lines = {line.strip() for text in texts for line in text.decode(errors="replace").splitlines()}
     values = {found[found.lastindex or 0] for line in lines for found in _VALUE.finditer(line)}
-    telling = {value for value in values if len(value) >= _SHORTEST_VALUE}
-    return telling | {line for line in lines if len(line) >= _SHORTEST_LINE}
+    long_values = {value for value in values if len(value) >= _SHORTEST_VALUE}
+    return long_values | {line for line in lines if len(line) >= _SHORTEST_LINE}
 
 
 def without_decryption(root: Path) -> dict[str, str]:
@@ -84,7 +87,7 @@ def without_decryption(root: Path) -> dict[str, str]:
 
 
 def _drivers(root: Path, kind: str, settings: str) -> set[str]:
-    """Those with a command here. Without one, the checkout holds just what git stores."""
+    """The filter or diff drivers that have a command configured. The others change nothing."""
     found = git.ask(root, "config", "-z", "--get-regexp", rf"^{kind}\..*\.({settings})$") or ""
     rows = (row.partition("\n") for row in found.split("\0"))
     # Most machines have Git LFS set up, and to try it on a file would copy that file.
@@ -109,19 +112,23 @@ def _paths_by_driver(
 
 
 def _encrypted_among(root: Path, paths: list[str]) -> set[str]:
-    """Of the files of one filter. Those that cannot be read are taken to be like the others."""
+    """Which of one filter's files are encrypted. Unreadable ones are, if any other one is."""
     texts = {path: text for path in paths if (text := read_inside(root, path))}
     try:
         if not texts:
             return set() if _is_harmless(root, paths) else set(paths)
-        found = {path for path, stored in _stored(root, texts) if _hides(stored, texts[path])}
+        found = {
+            path for path, stored in _stored(root, texts) if _looks_encrypted(stored, texts[path])
+        }
     except git.GitError:  # such as a filter that lacks its key
         return set(paths)
     return found and found | (set(paths) - texts.keys())
 
 
-def _uncovered(root: Path, filters: Collection[str], unfiltered: Collection[str]) -> set[str]:
-    """Files that are still encrypted in the last commit, though an edit has taken their filter."""
+def _lost_their_filter(
+    root: Path, filters: Collection[str], unfiltered: Collection[str]
+) -> set[str]:
+    """Files that are still encrypted in the last commit, though an edit removed their filter."""
     attributes = ("--", ".gitattributes", "*/.gitattributes")
     with suppress(git.GitError):  # there is no commit yet
         globs = {"GIT_LITERAL_PATHSPECS": "0"}
@@ -131,7 +138,11 @@ def _uncovered(root: Path, filters: Collection[str], unfiltered: Collection[str]
                 groups = _paths_by_driver(root, "filter", filters, unfiltered, f"{scratch}/index")
             blobs = git.read_blobs(root, (f"HEAD:{p}" for each in groups.values() for p in each))
             stored = {name.removeprefix("HEAD:"): blob for name, blob in blobs.items()}
-            return {p for p, blob in stored.items() if _hides(blob, read_inside(root, p) or b"")}
+            return {
+                p
+                for p, blob in stored.items()
+                if _looks_encrypted(blob, read_inside(root, p) or b"")
+            }
     return set()
 
 
@@ -152,35 +163,35 @@ def _cleaned(root: Path, path: str) -> bytes:
 
 
 def _is_harmless(root: Path, paths: list[str]) -> bool:
-    """For a filter with no file in the checkout: by one that git can check out."""
+    """Tests a filter that has no file in the checkout, by having git check one out."""
     blobs = git.read_blobs(root, (f"{place}:{path}" for place in (":0", "HEAD") for path in paths))
     name = next((name for name, blob in blobs.items() if blob), None)
     if name is None or _POINTER.match(blobs[name]):
         return name is not None
-    return not _hides(blobs[name], git.git(root, "cat-file", "--filters", name))
+    return not _looks_encrypted(blobs[name], git.git(root, "cat-file", "--filters", name))
 
 
-def _hides(stored: bytes, text: bytes) -> bool:
-    """Encrypting puts new words in place of some. To strip or to reformat makes up none."""
+def _looks_encrypted(stored: bytes, text: bytes) -> bool:
+    """Encryption replaces words with new ones. Stripping or reformatting adds no new words."""
     if _POINTER.match(stored):
         return False
     ours, theirs = (data.replace(b"\0", b"").lower() for data in (text, stored))
     our_lines, their_lines = set(ours.splitlines()), set(theirs.splitlines())
     old, new = _words(our_lines - their_lines), _words(their_lines - our_lines)
-    made_up = (
+    new_words = (
         word
         for word in new - old
         if len(word) >= _SHORTEST_CIPHERTEXT and not _BLANK.fullmatch(word) and word not in ours
     )
     keeps_nothing = not (our_lines & their_lines or old & new)
-    return bool(old - new) and (keeps_nothing or any(made_up))
+    return bool(old - new) and (keeps_nothing or any(new_words))
 
 
 def _words(lines: Iterable[bytes]) -> set[bytes]:
     return set(_WORD.findall(b"\n".join(lines)))
 
 
-def _shows_disk(file: FileDiff, root: Path) -> bool:
+def _matches_checkout(file: FileDiff, root: Path) -> bool:
     """Whether one side of a file's diff is text that the checkout holds."""
     on_disk = set((read_inside(root, file.path) or b"").splitlines())
     lines = [line for hunk in file.hunks for line in hunk.lines()]

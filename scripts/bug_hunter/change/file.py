@@ -1,4 +1,4 @@
-"""One changed file."""
+"""One changed file: its lines, and its whole text before and after the change."""
 
 import re
 from collections.abc import Callable
@@ -12,8 +12,10 @@ from bug_hunter.redaction import masked_path
 
 _UNDECODED_BYTE = r"[\udc80-\udcff]"
 
+Reader = Callable[[str], bytes | None]  # the content of a path on the new side
 
-def _writable(path: str) -> str:
+
+def _storable_path(path: str) -> str:
     """JSON and SQLite cannot hold a name that is not UTF-8, so such a byte stands as `%E9`.
 
     A secret in the name is masked.
@@ -26,12 +28,12 @@ def _writable(path: str) -> str:
 class ChangedFile:
     """A patch series or a type change has several parts for one file; they apply in turn."""
 
-    def __init__(self, parts: list[FileDiff], read: Callable[[str], bytes | None]) -> None:
+    def __init__(self, parts: list[FileDiff], read: Reader) -> None:
         self.parts = parts
-        self.path, self.old_path = _writable(parts[-1].path), _writable(parts[0].old_path)
+        self.path, self.old_path = _storable_path(parts[-1].path), _storable_path(parts[0].old_path)
         self.kind = parts[-1].kind
         self.skip_reason: str | None = None
-        # Its code comes from where it was not reviewed in full, so the old text excuses nothing.
+        # True if it came from a place that is not fully reviewed, so all its code counts as new.
         self.is_new_code = False
         self._read = read
         self._patches = [Patch(part.hunks) for part in parts]
@@ -84,7 +86,7 @@ class ChangedFile:
         return dict(sorted(found.items()))
 
     def first_lines(self, side: int, count: int) -> list[bytes]:
-        """The top of the file on one side, without the cost of working out the whole text."""
+        """The top of the file on one side. Every file is asked, so no whole hunk is parsed."""
         hunks = self.parts[0 if side == OLD else -1].hunks
         untouched = min(count, hunks[0].old_start - 1) if hunks else count
         lines = BytesIO(self._read(self.parts[-1].path) or b"" if untouched else b"")

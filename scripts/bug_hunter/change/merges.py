@@ -1,4 +1,4 @@
-"""A commit that concludes a merge is blamed only for what neither side has."""
+"""Builds the base for reviewing a merge, so that only code that neither side has is new."""
 
 import os
 import re
@@ -27,7 +27,7 @@ class _Blob(NamedTuple):
 
 
 def incoming_commits(root: Path, git_folder: Path) -> list[Incoming]:
-    """Those of the merge, squash merge, cherry-pick or rebase that is under way."""
+    """The commits that a merge, squash merge, cherry-pick or rebase in progress brings in."""
 
     def named_in(name: str, prefix: str = "") -> list[str]:
         file = git_folder / name
@@ -43,7 +43,7 @@ def incoming_commits(root: Path, git_folder: Path) -> list[Incoming]:
 
 
 def tree_of_both(root: Path, ours: str, incoming: Incoming, env: Mapping[str, str]) -> str:
-    """A tree with the code of both sides, to compare the index with. `env` names scratch stores."""
+    """A tree with the code of both sides, to compare the index with. `env` has a scratch index."""
     our_blobs, their_blobs = (_unlike_index(root, side, env) for side in (ours, incoming.commit))
     removals, additions = [], []
     for path in our_blobs.keys() & their_blobs.keys():  # any other file is as one side has it

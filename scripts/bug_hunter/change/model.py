@@ -1,30 +1,28 @@
-"""A whole change."""
+"""A whole change: its diff, its files, and the checkout that they are in."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
 from bug_hunter.change.encryption import decrypted_in, without_text
-from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.file import ChangedFile, Reader
 from bug_hunter.change.source import has_code_to_read
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, is_config
 from bug_hunter.core.contracts import ChangeSummary
-from bug_hunter.core.files import UTF16_MARKS, read_inside
+from bug_hunter.core.files import read_inside
 from bug_hunter.core.terminal import printable
 from bug_hunter.redaction import masked_path
 
 _OWN_CONFIG = f", under a {CONFIG_NAME} that the change itself edits"
 
-Reader = Callable[[str], bytes | None]
-
 
 class Change:
     """An unredacted diff with the checkout around it. Nothing here may be written out as it is.
 
-    With `distrust` (CI mode), the change has no say in how it is reviewed.
+    With `distrust` (CI mode), the change cannot alter the settings of its own review.
     """
 
     def __init__(
@@ -38,21 +36,22 @@ class Change:
         staged: bool = False,
         distrust: bool = False,
         read: Reader | None = None,
+        commit: str | None = None,
     ) -> None:
         encrypted = decrypted_in(diff, root) if root else frozenset()
         self.encrypted = frozenset(map(masked_path, encrypted))  # their text is never read
         diff = without_text(diff, encrypted)
         self.diff, self.description, self.root = diff, description, root
         self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
-        self.commit: str | None = None  # the new side, if that is neither work tree nor index
-        self.set_files([ChangedFile(parts, self._guarded(read)) for parts in _by_file(diff)])
+        self.commit = commit  # the new side, if that is neither work tree nor index
+        read = self._without_encrypted(read or self.read_checkout)
+        self.set_files([ChangedFile(parts, read) for parts in _by_file(diff)])
 
     def set_files(self, files: list[ChangedFile]) -> None:
         self.files, self.by_path = files, {file.path: file for file in files}
 
-    def _guarded(self, read: Reader | None) -> Reader:
-        source = read or self.read_checkout
-        return lambda path: None if masked_path(path) in self.encrypted else source(path)
+    def _without_encrypted(self, read: Reader) -> Reader:
+        return lambda path: None if masked_path(path) in self.encrypted else read(path)
 
     def read_as_new(self, files: Collection[ChangedFile]) -> None:
         """Rewrite the diff so that it adds every line of these files."""
@@ -78,7 +77,7 @@ class Change:
         return read_inside(self.root, path)
 
     def trusted_file(self, path: str) -> bytes | None:
-        """A file that steers the review: as the base has it, if the change is distrusted."""
+        """A file of settings or rules. If the change is distrusted, this is the base's version."""
         if self.distrust and (key := path.casefold()) in self._before:
             before = self._before[key]
             return before.old_text if before else None
@@ -102,9 +101,9 @@ class Change:
 
     def summary(self) -> ChangeSummary:
         hunks = [hunk for file in self.diff.files for hunk in file.hunks]
-        obeyed = any(map(is_config, self._before)) and not self.distrust
+        edits_config = any(map(is_config, self._before)) and not self.distrust
         return {
-            "description": printable(self.description) + (_OWN_CONFIG if obeyed else ""),
+            "description": printable(self.description) + (_OWN_CONFIG if edits_config else ""),
             "base": self.base,
             "head": self.head,
             "files": [printable(file.path) for file in self.files],
@@ -138,29 +137,3 @@ def _by_file(diff: Diff) -> list[list[FileDiff]]:
         parts.append(part)
         latest[part.path] = parts
     return files
-
-
-def utf16_files(change: Change) -> Iterator[ChangedFile]:
-    """Each such file of the change, as if its old text had been replaced by its new, in UTF-8."""
-    for file in change.files:
-        new = change.read_checkout(file.path) if file.kind == "binary" else None
-        if new and new.startswith(UTF16_MARKS) and (added := _lines(new)):
-            removed = _lines(_in_base(change, file.old_path))
-            hunk = f"@@ -{int(bool(removed))},{len(removed)} +1,{len(added)} @@\n"
-            body = [*(f"-{line}\n" for line in removed), *(f"+{line}\n" for line in added)]
-            (part,) = parse_diff(f"--- a\n+++ a\n{hunk}{''.join(body)}".encode()).files
-            yield ChangedFile(
-                [part._replace(path=file.path, old_path=file.old_path)], lambda _: None
-            )
-
-
-def _in_base(change: Change, path: str) -> bytes:
-    name = f"{change.base}:{path}"
-    return (
-        git.read_blobs(change.root, [name]).get(name, b"") if change.root and change.base else b""
-    )
-
-
-def _lines(data: bytes) -> list[str]:
-    text = data.decode("utf-16", "replace")
-    return text.removesuffix("\n").split("\n") if text else []

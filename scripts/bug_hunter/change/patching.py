@@ -8,11 +8,11 @@ from io import BytesIO
 from bug_hunter.change.diff import Hunk, HunkLine
 from bug_hunter.redaction import MASK
 
-OLD, NEW = 0, 1  # index HunkLine
+OLD, NEW = 0, 1  # the two sides of a diff, as indexes into a HunkLine
 
 
 class Patch:
-    """The hunks of one file, usable in both directions."""
+    """The hunks of one file, which can be applied forwards or backwards."""
 
     def __init__(self, hunks: Iterable[Hunk]) -> None:
         self.hunks = sorted(hunks, key=lambda hunk: hunk.old_start)

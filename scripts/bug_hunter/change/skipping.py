@@ -1,4 +1,4 @@
-"""Which changed files nobody wrote by hand, and so nobody should review."""
+"""Decides which changed files are skipped: generated, vendored, binary or listed in the config."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _BY_PATH = {
     "generated": r"(\.min\.(m?js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.(go|cc|h)"
     r"|[._]generated\.\w+|\.snap)$|(^|/)(__generated__|dist)/",
 }
-_INERT = (".map", ".snap", ".css")
+_NOT_CODE = (".map", ".snap", ".css")
 _GENERATED_HEADER = (
     rb"(?im)^\W*(@generated\b|.*\bgenerated\b.*\bdo not (edit|modify)"
     rb"|.*\bdo not (edit|modify)\b.*\bgenerated\b"
@@ -38,12 +38,14 @@ _KINDS = {"binary": "binary", "symlink": "symbolic link", "submodule": "submodul
 
 
 def configure(change: Change) -> Config:
-    """The config that governs this change, with its files marked as skipped or not."""
+    """Load the config for this change, and mark the change's skipped files."""
     config = load_config(change.root, change.trusted_file, [f.old_path for f in change.files])
     attributes = _by_attributes(change)
     _mark_skipped(change, config, attributes)
-    if arrivals := [file for file in change.reviewable if _was_exempt(file, config, attributes)]:
-        change.read_as_new(arrivals)
+    if newly_reviewed := [
+        file for file in change.reviewable if _was_exempt(file, config, attributes)
+    ]:
+        change.read_as_new(newly_reviewed)
     return config
 
 
@@ -60,23 +62,23 @@ def _mark_skipped(change: Change, config: Config, attributes: Mapping[str, str])
         elif is_wanted:
             file.skip_reason = None
         else:
-            is_generated = _has_header(file, NEW) and (
-                not change.distrust or _has_header(file, OLD)
+            is_generated = _has_generated_header(file, NEW) and (
+                not change.distrust or _has_generated_header(file, OLD)
             )
             by_header = "generated" if is_generated else None
             file.skip_reason = paths.get(file.path) or attributes.get(file.path) or by_header
 
 
 def _was_exempt(file: ChangedFile, config: Config, attributes: Mapping[str, str]) -> bool:
-    """Whether the file's old text was spared a review that its new text is due."""
+    """Whether the file was skipped or reviewed leniently before, and is not any more."""
     old = file.old_path
     if file.status in ("added", "copied"):
         return file.status == "copied"
     is_moved = old != file.path
     if not matches(old, config.review):
-        if is_moved and (matches(old, config.skip) or _mark_of(old) or old in attributes):
+        if is_moved and (matches(old, config.skip) or _skip_pattern_of(old) or old in attributes):
             return True
-        if _has_header(file, OLD):
+        if _has_generated_header(file, OLD):
             return True
     if not is_moved:
         return False
@@ -98,29 +100,37 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return False
 
 
-class _Mark(NamedTuple):
-    """The part of a path that has its file skipped."""
+class _SkipPattern(NamedTuple):
+    """The part of a path that causes its file to be skipped."""
 
     reason: str
     folder: str
     text: str
 
 
-def _mark_of(path: str) -> _Mark | None:
+def _skip_pattern_of(path: str) -> _SkipPattern | None:
     for reason, pattern in _BY_PATH.items():
         if found := re.search(pattern, path):
-            return _Mark(reason, path[: path.rfind("/", 0, found.start() + 1) + 1], found[0])
+            return _SkipPattern(reason, path[: path.rfind("/", 0, found.start() + 1) + 1], found[0])
     return None
 
 
 def _by_paths(change: Change) -> dict[str, str]:
-    """A distrusted change cannot hide code by what it names a new file or folder."""
-    marks = {file.path: mark for file in change.files if (mark := _mark_of(file.path))}
+    """Skip reasons by path. A distrusted change cannot hide code in a new `vendor/` or such."""
+    patterns = {
+        file.path: pattern for file in change.files if (pattern := _skip_pattern_of(file.path))
+    }
     if change.distrust:
-        code = {p for p, m in marks.items() if m.reason != "lock file" and not p.endswith(_INERT)}
-        usual = set(map(_mark_of, _paths_before(change))) if code else set()
-        marks = {path: mark for path, mark in marks.items() if path not in code or mark in usual}
-    return {path: mark.reason for path, mark in marks.items()}
+        code = {
+            p for p, m in patterns.items() if m.reason != "lock file" and not p.endswith(_NOT_CODE)
+        }
+        established = set(map(_skip_pattern_of, _paths_before(change))) if code else set()
+        patterns = {
+            path: pattern
+            for path, pattern in patterns.items()
+            if path not in code or pattern in established
+        }
+    return {path: pattern.reason for path, pattern in patterns.items()}
 
 
 def _paths_before(change: Change) -> set[str]:
@@ -131,7 +141,7 @@ def _paths_before(change: Change) -> set[str]:
     return (set(tracked) - touched) | {f.old_path for f in change.files if f.status != "added"}
 
 
-def _has_header(file: ChangedFile, side: int) -> bool:
+def _has_generated_header(file: ChangedFile, side: int) -> bool:
     lines = file.first_lines(OLD if file.status == "deleted" else side, _HEADER_LINES)
     comments = [line[:_HEADER_LINE_BYTES] for line in lines if not line.lstrip()[:1].isalnum()]
     return re.search(_GENERATED_HEADER, b"\n".join(comments)) is not None

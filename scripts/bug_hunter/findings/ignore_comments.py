@@ -1,7 +1,7 @@
 """Comments that silence a finding: our own `bug-hunter: ignore`, and those of other tools."""
 
 import re
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -100,10 +100,3 @@ def _applies_to(comment: re.Match[str], names: Collection[str]) -> bool:
     """A comment that names no rule applies to all of them."""
     listed = set(re.findall(r"\w[\w@/-]*", comment["names"] or ""))
     return not listed or not listed.isdisjoint(names)
-
-
-COMMENT_OPENER = _OPENER
-
-
-def marker_lines(first: int, last: int, above: str, trusts: Callable[[int], bool]) -> list[int]:
-    return list(filter(trusts, comment_lines(first, last, above))) if trusts(first) else []

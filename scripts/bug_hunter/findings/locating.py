@@ -1,4 +1,4 @@
-"""Tying findings to the code: is the place real, and what stands there."""
+"""Checks that a finding's file and line exist, and takes a snippet of the code there."""
 
 from functools import cached_property
 from io import BytesIO

@@ -1,4 +1,4 @@
-"""Bringing one finding or reviewer record into the contract's form. The schema judges the rest."""
+"""Repairs the spelling of keys and values in findings and reviewer records before validation."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -80,7 +80,7 @@ def _repair_lines(finding: dict[str, Any]) -> None:
 
 @lru_cache(maxsize=256)
 def type_named_in(text: str) -> str:
-    """The first finding type that a label or a tag speaks of; else the text."""
+    """The first finding type that a label or tag names, or the text itself if it names none."""
     return _first_known(text, _TYPES)
 
 

@@ -1,4 +1,4 @@
-"""From a file or a reply to findings that follow the contract, and what had to be set aside."""
+"""Reads findings from files and model replies, and sets aside those that break the contract."""
 
 import json
 import re
@@ -52,7 +52,7 @@ def json_documents(text: str) -> tuple[list[Any], list[str]]:
 
 
 def _scan(text: str) -> tuple[list[Any], list[str]]:
-    # This decoder takes NaN and raw line breaks in strings, so that each finding is judged alone.
+    # This decoder takes NaN and raw line breaks in strings, so one bad finding spoils no other.
     decoder, position = json.JSONDecoder(strict=False), 0
     documents: list[Any] = []
     while start := _JSON_START.search(text, position):
@@ -67,7 +67,7 @@ def _scan(text: str) -> tuple[list[Any], list[str]]:
 
 
 def _without_code_samples(text: str) -> str:
-    """Where a fence says that it is JSON, braces elsewhere are prose. Line numbers are kept."""
+    """Keep only the code fences marked as JSON, if there are any. Line numbers stay the same."""
     fences = list(_FENCE.finditer(text))
     openings = [i for i, fence in enumerate(fences) if fence[1].lower().startswith("json")]
     kept, position = [], 0
@@ -86,7 +86,7 @@ _CONTEXT_KEYS = ("change", "reviewers", "set_aside", "spent", "shard", "debates"
 
 
 class RawFindings(NamedTuple):
-    """What one source said: JSON values of any shape, and why parts of it were not JSON."""
+    """The JSON values in one source, and the errors in the parts that did not parse."""
 
     name: str
     documents: list[Any]
@@ -94,7 +94,7 @@ class RawFindings(NamedTuple):
 
 
 def stand_in_for_reviewers(sources: Iterable[RawFindings]) -> bool:
-    """Findings do. A scanner's report only joins the reviewers."""
+    """Whether the sources replace the reviewers. Findings do; scanners' reports add to them."""
     return not all(each.documents and all(map(_is_report, each.documents)) for each in sources)
 
 
@@ -113,7 +113,7 @@ def understand(
     reader = _Reader(require_agent, change, root)
     for source in sources:
         for problem in source.problems:
-            reader.give_up(source.name, problem)
+            reader.mark_unreadable(source.name, problem)
         for document in source.documents:
             reader.take(source.name, document)
     return reader.result()
@@ -141,8 +141,8 @@ class _Reader:
         present = {key: value for key, value in extras.items() if value}
         return cast(Findings, {**self.carried, **present, "findings": self.findings})
 
-    def give_up(self, source: str, problem: str) -> None:
-        """A reviewer whose answer cannot be read has not reviewed."""
+    def mark_unreadable(self, source: str, problem: str) -> None:
+        """Record an unreadable source, so that the review counts as incomplete."""
         self.set_aside.append({"source": source, "problems": [problem], "text": ""})
         self.reviewers.append({"name": source, "status": "unreadable", "detail": problem})
 
@@ -153,10 +153,12 @@ class _Reader:
                 self._scope.envelope(source, document) if is_report else _as_envelope(document)
             )
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            self.give_up(source, f"it is not valid SARIF or rdjson ({error!r})")
+            self.mark_unreadable(source, f"it is not valid SARIF or rdjson ({error!r})")
             return
         if envelope is None:
-            self.give_up(source, 'it is neither a list of findings nor has a "findings" list')
+            self.mark_unreadable(
+                source, 'it is neither a list of findings nor has a "findings" list'
+            )
             return
         check_version(envelope, source)
         if len(self.findings) + len(envelope["findings"]) > MAX_FINDINGS:
@@ -169,20 +171,20 @@ class _Reader:
             if problems := self._problems(finding, envelope):
                 self._set_aside(f"{source}, finding {number}", problems, raw)
             else:
-                finding.pop("fix_check", None)  # only the check itself may say so
+                finding.pop("fix_check", None)  # only our own check may mark a fix as verified
                 self.findings.append(cast(Finding, finding))
         if rulings:
             self._take_rulings(rulings, self.findings[first:])
 
     def _take_rulings(self, rulings: list[Ruling], findings: list[Finding]) -> None:
-        """A source may bring rulings on its own findings, and on nobody else's."""
+        """Keep only the debate rulings that are about the source's own findings."""
         own = Counter(claims_of(findings))
         self.debates += [each for each in rulings if not Counter(each["claims"]) - own]
 
     def _problems(self, finding: Any, envelope: dict[str, Any]) -> list[str]:
         if not isinstance(finding, dict):
             return ["it is not an object"]
-        if problem := _unwritable(finding):
+        if problem := _serialisation_problem(finding):
             return [problem]
         if "agent" not in finding and (envelope.get("agent") or not self.require_agent):
             finding["agent"] = envelope.get("agent") or LOGIC.name
@@ -190,15 +192,15 @@ class _Reader:
         return schemas.problems(finding, "finding") + missing
 
     def _take_context(self, source: str, envelope: dict[str, Any]) -> list[Ruling]:
-        """Its rulings are handed back, since they depend on its findings."""
+        """Take all but the findings. Rulings are returned, to be checked against the findings."""
         context = {key: envelope[key] for key in _CONTEXT_KEYS if envelope.get(key)}
         if isinstance(records := context.get("reviewers"), list):
             context["reviewers"] = [
                 normalise_reviewer(r) if isinstance(r, dict) else r for r in records
             ]
-        unwritable = _unwritable(context)
-        if problems := [unwritable] if unwritable else schemas.problems(context, "run_context"):
-            self.give_up(source, redact_text("; ".join(problems)))
+        problem = _serialisation_problem(context)
+        if problems := [problem] if problem else schemas.problems(context, "run_context"):
+            self.mark_unreadable(source, redact_text("; ".join(problems)))
             return []
         self.reviewers += context.get("reviewers", [])
         self.set_aside += context.get("set_aside", [])
@@ -239,7 +241,7 @@ def _is_report(document: Any) -> bool:
     return is_diagnostic or is_semgrep or bool(keys & {"runs", "diagnostics"}) or keys == {"source"}
 
 
-def _unwritable(value: dict[str, Any]) -> str | None:
+def _serialisation_problem(value: dict[str, Any]) -> str | None:
     """Unknown fields pass through every stage, so they must be fit to write."""
     try:
         written = orjson.dumps(value)

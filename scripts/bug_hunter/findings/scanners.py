@@ -39,8 +39,8 @@ class Result(NamedTuple):
 class Scan(NamedTuple):
     name: str
     results: list[Result]
-    files: list[str]  # those that it says it looked at
-    rules: list[str]  # those that it says it ran
+    files: list[str]  # the files that it lists as scanned
+    rules: list[str]  # the rules that it lists as run
     succeeded: bool = True
 
 
@@ -55,7 +55,9 @@ def _sarif_scan(run: Json) -> Scan:
     components = [tool["driver"], *tool.get("extensions", [])]
     rules = {rule["id"]: rule for part in components for rule in part.get("rules") or []}
     results = [
-        Result(_sarif_finding(each, run, rules), _sarif_places(each, run), bool(_silencers(each)))
+        Result(
+            _sarif_finding(each, run, rules), _sarif_places(each, run), bool(_suppressions(each))
+        )
         for each in filter(_is_open, run.get("results") or [])
     ]
     files = [_sarif_path(each.get("location", {}), run) for each in run.get("artifacts") or []]
@@ -70,11 +72,11 @@ def _is_open(result: Json) -> bool:
     return (
         result.get("kind", "fail") in ("fail", "open", "review")
         and result.get("baselineState") not in ("absent", "unchanged")
-        and all(each.get("kind") == "inSource" for each in _silencers(result))
+        and all(each.get("kind") == "inSource" for each in _suppressions(result))
     )
 
 
-def _silencers(result: Json) -> list[Json]:
+def _suppressions(result: Json) -> list[Json]:
     given = result.get("suppressions") or []
     return [each for each in given if each.get("status", "accepted") == "accepted"]
 
@@ -90,7 +92,7 @@ def _sarif_finding(result: Json, run: Json, rules: dict[str, Json]) -> Json:
     grades = [properties[key] for key in _GRADE_PROPERTIES if properties.get(key)]
     grades += [tag for tag in tags if tag.upper() in _GRADE_TAGS]
     level = result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning")
-    # Semgrep writes CRITICAL and HIGH alike, as a rule of level error. The worse must be assumed.
+    # Semgrep writes CRITICAL and HIGH alike, as a rule of level error. Assume the worse.
     is_ungraded = not (grades or result.get("level"))
     if is_ungraded and level == "error" and re.match(_SEMGREP, driver["name"]):
         level = "critical"

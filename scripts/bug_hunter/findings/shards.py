@@ -1,4 +1,4 @@
-"""Joining what several shards of one review say about themselves."""
+"""Merges the reviewer records and costs of a review's shards, and finds missing shards."""
 
 import hashlib
 from collections import defaultdict
@@ -21,7 +21,7 @@ def merged_records(records: Iterable[ReviewerRecord]) -> list[ReviewerRecord]:
 
 
 def missing_shards(marks: Sequence[ShardMark]) -> Iterator[ReviewerRecord]:
-    """A shard of another plan stands in for none: it covers other files, or another change."""
+    """Shards are counted for each plan, since another plan covers other files."""
     present = defaultdict(set)
     for mark in marks:
         present[mark["plan"], mark["total"]].add(mark["number"])
@@ -48,6 +48,6 @@ def add_spent(run: RunContext, more: Spent | None) -> None:
 
 
 def claims_of(findings: Iterable[Finding]) -> list[str]:
-    """What ties a ruling to the findings that it is about."""
+    """Digests of the findings, by which a debate's ruling names them."""
     claims = ([f["agent"], f["file"], f["line"], f["severity"], f["description"]] for f in findings)
     return sorted(hashlib.sha256(orjson.dumps(claim)).hexdigest()[:16] for claim in claims)

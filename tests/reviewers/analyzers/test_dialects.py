@@ -3,7 +3,7 @@
 import pytest
 
 from bug_hunter.reviewers.analyzers import ast_grep, ruff
-from bug_hunter.reviewers.analyzers.engine import analyse_files
+from support.analyzing import analyse_files
 
 DATABRICKS = "# Databricks notebook source\n"
 QT = '<?xml version="1.0"?>\n<!DOCTYPE TS>\n<TS><source>1) Open :(</source></TS>\n'
@@ -71,3 +71,15 @@ def test_in_ci_a_module_is_not_excused_by_a_new_marker(places):
 def test_no_fix_is_made_of_a_stand_in():
     [finding] = analyse_files(ruff.Ruff(), {"a.py": b"# %%\n%time a = str() is 'a'\n"})["findings"]
     assert "fix_replaces_lines" not in finding
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_line_endings_make_no_difference(ending):
+    texts = {path: text for path, text in SOUND.items() if path.endswith(".py")}
+    texts["bug.py"] = "# %%\n%time\n" + SHELL.format("")
+    texts["twice.py"] = "# a comment\ndef f(): ...\ndef f(): ...\n"
+    files = {path: text.replace("\n", ending).encode() for path, text in texts.items()}
+    result = analyse_files(ruff.Ruff(), files)
+    found = [(f["file"], f["rule"]) for f in result["findings"]]
+    assert found == [("bug.py", "S605"), ("twice.py", "F811")]
+    assert "missed" not in result["reviewers"][0]

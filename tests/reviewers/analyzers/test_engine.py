@@ -6,8 +6,8 @@ from bug_hunter.change import change_from_diff
 from bug_hunter.core.config import Config
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.reviewers.analyzers import ast_grep, ruff, running
-from bug_hunter.reviewers.analyzers.engine import analyse_files
 from bug_hunter.reviewers.request import ReviewRequest
+from support.analyzing import analyse_files
 
 SHELL = "import os\ndef ping(host):\n    os.system('ping ' + host)\n"
 OTHER = "def trace(host):\n    os.system('trace ' + host)\n"

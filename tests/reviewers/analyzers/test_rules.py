@@ -9,20 +9,22 @@ import yaml
 
 from bug_hunter.core.config import Config
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
+from bug_hunter.languages import LANGUAGES
+from bug_hunter.reviewers import hub_rules
 from bug_hunter.reviewers.analyzers.ast_grep import AstGrep, built_in_rules
 from bug_hunter.reviewers.analyzers.checks import CHECKS
-from bug_hunter.reviewers.analyzers.engine import analyse_files
 from bug_hunter.reviewers.analyzers.hits import Rule, rule_from, rule_table
 from bug_hunter.reviewers.analyzers.ruff import Ruff
-from bug_hunter.reviewers.analyzers.source import SCRIPT_DIALECTS, SUFFIXES
+from bug_hunter.reviewers.analyzers.source import SUFFIXES
 from support import ROOT
+from support.analyzing import analyse_files
 
 FAMILIES = ("python", "javascript", "go", "rust", "java")
 
 
 @cache
 def examples(language):
-    family = "javascript" if language in SCRIPT_DIALECTS else language
+    family = LANGUAGES[language].family
     text = (Path(__file__).with_name("examples") / f"{family}.yml").read_text(encoding="utf-8")
     return yaml.safe_load(text)
 
@@ -83,3 +85,13 @@ def test_every_rule_is_graded_and_every_check_is_used():
 def test_the_manual_names_every_rule():
     manual = set(re.findall(r"[\w-]+", (ROOT / "references/RULES.md").read_text(encoding="utf-8")))
     assert [rule.id for rule in all_rules() if rule.id not in manual] == []
+
+
+def test_the_hub_s_list_of_rules_is_up_to_date():
+    stored = hub_rules.SCHEMA_FILE.read_text(encoding="utf-8")
+    assert stored == hub_rules.updated_schema(), f"run python -m {hub_rules.__name__}"
+
+
+def test_a_new_rule_joins_the_hub_s_list(monkeypatch):
+    monkeypatch.setattr("bug_hunter.reviewers.analyzers.ruff.rule_ids", lambda: ["X100"])
+    assert '"ruff/X100"' in hub_rules.updated_schema()

@@ -1,12 +1,17 @@
 """One bad file is missed, and the others are reviewed."""
 
+import re
+import threading
+from concurrent.futures import wait
+from functools import partial
+from os import getpid
+
 import pytest
 
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.reviewers.analyzers import ruff, running
-from bug_hunter.reviewers.analyzers import running as tools
+from bug_hunter.reviewers.analyzers import ruff, running, time_limit
 from bug_hunter.reviewers.analyzers.checks import CHECKS
-from bug_hunter.reviewers.analyzers.engine import analyse_files
+from support.analyzing import analyse_files
 
 BUG = b"print(totl)\n"
 LARGE = BUG + b"x = 1\n" * running.MAX_IN_PROCESS_BYTES
@@ -14,9 +19,9 @@ LARGE = BUG + b"x = 1\n" * running.MAX_IN_PROCESS_BYTES
 
 def install_ruff(monkeypatch, tmp_path, script):
     program = tmp_path / "ruff"
-    program.write_text(f'#!/bin/sh\n{script}\nexec "{tools.find_tool("ruff")}" "$@"\n')
+    program.write_text(f'#!/bin/sh\n{script}\nexec "{running.find_tool("ruff")}" "$@"\n')
     program.chmod(0o755)
-    monkeypatch.setattr(tools, "find_tool", lambda name: str(program))
+    monkeypatch.setattr(running, "find_tool", lambda name: str(program))
 
 
 def test_file_that_crashes_the_tool_is_missed(monkeypatch, tmp_path):
@@ -28,7 +33,7 @@ def test_file_that_crashes_the_tool_is_missed(monkeypatch, tmp_path):
 
 def test_file_that_stalls_the_tool_is_missed(monkeypatch, tmp_path):
     install_ruff(monkeypatch, tmp_path, "grep -rq poison code && sleep 600")
-    monkeypatch.setattr(tools, "TOOL_BASE_SECONDS", 3)
+    monkeypatch.setattr(running, "TOOL_BASE_SECONDS", 2)
     assert analyse_files(ruff.Ruff(), {"a.py": b"poison"})["reviewers"][0]["missed"] == ["a.py"]
 
 
@@ -51,3 +56,34 @@ def test_file_on_which_a_check_fails_is_missed(monkeypatch):
     monkeypatch.setitem(CHECKS, "runtime_name", lambda hit: 1 / 0)
     record = analyse_files(ruff.Ruff(), {"a.py": BUG, "b.py": b"a = 1 is 1\n"})["reviewers"][0]
     assert (record["files"], record["missed"]) == (["b.py"], ["a.py"])
+
+
+def test_small_file_that_would_stall_our_checks_is_missed(monkeypatch):
+    helpers = "".join(f"def f{n}(a):\n    return 'x ' + f{n + 1}(a + a)\n" for n in range(28))
+    code = f"import os\n{helpers}def f28(a):\n    return 'x ' + a\n"
+    code += "def run(a):\n    os.system(f0(a))\n"
+    monkeypatch.setattr(time_limit, "MAIN_THREAD_SECONDS", 0.2)
+    monkeypatch.setattr(running, "BASE_SECONDS", 1)
+    files = {"slow.py": code.encode(), "small.py": BUG}
+    record = analyse_files(ruff.Ruff(), files)["reviewers"][0]
+    assert (record["files"], record["missed"]) == (["small.py"], ["slow.py"])
+
+
+def limited(job):
+    return time_limit.call_within(0.2, job, is_small=True)
+
+
+def test_threads_hand_small_jobs_to_the_main_thread_which_can_stop_a_pattern(monkeypatch):
+    monkeypatch.setattr(time_limit, "MAIN_THREAD_SECONDS", 0.1)
+    monkeypatch.setattr(time_limit, "_HANDOVER_SECONDS", 60)
+    runaway = partial(re.fullmatch, r"(a+)+b", "a" * 64)
+    with time_limit.side_by_side(limited, [runaway, threading.current_thread]) as results:
+        pass
+    assert [each.result() for each in results] == [None, threading.main_thread()]
+
+
+def test_job_goes_to_a_worker_while_the_main_thread_is_busy(monkeypatch):
+    monkeypatch.setattr(time_limit, "_HANDOVER_SECONDS", 0.01)
+    with time_limit.side_by_side(limited, [getpid]) as results:
+        wait(results)
+    assert results[0].result() not in (None, getpid())

@@ -1,7 +1,7 @@
 import pytest
 
 from bug_hunter.reviewers.analyzers import ast_grep, ruff
-from bug_hunter.reviewers.analyzers.engine import analyse_files
+from support.analyzing import analyse_files
 
 EVAL = "export const f = (a) => eval(a)"
 MARKED = [

@@ -4,7 +4,7 @@ from bug_hunter.change import collect_change
 from bug_hunter.cli.main import main
 from bug_hunter.core.config import Config
 from bug_hunter.redaction import MASK
-from bug_hunter.reviewers.debate import analysis
+from bug_hunter.reviewers.analyzers import fix_trials
 from bug_hunter.reviewers.debate.fixes import check_fixes
 from bug_hunter.reviewers.request import ReviewRequest
 from support import finding, read_json, write_json
@@ -62,7 +62,7 @@ def test_many_fixes_share_a_few_copies_and_each_gets_its_own_answer(repo, monkey
     repo.commit()
     text = "".join(f"def f{n}(x):\n    return x is 'a'\n" for n in range(300))
     repo.write({"big.py": text})
-    monkeypatch.setattr(analysis, "MAX_CHECKED_BYTES", 40 * len(text))
+    monkeypatch.setattr(fix_trials, "MAX_CHECKED_BYTES", 40 * len(text))
     fixes = dict.fromkeys(range(300), "    y = x\n    return y == 'a'")
     bad = {7: "    return (x", 8: "    return x is 'b'", 9: "    return y == 'a'"}
     findings = [

@@ -1,4 +1,4 @@
-"""JavaScript, TypeScript, Go, Rust, Java and some Python, by ast-grep rules: ours and users'."""
+"""The `ast-grep` reviewer: it runs our ast-grep rules, and those of the project."""
 
 import posixpath
 import re
@@ -10,12 +10,13 @@ from typing import Any
 
 from bug_hunter.core.contracts import Findings
 from bug_hunter.core.files import read_inside
+from bug_hunter.languages import LANGUAGES
 from bug_hunter.languages.lookalikes import is_foreign
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
-from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Edit, Hit, quote, rule_from
+from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Hit, Replacement, quote, rule_from
 from bug_hunter.reviewers.analyzers.running import Report
-from bug_hunter.reviewers.analyzers.source import SCRIPT_DIALECTS, Source, language_of
+from bug_hunter.reviewers.analyzers.source import Source, language_of
 from bug_hunter.reviewers.analyzers.user_rules import UserRule, read_user_rules
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -32,10 +33,14 @@ _ARGUMENTS = (
 
 def review(request: ReviewRequest) -> Findings:
     change, config = request.change, request.config
-    rules = [rule for folder in config.rules for rule in read_user_rules(change, folder)]
     go_files = {f.path: f.new_text for f in change.files if f.path.endswith(".go")}
-    analyzer = AstGrep(rules, change.root, go_files=go_files)
+    analyzer = AstGrep(read_user_rules(change, config.rules), change.root, go_files=go_files)
     return review_change(analyzer, change, config.disable_rules)
+
+
+def rule_ids() -> list[str]:
+    texts = (path.read_text(encoding="utf-8") for path in RULES_FOLDER.glob("*.yml"))
+    return [rule for text in texts for rule in re.findall(r"(?m)^id: (\S+)", text)]
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class AstGrep:
         for index, rule in enumerate(self.user_rules):
             files[f"rules/user-{rule.file_name}-{index}.yml"] = rule.as_yaml()
         for index, source in enumerate(sources):
-            # `suppression` reads these markers, so ast-grep must not.
+            # We decide which suppression comments count, so ast-grep must not see them.
             hidden = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
             files[running.scratch_path(index, source)] = hidden
         reports = defaultdict(list)
@@ -78,9 +83,9 @@ class AstGrep:
         matches = [_hit(source, report) for report in reports]
         hits = confirmed(sorted(matches, key=lambda hit: (hit.start, hit.rule.id)))
         if source.language not in (None, "python") and (error := syntax.first_error(source)):
-            # What surrounds the error may be misread, but a plain danger must not hide behind it.
+            # Code near the error may be misread, so only security findings are kept.
             return confirmed([error]) + [hit for hit in hits if hit.rule.type == "security"]
-        if source.language in SCRIPT_DIALECTS:
+        if source.language and LANGUAGES[source.language].family == "javascript":
             hits += javascript_names.misused_names(source, self.root)
         has_checkout = self.root and self.go_files is not None
         return hits + undeclared.undeclared_names(source, self._package if has_checkout else None)
@@ -89,24 +94,20 @@ class AstGrep:
         """The Go files of a folder after the change; the checkout may be from before it."""
         assert self.root and self.go_files is not None
         changed = {p: text for p, text in self.go_files.items() if posixpath.dirname(p) == folder}
-        texts = _checked_out(self.root, folder) | changed
+        paths = (posixpath.join(folder, path.name) for path in (self.root / folder).glob("*.go"))
+        texts = {path: read_inside(self.root, path) for path in paths} | changed
         return {path: text for path, text in texts.items() if text}
-
-
-def _checked_out(root: Path, folder: str) -> dict[str, bytes | None]:
-    paths = (posixpath.join(folder, path.name) for path in (root / folder).glob("*.go"))
-    return {path: read_inside(root, path) for path in paths}
 
 
 def built_in_rules(language: str) -> str:
     """The dialects of JavaScript share one file, but ast-grep wants a language and id for each."""
-    family = "javascript" if language in SCRIPT_DIALECTS else language
+    family = LANGUAGES[language].family
     text = (RULES_FOLDER / f"{family}.yml").read_text(encoding="utf-8")
     return re.sub(r"(?m)^id: .*", rf"\g<0>@{language}\nlanguage: {language}", text)
 
 
 def _message(report: Mapping[str, Any], captures: Mapping[str, Any]) -> str:
-    """Ours are in the metadata, because ast-grep pastes captures into its own at full length."""
+    """Our rules keep their message in the metadata, since ast-grep would not shorten captures."""
     if report["message"]:
         return " ".join(report["message"].split())
     return re.sub(
@@ -125,7 +126,7 @@ def _hit(source: Source, report: Mapping[str, Any]) -> Hit:
         rule,
         source,
         *_span(report),
-        edits=[Edit(fix["start"], fix["end"], report["replacement"])] if fix else (),
+        edits=[Replacement(fix["start"], fix["end"], report["replacement"])] if fix else (),
         focus=_span(captures["INPUT"]) if "INPUT" in captures else None,
     )
 

@@ -1,7 +1,7 @@
-"""Notebooks, templates, components and Flow: sound files that are not quite their language.
+"""Valid files that a language's parser rejects: notebooks, templates, components and Flow.
 
-Only what is foreign gets a stand-in, and lines keep their numbers. All the rest is analysed, so a
-marker hides no code that could run.
+Their foreign syntax is replaced with stand-ins, and lines keep their numbers. Everything else is
+analysed, so marking a file as a notebook or a template hides no code that could run.
 """
 
 import re
@@ -20,14 +20,14 @@ _NOTEBOOK = (
 _IPYTHON_NAMES = "display get_ipython In Out"
 _SPARK_NAMES = """spark sc sqlContext dbutils displayHTML getArgument sql table udf
     mssparkutils notebookutils"""
-_FLOW = r"\s*(?:#!.*\n\s*)?(?://.*\n\s*|/\*(?:[^*]|\*(?!/))*+\*/\s*)*+"
+_LEADING_COMMENTS = r"\s*(?:#!.*\n\s*)?(?://.*\n\s*|/\*(?:[^*]|\*(?!/))*+\*/\s*)*+"
 _STRING_OR_COMMENT = (
     r'#.*|"""(?:\\[\s\S]|[^\\])*?(?:"""|\Z)|'
     r"'''(?:\\[\s\S]|[^\\])*?(?:'''|\Z)"
     r"""|"(?:\\[\s\S]|[^"\\\n])*+"?|'(?:\\[\s\S]|[^'\\\n])*+'?|\\\n"""
 )
 _REST_OF_LINE = r"(?:\\\n|.)*"
-# Its cell is in another language. The cell of any other magic, such as `%%time`, is Python.
+# Magics whose cell is in another language. Other cells, such as that of `%%time`, are Python.
 _FOREIGN_CELL = (
     r"%%(?:bash|sh|script|cmd|(?:spark)?sql|bigquery|html|HTML|js|javascript|latex|markdown|svg"
     r"|perl|ruby|R|cython|writefile|file|configure)\b[\s\S]*?(?=\n# ?(?:%%|In ?\[|COMMAND -)|\Z)"
@@ -53,6 +53,7 @@ PLACEHOLDER = "__template__"
 
 
 def dialect_of(path: str, language: str | None, text: str) -> Dialect | None:
+    text = text.replace("\r", "\n")
     if path.lower().endswith(COMPONENT_SUFFIXES):
         return "component"
     if language == "python" and re.search(_NOTEBOOK, f"\n{text}"):
@@ -66,6 +67,11 @@ def dialect_of(path: str, language: str | None, text: str) -> Dialect | None:
 
 
 def with_stand_ins(dialect: Dialect | None, language: str | None, text: str) -> str:
+    if dialect and "\r" in text:
+        # The patterns know only LF. Each CR is put back afterwards, since git counts no line there.
+        endings = iter(re.findall("[\r\n]", text))
+        replaced = with_stand_ins(dialect, language, text.replace("\r", "\n"))
+        return re.sub("\n", lambda _: next(endings), replaced)
     if dialect == "notebook":
         return _without_magics(text)
     if dialect == "component":
@@ -74,22 +80,21 @@ def with_stand_ins(dialect: Dialect | None, language: str | None, text: str) -> 
 
 
 def notebook_names(text: str) -> frozenset[str]:
-    """What the notebook's host provides, and what its magics may set, as `%%capture out` does."""
+    """The names that the notebook's host defines, or a magic such as `%%capture out` may set."""
+    text = text.replace("\r", "\n")
     hosted = _SPARK_NAMES if " notebook source\n" in text else ""
     magics = re.findall(r"(?m)^(?:# )?(%%\w+ .*|%store .*)", text)
     return frozenset(re.findall(r"\w+", " ".join([_IPYTHON_NAMES, hosted, *magics])))
 
 
 def runs_other_notebooks(text: str) -> bool:
-    """Their names become this one's."""
-    return (
-        re.search(r"(?m)^(?:# (?:MAGIC )?)?%(?:run|pylab)\b|_magic\(.(?:run|pylab)", text)
-        is not None
-    )
+    """If it does, it can use every name that they define."""
+    pattern = r"(?m)^(?:# (?:MAGIC )?)?%(?:run|pylab)\b|_magic\(.(?:run|pylab)"
+    return re.search(pattern, text.replace("\r", "\n")) is not None
 
 
 def _has_flow_pragma(text: str) -> bool:
-    header = re.match(_FLOW, text)
+    header = re.match(_LEADING_COMMENTS, text)
     return header is not None and "@flow" in header[0]
 
 

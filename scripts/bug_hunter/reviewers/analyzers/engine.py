@@ -1,134 +1,77 @@
-"""What ruff and ast-grep share: from files or from a change to findings."""
+"""Analyses each changed file before and after the change, and reports only what is new."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from bug_hunter.change import Change, ChangedFile
 from bug_hunter.core.contracts import FINDING_TYPES, Finding, Findings, ReviewerRecord
-from bug_hunter.findings.ignore_comments import marker_lines
+from bug_hunter.findings.ignore_comments import LinterComments
 from bug_hunter.languages.lookalikes import is_foreign
-from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Hit, Rule, finding_of
+from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Hit, finding_of
 from bug_hunter.reviewers.analyzers.running import Analyzer, examine
 from bug_hunter.reviewers.analyzers.source import Source
 
-if TYPE_CHECKING:
-    from bug_hunter.change import Change, ChangedFile
-
-_NAMES = r"(?:[:\[ ] *(?P<names>[\w@/-]+(?:(?: *, *| +(?=[A-Z]+\d))[\w@/-]+)*))?"
-_ON_LINE = (
-    r"(?:#|//|/\*) *(?i:noqa|ruff: *ignore|ast-grep-ignore|eslint-disable-(?:next-)?line)\b"
-    + _NAMES
-)
-_ON_FILE = (
-    r"\s*(?:# *(?:ruff|flake8): *|/\* *eslint-)(?P<marker>noqa|disable|enable)(?![\w-])" + _NAMES
-)
-_TYPE_ERROR_EXPECTED = r"@ts-(?:ignore|expect-error)"
-_SECURITY_REVIEWED = r"(?:#|//).*\b(nosec|nosemgrep|NOSONAR|nolint:[\w,]*gosec)\b"
-
-
-def is_suppressed(hit: Hit, trusts: Callable[[int], bool]) -> bool:
-    """`trusts` tells whether a line of the file may take part in silencing a finding."""
-    lines = hit.source.lines
-    above = lines[hit.line - 2] if hit.line > 1 else ""
-    near = marker_lines(hit.line, hit.last_line, above, trusts)
-    return _is_switched_off(hit, trusts) or any(_silences(lines[n - 1], hit.rule) for n in near)
-
-
-def _silences(line: str, rule: Rule) -> bool:
-    if rule.type == "security" and re.search(_SECURITY_REVIEWED, line):
-        return True
-    if rule.id == "js-undefined-name" and re.search(_TYPE_ERROR_EXPECTED, line):
-        return True
-    return any(_covers(match, rule) for match in re.finditer(_ON_LINE, line))
-
-
-def _covers(match: re.Match[str], rule: Rule) -> bool:
-    names = set(re.findall(r"\w[\w@/-]*", match["names"] or ""))
-    return not names or not names.isdisjoint((rule.id, *rule.aliases))
-
-
-def _is_switched_off(hit: Hit, trusts: Callable[[int], bool]) -> bool:
-    disabled = False
-    for number, line in hit.source.directive_lines:
-        match = re.match(_ON_FILE, line)
-        if not match or not _covers(match, hit.rule):
-            continue
-        marker = match["marker"]
-        if marker == "noqa" and trusts(number):
-            return True
-        if number <= hit.line and (trusts(number) or marker == "enable"):
-            disabled = marker == "disable"
-    return disabled
-
 
 class _Versions(NamedTuple):
-    file: "ChangedFile"
+    file: ChangedFile
     old: Source | None
     new: Source | None
 
 
 class _Match(NamedTuple):
-    """What is kept of a hit once its syntax tree is gone."""
+    """The parts of a hit that are needed after its syntax tree has been freed."""
 
     line: int
-    subject: tuple[str, str]
-    identity: tuple[str, str]
+    key_on_line: tuple[str, str]
+    key_anywhere: tuple[str, str]
     finding: Finding
     is_suppressed: bool
 
 
 class _Analysis(NamedTuple):
     matches: list[_Match]
-    is_broken: bool
-    is_relaxed: bool
+    has_syntax_error: bool
+    has_test_code: bool
 
 
-def analyse_files(
-    analyzer: Analyzer, files: Mapping[str, bytes], disabled: Collection[str] = ()
-) -> Findings:
-    """Everything that the analyzer finds in these files, whoever wrote it."""
-    sources = list(filter(None, (_source(analyzer, *file) for file in files.items())))
-    examined = examine(analyzer, sources, partial(_analysis, analyzer.name, disabled))
-    done = {source: analysis for source, analysis in examined if analysis}
-    findings = [m.finding for each in done.values() for m in each.matches if not m.is_suppressed]
-    return _result(analyzer, findings, [source.path for source in sources], done)
-
-
-def review_change(analyzer: Analyzer, change: "Change", disabled: Collection[str]) -> Findings:
-    """What the change introduced: the hits that the old versions of the files do not explain."""
+def review_change(analyzer: Analyzer, change: Change, disabled: Collection[str]) -> Findings:
+    """Report the hits that the old versions of the files did not have."""
     versions = list(_versions(analyzer, change))
     sources = [version.new for version in versions if version.new]
     olds = [version.old for version in versions if version.old and sources]
     examined = examine(analyzer, sources + olds, partial(_analysis, analyzer.name, disabled))
-    done = {new: analysis for new, analysis in islice(examined, len(sources)) if analysis}
+    analysed = {new: analysis for new, analysis in islice(examined, len(sources)) if analysis}
     findings = []
-    if any(analysis.matches for analysis in done.values()):
+    if any(analysis.matches for analysis in analysed.values()):
         before = {old: analysis for old, analysis in examined if analysis}
-        findings = [m.finding for m in _introduced(versions, before | done) if not m.is_suppressed]
-    return _result(analyzer, findings, _due(analyzer, change), done)
+        findings = [
+            m.finding for m in _introduced(versions, before | analysed) if not m.is_suppressed
+        ]
+    return _result(analyzer, findings, _expected_paths(analyzer, change), analysed)
 
 
-def _due(analyzer: Analyzer, change: "Change") -> list[str]:
-    """A distrusted change is not excused by making its source files look binary."""
-    due = [
+def _expected_paths(analyzer: Analyzer, change: Change) -> list[str]:
+    """The files that must be analysed. In CI that includes source files made to look binary."""
+    expected = [
         file.path for file in change.reviewable if analyzer.reads(file.path, file.new_text or b"")
     ]
     for file in change.files if change.distrust else ():
         is_binary = file.skip_reason == "binary" and file.status != "deleted"
-        is_due = is_binary and analyzer.reads(file.path, b"")
-        if is_due and not is_foreign(file.path, change.read_checkout(file.path) or b""):
-            due.append(file.path)
-    return due
+        is_source = is_binary and analyzer.reads(file.path, b"")
+        if is_source and not is_foreign(file.path, change.read_checkout(file.path) or b""):
+            expected.append(file.path)
+    return expected
 
 
 def _source(analyzer: Analyzer, path: str, content: bytes | None) -> Source | None:
     return Source(path, content) if content is not None and analyzer.reads(path, content) else None
 
 
-def _versions(analyzer: Analyzer, change: "Change") -> Iterator[_Versions]:
+def _versions(analyzer: Analyzer, change: Change) -> Iterator[_Versions]:
     """Deleted files count too, because their code may have moved to another file."""
     for file in change.files:
         if not file.skip_reason:
@@ -144,85 +87,100 @@ def _versions(analyzer: Analyzer, change: "Change") -> Iterator[_Versions]:
 
 
 def _analysis(agent: str, disabled: Collection[str], source: Source, hits: list[Hit]) -> _Analysis:
-    """A hit that is left off in test code is dropped here, so it explains none in product code."""
+    """Hits whose rule is off in test code are dropped here, so they cannot excuse product code."""
+    comments = LinterComments(source.lines, source.distrusted_lines)
     matches = [
-        _Match(hit.line, _subject(hit), _identity(hit), finding_of(hit, agent), _is_suppressed(hit))
+        _Match(
+            hit.line,
+            _key_on_line(hit),
+            _key_anywhere(hit),
+            finding_of(hit, agent),
+            _is_suppressed(hit, comments),
+        )
         for hit in hits
         if hit.rule.id not in disabled and hit.treatment != "skip"
     ]
-    is_broken = any(hit.rule.id == SYNTAX_ERROR for hit in hits)
-    return _Analysis(matches, is_broken, bool(source.test_ranges))
+    has_syntax_error = any(hit.rule.id == SYNTAX_ERROR for hit in hits)
+    return _Analysis(matches, has_syntax_error, bool(source.test_ranges))
 
 
-def _is_suppressed(hit: Hit) -> bool:
-
-    distrusted = hit.source.distrusted_lines
-    return hit.rule.id != SYNTAX_ERROR and is_suppressed(hit, lambda line: line not in distrusted)
+def _is_suppressed(hit: Hit, comments: LinterComments) -> bool:
+    rule = hit.rule
+    return rule.id != SYNTAX_ERROR and comments.silence(
+        hit.line, hit.last_line, (rule.id, *rule.aliases), is_security=rule.type == "security"
+    )
 
 
 def _introduced(
-    versions: Sequence[_Versions], done: Mapping[Source, _Analysis]
+    versions: Sequence[_Versions], analysed: Mapping[Source, _Analysis]
 ) -> Iterator[_Match]:
-    """Each old hit explains one new one: on the same line if possible, else wherever it moved."""
-    fresh: list[_Match] = []
+    """The new hits. Each old hit cancels one: on its own line if possible, else where it moved."""
+    unmatched: list[_Match] = []
     vanished: Counter[tuple[str, str]] = Counter()
     for file, old, new in versions:
-        before, after = (done[each].matches if each and each in done else [] for each in (old, new))
-        if old and (old not in done or done[old].is_broken):
+        before, after = (
+            analysed[each].matches if each and each in analysed else [] for each in (old, new)
+        )
+        if old and (old not in analysed or analysed[old].has_syntax_error):
             # What the old version held is unknown, so only added lines can be blamed.
-            known = SYNTAX_ERROR if old in done else None
-            fresh += [m for m in after if m.line in file.added and m.finding["rule"] != known]
+            old_error = SYNTAX_ERROR if old in analysed else None
+            added = (match for match in after if match.line in file.added)
+            unmatched += [match for match in added if match.finding["rule"] != old_error]
             continue
-        in_place = {(match.line, match.subject) for match in before}
-        kept = {(file.old_line(match.line), match.subject) for match in after} & in_place
-        fresh += [m for m in after if (file.old_line(m.line), m.subject) not in kept]
-        vanished.update(m.identity for m in before if (m.line, m.subject) not in kept)
-    for match in fresh:
-        vanished[match.identity] -= 1
-        if vanished[match.identity] < 0:
+        in_place = {(match.line, match.key_on_line) for match in before}
+        kept = {(file.old_line(match.line), match.key_on_line) for match in after} & in_place
+        unmatched += [m for m in after if (file.old_line(m.line), m.key_on_line) not in kept]
+        vanished.update(m.key_anywhere for m in before if (m.line, m.key_on_line) not in kept)
+    for match in unmatched:
+        vanished[match.key_anywhere] -= 1
+        if vanished[match.key_anywhere] < 0:
             yield match
 
 
-def _kind(hit: Hit) -> str:
-    """A call is a new bug if the change made it plainly dangerous, or took it into the product."""
+def _category(hit: Hit) -> str:
+    """An old hit counts as new if its evidence changes or it moves into product code."""
     is_in_product = not (hit.is_in_test or hit.is_in_tooling)
     return f"{hit.rule.id} {hit.evidence.name} {is_in_product or hit.rule.type == 'logic'}"
 
 
-def _subject(hit: Hit) -> tuple[str, str]:
-    """What tells two hits on one line apart. The later lines of a long match may be edited."""
-    return _kind(hit), hit.code.partition("\n")[0]
+def _key_on_line(hit: Hit) -> tuple[str, str]:
+    """Tells the hits of one line apart. It ignores the later lines of a long match."""
+    return _category(hit), hit.code.partition("\n")[0]
 
 
-def _identity(hit: Hit) -> tuple[str, str]:
-    """The same for code that a formatter indented, wrapped or quoted anew."""
-    return _kind(hit), re.sub(r"""[\s"',;()]|line \d+""", "", hit.code + hit.detail)
+def _key_anywhere(hit: Hit) -> tuple[str, str]:
+    """Recognises a hit after its code was moved, or a formatter indented, wrapped or quoted it."""
+    return _category(hit), re.sub(r"""[\s"',;()]|line \d+""", "", hit.code + hit.detail)
 
 
 def _is_unparsed_module(source: Source, analysis: _Analysis) -> bool:
     is_module = source.language == "python" and source.dialect != "template"
-    return is_module and analysis.is_broken and not analysis.is_relaxed
+    return is_module and analysis.has_syntax_error and not analysis.has_test_code
 
 
 def _result(
     analyzer: Analyzer,
     findings: list[Finding],
-    due: Sequence[str],
-    done: Mapping[Source, _Analysis],
+    expected: Sequence[str],
+    analysed: Mapping[Source, _Analysis],
 ) -> Findings:
     record: ReviewerRecord = {
         "name": analyzer.name,
         "kind": "analyzer",
         "remit": list(FINDING_TYPES),
-        "files": sorted({source.path for source, each in done.items() if not each.is_broken}),
+        "files": sorted(
+            {source.path for source, each in analysed.items() if not each.has_syntax_error}
+        ),
         "status": "ok",
     }
     # ruff applies no rule to a file that it cannot parse. If no finding says so, the record must.
-    unparsed = {source.path for source, each in done.items() if _is_unparsed_module(source, each)}
+    unparsed = {
+        source.path for source, each in analysed.items() if _is_unparsed_module(source, each)
+    }
     unexplained = unparsed - {finding["file"] for finding in findings}
-    if missed := (set(due) - {source.path for source in done}) | unexplained:
+    if missed := (set(expected) - {source.path for source in analysed}) | unexplained:
         record["missed"] = sorted(missed)
-    if relaxed := {source.path for source, each in done.items() if each.is_relaxed}:
+    if relaxed := {source.path for source, each in analysed.items() if each.has_test_code}:
         record["relaxed"] = sorted(relaxed)
     findings.sort(key=lambda finding: (finding["file"], finding["line"], finding["rule"]))
     return {"findings": findings, "reviewers": [record]}

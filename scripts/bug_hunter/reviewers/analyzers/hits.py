@@ -1,9 +1,9 @@
-"""A rule, a place where it matched, and the finding that the two make."""
+"""Rules, the places where they match (hits), and the finding that is made of a hit."""
 
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -22,14 +22,14 @@ MAX_QUOTE = 90
 MAX_FIX_LINES = 20
 TEST_CODE_CONFIDENCE = 0.4
 # Arguments that come before the data: a context, a connection, an option.
-_PLUMBING = (
+_NOT_DATA_ARGUMENT = (
     r"^(\w*[cC]tx|(self\.|this\.)?(db|conn|connection|cursor)|context\.\w+\(\)|\w+\.Context\(\))$"
     r"|^shell="
 )
 
 
 class Evidence(Enum):
-    """How well a match bears its rule out. The value caps the rule's confidence."""
+    """How sure it is that a match is a bug. The value caps the rule's confidence."""
 
     CLEAR = 1.0
     LIKELY = 0.72  # accepted, but never critical
@@ -43,11 +43,11 @@ class Rule:
     type: FindingType = "logic"
     severity: Severity = "major"
     confidence: float = 0.8
-    example: str = ""  # the safe form, for when no exact fix is known
+    example: str = ""  # safe code to show when no exact fix is known
     check: str = ""  # a function in `checks` that confirms the match
-    tests: str = ""  # "skip", "doubt" or "same"; by default only logic rules are the same there
+    tests: str = ""  # in test code: "skip", "doubt" or "same"; see `Hit.treatment`
     aliases: Sequence[str] = ()  # other tools' names for it, in suppression comments
-    autofix: bool = False  # ruff's own fix mends the bug, and does not merely hide it
+    autofix: bool = False  # ruff's own fix removes the bug, rather than hiding it
 
 
 def rule_from(name: str, fields: Mapping[str, Any]) -> Rule:
@@ -62,7 +62,9 @@ def rule_table(name: str) -> dict[str, Rule]:
     return {code: rule_from(code, row) for codes, row in table.items() for code in codes.split()}
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
+    """A tool's fix for a range of bytes. `_fixed_lines` turns these into an edit of lines."""
+
     start: int
     end: int
     text: str
@@ -75,10 +77,16 @@ class Hit:
     start: int
     end: int
     detail: str = ""
-    edits: Sequence[Edit] = ()
-    focus: tuple[int, int] | None = None
+    edits: Sequence[Replacement] = ()
+    focus: tuple[int, int] | None = None  # the bytes that the rule captured as $INPUT
     evidence: Evidence = Evidence.CLEAR
     is_from_request: bool = False
+
+    def doubted_if(self, condition: object) -> "Hit":
+        return replace(self, evidence=Evidence.POSSIBLE) if condition else self
+
+    def moved_to(self, node: "Node", detail: str = "") -> "Hit":
+        return replace(self, start=node.start_byte, end=node.end_byte, detail=detail or self.detail)
 
     @property
     def line(self) -> int:
@@ -101,12 +109,14 @@ class Hit:
         """What a check looks at: the rule's $INPUT, or the first argument that carries data."""
         if self.focus:
             return self.source.node_at(*self.focus)
-        listed = self.node.child_by_field_name("arguments")
-        arguments = [a for a in listed.named_children if not a.is_extra] if listed else []
-        arguments = [a for a in arguments if not re.search(_PLUMBING, text_of(a))]
+        argument_list = self.node.child_by_field_name("arguments")
+        arguments = (
+            [a for a in argument_list.named_children if not a.is_extra] if argument_list else []
+        )
+        arguments = [a for a in arguments if not re.search(_NOT_DATA_ARGUMENT, text_of(a))]
         if self.source.language == "go":
             arguments = [a for a in arguments if not text_of(a).startswith("&")]
-        return arguments[0] if arguments else listed or self.node
+        return arguments[0] if arguments else argument_list or self.node
 
     @property
     def is_in_test(self) -> bool:
@@ -114,11 +124,12 @@ class Hit:
 
     @property
     def is_in_tooling(self) -> bool:
-        """A project's own scripts get their input from its developers, unless they serve it."""
+        """A project's own scripts get trusted input, unless they handle requests."""
         return is_tooling_path(self.source.path) and not self.is_from_request
 
     @property
     def treatment(self) -> str:
+        """Whether the hit is dropped ("skip"), lowered ("doubt") or reported as it is."""
         if not self.is_in_test:
             return "same"
         if self.rule.tests or self.rule.type != "logic":
@@ -137,13 +148,13 @@ def quote(code: str) -> str:
 
 def finding_of(hit: Hit, agent: str) -> Finding:
     severity, confidence = _grade(hit)
-    words = {"{code}": quote(hit.code), "{detail}": hit.detail}
+    values = {"{code}": quote(hit.code), "{detail}": hit.detail}
     finding: Finding = {
         "file": hit.source.path,
         "line": hit.line,
         "type": hit.rule.type,
         "severity": severity,
-        "description": re.sub(r"\{code\}|\{detail\}", lambda m: words[m[0]], hit.rule.message),
+        "description": re.sub(r"\{code\}|\{detail\}", lambda m: values[m[0]], hit.rule.message),
         "confidence": confidence,
         "agent": agent,
         "rule": hit.rule.id,
@@ -170,7 +181,7 @@ def _grade(hit: Hit) -> tuple[Severity, float]:
 
 
 def _fixed_lines(hit: Hit) -> tuple[int, str] | None:
-    """The last line that the edits touch, and what stands in for the hit's lines up to it."""
+    """The last line that the fix touches, and the new text from the hit's line to that one."""
     if not hit.edits:
         return None
     source, edits = hit.source, sorted(hit.edits)
@@ -184,5 +195,5 @@ def _fixed_lines(hit: Hit) -> tuple[int, str] | None:
         pieces += [source.slice(position, edit.start), edit.text]
         position = edit.end
     fixed = "".join([*pieces, source.slice(position, source.line_starts[last] - 1)])
-    # Bytes that were not UTF-8 cannot be given back as they were.
+    # Bytes that were not UTF-8 cannot be written back unchanged.
     return (last, fixed) if fixed.strip() and "\ufffd" not in fixed else None

@@ -1,27 +1,30 @@
-"""Python, by those of ruff's rules that point at bugs."""
+"""The `ruff` reviewer: it checks Python with those of ruff's rules that find bugs."""
 
 import json
+import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
+from bug_hunter.change import Change
 from bug_hunter.core.contracts import Findings
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
-from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Edit, Hit, Rule, rule_table
-from bug_hunter.reviewers.analyzers.python_project import PythonProject, read_project
+from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Hit, Replacement, Rule, rule_table
 from bug_hunter.reviewers.analyzers.running import Report, ToolFailedError
 from bug_hunter.reviewers.analyzers.source import Source, language_of
 from bug_hunter.reviewers.request import ReviewRequest
 
 # The newest Python that still evaluates annotations at once, where a forward reference fails.
 DEFAULT_TARGET = "py313"
+_KNOWN_TARGETS = range(7, 15)
 _TOO_NEW = "python-version"
-_NOT_READ = ("panic", "io-error", "E902")
-_ABOUT_NAMES = ("F821", "F823", "B023")
+_FAILURE_CODES = ("panic", "io-error", "E902")
+_RULES_ABOUT_NAMES = ("F821", "F823", "B023")
 _OPTIONS = (
     "--isolated",
     "--no-cache",
@@ -34,11 +37,22 @@ _OPTIONS = (
 )
 
 
+class PythonProject(NamedTuple):
+    """The only settings that are read from the project. Neither can switch a rule off."""
+
+    target: str | None = None  # the oldest supported version, as ruff names it
+    builtins: tuple[str, ...] = ()
+
+
 def review(request: ReviewRequest) -> Findings:
     change = request.change
     has_python = any(language_of(f.path, f.new_text or b"") == "python" for f in change.reviewable)
     analyzer = Ruff(read_project(change) if has_python else PythonProject(), change.root)
     return review_change(analyzer, change, request.config.disable_rules)
+
+
+def rule_ids() -> list[str]:
+    return list(rule_table("ruff-rules"))
 
 
 @dataclass(frozen=True)
@@ -61,11 +75,10 @@ class Ruff:
         ]
         files = {_scratch_path(index, source): source.data for index, source in enumerate(sources)}
         reports = defaultdict(list)
+        size = sum(map(len, files.values()))
         with running.scratch_folder(files) as folder:
-            for report in running.run_tool(
-                "ruff", arguments, folder, sum(map(len, files.values()))
-            ):
-                if report["code"] in _NOT_READ:
+            for report in running.run_tool("ruff", arguments, folder, size):
+                if report["code"] in _FAILURE_CODES:
                     raise ToolFailedError(f"ruff failed: {report['message']}")
                 reports[sources[running.index_of(report["filename"], folder)]].append(report)
         return reports
@@ -74,7 +87,7 @@ class Ruff:
         from bug_hunter.reviewers.analyzers.checks import confirmed
 
         matches = [hit for hit in self._hits(source, reports) if not self._is_submodule(hit)]
-        # Whatever follows the first syntax error is usually its echo.
+        # Later syntax errors are usually caused by the first one.
         errors = [hit for hit in matches if hit.rule.id == SYNTAX_ERROR]
         return confirmed(errors[:1] or map(_with_arguments, matches))
 
@@ -87,13 +100,17 @@ class Ruff:
         return path.stem == "__init__" and name.isidentifier() and any(map(Path.exists, candidates))
 
     def _hits(self, source: Source, reports: Sequence[Report]) -> list[Hit]:
-        rows = _Rows(source)
+        offsets = _Offsets(source)
         hits = []
         for report in reports:
-            if (rule := self._rule(report)) and not _is_allowed(source, report):
+            if (rule := self._rule(report)) and not _is_normal_in_dialect(source, report):
                 fix = report["fix"] if rule.autofix else None
-                edits = [Edit(*rows.span(e), e["content"]) for e in fix["edits"]] if fix else []
-                hits.append(Hit(rule, source, *rows.span(report), report["message"], edits))
+                edits = (
+                    [Replacement(*offsets.span(e), e["content"]) for e in fix["edits"]]
+                    if fix
+                    else []
+                )
+                hits.append(Hit(rule, source, *offsets.span(report), report["message"], edits))
         return hits
 
     def _rule(self, report: Mapping[str, Any]) -> Rule | None:
@@ -107,10 +124,10 @@ class Ruff:
         return rule_table("general")[SYNTAX_ERROR]
 
 
-def _is_allowed(source: Source, report: Report) -> bool:
+def _is_normal_in_dialect(source: Source, report: Report) -> bool:
     if source.dialect == "notebook":  # it runs in an event loop
         return report["code"] in ("F704", "PLE1142") and "yield" not in report["message"]
-    # Of a template's branches, only one is in the file that it gives.
+    # A template may define a name in each branch, since only one branch is rendered.
     return source.dialect == "template" and report["code"] in ("F811", "F601", "PIE794")
 
 
@@ -119,8 +136,8 @@ def _scratch_path(index: int, source: Source) -> str:
     return path.removesuffix("w")  # ruff does not look for .pyw files
 
 
-class _Rows:
-    """ruff counts characters, and unlike git it ends a line at a lone carriage return too."""
+class _Offsets:
+    """Turns ruff's rows and columns into byte offsets. Unlike git, it ends a line at a lone CR."""
 
     def __init__(self, source: Source) -> None:
         self._rows = [*source.data.splitlines(keepends=True), b""]
@@ -134,12 +151,43 @@ class _Rows:
 
 
 def _with_arguments(hit: Hit) -> Hit:
-    """Widen a hit on a function's name to the call, which says more."""
-    if "{code}" not in hit.rule.message or hit.rule.id in _ABOUT_NAMES:
+    """Widen a hit on a function's name to the whole call, which makes a better message."""
+    if "{code}" not in hit.rule.message or hit.rule.id in _RULES_ABOUT_NAMES:
         return hit
     call = node = hit.node
     if node.parent and node.parent.child_by_field_name("function") == node:
         call = node.parent
     elif node.type == "keyword_argument" and node.parent and node.parent.parent:
         call = node.parent.parent
-    return replace(hit, start=call.start_byte, end=call.end_byte) if call.type == "call" else hit
+    return hit.moved_to(call) if call.type == "call" else hit
+
+
+def read_project(change: Change) -> PythonProject:
+    trusted = change.trusted_file
+    pyproject = _parse_toml(trusted("pyproject.toml"))
+    own = _parse_toml(trusted(".ruff.toml")) or _parse_toml(trusted("ruff.toml"))
+    ruff = own or _lookup(pyproject, "tool", "ruff")
+    # Which Pythons the project supports is a fact about the new code, so the change may alter it.
+    edited = change.by_path.get("pyproject.toml")
+    current = _parse_toml(edited.new_text) if edited else pyproject
+    version = _lookup(current, "project", "requires-python") or _lookup(ruff, "target-version")
+    minor = re.search(r"(?:[>~=]=\s*3\.|py3)(\d+)", str(version))
+    names = _lookup(ruff, "builtins")
+    return PythonProject(
+        f"py3{minor[1]}" if minor and int(minor[1]) in _KNOWN_TARGETS else None,
+        tuple(n for n in map(str, names) if n.isidentifier()) if isinstance(names, list) else (),
+    )
+
+
+def _parse_toml(content: bytes | None) -> dict[str, Any]:
+    """A project's broken settings file counts as empty, so that it cannot stop the review."""
+    try:
+        return tomllib.loads((content or b"").decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _lookup(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

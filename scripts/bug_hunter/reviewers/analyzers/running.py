@@ -1,14 +1,12 @@
-"""Running an analyzer on scratch copies, so that no one file can stall or fail the others."""
+"""Running an analyzer on scratch copies, so that a bad file cannot stall or fail the rest."""
 
 import json
 import os
 import shutil
-import subprocess
-import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from operator import attrgetter
@@ -19,15 +17,24 @@ from bug_hunter.core import processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import SUFFIXES, Source
+from bug_hunter.reviewers.analyzers.time_limit import call_within
 
 TOOL_BASE_SECONDS = 20
 TOOL_SECONDS_PER_BYTE = 10 / (1 << 20)
 MAX_MEMORY_BYTES = 4 << 30
 MAX_OUTPUT_BYTES = 512 << 20
+BATCH_BYTES = 2 << 20  # for one run of a tool, so that memory does not grow with the change
+RETRY_PARTS = 16  # many, because each round of the search for a bad file may wait for a time-out
+# Our checks on a file within both limits are tried in this process before they get a worker.
+MAX_IN_PROCESS_BYTES = 30_000
+MAX_IN_PROCESS_REPORTS = 40
+BASE_SECONDS = 5.0  # of CPU time, for our own checks on one file
+SECONDS_PER_BYTE = 20 / (1 << 20)
 CODE_FOLDER = "code"
 _DISTRIBUTIONS = {"ruff": "ruff", "ast-grep": "ast-grep-cli"}
 
 Report = dict[str, Any]  # one match, as the tool prints it
+_Result = TypeVar("_Result")
 
 
 class ToolFailedError(IncompleteError):
@@ -79,53 +86,34 @@ def index_of(reported: str, folder: Path) -> int:
 
 def run_tool(name: str, arguments: Sequence[str], folder: Path, size: int) -> Iterator[Report]:
     """The JSON lines that a tool prints for `size` bytes of code."""
-    command, seconds = (
-        [find_tool(name), *arguments],
-        TOOL_BASE_SECONDS + TOOL_SECONDS_PER_BYTE * size,
-    )
-    # Variables such as RUFF_OUTPUT_FILE would steer it. Each thread's stack counts as memory.
+    command = [find_tool(name), *arguments]
+    seconds = TOOL_BASE_SECONDS + TOOL_SECONDS_PER_BYTE * size
+    # Variables such as RUFF_OUTPUT_FILE would change what ruff does.
     env = {key: value for key, value in os.environ.items() if not key.startswith("RUFF_")}
-    env["RAYON_NUM_THREADS"] = "8"
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        try:
-            with processes.started(command, cwd=folder, env=env, stdout=out, stderr=err) as process:
-                _limit(process.pid)
-                status = process.wait(seconds)
-        except OSError as error:
-            raise IncompleteError(f"{name} could not run: {error}") from error
-        except subprocess.TimeoutExpired as error:
-            raise ToolFailedError(f"{name} did not end within {seconds:.0f} s") from error
-        if status:
-            err.seek(0)
-            reason = err.read().decode(errors="replace").strip()
-            raise ToolFailedError(f"{name} failed with status {status}: {reason}")
-        out.seek(0)
-        yield from map(json.loads, out)
-
-
-def _limit(pid: int) -> None:
-    """Nested matches each repeat their code, so one file can ask for many gigabytes."""
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(OSError):  # it has ended, or its limits are lower already
-            resource.prlimit(pid, resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-            resource.prlimit(pid, resource.RLIMIT_FSIZE, (MAX_OUTPUT_BYTES, MAX_OUTPUT_BYTES))
-
-
-BATCH_BYTES = 2 << 20  # for one run of a tool, so that memory does not grow with the change
-RETRY_PARTS = 16  # many, because each round of the search for a bad file may wait for a time-out
-# A worker takes 0.2 s to start, and a job within both limits ends in seconds whatever it holds.
-MAX_IN_PROCESS_BYTES = 30_000
-MAX_IN_PROCESS_REPORTS = 40
-BASE_SECONDS = 5.0
-SECONDS_PER_BYTE = 20 / (1 << 20)
-
-_Result = TypeVar("_Result")
+    env["RAYON_NUM_THREADS"] = "8"  # each thread's stack counts as memory
+    try:
+        # Nested matches each repeat their code, so one file can ask for many gigabytes.
+        done = processes.run(
+            command,
+            cwd=folder,
+            env=env,
+            timeout=seconds,
+            max_output=MAX_OUTPUT_BYTES,
+            max_memory=MAX_MEMORY_BYTES,
+        )
+    except OSError as error:
+        raise IncompleteError(f"{name} could not run: {error}") from error
+    except processes.TooMuchOutputError as error:
+        raise ToolFailedError(f"{name} {error}") from error
+    if done.status is None:
+        raise ToolFailedError(f"{name} did not end within {seconds:.0f} s")
+    if done.status:
+        raise ToolFailedError(f"{name} failed with status {done.status}: {done.stderr.strip()}")
+    return map(json.loads, filter(None, done.stdout.split("\n")))
 
 
 class Analyzer(Protocol):
-    """It is pickled for a worker process."""
+    """An outside tool with our checks on its matches. It must be fit to pickle, for a worker."""
 
     @property
     def name(self) -> str: ...
@@ -136,7 +124,7 @@ class Analyzer(Protocol):
         """Run the tool once over all the sources."""
 
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
-        """The tool's matches that hold, and what else is wrong."""
+        """The tool's matches that our checks confirm, and the bugs that only they find."""
 
 
 def examine(
@@ -144,7 +132,7 @@ def examine(
 ) -> Iterator[tuple[Source, _Result | None]]:
     """Each source in turn with the summary of its hits, or None if it could not be analysed.
 
-    `summarise` and its result are pickled. A caller that stops early is spared the rest.
+    `summarise` and its result are pickled. Later batches are not run unless asked for.
     """
     for batch in _batches(sources):
         readable = list(filter(_is_readable, batch))
@@ -156,10 +144,8 @@ def examine(
                 yield source, summarise(source, [])  # our own checks add nothing here
             else:
                 own = reports.pop(source)
-                yield (
-                    source,
-                    _bounded(partial(_summary, analyzer, own, summarise), source, len(own)),
-                )
+                job = partial(_summary, analyzer, own, summarise)
+                yield source, _bounded(job, source, len(own))
 
 
 def _batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
@@ -203,20 +189,15 @@ def _summary(
 
 
 def _bounded(job: Callable[[Source], _Result], source: Source, reports: int = 0) -> _Result | None:
-    if len(source.data) <= MAX_IN_PROCESS_BYTES and reports <= MAX_IN_PROCESS_REPORTS:
-        return _attempt(job, copy(source))  # the syntax tree is freed with the copy
-    from bug_hunter.core import worker
-
-    try:
-        seconds = BASE_SECONDS + SECONDS_PER_BYTE * len(source.data)
-        return worker.call(_attempt, job, source, seconds=seconds)
-    except worker.GaveUpError:
-        return None
+    """The job's result, or None if it fails or takes too long."""
+    is_small = len(source.data) <= MAX_IN_PROCESS_BYTES and reports <= MAX_IN_PROCESS_REPORTS
+    seconds = BASE_SECONDS + SECONDS_PER_BYTE * len(source.data)
+    return call_within(seconds, partial(_attempt, job, source), is_small=is_small)
 
 
 def _attempt(job: Callable[[Source], _Result], source: Source) -> _Result | None:
     try:
-        return job(source)
+        return job(copy(source))  # the syntax tree is freed with the copy
     except ImportError as error:  # a broken installation is no fault of this file
         raise IncompleteError(f"the analyzers cannot run: {error}") from error
     except Exception:  # noqa: BLE001 - the file is reported as missed

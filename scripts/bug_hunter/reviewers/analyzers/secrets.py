@@ -1,13 +1,15 @@
-"""Secrets that the change adds, in files of any kind. A finding never quotes one."""
+"""The `secrets` reviewer: it reports secrets added to any file, and never quotes them."""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from bug_hunter.change import ChangedFile
-from bug_hunter.change.model import utf16_files
-from bug_hunter.change.patching import Patch
+from bug_hunter.change import Change, ChangedFile
+from bug_hunter.change.diff import rewriting
+from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
+from bug_hunter.core.files import UTF16_MARKS
+from bug_hunter.findings.ignore_comments import allows_secret
 from bug_hunter.languages.test_code import is_ci_config, is_test_or_example
 from bug_hunter.redaction import Secret, find_secrets
 from bug_hunter.reviewers.analyzers.source import Source, language_of
@@ -16,7 +18,7 @@ from bug_hunter.reviewers.request import ReviewRequest
 NAME = "secrets"
 MAX_WRITTEN_LINE = 2000  # a longer line is minified, and names in it mean nothing
 _KEY_BLOCK = "private key"
-# By how the secret was recognised. What has no grade is not reported.
+# Severity and confidence, by how the secret was recognised. One without a grade is not reported.
 _GRADES: dict[str, tuple[Severity, float]] = {
     "format": ("critical", 0.95),
     "context": ("major", 0.75),
@@ -27,7 +29,7 @@ _PROSE_GRADES: dict[str, tuple[Severity, float]] = {
     "format": ("major", 0.75),
     "context": ("minor", 0.4),
 }
-_SELF_MADE = (_KEY_BLOCK, "JSON Web Token")  # tests make their own, which open nothing
+_GENERATED_BY_TESTS = (_KEY_BLOCK, "JSON Web Token")  # tests generate their own, which are harmless
 _OFTEN_PUBLIC = ("key", "password hash")
 _LABEL = r"(?i)\D*(\s|%|passw|secret|token)\D*"  # words about a secret, rather than one
 _AFFIX = r"[_.:-][a-z_.:-]+|[a-z_.:-]+[_.:-]"  # a piece of a name, such as a cache key
@@ -36,7 +38,6 @@ _COMMENT = rb"\s*(\*|//|#\s|/\*|>>>)"
 _PROSE_PATH = r"(?i)\.(mdx?|rst|adoc)$|(^|/)docs?/|[._-](example|sample|template|dist)(\.\w+)?$"
 _SAMPLE_CODE_PATH = r"^docs?/|\.(example|sample|template|dist)\.\w+$"
 _LOCALE_NAME = r"/[a-z]{2}([-_][A-Z][A-Za-z]+|[-_][a-z]{2})?[./]"
-_MARKER = r"allowlist secret|gitleaks:allow|\bnosec\b|noqa:.*\bS10[567]\b"
 _FIXES = {
     "python": 'secret = os.environ["SERVICE_SECRET"]',
     "go": 'secret := os.Getenv("SERVICE_SECRET")',
@@ -48,7 +49,7 @@ _FIXES = {
 def review(request: ReviewRequest) -> Findings:
     change = request.change
     files = [file for file in change.files if file.kind == "text" and file.status != "deleted"]
-    files += utf16_files(change)
+    files += _utf16_files(change)
     added = [(file, group) for file in files for group in _added_secrets(file, change.distrust)]
     known = _old_grades({*change.files, *files}) if added else {}
     graded = (
@@ -72,6 +73,24 @@ def review(request: ReviewRequest) -> Findings:
     return {"findings": findings, "reviewers": [record]}
 
 
+def rule_ids() -> list[str]:
+    return [f"secret-{certainty}" for certainty in _GRADES]
+
+
+def _utf16_files(change: Change) -> Iterator[ChangedFile]:
+    """git shows no lines of a UTF-16 file, so each gets a diff that replaces all of its text."""
+    for file in change.files:
+        new = change.read_checkout(file.path) if file.kind == "binary" else None
+        if not (new and new.startswith(UTF16_MARKS) and new not in UTF16_MARKS):
+            continue
+        name = f"{change.base}:{file.old_path}"
+        in_base = git.read_blobs(change.root, [name]) if change.root and change.base else {}
+        texts = (
+            data.decode("utf-16", "replace").encode() for data in (in_base.get(name, b""), new)
+        )
+        yield ChangedFile([rewriting(file.parts, *texts)], lambda _: None)
+
+
 def _secrets_in(lines: Mapping[int, bytes], path: str) -> list[Secret]:
     numbers = list(lines)
     text = b"\n".join(line.removesuffix(b"\n") for line in lines.values()).decode(errors="replace")
@@ -84,7 +103,7 @@ def _added_secrets(file: ChangedFile, distrust: bool) -> list[list[Secret]]:
     for secret in _secrets_in(file.shown, file.path) if file.added else ():
         if secret.line not in file.added or secret.is_placeholder:
             continue
-        if not distrust and re.search(_MARKER.encode(), file.added[secret.line]):
+        if not distrust and allows_secret(file.added[secret.line]):
             continue
         last = groups[-1][-1] if groups else None
         reach = 1 if secret.kind == _KEY_BLOCK else 0
@@ -96,7 +115,7 @@ def _added_secrets(file: ChangedFile, distrust: bool) -> list[list[Secret]]:
 
 
 def _old_grades(files: set[ChangedFile]) -> dict[str, float]:
-    """A secret that only moved was reported before, unless it came from a more lenient place."""
+    """The confidence that each old secret had. One that moves is reported only if that rises."""
     known: dict[str, float] = {}
     for file in (file for file in files if not file.is_new_code):
         lines = dict(enumerate(_old_lines(file), 1))
@@ -110,8 +129,8 @@ def _old_lines(file: ChangedFile) -> Iterator[bytes]:
     if file.old_text is not None:
         yield from file.old_text.split(b"\n")
     elif file.kind == "text":
-        for lines in Patch(file.parts[0].hunks).lines:
-            yield from (text for old, _, text in lines if old)
+        for hunk in file.parts[0].hunks:
+            yield from (line.text for line in hunk.lines() if line.old)
 
 
 @lru_cache(maxsize=1)
@@ -121,7 +140,7 @@ def _source(path: str, content: bytes | None) -> Source:
 
 def _grade(source: Source, secret: Secret, line: bytes) -> tuple[Severity, float] | None:
     if source.is_test_line(secret.line):
-        return None if secret.kind in _SELF_MADE else _TEST_GRADES.get(secret.certainty)
+        return None if secret.kind in _GENERATED_BY_TESTS else _TEST_GRADES.get(secret.certainty)
     is_prose = _is_prose(source)
     if secret.certainty != "format":
         is_prose = is_prose or bool(re.match(_COMMENT, line))
@@ -133,13 +152,13 @@ def _grade(source: Source, secret: Secret, line: bytes) -> tuple[Severity, float
 
 
 def _is_prose(source: Source) -> bool:
-    """`mail_template.py` and `app/docs/views.py` are code."""
+    """Whether it is documentation or a sample. `app/docs/views.py`, for one, is neither."""
     pattern = _SAMPLE_CODE_PATH if source.language else _PROSE_PATH
     return bool(re.search(pattern, source.path)) and not is_ci_config(source.path)
 
 
 def _is_translation(source: Source) -> bool:
-    """Code in such a folder is a translation only if it is named after its language."""
+    """Code in a translations folder counts only if it is named after a locale."""
     is_text = not source.language or re.search(_LOCALE_NAME, source.path)
     return bool(is_text and re.search(_TRANSLATION_PATH, source.path))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from bug_hunter.languages import LANGUAGES
 from bug_hunter.languages.lookalikes import is_foreign
-from bug_hunter.languages.syntax import descendants, grammar_of, parse_tree, text_of  # noqa: F401
+from bug_hunter.languages.syntax import grammar_of, parse_tree, text_of
 from bug_hunter.languages.test_code import is_test_data, is_test_or_example
 from bug_hunter.reviewers.analyzers.dialects import COMPONENT_SUFFIXES, dialect_of, with_stand_ins
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 SUFFIXES = {key: language.all_suffixes for key, language in LANGUAGES.items()}
-SCRIPT_DIALECTS = [key for key, language in LANGUAGES.items() if language.family == "javascript"]
 MAX_BYTES = 2 << 20
 # ast-grep prints the whole line with each match, so its output is quadratic in a minified line.
 MAX_CALLS_PER_LINE = 1000
@@ -50,7 +49,7 @@ class Source:
     """Offsets count bytes of `data`: the file as UTF-8 with LF line ends. Lines count from 1."""
 
     def __init__(self, path: str, content: bytes, *, plain: bool = False) -> None:
-        """With `plain`, it is read as its language alone, whatever it says that it is."""
+        """With `plain`, signs that the file is a notebook or a template are ignored."""
         self.path = path
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         self.written = text.replace("\0", "\ufffd")  # the parsers take NUL for the end
@@ -59,7 +58,7 @@ class Source:
         self.dialect = None if is_plain else dialect_of(path, self.language, self.written)
         self.text = with_stand_ins(self.dialect, self.language, self.written)
         self.data = self.text.encode()
-        self.distrusted_lines: frozenset[int] = frozenset()  # their markers silence nothing
+        self.distrusted_lines: frozenset[int] = frozenset()  # comments on them silence nothing
         self._found: dict[str, frozenset[str]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,18 +71,17 @@ class Source:
         return self.text.split("\n")
 
     @cached_property
+    def parser_rows(self) -> list[str]:
+        """The lines as ruff and the syntax tree count them: a lone CR ends one too."""
+        return re.split("[\r\n]", self.text)
+
+    @cached_property
     def line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
 
     @cached_property
-    def directive_lines(self) -> list[tuple[int, str]]:
-        """The few lines that may speak to a linter about the whole file."""
-        numbered = enumerate(self.lines, 1)
-        return [pair for pair in numbered if re.search("ruff:|flake8:|eslint-", pair[1])]
-
-    @cached_property
     def stand_in_lines(self) -> frozenset[int]:
-        """Where `text` is not what is written in the file."""
+        """The lines in which foreign syntax was replaced, so that `text` differs from the file."""
         pairs = enumerate(zip(self.lines, self.written.split("\n"), strict=True), 1)
         return frozenset(number for number, (ours, written) in pairs if ours != written)
 
@@ -95,7 +93,7 @@ class Source:
         if self.language != "rust" or "#[cfg(test)]" not in self.text or self.is_too_big:
             return []
         return [
-            range(item.start_point.row + 1, item.end_point.row + 2)
+            range(self.line_at(item.start_byte), self.line_at(item.end_byte) + 1)
             for attribute, item in pairwise(self.root.named_children)
             if item.type == "mod_item" and text_of(attribute) == "#[cfg(test)]"
         ]
@@ -137,10 +135,11 @@ class Source:
 
     @cached_property
     def root(self) -> "Node":
-        return parse_tree(LANGUAGES[self.language or ""], self.data)
+        # tree-sitter does not end a line at a lone CR. The swap leaves all offsets as they are.
+        return parse_tree(LANGUAGES[self.language or ""], self.data.replace(b"\r", b"\n"))
 
     def find(self, pattern: str) -> frozenset[str]:
-        """What the pattern, or its one group, matches anywhere. Each is searched for once."""
+        """Every match of the pattern, or of its one group, in the file. The result is cached."""
         if pattern not in self._found:
             self._found[pattern] = frozenset(re.findall(pattern, self.text))
         return self._found[pattern]

@@ -1,7 +1,7 @@
-"""A project's own ast-grep rules, checked and made ready to run beside ours."""
+"""A project's own ast-grep rules, validated and prepared to run with ours."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ _LANGUAGES |= {name: name for name in _SUFFIXES} | {"golang": "go", "c++": "cpp"
 
 
 class UserRule(NamedTuple):
-    file_name: str  # so that ast-grep's complaints name the right file
+    file_name: str  # so that ast-grep's errors name the right file
     document: dict[str, Any]
 
     def as_yaml(self) -> bytes:
@@ -50,7 +50,11 @@ class UserRule(NamedTuple):
         return path.endswith(_SUFFIXES[self.document["language"]])
 
 
-def read_user_rules(change: Change, folder: str) -> list[UserRule]:
+def read_user_rules(change: Change, folders: Iterable[str]) -> list[UserRule]:
+    return [rule for folder in folders for rule in _read_folder(change, folder)]
+
+
+def _read_folder(change: Change, folder: str) -> list[UserRule]:
     files = change.trusted_files(folder)
     paths = [path for path in files if path.lower().endswith((".yml", ".yaml"))]
     if not paths:

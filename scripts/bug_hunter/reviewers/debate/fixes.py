@@ -1,31 +1,19 @@
-"""Whether a suggested fix applies. `analysis` then looks at the file that it gives."""
+"""Checks whether suggested fixes apply to their files, and has the analyzers try those that do."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from bug_hunter.core.contracts import Finding
+from bug_hunter.findings.edits import Edit, indented_like, lines_of
 from bug_hunter.redaction import MASK
-from bug_hunter.reviewers.suggested_fixes import (
-    LineEdit,
-    indented_like,
-    is_rewrite,
-    lines_of,
-    replacement,
-)
 
 if TYPE_CHECKING:
-    from bug_hunter.change import Change
     from bug_hunter.reviewers.request import ReviewRequest
 
 _VERIFIED = "it applies, parses and brings no new analyzer finding"
-
-
-class FixedFile(NamedTuple):
-    path: str
-    before: bytes
-    edit: LineEdit
-    rule: str | None  # whose finding the fix should end
+_MIN_SIMILARITY = 60  # out of 100, between a line and its rewrite
+_ELLIPSES = ("...", "…")
 
 
 def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") -> None:
@@ -35,68 +23,92 @@ def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") ->
         for finding in fixes:
             _mark(finding, "it was reviewed without its code (--repo)")
         return
-    tried: list[tuple[Finding, FixedFile]] = []
-    read = cache(partial(_read, request.change))
+
+    @cache
+    def read(path: str) -> bytes | None:
+        file = request.change.by_path.get(path)
+        return file.new_text if file else request.change.read_checkout(path)
+
+    split = cache(lines_of)
+    applicable: list[tuple[Finding, bytes, Edit]] = []
     for finding in fixes:
-        trial = _trial(finding, read)
-        if isinstance(trial, str):
-            _mark(finding, trial)
+        if problem := _why_no_edit(finding):
+            _mark(finding, problem)
+        elif (content := read(finding["file"])) is None:
+            _mark(finding, "its file is not in the checkout as it was reviewed")
+        elif isinstance(edit := _as_edit(finding, split(content)), str):
+            _mark(finding, edit)
         else:
-            tried.append((finding, trial))
-    if tried:
-        from bug_hunter.reviewers.debate.analysis import faults_of
-
-        faults = faults_of([trial for _, trial in tried], request)
-        for finding, trial in tried:
-            if not faults[trial] and "fix_replaces_lines" not in finding:
-                _pin(finding, trial.before)
-            _mark(finding, faults[trial])
+            applicable.append((finding, content, edit))
+    if applicable:
+        _analyse(applicable, request)
 
 
-def _pin(finding: Finding, text: bytes) -> None:
-    """Make an edit of a fix that names no lines, if it is plain which it replaces."""
-    lines = text.decode("utf-8-sig", "replace").split("\n")
-    first, fix = finding["line"], finding["fix_code"]
-    if is_rewrite(lines, first, finding.get("end_line", first), fix):
-        finding["fix_code"] = indented_like(lines[first - 1], fix)
-        finding["fix_replaces_lines"] = True
+def _why_no_edit(finding: Finding) -> str | None:
+    if not finding.get("fix_replaces_lines"):
+        if "rule" in finding:
+            return "it is an example of the safe form, not an edit"
+        if "quote" in finding:
+            return "the lines that it would replace were not found as quoted"
+    return "it holds a redacted value" if MASK in finding["fix_code"] else None
 
 
-def _mark(finding: Finding, fault: str | None) -> None:
-    if fault:
-        finding["fix_check"] = {"status": "unverified", "reason": fault}
+def _as_edit(finding: Finding, lines: Sequence[bytes]) -> Edit | str:
+    """The fix as an edit of these lines, or the reason why it does not apply."""
+    edit = Edit(finding["line"], finding.get("end_line", finding["line"]), finding["fix_code"])
+    if not edit.fits(lines):
+        return "its lines are not in the file"
+    replaced = lines[edit.line - 1 : edit.end_line]
+    if not finding.get("fix_replaces_lines"):
+        edit = edit._replace(text=indented_like(replaced[0].decode(errors="replace"), edit.text))
+    return "it changes nothing" if edit.encoded_for(lines) == b"".join(replaced) else edit
+
+
+def _analyse(fixes: Sequence[tuple[Finding, bytes, Edit]], request: "ReviewRequest") -> None:
+    from bug_hunter.reviewers.analyzers.fix_trials import FixTrial, problems_of
+
+    trials = [FixTrial(each["file"], text, edit, each.get("rule")) for each, text, edit in fixes]
+    problems = problems_of(trials, request)
+    for (finding, content, edit), trial in zip(fixes, trials, strict=True):
+        # A fix that did not say which lines it replaces becomes an exact edit if that is clear.
+        if not problems[trial] and "fix_replaces_lines" not in finding:
+            lines = content.decode("utf-8-sig", "replace").split("\n")
+            if is_rewrite(lines, edit.line, edit.end_line, edit.text):
+                finding["fix_code"], finding["fix_replaces_lines"] = edit.text, True
+        _mark(finding, problems[trial])
+
+
+def _mark(finding: Finding, problem: str | None) -> None:
+    if problem:
+        finding["fix_check"] = {"status": "unverified", "reason": problem}
     else:
         place = "" if finding.get("fix_replaces_lines") else "in place of the finding's lines, "
         finding["fix_check"] = {"status": "verified", "reason": place + _VERIFIED}
 
 
-def _read(change: "Change", path: str) -> tuple[bytes, list[bytes]] | None:
-    file = change.by_path.get(path)
-    text = file.new_text if file else change.read_checkout(path)
-    return None if text is None else (text, lines_of(text))
+def is_rewrite(lines: Sequence[str], first: int, last: int, fix: str) -> bool:
+    """Whether `fix` is clearly a rewrite of the lines `first` to `last`, and of no others.
+
+    A guard that is meant to go above them would delete them, and a fix that repeats its
+    surroundings would double those. Both may well parse.
+    """
+    new, old = _stripped(fix.split("\n")), _stripped(lines[first - 1 : last])
+    above, below = _stripped(lines[: first - 1]), _stripped(lines[last:])
+    beside = above[-len(new) :] + below[: len(new)]
+    return (
+        bool(old)
+        and not any(mark in fix and mark not in "".join(old) for mark in _ELLIPSES)
+        and all(_similarity(line, new) for line in old)
+        and not any(_similarity(line, beside) > _similarity(line, old) for line in new)
+    )
 
 
-def _trial(
-    finding: Finding, read: Callable[[str], tuple[bytes, list[bytes]] | None]
-) -> FixedFile | str:
-    """The fix as an edit of its file, or why it is none."""
-    path, fix = finding["file"], finding["fix_code"]
-    is_exact = finding.get("fix_replaces_lines", False)
-    if not is_exact and "rule" in finding:
-        return "it is an example of the safe form, not an edit"
-    if not is_exact and "quote" in finding:
-        return "the lines that it would replace were not found as quoted"
-    if MASK in fix:
-        return "it holds a redacted value"
-    if (file := read(path)) is None:
-        return "its file is not in the checkout as it was reviewed"
-    (before, lines), first = file, finding["line"]
-    last = finding.get("end_line", first)
-    if not 1 <= first <= last <= len(lines):
-        return "its lines are not in the file"
-    if not is_exact:
-        fix = indented_like(lines[first - 1].decode(errors="replace"), fix)
-    edit = LineEdit(first, last, fix)
-    if replacement(lines, edit) == b"".join(lines[first - 1 : last]):
-        return "it changes nothing"
-    return FixedFile(path, before, edit, finding.get("rule"))
+def _stripped(lines: Iterable[str]) -> list[str]:
+    return list(filter(None, map(str.strip, lines)))
+
+
+def _similarity(line: str, others: Sequence[str]) -> float:
+    """To the most similar of the other lines, or 0 if none is similar."""
+    from rapidfuzz import fuzz
+
+    return max((fuzz.ratio(line, each, score_cutoff=_MIN_SIMILARITY) for each in others), default=0)

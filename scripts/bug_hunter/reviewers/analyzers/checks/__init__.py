@@ -1,17 +1,21 @@
-"""Second looks at a match, for what a pattern cannot say. A rule names its check.
+"""Checks confirm a rule's match where a pattern alone cannot. A rule names its check.
 
-A check returns the hit, perhaps with weaker evidence or a better place, or None to drop it.
+Each public function of `context`, `injection` and `python` is a check. It returns the hit, perhaps
+with weaker evidence or a better place, or None to drop it.
 """
 
 from collections.abc import Callable, Iterable
 
-from bug_hunter.reviewers.analyzers.checks import context, injection, python, structure
+from bug_hunter.reviewers.analyzers.checks import context, injection, python
 from bug_hunter.reviewers.analyzers.hits import Hit
 
 CHECKS: dict[str, Callable[[Hit], Hit | None]] = {
-    check.__name__: check
-    for module in (context, injection, python, structure)
-    for check in module.CHECKS
+    name: member
+    for module in (context, injection, python)
+    for name, member in vars(module).items()
+    if getattr(member, "__module__", "") == module.__name__
+    and not name.startswith("_")
+    and member is not injection.through_wrappers
 }
 
 

@@ -1,25 +1,84 @@
-"""Where a value comes from, followed backwards through a function and its helpers.
+"""Traces a value backwards through its function and that function's helpers.
 
-The answer is the value as a template: literal text, with a mark wherever input enters it. What
-passes through an unknown function is taken as cleaned, since that is how escaping is written.
+The result is a template: literal text, with an `Input` wherever outside data enters it. A value
+that passes through an unknown function counts as safe, since that function may escape it.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from math import inf
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from bug_hunter.languages.syntax import ancestors, field, text_of
-from bug_hunter.reviewers.analyzers.checks import grammar, known_functions
-from bug_hunter.reviewers.analyzers.checks.grammar import Call, Write
+from bug_hunter.reviewers.analyzers.checks import grammar
+from bug_hunter.reviewers.analyzers.checks.grammar import Call, Write, words
 
 MAX_DEPTH = 100
 UNKNOWN = "\0"  # stands in the template for a value that is neither text nor input
-NEXT = "\x1f"  # between the items of a list; to patterns it is white space
+NEXT = "\x1f"  # separates the items of a list; regular expressions see it as white space
 
 _TEXT = ("string_content", "string_fragment", "multiline_string_fragment", "escape_sequence")
 _PLACEHOLDER = r"%%|\{\{|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]|\{\w*(?:[:!][^{}]*)?\}"
+
+# These four hold function names in lower case and without underscores, to suit every language.
+_FORMATTERS = words("format formatted sprintf sprint fprintf fprint")
+# The receiver and the arguments end up in the result.
+_COMBINERS = words("""concat append str string stringbuilder stringbuffer valueof from text sql
+    dedent cleandoc decodeuricomponent unquote trimspace tolower toupper aslist of path paths
+    abspath normpath realpath expanduser""")
+# The receiver ends up in the result.
+_PASS_THROUGH = words("""strip lstrip rstrip trim lower upper tolowercase touppercase tostring
+    toowned asstr asref clone into decode encode get getordefault pop split items values unwrap
+    expect unwrapor unwrapordefault""")
+_CONVERSIONS = words("parse length len size count isdigit")
+
+_FORMATTING_MODULES = ("fmt", "String", "MessageFormat", "util")
+_SANITISER = r"(?i)quote|escape|safe|saniti|clean|valid|placeholder"
+
+_ITERATORS = words("forEach map flatMap filter for_each some every reduce")
+
+_REQUEST = (
+    r"(?:self\.|flask\.|ctx\.|c\.)?(?:request|req)\.(?:args|form|values|json|data|body|query"
+    r"|params?|query_params|path_params|match_info|cookies|headers?|files|stream|GET|POST|COOKIES"
+    r"|FILES|get_json|get_data|getParameter|getHeader|getQueryString|getInputStream)\b"
+    r"|ctx\.(?:query|params)\b|event\.(?:body|queryStringParameters|pathParameters)\b"
+    r"|(?:r|req|request|c|ctx)\.(?:URL\.(?:Query|Path|RawQuery)|(?:Post)?FormValue|PathValue"
+    r"|PostForm|Form|Header\.Get|Param|QueryParam|DefaultQuery|Body)\b|(?:c|ctx)\.Query\(\"\w+\"\)"
+    r"|(?:mux\.Vars|chi\.URLParam)\(|(?:window\.|document\.)?location\.(?:hash|search)\b"
+    r"|[\w.]+\.recv\(|self\.rfile\b|\w*[sS]ocket\.getInputStream\(|(?:requests|httpx)\.(?:get|post)\("
+)
+_REQUEST_PARAMETER = (
+    r"@(?:RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|QueryParam|PathParam)\b"
+    r"|^(?:Path|Query|Form|Json)\(|@\w+\.(?:route|get|post|put|patch|delete)\(\s*[\"']/"
+)
+# Options of a command line are less dangerous, since their user can run commands anyway.
+_COMMAND_LINE = r"@click\.|@\w+\.command\b|@task\b"
+_HARMLESS_MEMBER = r"\.(?:length|size|__name__)$|\._meta\b|\.[A-Z][A-Z_]+$"
+_SCALAR = (
+    r"(?:[iuf](?:8|16|32|64|128|size)|u?int\d*|float\d*|bool|boolean|number|bigint|long|short"
+    r"|double|Integer|Long|Double|Boolean|(?:uuid\.)?U(?:UID|uid)|Decimal|date|datetime|None"
+    r"|time\.\w+|Literal\[[^]]*\]|&'static str|[\"'][\w ]*[\"'])"
+)
+_HARMLESS_TYPE = (
+    rf":? *(?:\[\]|&|(?:[Ll]ist|Vec|Option(?:al)?|Sequence|Set|set)[<\[])?{_SCALAR}(?:\[\]|[>\]])?"
+    rf"(?: *\| *{_SCALAR})*"
+)
+_MACRO_ARGUMENT = r"(?:\w+ *= *)?[&*]?(\w+)(?:\.\w+|\.(?:trim|as_str|display|clone|to_\w+)\(\))*"
+
+_TESTED_NAME = (
+    r"\b(?:if|elif|assert|and|or) +(\w+) +(?:not +)?in +(?!\S*(?i:cache|seen|none|\"\"|''))"
+    r"|\b(?:int|float|UUID|Atoi|ParseInt|Integer\.parseInt|Long\.parseLong)\((\w+)[,)]"
+    r"|\b(\w+)\.(?:is(?:digit|decimal|alnum|alpha|identifier)|starts[wW]ith|match(?:es)?"
+    r"|chars\(\)\.all)\("
+    r"|\bswitch *\(? *(\w+)|(?i:allow|valid|safe|known|whitelist)\w*\[(\w+)\]"
+    r"|(?i:(?<!cache\.)(?<!seen\.)\b(?:includes|has|contains(?:_?key)?|test"
+    r"|(?:full|is_)?match(?:es|er|string)?|is_?(?:integer|finite)"
+    r"|\w*(?<!un)(?<!in)(?:valid|allowed|ensure|verify|safe)\w*))"
+    r"""\((?=((?:"[^"\n]*"|'[^'\n]*'|[^()\n"'])*)\))"""
+)
 
 
 class Input(NamedTuple):
@@ -38,8 +97,8 @@ def trace(node: Node, *, through_any_call: bool = False) -> Template:
 class _Tracer:
     def __init__(self, through_any_call: bool) -> None:
         self._through_any_call = through_any_call
-        self._followed: set[Write] = set()  # each once, which ends cycles and keeps this linear
-        self._entered: dict[Node, dict[str, Node]] = {}  # helpers, each once, and their arguments
+        self._followed: set[Write] = set()  # each is followed once, which ends cycles
+        self._entered: dict[Node, dict[str, Node]] = {}  # the helpers followed, with arguments
         self._depth = 0
 
     def value(self, node: Node | None) -> Template:
@@ -89,9 +148,9 @@ class _Tracer:
 
     def _member(self, node: Node) -> Template:
         code = text_of(node)
-        if re.match(known_functions.REQUEST, code):
+        if re.match(_REQUEST, code):
             return [Input(code, "request")]
-        if re.search(known_functions.HARMLESS_MEMBER, code):
+        if re.search(_HARMLESS_MEMBER, code):
             return [UNKNOWN]
         owner = self.value(node.named_children[0])
         inputs = [part for part in owner if isinstance(part, Input)]
@@ -102,11 +161,11 @@ class _Tracer:
 
     def _call(self, call: Call) -> Template:
         name, code = call.name.lower().replace("_", ""), text_of(call.node)
-        if re.match(known_functions.REQUEST, code) and name not in known_functions.CONVERSIONS:
+        if re.match(_REQUEST, code) and name not in _CONVERSIONS:
             return [Input(code, "request")]
         if call.node.type == "macro_invocation":
-            return self._macro(call) if name in known_functions.FORMATTERS else [UNKNOWN]
-        if name in known_functions.FORMATTERS:
+            return self._macro(call) if name in _FORMATTERS else [UNKNOWN]
+        if name in _FORMATTERS:
             return self._format_call(call)
         if name in ("arg", "args") or re.fullmatch(r"[\w:]*Command::new\([^()]*\)", code):
             return self._items([call.receiver, *call.arguments])
@@ -117,39 +176,30 @@ class _Tracer:
             is_escape = re.search(r"""['"\\^]""", text_of(call.arguments[0])[1:-1])
             return [UNKNOWN] if is_escape else self._values([call.receiver, call.arguments[1]])
         is_own = text_of(call.receiver) in ("self", "this")
-        if name in known_functions.COMBINERS or (self._through_any_call and not is_own):
+        if name in _COMBINERS or (self._through_any_call and not is_own):
             return self._values(
                 [call.receiver, *call.arguments] if call.receiver else call.arguments
             )
-        if name in known_functions.KEEPERS:
+        if name in _PASS_THROUGH:
             return self.value(call.receiver)
         return self._built_by_helper(call)
 
     def _built_by_helper(self, call: Call) -> Template:
         """What a function of this file returns, if it puts words around what it is given."""
         function = grammar.function_called(call)
-        if (
-            not function
-            or function in self._entered
-            or re.search(known_functions.CLEANER, call.name)
-        ):
+        if not function or function in self._entered or re.search(_SANITISER, call.name):
             return [UNKNOWN]
         self._entered[function] = grammar.arguments_of(call, function)
         template = self._values(grammar.results_of(function))
         text = "".join(part for part in template if isinstance(part, str))
         if not re.search(r"\w ", text):
             return [UNKNOWN]
-        # An attribute of a parameter, a function away, is too remote to blame.
+        # An attribute of another function's parameter is too weak a lead to report.
         return [UNKNOWN if isinstance(p, Input) and p.kind == "field" else p for p in template]
 
     def _format_call(self, call: Call) -> Template:
         operands = call.arguments[1:] if call.name.startswith("Fprint") else call.arguments
-        if call.receiver and text_of(call.receiver) not in (
-            "fmt",
-            "String",
-            "MessageFormat",
-            "util",
-        ):
+        if call.receiver and text_of(call.receiver) not in _FORMATTING_MODULES:
             operands = [call.receiver, *operands]
         if not operands:
             return [UNKNOWN]
@@ -161,11 +211,7 @@ class _Tracer:
         tokens = call.node.named_children[-1]
         pattern = next((t for t in tokens.named_children if "string" in t.type), None)
         rest = text_of(tokens).partition(text_of(pattern) or "(")[2][:-1].split(",")[1:]
-        names = [
-            re.fullmatch(known_functions.MACRO_ARGUMENT, text.strip())
-            for text in rest
-            if text.strip()
-        ]
+        names = [re.fullmatch(_MACRO_ARGUMENT, text.strip()) for text in rest if text.strip()]
         values: list[Template] = [
             self._variable(name[1], call.node) if name else [UNKNOWN] for name in names
         ]
@@ -195,7 +241,7 @@ class _Tracer:
     def _variable(self, name: str, use: Node) -> Template:
         template: Template = []
         for scope in grammar.scopes_around(use):
-            if known_functions.is_validated(name, scope, use):
+            if _is_validated(name, scope, use):
                 return [UNKNOWN]
             writes, is_complete = grammar.reaching_writes(name, scope, use)
             template = self._written(writes) + template
@@ -215,17 +261,33 @@ class _Tracer:
 
     def _parameter(self, name: str, parameter: Node, function: Node) -> Template:
         declared = text_of(field(parameter, "type"))
-        if name in ("self", "cls") or re.fullmatch(known_functions.HARMLESS_TYPE, declared):
+        if name in ("self", "cls") or re.fullmatch(_HARMLESS_TYPE, declared):
             return [UNKNOWN]
         if function in self._entered:
             return self.value(self._entered[function].get(name))
         around = next(ancestors(function))
         caller = grammar.call_of(around.parent) if around.parent else None
-        if caller and caller.name in known_functions.ITERATORS:
+        if caller and caller.name in _ITERATORS:
             return self.value(caller.receiver)
         siblings = around.children if around.type == "decorated_definition" else []
         decorators = " ".join(text_of(n) for n in siblings if n.type == "decorator")
-        if re.search(known_functions.COMMAND_LINE, decorators):
+        if re.search(_COMMAND_LINE, decorators):
             return [Input(name, "field")]
-        is_request = re.search(known_functions.REQUEST_PARAMETER, text_of(parameter) + decorators)
+        is_request = re.search(_REQUEST_PARAMETER, text_of(parameter) + decorators)
         return [Input(name, "request" if is_request else "parameter")]
+
+
+def _is_validated(name: str, scope: Node, use: Node) -> bool:
+    """Whether the function tests `name` against a list or a pattern before it gets to `use`."""
+    return scope.parent is not None and _tested_names(scope).get(name, inf) < use.start_byte
+
+
+@lru_cache(maxsize=16)
+def _tested_names(function: Node) -> dict[str, int]:
+    """Where each name is first tested."""
+    tested: dict[str, int] = {}
+    for match in re.finditer(_TESTED_NAME.encode(), function.text or b""):
+        end = function.start_byte + match.end(match.lastindex or 0)
+        for argument in b"".join(match.groups(b"")).decode(errors="replace").split(","):
+            tested.setdefault(argument.strip(" &"), end)
+    return tested

@@ -1,4 +1,4 @@
-"""Calls, assignments and parameters, whichever of our tree-sitter grammars a node is from."""
+"""Finds calls, assignments and parameters in the syntax tree of any supported language."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from bug_hunter.languages.syntax import ancestors, descendants, field, text_of
-from bug_hunter.reviewers.analyzers.checks.known_functions import APPENDERS, words
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 FUNCTIONS = words("""function_definition lambda function_declaration function_expression
     generator_function generator_function_declaration arrow_function method_definition
@@ -31,6 +35,7 @@ _CONTAINERS = words("""string concatenated_string template_string template_subst
     non_null_expression spread_element list_splat dictionary_splat literal_element
     variadic_argument""")
 _NAMES = words("identifier shorthand_property_identifier_pattern shorthand_field_identifier")
+_APPENDERS = words("append extend add push push_str WriteString arg args")
 _NOT_NAMES = MEMBERS | words("modifiers decorator type type_annotation")
 
 
@@ -132,7 +137,7 @@ def _functions(root: Node) -> dict[str, list[Node]]:
 
 
 def arguments_of(call: Call, function: Node) -> dict[str, Node]:
-    """What a call gives each parameter."""
+    """The argument that a call passes for each parameter."""
     listed = field(function, "parameters")
     names = [name for name in map(text_of, bound_names(listed or function)) if name != "self"]
     named = {text_of(field(a, "name")): a for a in call.arguments if a.type == "keyword_argument"}
@@ -205,7 +210,7 @@ def _appended(node: Node) -> Iterator[tuple[str, Write]]:
         yield text_of(call.arguments[0]).lstrip("&"), Write(node, (node,), replaces=False)
     values: list[Node] = []
     receiver = None
-    while call and call.receiver and call.name in APPENDERS:
+    while call and call.receiver and call.name in _APPENDERS:
         values, receiver = call.arguments + values, call.receiver
         call = call_of(receiver)
     if receiver:

@@ -1,4 +1,4 @@
-"""Checks that let a dangerous call through only if input from outside reaches it."""
+"""Checks that report a dangerous call only if input from outside reaches it."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,6 @@ from tree_sitter import Node
 
 from bug_hunter.languages.syntax import descendants, field, text_of
 from bug_hunter.reviewers.analyzers.checks import grammar
-from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.flow import NEXT, UNKNOWN, Input, Template, trace
 from bug_hunter.reviewers.analyzers.checks.grammar import Call
 from bug_hunter.reviewers.analyzers.hits import Evidence, Hit, quote
@@ -35,7 +34,7 @@ _PRECEDENCE = list(Evidence)
 
 
 def sql(hit: Hit) -> Hit | None:
-    # The rules match names as common as `get`, so most files are spared the tracing.
+    # The rules match names as common as `get`, so files without SQL are not traced.
     template = _template(hit) if hit.source.find(_SQL) else []
     text = _text(template)
     is_sql = re.search(_SQL, text) and not re.match(_ADDRESS, text)
@@ -43,11 +42,11 @@ def sql(hit: Hit) -> Hit | None:
 
 
 def sql_fragment(hit: Hit) -> Hit | None:
-    """For functions that take a piece of a query, which need hold no keyword."""
+    """For functions that take a piece of a query, which may hold no SQL keyword."""
     template = _template(hit)
-    found = _sql_hit(hit, template) if _is_built(template) else None
+    found = _sql_hit(hit, template) if _has_literal_text(template) else None
     # Query builders are full of spliced aliases and column names.
-    return found and unless(found.evidence is not Evidence.CLEAR, found)
+    return found and found.doubted_if(found.evidence is not Evidence.CLEAR)
 
 
 def _bare_request(hit: Hit) -> Hit | None:
@@ -66,7 +65,7 @@ def _sql_hit(hit: Hit, template: Template) -> Hit | None:
         before = (before + _text([part]))[-_CONTEXT:]
     found = _strongest(hit, graded)
     is_schema_change = re.search(r"(?i)(^|/)migrat(e|ions?)/", hit.source.path)
-    return found and unless(is_schema_change and found.evidence is Evidence.LIKELY, found)
+    return found and found.doubted_if(is_schema_change and found.evidence is Evidence.LIKELY)
 
 
 def _sql_evidence(source: Input, before: str) -> Evidence:
@@ -108,7 +107,7 @@ def spawned(hit: Hit) -> Hit | None:
 
 def _command_hit(hit: Hit, template: Template) -> Hit | None:
     """A function that is handed a whole command is a wrapper; the fault may be its caller's."""
-    if _is_built(template):
+    if _has_literal_text(template):
         return _by_kind(hit, template, parameter=Evidence.CLEAR, field=Evidence.LIKELY)
     return _by_kind(hit, template, parameter=Evidence.LIKELY, field=Evidence.POSSIBLE)
 
@@ -144,13 +143,13 @@ def markup(hit: Hit) -> Hit | None:
 
 
 def request(hit: Hit) -> Hit | None:
-    """For calls that are everyday work unless a client chooses their input."""
+    """For calls that are harmless unless their input comes from a request."""
     inputs = [part for part in _inputs(_template(hit)) if part.kind == "request"]
     return _strongest(hit, [(Evidence.CLEAR, part) for part in inputs])
 
 
 def request_first(hit: Hit) -> Hit | None:
-    """For addresses: input after a fixed beginning cannot choose the host."""
+    """For URLs: input after a fixed beginning cannot choose the host."""
     first = next((part for part in _template(hit) if part), None)
     return request(hit) if isinstance(first, Input) and first.kind == "request" else None
 
@@ -176,7 +175,7 @@ def _text(template: Template) -> str:
     return "".join(part if isinstance(part, str) else UNKNOWN for part in template)
 
 
-def _is_built(template: Template) -> bool:
+def _has_literal_text(template: Template) -> bool:
     return bool(_text(template).replace(UNKNOWN, "").strip())
 
 
@@ -196,33 +195,17 @@ def _strongest(hit: Hit, graded: list[tuple[Evidence, Input]]) -> Hit | None:
 
 
 def through_wrappers(hit: Hit) -> list[Hit]:
-    """The injections of those who call the function that holds this match."""
+    """Injections in the calls of a function that only wraps the dangerous call."""
     if hit.rule.check == "sql" and hit.source.find(_SQL):
         is_run = re.search(_RUNS_SQL, hit.code.partition("(")[0])
-        return list(filter(None, map(sql, calls_through(hit)))) if is_run else []
+        return list(filter(None, map(sql, _calls_through(hit)))) if is_run else []
     if hit.rule.check == "command" or (hit.rule.check == "node_command" and node_command(hit)):
-        built = (call for call in calls_through(hit) if _is_built(_template(call)))
+        built = (call for call in _calls_through(hit) if _has_literal_text(_template(call)))
         return list(filter(None, map(command, built)))
     return []
 
 
-CHECKS = (
-    sql,
-    sql_fragment,
-    command,
-    shell_script,
-    spawned,
-    command_or_script,
-    node_command,
-    code,
-    markup,
-    request,
-    request_first,
-    serialised,
-)
-
-
-def calls_through(hit: Hit) -> Iterator[Hit]:
+def _calls_through(hit: Hit) -> Iterator[Hit]:
     """If the dangerous call is given a bare parameter, its function's callers are as dangerous."""
     function = grammar.scopes_around(hit.node)[0]
     name = text_of(field(function, "name"))

@@ -12,14 +12,13 @@ from tree_sitter import Node
 
 from bug_hunter.core import git
 from bug_hunter.languages.syntax import field, text_of
-from bug_hunter.reviewers.analyzers.checks.context import unless
-from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, bound_names
-from bug_hunter.reviewers.analyzers.checks.known_functions import words
+from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, bound_names, words
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source
 
 MAX_SEARCHED_NAMES = 50
 MAX_COMPARED_NAMES = 300
+TYPO_SIMILARITY = 80  # out of 100
 
 _HOISTING_SCOPES = FUNCTIONS | words("internal_module class_static_block")
 _SCOPES = _HOISTING_SCOPES | words(
@@ -29,7 +28,7 @@ _DECLARATIONS = words("""function_declaration generator_function_declaration cla
     abstract_class_declaration enum_declaration internal_module function_signature""")
 _KEYWORDS = words("await yield async let")  # the grammar reads `await (x)` as a call
 _SELF_NAMING = words("function_expression generator_function class")
-# Types are the compiler's business, and an exported name may be one.
+# Names of types are not checked, and an exported name may be a type.
 _UNEVALUATED = words("""type_annotation type_arguments type_parameters type_alias_declaration
     interface_declaration implements_clause function_type constructor_type object_type type_query
     nested_type_identifier tuple_type index_signature method_signature abstract_method_signature
@@ -96,10 +95,10 @@ class _Scopes:
 
     def _declare(self, node: Node, block: Node, function: Node) -> None:
         for pattern, scope, is_constant in _bindings(node, block, function):
-            is_class = pattern is not None and pattern.type == "type_identifier"
-            for name in (
-                [pattern] if pattern and is_class else bound_names(pattern) if pattern else ()
-            ):
+            if pattern is None:
+                continue
+            is_class_name = pattern.type == "type_identifier"
+            for name in [pattern] if is_class_name else bound_names(pattern):
                 self._binders.add(name)
                 scopes = self.declared[text_of(name)]
                 scopes[scope] = is_constant and scopes.get(scope, True)
@@ -186,14 +185,13 @@ def _project_globals(root: Path, names: tuple[str, ...]) -> frozenset[str]:
 
 def _graded(hit: Hit, scopes: _Scopes) -> Hit:
     """A plain script shares its globals with the other scripts of a page, which we do not see."""
-    from difflib import get_close_matches
+    from rapidfuzz import fuzz, process
 
     name, source = hit.code, hit.source
     if name in scopes.declared:
         return replace(hit, detail=" The declaration of that name is in another block.")
-    similar = get_close_matches(
-        name, list(islice(scopes.declared, MAX_COMPARED_NAMES)), n=1, cutoff=0.8
-    )
+    candidates = sorted(islice(scopes.declared, MAX_COMPARED_NAMES), reverse=True)
+    similar = process.extractOne(name, candidates, scorer=fuzz.ratio, score_cutoff=TYPO_SIMILARITY)
     hit = replace(hit, detail=f" Is `{similar[0]}` meant?" if similar else "")
     is_module = source.find(_MODULE) or source.path.endswith((".mjs", ".cjs"))
     is_page_script = not is_module and (
@@ -203,4 +201,4 @@ def _graded(hit: Hit, scopes: _Scopes) -> Hit:
     )
     is_auto_import = re.match(r"(use|define)[A-Z]", name) and "react" not in source.text
     is_typo = similar and similar[0].lower() != name.lower()
-    return unless((is_page_script and not is_typo) or is_auto_import, hit)
+    return hit.doubted_if((is_page_script and not is_typo) or is_auto_import)

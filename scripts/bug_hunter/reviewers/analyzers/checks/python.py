@@ -6,7 +6,6 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from bug_hunter.languages.syntax import ancestors, field, text_of
-from bug_hunter.reviewers.analyzers.checks.context import unless
 from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, call_of, scopes_around
 from bug_hunter.reviewers.analyzers.dialects import (
     PLACEHOLDER,
@@ -54,11 +53,11 @@ def runtime_name(hit: Hit) -> Hit | None:
     if hit.code == PLACEHOLDER or (is_notebook and hit.code in notebook_names(source.written)):
         return None
     is_open = source.find(_DYNAMIC_NAMES) or (is_notebook and runs_other_notebooks(source.written))
-    return unless(is_open or hit.code in _INJECTED_NAMES, hit)
+    return hit.doubted_if(is_open or hit.code in _INJECTED_NAMES)
 
 
 def _needs_lazy_annotations(hit: Hit) -> bool:
-    """Python 3.14 evaluates annotations late, and code that relies on that says so."""
+    """Python 3.14 evaluates annotations late, and a path or decorator shows code that needs it."""
     around = (child for node in ancestors(hit.node) for child in node.children)
     decorators = [text_of(child) for child in around if child.type == "decorator"]
     return any(re.search(_PYTHON_3_14, text) for text in (hit.source.path, *decorators))
@@ -70,17 +69,17 @@ def redefined_function(hit: Hit) -> Hit | None:
     earlier = re.search(r"from line (\d+)", hit.detail)
     if not earlier or not definition or not definition.type.endswith("_definition"):
         return None
-    number = int(earlier[1])
-    if not re.match(r"\s*(async def|def|class) ", hit.source.lines[number - 1]):
+    number, rows = int(earlier[1]), hit.source.parser_rows
+    if not re.match(r"\s*(async def|def|class) ", rows[number - 1]):
         return None
-    decorator = hit.source.lines[number - 2].strip() if number > 1 else ""
+    decorator = rows[number - 2].strip() if number > 1 else ""
     is_registered = re.match(r"@(?!pytest|staticmethod|classmethod|property)", decorator)
     return None if is_registered else hit
 
 
 def not_expected_to_fail(hit: Hit) -> Hit | None:
     for node in ancestors(hit.node):
-        header = hit.source.lines[node.start_point.row]
+        header = hit.source.parser_rows[node.start_point.row]
         if node.type == "try_statement" and hit.node.parent == _only_statement(node):
             return None
         if node.type == "with_statement" and re.search(_EXPECTS_FAILURE, header):
@@ -120,26 +119,23 @@ def mutated_default(hit: Hit) -> Hit | None:
     if change and re.search(rf"(?m)^\s*{name} = ", body[: change.start()]):
         return None
     if change:
-        return unless(re.search("cache|memo", name), replace(hit, detail=name))
+        return replace(hit, detail=name).doubted_if(re.search("cache|memo", name))
     stored = re.search(rf"(?m)(self\.\w+) = {name}$", body)
     if stored:
         is_changed = re.search(
             rf"{stored[1]}(\.({_RESIZERS})\(|\[.*\] *[-+]?=[^=])", hit.source.text
         )
-        return unless(not is_changed, replace(hit, detail=name))
+        return replace(hit, detail=name).doubted_if(not is_changed)
     return None
 
 
 def changing_default(hit: Hit) -> Hit | None:
-    return (
-        hit
-        if re.search(r"\b(now|utcnow|today|time|uuid[14]|token_\w+|randint)\(", hit.code)
-        else None
-    )
+    varies = re.search(r"\b(now|utcnow|today|time|uuid[14]|token_\w+|randint)\(", hit.code)
+    return hit if varies else None
 
 
 def closure_outlives_loop(hit: Hit) -> Hit | None:
-    """A closure that is called within its own turn of the loop sees the right value."""
+    """A closure that is called in the iteration that made it sees the right value."""
     closure = next((node for node in ancestors(hit.node) if node.type in FUNCTIONS), None)
     if not closure or not closure.parent:
         return None
@@ -167,19 +163,15 @@ def resizes_and_continues(hit: Hit) -> Hit | None:
     if not re.search(r"^del |\.(remove|pop|discard|clear|insert)\(", hit.code):
         return None
     block = next(node for node in ancestors(hit.node) if node.type == "block")
-    leaves = block.named_children[-1].type in (
-        "break_statement",
-        "return_statement",
-        "raise_statement",
-    )
-    return None if leaves else hit
+    exits = ("break_statement", "return_statement", "raise_statement")
+    return None if block.named_children[-1].type in exits else hit
 
 
 def not_a_nan_test(hit: Hit) -> Hit | None:
     comparison = text_of(hit.node.parent)
     is_idiom = "!=" in comparison or "==" in comparison
     is_about_nan = re.search(r"(?i)nan|float", text_of(scopes_around(hit.node)[0]))
-    return None if is_idiom and is_about_nan else unless("!=" in comparison, hit)
+    return None if is_idiom and is_about_nan else hit.doubted_if("!=" in comparison)
 
 
 def decimal_mode(hit: Hit) -> Hit | None:
@@ -195,14 +187,14 @@ def is_call(hit: Hit) -> Hit | None:
     is_optional = any(
         node.type in ("if_statement", "except_clause") for node in ancestors(hit.node)
     )
-    return unless(is_optional, hit) if hit.code.endswith(")") else None
+    return hit.doubted_if(is_optional) if hit.code.endswith(")") else None
 
 
 def unsafe_yaml_loader(hit: Hit) -> Hit | None:
     """ruff also flags the project's own loaders, which mostly extend the safe one."""
     call = next((n for n in (hit.node, *ancestors(hit.node)) if n.type == "call"), hit.node)
     is_unsafe = re.search(r"[.=, ]C?(Unsafe|Full)?Loader,?\s*\)$|^[^,]*$", text_of(call))
-    return replace(hit, start=call.start_byte, end=call.end_byte) if is_unsafe else None
+    return hit.moved_to(call) if is_unsafe else None
 
 
 def coroutine(hit: Hit) -> Hit | None:
@@ -239,29 +231,6 @@ def on_a_list(hit: Hit) -> Hit | None:
 
 
 def not_right_to_left(hit: Hit) -> Hit | None:
-    """Arabic and Hebrew text has an honest use for these characters."""
+    """Arabic and Hebrew text has a proper use for these characters."""
     is_right_to_left = re.search("[\u0590-\u08ff]", hit.source.lines[hit.line - 1])
     return None if is_right_to_left or re.search("(^|/)locales?/", hit.source.path) else hit
-
-
-CHECKS = (
-    runtime_name,
-    redefined_function,
-    not_expected_to_fail,
-    result_was_wanted,
-    different_values,
-    mutated_default,
-    changing_default,
-    closure_outlives_loop,
-    flag_as_count,
-    resizes_and_continues,
-    not_a_nan_test,
-    decimal_mode,
-    world_writable,
-    is_call,
-    unsafe_yaml_loader,
-    coroutine,
-    blocking_client,
-    on_a_list,
-    not_right_to_left,
-)

@@ -1,4 +1,4 @@
-"""Files that do not parse, in the languages that we know only through tree-sitter."""
+"""Finds syntax errors in every language but Python, for which ruff does it."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _STRING_OR_COMMENT = (
 
 
 def first_error(source: Source) -> Hit | None:
-    """Grammars lag behind their languages, so a parse error counts only with a second sign."""
+    """Grammars lag behind their languages, so a conflict or odd bracket must confirm an error."""
     conflict = (b"\n" + source.data).find(b"\n<<<<<<< ")
     suspects = [] if source.dialect else _unpaired_in_text(source.text)
     if (conflict < 0 and not suspects) or not source.root.has_error:

@@ -15,19 +15,18 @@ from typing import NamedTuple
 from tree_sitter import Language, Node, Query, QueryCursor
 
 from bug_hunter.languages.syntax import descendants, text_of
-from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around
-from bug_hunter.reviewers.analyzers.checks.known_functions import words
+from bug_hunter.reviewers.analyzers.checks.grammar import FUNCTIONS, scopes_around, words
 from bug_hunter.reviewers.analyzers.hits import Hit, rule_table
 from bug_hunter.reviewers.analyzers.source import Source
 
 MAX_NAMES = 50
-_ENDINGS = "sdr0123456789"  # what tells related names apart
+_ENDINGS = "sdr0123456789"  # related names often differ only by one of these
 
 # The content of the Go files in a folder, by path.
 PackageReader = Callable[[str], dict[str, bytes]]
 
 
-class _Dialect(NamedTuple):
+class _NameSyntax(NamedTuple):
     reads: str  # a query; an @owner may also be a package
     names: str  # a query for every word that could declare something
     variable: str  # how variables are spelled
@@ -36,8 +35,8 @@ class _Dialect(NamedTuple):
 
 
 _OPERANDS = "(binary_expression (identifier) @read) (unary_expression (identifier) @read)"
-_DIALECTS = {
-    "go": _Dialect(
+_NAME_SYNTAX = {
+    "go": _NameSyntax(
         f"""{_OPERANDS} (argument_list (identifier) @read) (index_expression (identifier) @read)
         (return_statement (expression_list (identifier) @read))
         (_ right: (expression_list (identifier) @read)) (range_clause right: (identifier) @read)
@@ -50,7 +49,7 @@ _DIALECTS = {
             print println real recover rune string uint uint8 uint16 uint32 uint64 uintptr"""),
         r'(?m)^(?:import|\t) ?\. "',
     ),
-    "rust": _Dialect(
+    "rust": _NameSyntax(
         f"""{_OPERANDS} (arguments (identifier) @read) (index_expression (identifier) @read)
         (return_expression (identifier) @read) (block (identifier) @read)
         (reference_expression (identifier) @read) (let_declaration value: (identifier) @read)
@@ -62,7 +61,7 @@ _DIALECTS = {
         # Globs, macros that make items, and blocks that `include!` pastes somewhere.
         r"(?m)(?:::|[{,] *|^ +)\*\s*[;,}]|^\s*(?!macro_rules)[\w:]+! *\{|^[\w:]+!|^\{",
     ),
-    "java": _Dialect(
+    "java": _NameSyntax(
         f"""{_OPERANDS} (argument_list (identifier) @read) (array_access (identifier) @read)
         (return_statement (identifier) @read) (variable_declarator value: (identifier) @read)
         (assignment_expression right: (identifier) @read) (ternary_expression (identifier) @read)
@@ -77,22 +76,22 @@ _DIALECTS = {
 
 
 def undeclared_names(source: Source, package: PackageReader | None) -> list[Hit]:
-    dialect = _DIALECTS.get(source.language or "")
-    if dialect is None or source.root.has_error:
+    syntax = _NAME_SYNTAX.get(source.language or "")
+    if syntax is None or source.root.has_error:
         return []
-    found = _captures(source, f"{dialect.reads} {dialect.names}")
+    found = _captures(source, f"{syntax.reads} {syntax.names}")
     owners = set(found.get("owner", ()))
     reads = owners.union(found.get("read", ()))
     declarations = [node for node in found.get("name", ()) if node not in reads]
-    uses = _first_uses(reads, dialect, {*map(text_of, declarations)})
-    is_open = bool(source.find(dialect.hidden))
+    uses = _first_uses(reads, syntax, {*map(text_of, declarations)})
+    has_hidden_names = bool(source.find(syntax.hidden))
     if source.language == "go":
-        is_open = is_open or package is None
+        has_hidden_names = has_hidden_names or package is None
         uses = _not_from_package(uses, source, package)
     hits = []
     for name, use in islice(uses.items(), MAX_NAMES):
         meant = _misspelling_of(name, use, declarations)
-        if meant or not (is_open or use in owners):
+        if meant or not (has_hidden_names or use in owners):
             hit = Hit(rule_table("general")["undefined-name"], source, *use.byte_range)
             hits.append(replace(hit, detail=f" Is `{meant}` meant?" if meant else ""))
     return hits
@@ -107,13 +106,13 @@ def _compiled(grammar: Language, query: str) -> Query:
     return Query(grammar, query)
 
 
-def _first_uses(reads: Iterable[Node], dialect: _Dialect, declared: set[str]) -> dict[str, Node]:
+def _first_uses(reads: Iterable[Node], syntax: _NameSyntax, declared: set[str]) -> dict[str, Node]:
     uses: dict[str, Node] = {}
     for node in sorted(reads, key=lambda node: node.start_byte):
         name = text_of(node)
-        if name not in declared and name not in dialect.built_in:
+        if name not in declared and name not in syntax.built_in:
             uses.setdefault(name, node)
-    return {name: use for name, use in uses.items() if re.fullmatch(dialect.variable, name)}
+    return {name: use for name, use in uses.items() if re.fullmatch(syntax.variable, name)}
 
 
 def _not_from_package(
@@ -142,11 +141,11 @@ def _declared_at_top(root: Node) -> Iterator[Node]:
 
 
 def _misspelling_of(name: str, use: Node, declarations: list[Node]) -> str | None:
-    """A name of the same function that is one slip away. `items` beside `item` is no slip."""
+    """A name of the same function that is one typo away. `items` beside `item` is no typo."""
     from rapidfuzz.distance import OSA
 
     start, end = scopes_around(use)[0].byte_range
     nearby = sorted({text_of(node) for node in declarations if start <= node.start_byte < end})
     others = (other for other in nearby if len(other) > 3 and other[0] == name[0])
-    slips = (other for other in others if OSA.distance(name, other, score_cutoff=1) == 1)
-    return next((other for other in slips if other.rstrip(_ENDINGS) != name.rstrip(_ENDINGS)), None)
+    typos = (other for other in others if OSA.distance(name, other, score_cutoff=1) == 1)
+    return next((other for other in typos if other.rstrip(_ENDINGS) != name.rstrip(_ENDINGS)), None)
