@@ -18,7 +18,7 @@ from bug_hunter.change import collect_change
 from bug_hunter.change.skipping import configure
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding
-from bug_hunter.findings.vote import NO_FIX_FACTOR
+from bug_hunter.findings.parameters import NO_FIX_FACTOR
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.reviewers.running import choose_reviewers, run_reviewers
 
