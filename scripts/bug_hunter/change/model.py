@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
-from bug_hunter.change.encryption import decrypted_in, without_text
+from bug_hunter.change.encrypted_diffs import decrypted_in, without_text
 from bug_hunter.change.file import ChangedFile, Reader
 from bug_hunter.change.source import has_code_to_read
 from bug_hunter.core import git
