@@ -14,11 +14,15 @@ if TYPE_CHECKING:
     import jsonschema
     import jsonschema_rs
 
-# jsonschema takes 60 ms to import, and is slow on thousands of records. So jsonschema-rs may
-# accept what every review reads, and imported events. Only jsonschema ever refuses anything.
-FAST_SCHEMAS = frozenset(
-    {"passes", "finding", "findings", "run_context", "buckets", "verdict", "debate_candidates"}
-    | {"memory_event", "memory_export"}
+# jsonschema takes 60 to 90 ms to import, a sixth of a small review, and is slow on thousands of
+# records. So jsonschema-rs may accept the data below. Only jsonschema ever refuses anything.
+FAST_SCHEMAS = (
+    # The artifacts of a review.
+    *("passes", "finding", "findings", "run_context", "buckets", "debate_candidates", "verdict"),
+    # What a review reads of earlier decisions.
+    *("decisions", "review_history", "weights"),
+    # An export has one record for each event.
+    *("memory_event", "memory_export"),
 )
 _LONGEST_MESSAGE = 200
 
