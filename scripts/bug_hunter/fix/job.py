@@ -56,7 +56,6 @@ class Project:
         self.rules = load_rules(self.root, self.root / named if named else None)
         pass_env = config.settings.get("pass_env", ())
         self.shared = SharedDependencies(self.root, pass_env, config.secret_names)
-        self.borrowed = self.shared  # delete once browsing.py no longer uses it
         self._decrypted = decrypted_texts(self.root)  # the gates' tests run with those files
         self.reviewers: list[str] = options.reviewers or config.settings.get("reviewers", [])
         self.judge: str | None = options.judge or config.settings.get("judge")
