@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote
 
 from bug_hunter.change.base import github_event
@@ -18,6 +18,7 @@ from bug_hunter.integrations.forges.forge import (
     Anchor,
     Comment,
     Draft,
+    Forge,
     PullFile,
     Target,
     Thread,
@@ -30,10 +31,10 @@ _PAGE = SERVER + r"/(?P<project>[\w.-]+/[\w.-]+)/pull" + NUMBER_AND_REST
 _WRITERS = ("admin", "maintain", "write")
 
 
-class GitHub:
+class GitHub(Forge):
     title = "GitHub Actions"
     page_example = "https://HOST/OWNER/NAME/pull/7"
-    token_variables: ClassVar[tuple[str, ...]] = TOKEN_VARIABLES
+    token_variables = TOKEN_VARIABLES
     permission_remedy = "The token needs `pull-requests: write`."
     longest_body = 65_536
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote
 
 from bug_hunter.core.errors import IncompleteError
@@ -15,6 +15,7 @@ from bug_hunter.integrations.forges.forge import (
     Anchor,
     Comment,
     Draft,
+    Forge,
     PullFile,
     Target,
     Thread,
@@ -26,10 +27,10 @@ _DEVELOPER = 30  # the lowest role that may push
 _DIFFS_A_PAGE = 30  # some versions fail on more
 
 
-class GitLab:
+class GitLab(Forge):
     title = "GitLab CI"
     page_example = "https://HOST/PROJECT/-/merge_requests/7"
-    token_variables: ClassVar[tuple[str, ...]] = ("GITLAB_TOKEN",)  # CI_JOB_TOKEN cannot write
+    token_variables = ("GITLAB_TOKEN",)  # CI_JOB_TOKEN cannot write
     permission_remedy = "The token needs the `api` scope and the Developer role."
     longest_body = 1_000_000
 
