@@ -127,7 +127,7 @@ def test_xdist_gives_the_same_results_and_evidence(repo):
     run = record(repo.path, [*PYTEST, "-p", "xdist.plugin", "-n", "2"])
     assert sorted(result.outcome for result in run.results) == ["failed", "passed"]
     assert run.failures[0].frames[-1] == Frame("shop.py", 2, "total")
-    assert [witness.test for witness in run.traces.witnesses] == ["test_shop.py::test_none"]
+    assert [trace.test for trace in run.traces.failures] == ["test_shop.py::test_none"]
 
 
 def covered_arcs(folder):
@@ -150,7 +150,7 @@ def test_coverage_and_reports_are_as_without_recording(repo, measured):
     plain = covered_arcs(repo.path)
     (repo.path / ".coverage").unlink()
     run = record(repo.path, [*measured, "--junitxml=report.xml"])
-    assert run.traces.witnesses
+    assert run.traces.failures
     assert covered_arcs(repo.path) == plain != []
     assert 'tests="2"' in (repo.path / "report.xml").read_text()
 
@@ -201,4 +201,4 @@ def test_other_pythons_record_without_bug_hunter(repo, tmp_path, base, minor):
     assert passed.lines.get("shop.py") == ({2} if minor >= 12 else None)
     run = record(repo.path, [python, *PYTEST[1:]])
     assert [result.lines["shop.py"] for result in run.results] == [{2}, {2}]
-    assert run.traces.witnesses
+    assert run.traces.failures

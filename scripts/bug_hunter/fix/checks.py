@@ -5,7 +5,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -144,10 +144,6 @@ class CheckResult:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "CheckResult":
-        return cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
 
 
 def run_check(check: "Check", folder: Path, env: Mapping[str, str] | None = None) -> CheckResult:

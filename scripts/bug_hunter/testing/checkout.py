@@ -103,10 +103,14 @@ def add_empty_worktree(root: Path, folder: Path, start: str, *options: str) -> N
     with worktrees_locked(root):
         _discard(root, folder)
         git.git(root, "worktree", "add", "--quiet", "--no-checkout", *options, str(folder), start)
-    # git-crypt looks for them in each worktree's own git folder, which is deleted with it.
+    # git-crypt looks for them in each worktree's own git folder. A sandbox hides the user's keys
+    # from the agent, and that covers a link to them but not a copy.
     keys = git_path(root, "git-crypt")
-    if keys and keys.is_dir() and (copy := git_path(folder, "git-crypt")):
-        shutil.copytree(keys, copy)
+    if keys and keys.is_dir() and (own := git_path(folder, "git-crypt")):
+        if os.name == "nt":  # where links need a privilege
+            shutil.copytree(keys, own)
+        else:
+            own.symlink_to(keys)
 
 
 def remove_worktree(root: Path, folder: Path, *parents: Path) -> None:

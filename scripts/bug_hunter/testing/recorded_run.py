@@ -110,7 +110,7 @@ def _with_traces(run: TestRun, events: Sequence[Event]) -> TestRun:
     if found is None:
         return run
     traces = _traces(found)
-    entered = {**found["passing"], **{each.test: each.calls for each in traces.witnesses}}
+    entered = {**found["passing"], **{each.test: each.calls for each in traces.failures}}
     results = [
         replace(result, lines=_lines(traces, entered[result.id]))
         if result.id in entered and not result.lines
@@ -144,7 +144,7 @@ def _traces(evidence: Event) -> Traces:
     return Traces(
         functions=[Function(**function) for function in evidence["functions"]],
         facts=[Fact(*fact) for fact in evidence["facts"]],
-        witnesses=[_traced_failure(failure) for failure in evidence["failures"]],
+        failures=[_traced_failure(failure) for failure in evidence["failures"]],
         passing=len(evidence["passing"]),
     )
 

@@ -53,8 +53,12 @@ class TracedFailure:
 class Traces:
     functions: Sequence[Function]
     facts: Sequence[Fact]
-    witnesses: Sequence[TracedFailure]
+    failures: Sequence[TracedFailure]
     passing: int  # how many passing tests were traced
+
+    @property
+    def witnesses(self) -> Sequence[TracedFailure]:
+        return self.failures
 
 
 Outcome = Literal["passed", "failed", "skipped", "flaky"]

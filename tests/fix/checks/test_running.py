@@ -28,7 +28,7 @@ def test_only_the_exit_status_decides(tmp_path):
     assert run("echo 3 errors", tmp_path).passed
     result = run("echo all good; exit 1", tmp_path)
     assert (result.status, result.output) == ("failed", "all good")
-    assert CheckResult.from_json(json.loads(json.dumps(result.to_json()))) == result
+    assert CheckResult(**json.loads(json.dumps(result.to_json()))) == result
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from bug_hunter.languages.test_code import is_test
 from bug_hunter.testing.runners import commands, go, javascript, python, rust
 from bug_hunter.testing.runners.protocol import Runner, Suite
 
-# A command goes to the first that recognises it, and "status" recognises all.
+# The first that recognises a command, or detects a file, gets it. "status" recognises any command.
 RUNNERS: dict[str, Runner] = {
     "junit": commands.JUnitCommand(),
     "cargo": rust.Cargo(),
@@ -57,6 +57,7 @@ def _suite_of(folder: Path, path: str, configured: Sequence[Suite]) -> Suite | N
     for suite in around:
         if RUNNERS[suite.runner].covers(suite.command, path):
             return suite
+    # A command with only an exit status is the last resort: it has no result for each test.
     own = next((suite for suite in around if suite.runner == "status"), None)
     detected = _detected(folder, path)
     if detected is None:
@@ -69,15 +70,7 @@ def _suite_of(folder: Path, path: str, configured: Sequence[Suite]) -> Suite | N
 
 
 def _detected(folder: Path, path: str) -> Suite | None:
-    """A runner that the file itself names comes first, then the one of the nearest manifest."""
-    found = [
-        Suite(name, home)
-        for name, runner in RUNNERS.items()
-        if runner.family and runner.family == family_of(path)
-        for home in runner.detect(folder, path)
-    ]
-    return min(found, key=_precedence, default=None)
-
-
-def _precedence(suite: Suite) -> tuple[bool, int]:
-    return RUNNERS[suite.runner].finds_tests, -len(PurePosixPath(suite.home).parts)
+    for name, runner in RUNNERS.items():
+        if runner.family == family_of(path) and (home := runner.detect(folder, path)):
+            return Suite(name, home)
+    return None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bug_hunter.core.processes import json_lines
 from bug_hunter.testing.results import Outcome, TestResult
-from bug_hunter.testing.runners.protocol import FILES, Invocation, Runner, folders_with
+from bug_hunter.testing.runners.protocol import FILES, Invocation, Runner, files_above
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
@@ -15,8 +15,8 @@ class GoTest(Runner):
     family = "go"
     default_command = f"go test -json -count=1 {FILES}"
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return folders_with("go.mod", folder, path)
+    def detect(self, folder: Path, path: str) -> str | None:
+        return next(iter(files_above("go.mod", folder, path)), None)
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         packages = sorted({f"./{path.parent}" for path in call.files})

@@ -11,7 +11,7 @@ import orjson
 from bug_hunter.core.files import read_inside
 from bug_hunter.testing.results import Outcome, TestResult
 from bug_hunter.testing.runners.commands import run_for_junit
-from bug_hunter.testing.runners.protocol import FILES, REPORT, Invocation, Runner, folders_with
+from bug_hunter.testing.runners.protocol import FILES, REPORT, Invocation, Runner, files_above
 
 _JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 
@@ -23,8 +23,8 @@ class NodeTest(Runner):
     )
     finds_tests = False
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return ["."] if b"node:test" in (read_inside(folder, path) or b"") else []
+    def detect(self, folder: Path, path: str) -> str | None:
+        return "." if b"node:test" in (read_inside(folder, path) or b"") else None
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         return run_for_junit(call)
@@ -34,8 +34,8 @@ class Vitest(Runner):
     family = "javascript"
     default_command = f"vitest run --bail=0 --reporter=junit --outputFile={REPORT} {FILES}"
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return folders_with("package.json", folder, path, containing=b'"vitest')
+    def detect(self, folder: Path, path: str) -> str | None:
+        return _package_using("vitest", folder, path)
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         return run_for_junit(call)
@@ -47,14 +47,22 @@ class Jest(Runner):
     family = "javascript"
     default_command = f"jest --ci --bail=0 --json --outputFile={REPORT} {FILES}"
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return folders_with("package.json", folder, path, containing=b'"jest')
+    def detect(self, folder: Path, path: str) -> str | None:
+        return _package_using("jest", folder, path)
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         done = call.execute()
         if not call.report.exists():
             raise call.stopped(done)
         return call.checked(done, _jest_results(call))
+
+
+def _package_using(runner: str, folder: Path, path: str) -> str | None:
+    """The nearest package that names a test runner decides."""
+    for home, manifest in files_above("package.json", folder, path).items():
+        if named := [name for name in ("vitest", "jest") if f'"{name}'.encode() in manifest]:
+            return home if runner in named else None
+    return None
 
 
 def _jest_results(call: Invocation) -> Iterator[TestResult]:

@@ -117,9 +117,9 @@ class Runner(Protocol):
         """Whether a command that it recognised runs this test file."""
         return family_of(path) == self.family
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        """The folders from which it can run this test file without any config, nearest first."""
-        return ()
+    def detect(self, folder: Path, path: str) -> str | None:
+        """The folder from which it runs this test file without any config. None if it does not."""
+        return None
 
     def command(self, configured: str, root: Path) -> processes.Command:
         """What to start. A copy has no virtual environment, so an untracked path means `root`'s."""
@@ -131,12 +131,10 @@ class Runner(Protocol):
         """The results, with paths from the suite's folder. Raises SuiteError if there are none."""
 
 
-def folders_with(name: str, folder: Path, path: str, containing: bytes = b"") -> Iterator[str]:
-    """The folders above `path` that hold a file called `name`, nearest first."""
-    for parent in PurePosixPath(path).parents:
-        text = read_inside(folder, str(parent / name))
-        if text is not None and containing in text:
-            yield str(parent)
+def files_above(name: str, folder: Path, path: str) -> dict[str, bytes]:
+    """The files called `name` in the folders above `path`, by their folder, nearest first."""
+    texts = {str(up): read_inside(folder, str(up / name)) for up in PurePosixPath(path).parents}
+    return {home: text for home, text in texts.items() if text is not None}
 
 
 def end_of_output(done: processes.Finished) -> str:

@@ -30,8 +30,8 @@ class Pytest(Runner):
     def recognises(self, command: str) -> bool:
         return _COMMAND.fullmatch(command) is not None
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return ["."]
+    def detect(self, folder: Path, path: str) -> str | None:
+        return "."
 
     def command(self, configured: str, root: Path) -> processes.Command:
         if configured in ("", self.default_command):

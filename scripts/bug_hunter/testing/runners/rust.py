@@ -8,7 +8,7 @@ from bug_hunter.core.processes import json_lines
 from bug_hunter.core.terminal import without_colour
 from bug_hunter.redaction import redact_text
 from bug_hunter.testing.results import Outcome, TestResult
-from bug_hunter.testing.runners.protocol import Invocation, Runner, folders_with
+from bug_hunter.testing.runners.protocol import Invocation, Runner, files_above
 from bug_hunter.testing.stack_traces import project_frames
 
 _COMMAND = re.compile(r"((?:\w+=\S* )*cargo(?: \+\S+)? test)((?: [^|&;<>`]*)?)")
@@ -42,8 +42,8 @@ class Cargo(Runner):
     def recognises(self, command: str) -> bool:
         return _COMMAND.fullmatch(command) is not None
 
-    def detect(self, folder: Path, path: str) -> Iterable[str]:
-        return folders_with("Cargo.toml", folder, path)
+    def detect(self, folder: Path, path: str) -> str | None:
+        return next(iter(files_above("Cargo.toml", folder, path)), None)
 
     def command(self, configured: str, root: Path) -> str:
         """Cargo names each target on stderr and its tests on stdout, so the two are joined."""
