@@ -5,20 +5,23 @@ on first use and serves later calls. This module imports little, since each proc
 """
 
 import atexit
+import gc
+import os
 import pickle
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import NoReturn, TypeVar, cast
 
 from bug_hunter.core.errors import IncompleteError
 
 _Result = TypeVar("_Result")
 # With -I, and our own search path appended, no file of the project can replace a standard module.
 _PROGRAM = f"import sys; sys.path += sys.argv[1:]; from {__name__} import serve; serve()"
-_idle: list["subprocess.Popen[bytes]"] = []
+_idle: list["subprocess.Popen[bytes] | _Fork"] = []
 
 
 class GaveUpError(Exception):
@@ -49,7 +52,7 @@ def call(function: Callable[..., _Result], *arguments: object, seconds: float) -
     return cast(_Result, result)
 
 
-def _take() -> "subprocess.Popen[bytes]":
+def _take() -> "subprocess.Popen[bytes] | _Fork":
     with suppress(IndexError):
         while (process := _idle.pop()).poll() is not None:  # killed while it waited
             process.communicate()
@@ -73,6 +76,65 @@ def _start() -> "subprocess.Popen[bytes]":
     )
 
 
+def fork_early() -> None:
+    """Call this before starting threads. A copy of this process is far cheaper than a new Python.
+
+    With other threads running, the copy could inherit a held lock and wait for it for ever.
+    The system libraries of macOS are not safe to fork at all.
+    """
+    if sys.platform == "linux" and threading.active_count() == 1 and not _idle:
+        with suppress(OSError):  # no worker may be needed after all
+            _idle.append(_Fork())
+
+
+class _Fork:
+    """A forked worker, with the part of `Popen`'s interface that this module uses."""
+
+    def __init__(self) -> None:
+        requests, answers, errors = os.pipe(), os.pipe(), os.pipe()
+        child_ends = requests[0], answers[1], errors[1]
+        self.pid = os.fork()
+        if not self.pid:
+            _serve_in_fork(child_ends)
+        for descriptor in child_ends:
+            os.close(descriptor)
+        self.stdin, self.stdout = os.fdopen(requests[1], "wb"), os.fdopen(answers[0], "rb")
+        self._stderr = os.fdopen(errors[0], "rb")
+        self.returncode = 0
+
+    def poll(self) -> object | None:
+        return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+
+    def kill(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+
+    def communicate(self) -> tuple[bytes, bytes]:
+        with suppress(BrokenPipeError):
+            self.stdin.close()
+        with self.stdout, self._stderr:
+            output = self.stdout.read(), self._stderr.read()
+        self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return output
+
+
+def _serve_in_fork(standard_streams: tuple[int, int, int]) -> NoReturn:
+    """Let go of the parent's files, locks and signal handlers, and never return into its code."""
+    try:
+        gc.freeze()  # collecting the parent's objects would run their finalizers twice
+        gc.enable()
+        os.setsid()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+        for target, descriptor in enumerate(standard_streams):
+            os.dup2(descriptor, target)
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        serve()
+    except Exception as error:  # noqa: BLE001
+        os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
+    finally:
+        os._exit(1)
+
+
 @atexit.register
 def stop_idle() -> None:
     with suppress(IndexError):
@@ -83,13 +145,14 @@ def stop_idle() -> None:
 
 def serve() -> None:
     """Answer each request on standard input, until that closes."""
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        function, arguments, seconds = pickle.load(sys.stdin.buffer)
+    requests, answers = os.fdopen(0, "rb", closefd=False), os.fdopen(1, "wb", closefd=False)
+    while requests.peek(1):
+        function, arguments, seconds = pickle.load(requests)
         _end_after(seconds)
         answer = pickle.dumps(function(*arguments))
         _end_after(0)
-        sys.stdout.buffer.write(answer)
-        sys.stdout.buffer.flush()
+        answers.write(answer)
+        answers.flush()
 
 
 def _end_after(seconds: float) -> None:
