@@ -25,6 +25,10 @@ IGNORES = [
     "s/**\n!s/a.py",
     "s/\n!s/a.py",
     "[^a]*.log  ",
+    "*.py\n!s/",
+    "*\n!*/\n!a.*",
+    "*.py\n!s",
+    "!\n[z-a]\nb\\\n*.log",
 ]
 
 
@@ -62,3 +66,9 @@ def test_works_without_the_git_program(tmp_path, monkeypatch):
 def test_a_copy_of_bug_hunter_is_not_the_project(repo):
     repo.write({".claude/skills/bug-hunter/a.py": "", ".claude/skills/other/a.py": ""})
     assert list(stamps(repo.path)) == [".claude/skills/other/a.py"]
+
+
+def test_no_ignore_pattern_stalls_the_listing(tmp_path):
+    (tmp_path / ".gitignore").write_text("*a" * 20 + "*b")
+    (tmp_path / ("a" * 99)).touch()
+    assert list(stamps(tmp_path)) == [".gitignore", "a" * 99]

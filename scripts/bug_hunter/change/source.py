@@ -5,9 +5,7 @@ from collections.abc import Callable
 from bug_hunter.change.file import ChangedFile
 from bug_hunter.change.patching import NEW
 from bug_hunter.core.files import UTF16_MARKS
-from bug_hunter.languages.lookalikes import is_source_code, suffix_of
-
-__all__ = ["has_code_to_read", "is_source", "suffix_of"]
+from bug_hunter.languages.lookalikes import is_source_code
 
 
 def has_code_to_read(file: ChangedFile, read: Callable[[str], bytes | None]) -> bool:

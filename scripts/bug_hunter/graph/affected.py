@@ -1,4 +1,4 @@
-"""Which references an edit can matter to.
+"""Finding the references that must be linked again after an edit.
 
 Every step of a reference is a name, so an edit can change where a reference leads only if the
 reference mentions a name whose entry changed, or one whose entry mentions such a name. That is a
@@ -32,7 +32,7 @@ _FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")  # imports do not na
 def affected_words(
     old: Resolver, new: Resolver, files: Records, edited: Collection[str]
 ) -> set[str] | None:
-    """References without these lead where they did. None if any may not.
+    """The words that mark a reference as needing a new link. None if all references do.
 
     `edited` includes added and deleted files.
     """
@@ -51,7 +51,7 @@ def affected_words(
                 words.update(*(words_for(new.layout, name, names) for names in (before, after)))
             if len(words) > MAX_NAMES:
                 return None
-    return spread(new.layout, files, words, differs)
+    return with_dependent_names(new.layout, files, words, differs)
 
 
 def _stem(path: str) -> str:
@@ -69,7 +69,7 @@ def _names(resolver: Resolver, path: str) -> Mapping[str, str]:
 
 
 def _meaning(resolver: Resolver, path: str, name: str) -> object:
-    """All that a reference can learn through an entry, but for members that it names itself."""
+    """What a name resolves to, in a form that can be compared between two versions."""
     value = resolver.entry(path, name) if name in _names(resolver, path) else None
     if value is None:
         return None
@@ -101,7 +101,7 @@ def uses_mentioning(uses: Mapping[str, list[str]], words: Collection[str]) -> di
     return {name: references for name, references in uses.items() if name in names}
 
 
-def spread(
+def with_dependent_names(
     layout: Layout,
     files: Records,
     words: set[str],
@@ -132,7 +132,9 @@ def words_for(layout: Layout, name: str, names: Mapping[str, str]) -> Iterator[s
     holder, _, word = name.removeprefix(layout.export_prefix).rpartition(".")
     if not word.startswith("<"):
         yield STARS if word == layout.default_export else word
-    if word in (*layout.constructors, layout.call_method) or word.startswith("<"):  # run unnamed
+    if word in (*layout.constructors, layout.call_method) or word.startswith(
+        "<"
+    ):  # called implicitly
         yield holder.rpartition(".")[2]
     if names.get(name, CLASS)[0] == CLASS:  # with other bases, its methods override others
         members = (each.rpartition(".") for each in names if each.startswith(name))

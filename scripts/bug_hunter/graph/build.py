@@ -37,7 +37,7 @@ def load_records(root: Path) -> Records:
         fresh = read_records(root, {path: listing.size_in(stamps[path]) for path in changed})
         records = {path: fresh.get(path) or before[path] for path in stamps}
         for path in stale:
-            records[path].stamp = stamps[path] if listing.vouches(stamps[path]) else ""
+            records[path].stamp = stamps[path] if listing.is_reliable(stamps[path]) else ""
         _link(root, before, records, fresh.keys() | (before.keys() - records.keys()))
         cache.save(root, _CACHE, pack(records))
         return records
@@ -83,10 +83,10 @@ def _link(root: Path, before: Records, records: Records, changed: set[str]) -> N
 
 
 def _link_files(
-    resolver: Resolver, files: Records, due: Collection[str], words: Collection[str] = ()
+    resolver: Resolver, files: Records, to_link: Collection[str], words: Collection[str] = ()
 ) -> None:
     """Link these files whole, and in the others the nodes that mention one of the words."""
-    whole = [path for path in due if path in files]
+    whole = [path for path in to_link if path in files]
     partly = sorted(set(files_mentioning(files, words)).difference(whole)) if words else []
     for path in (*whole, *partly):
         with _bounded(resolver, files[path]):
@@ -112,11 +112,11 @@ def _bounded(resolver: Resolver, record: Record) -> Iterator[None]:
 
 def _relink(linker: Linker, path: str, record: Record, words: Collection[str]) -> None:
     uses = orjson.loads(record.uses)
-    due = uses_mentioning(uses, words)
-    kept, fresh = orjson.loads(record.edges), linker.edges(path, due)
+    to_link = uses_mentioning(uses, words)
+    kept, fresh = orjson.loads(record.edges), linker.edges(path, to_link)
     edges = {}
     for name in uses:  # in the order of a cold build
         node = node_id(path, FILE_NODE if name == IMPORTS else name)
-        if targets := (fresh if name in due else kept).get(node):
+        if targets := (fresh if name in to_link else kept).get(node):
             edges[node] = targets
     record.edges = orjson.dumps(edges)

@@ -1,4 +1,4 @@
-"""Files that hold what can be computed again. A doubtful one counts as missing."""
+"""The graph's cache files. One that is damaged or from another version counts as missing."""
 
 import os
 import sys

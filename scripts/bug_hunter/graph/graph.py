@@ -12,7 +12,7 @@ from bug_hunter.graph.build import load_records
 from bug_hunter.graph.history import FunctionLog, Log, summarise
 from bug_hunter.graph.model import History, Node, file_of, node_id
 from bug_hunter.graph.parsing import collector_paused
-from bug_hunter.graph.records import EMPTY, Records
+from bug_hunter.graph.records import Records
 from bug_hunter.languages import OTHER, language_of
 from bug_hunter.languages.facts import Limit, Symbol, digest
 
@@ -86,9 +86,11 @@ class Graph:
 
     @cached_property
     def _callees(self) -> dict[str, list[str]]:
-        parts = (record.edges[1:-1] for record in self._records.values() if record.edges != EMPTY)
+        callees: dict[str, list[str]] = {}
         with collector_paused():
-            return dict(orjson.loads(b"{%s}" % b",".join(parts)))
+            for record in self._records.values():
+                callees |= orjson.loads(record.edges)
+        return callees
 
     @cached_property
     def _callers(self) -> dict[str, list[str]]:
@@ -115,7 +117,7 @@ class Graph:
         return {path: record.limit for path, record in self._records.items() if record.limit}
 
     def note_on_limits(self, changed: Collection[str] = ()) -> str:
-        """A bundle that was left alone is no news, and would be named in every run."""
+        """Name the files given up on. Unchanged oversized ones would appear in every run."""
         files = [file for file, limit in self.limits.items() if limit == "work" or file in changed]
         files.sort(key=lambda file: file not in changed)
         named = ", ".join(f"{file} ({self.problems[file]})" for file in files[:_FILES_NAMED])
@@ -131,7 +133,7 @@ class Graph:
         return FunctionLog(self._log)
 
     def history(self, identifier: str) -> History:
-        """The commits that changed a node. A function's cost a call of git for its file."""
+        """The commits that changed a node. For a function, this runs git once per file."""
         node = self.node(identifier)
         if node is None or node.kind == "file":
             return summarise(self._log.commits_of(identifier))

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from bug_hunter.core import git
+from bug_hunter.core.errors import InputError
 from bug_hunter.core.git import GitError
 from bug_hunter.graph import cache
 from bug_hunter.graph.model import History
@@ -24,7 +25,7 @@ from bug_hunter.graph.records import facts_of
 from bug_hunter.redaction import masked_paths
 
 MAX_COMMITS = 1000
-MAX_CO_CHANGED_FILES = 30  # a larger commit is a sweep, which says nothing about coupling
+MAX_CO_CHANGED_FILES = 30  # a larger commit is a bulk edit, which says nothing about coupling
 OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}  # partial clones would fetch
 _COMMITS_CACHE = "commits"
 _FIX = re.compile(
@@ -134,11 +135,8 @@ def _parse(output: bytes) -> dict[str, Any]:
 
 MAX_COMMITS_PER_FILE = 60
 MAX_PARSED_VERSIONS = 8
-_LANDMARK = re.compile(
-    rb"\n(?:(?P<commit>[0-9a-f]{40,64})(?=\n)"
-    rb"|index (?P<old>\w+)\.\.(?P<new>\w+)"
-    rb"|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
-)
+_COMMIT_LINE = re.compile(rb"(?m)^([0-9a-f]{40,64})\n")
+_BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 
 
 class _Hunk(NamedTuple):
@@ -182,27 +180,26 @@ def commits_by_function(root: Path, paths: list[str], commits: list[str]) -> dic
 
 
 def _patches(root: Path, paths: list[str], commits: list[str]) -> Iterator[_Patch]:
+    from bug_hunter.change.diff import parse_diff  # a scan with a warm cache reads no patch
+
     options = ("--stdin", "--root", "-r", "-M", "-U0", "--full-index", "--no-ext-diff")
     request = "".join(f"{commit}\n" for commit in commits).encode()
     output = git.git(root, "diff-tree", *options, "--", *paths, stdin=request, env=OFFLINE)
-    patches: list[_Patch] = []
-    commit = ""
-    for found in _LANDMARK.finditer(b"\n" + output):
-        if found["commit"]:
-            commit = found["commit"].decode()
-        elif found["old"]:
-            patches.append(_Patch(commit, found["old"].decode(), found["new"].decode(), []))
-        else:
-            patches[-1].hunks.append(
-                _Hunk(*_range(*found.group(4, 5)), *_range(*found.group(6, 7)))
-            )
-    return (patch for patch in patches if patch.new_blob.strip("0"))
-
-
-def _range(start: bytes, length: bytes | None) -> tuple[int, int]:
-    count = 1 if length is None else int(length)
-    first = int(start) + (count == 0)  # git names the line before an empty range
-    return first, first + count
+    parts = _COMMIT_LINE.split(output)
+    for commit, diff in zip(parts[1::2], parts[2::2], strict=True):
+        for file in parse_diff(diff).files:
+            blobs = _BLOBS.search(file.header)  # a plain move has none
+            if blobs and file.status != "deleted":
+                hunks = [
+                    _Hunk(
+                        h.old_start,
+                        h.old_start + h.old_count,
+                        h.new_start,
+                        h.new_start + h.new_count,
+                    )
+                    for h in file.hunks
+                ]
+                yield _Patch(commit.decode(), blobs[1].decode(), blobs[2].decode(), hunks)
 
 
 def _parsed(root: Path, path: str, blob: str) -> list[_Span]:
@@ -242,7 +239,7 @@ class FunctionLog:
             return commits
         try:
             own = self._by_function(file, [commit.hash for commit in commits]).get(name, ())
-        except GitError:  # a partial clone lacks the patches
+        except (GitError, InputError):  # a partial clone lacks the patches, or one is unreadable
             return commits
         return [commit for commit in commits if commit.hash in own]
 

@@ -1,4 +1,4 @@
-"""From references to edges."""
+"""Turning each file's references into the edges of the call graph."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache

@@ -17,6 +17,8 @@ from bug_hunter.redaction import masked_paths
 
 
 class _Rule(NamedTuple):
+    """A line of a .gitignore file. pathspec's regular expressions can take minutes on `*a*a*a…`."""
+
     folder: str
     segments: list[str]
     anchored: bool
@@ -28,10 +30,10 @@ class _Rule(NamedTuple):
             return False
         if not self.anchored:
             return fnmatchcase(path.rpartition("/")[2], self.segments[0])
-        return _fits(self.segments, path.removeprefix(self.folder).split("/"))
+        return _segments_match(self.segments, path.removeprefix(self.folder).split("/"))
 
 
-def _fits(segments: list[str], names: list[str]) -> bool:
+def _segments_match(segments: list[str], names: list[str]) -> bool:
     reached = {0}  # how many names the segments so far can account for
     for index, segment in enumerate(segments, 1):
         if segment == "**" and reached:
@@ -63,7 +65,15 @@ class IgnoreRules:
         return False
 
 
-_NEVER = (".git", ".hg", ".svn", STATE_FOLDER, "node_modules", "__pycache__", "site-packages")
+_ALWAYS_IGNORED = (
+    ".git",
+    ".hg",
+    ".svn",
+    STATE_FOLDER,
+    "node_modules",
+    "__pycache__",
+    "site-packages",
+)
 # bug-hunter, installed in the project as an agent's skill
 _OWN_COPIES = tuple(f".{a}/skills/bug-hunter/" for a in ("agents", "claude", "codex", "cursor"))
 _ENVIRONMENT_MARKER = "pyvenv.cfg"
@@ -100,12 +110,13 @@ def size_in(stamp: str) -> int:
     return int(stamp.partition(" ")[0])
 
 
-def vouches(stamp: str) -> bool:
+def is_reliable(stamp: str) -> bool:
+    """Whether an equal stamp proves equal content."""
     return " " in stamp
 
 
 def _from_git(root: Path) -> list[str]:
-    excluded = [f"--exclude={name}" for name in _NEVER]
+    excluded = [f"--exclude={name}" for name in _ALWAYS_IGNORED]
     try:
         paths = git.paths(root, "ls-files", "-z", "-co", "--exclude-standard", *excluded)
     except git.GitError:
@@ -129,7 +140,7 @@ def _walk(prefix: str) -> Iterator[str]:
             continue
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
-            if name in _NEVER or rules.ignores(folder + name, is_folder):
+            if name in _ALWAYS_IGNORED or rules.ignores(folder + name, is_folder):
                 continue
             if is_folder:
                 pending.append((f"{folder}{name}/", rules))

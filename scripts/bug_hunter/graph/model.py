@@ -1,4 +1,4 @@
-"""What the graph hands out."""
+"""The nodes of the graph, their ids and their history."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Node(NamedTuple):
     start: int  # includes decorators
     end: int
     is_test: bool  # a test, or a helper that lives with tests
-    body_hash: str  # blind to the node's own name, its position and comments
+    body_hash: str  # ignores the node's own name, its position and comments
 
 
 class History(NamedTuple):

@@ -19,7 +19,7 @@ EMPTY = b"{}"
 
 @dataclass(slots=True)
 class Record:
-    stamp: str  # of the file's metadata; empty if that cannot vouch for the content
+    stamp: str  # of the file's metadata; empty if the file was too fresh to trust that
     content_hash: str
     problem: str
     limit: Limit | None

@@ -37,17 +37,17 @@ class LimitError(Exception):
 
 
 class Memo:
-    """A question that comes up while it is being answered gets a fallback answer.
+    """A cache for recursive lookups that may form cycles.
 
-    What was concluded from such an answer holds only for the outermost question, and is forgotten
-    after it. So no answer depends on the order in which the questions were asked.
+    A lookup that is already in progress returns a fallback. Results that used a fallback are kept
+    only until the outermost lookup ends, so no result depends on the order of the lookups.
     """
 
     def __init__(self) -> None:
-        self._settled: dict[Hashable, Any] = {}
+        self._final: dict[Hashable, Any] = {}
         self._provisional: dict[Hashable, Any] = {}
         self._depth = 0
-        self._doubts = 0
+        self._fallbacks_used = 0
         self._work_left = math.inf
 
     @contextmanager
@@ -67,26 +67,26 @@ class Memo:
             raise LimitError("its references take too many steps to follow")
 
     def ask(
-        self, work: Callable[..., _Answer], question: tuple[Any, ...], fallback: _Answer
+        self, work: Callable[..., _Answer], arguments: tuple[Any, ...], fallback: _Answer
     ) -> _Answer:
-        """`work(*question)`. No two kinds of work may be asked equal questions."""
-        answer = self._settled.get(question, _PENDING)
+        """`work(*arguments)`. The arguments alone are the key, so they must differ by function."""
+        answer = self._final.get(arguments, _PENDING)
         if answer is not _PENDING:
             return answer  # type: ignore[no-any-return]
-        if question in self._provisional or self._depth > MAX_DEPTH:
-            self._doubts += 1
-            return self._provisional.get(question, fallback)  # type: ignore[no-any-return]
+        if arguments in self._provisional or self._depth > MAX_DEPTH:
+            self._fallbacks_used += 1
+            return self._provisional.get(arguments, fallback)  # type: ignore[no-any-return]
         self.spend(1)
-        doubts, self._provisional[question] = self._doubts, fallback
+        fallbacks_before, self._provisional[arguments] = self._fallbacks_used, fallback
         self._depth += 1
         try:
-            found = self._provisional[question] = work(*question)
+            found = self._provisional[arguments] = work(*arguments)
         finally:
             self._depth -= 1
             if not self._depth:
                 self._provisional.clear()
-        if self._doubts == doubts:
-            self._settled[question] = found
+        if self._fallbacks_used == fallbacks_before:
+            self._final[arguments] = found
         return found
 
 
@@ -177,11 +177,11 @@ class Resolver:
             return self.result_of(value) or (value if has_prototype else None)
         if value.kind == CLASS:
             return value._replace(kind=INSTANCE)
-        callee = self._stand_in(value)
+        callee = self._callable_of(value)
         return callee and self.step(callee, CALL)
 
-    def _stand_in(self, value: Value) -> Value | None:
-        """What is called in the place of a module or an instance."""
+    def _callable_of(self, value: Value) -> Value | None:
+        """The function that runs when a module or an instance is called."""
         if value.kind == MODULE:
             return self.default_of(value)
         name = self.layout.call_method
@@ -195,7 +195,7 @@ class Resolver:
         if value.kind in (CLASS, SUPER):
             found = (self.step(value, name) for name in self.layout.constructors)
             return [each for each in found if each and each.kind == FUNCTION]
-        callee = self._stand_in(value)
+        callee = self._callable_of(value)
         return self.run_by_calling(callee) if callee else []
 
     def default_of(self, module: Value) -> Value | None:

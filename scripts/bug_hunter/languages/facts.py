@@ -9,11 +9,12 @@ A *reference* is an expression reduced to the steps that lead to its target, joi
 The empty reference means "unknown". An *entry* says what a name is: a letter, then references.
 """
 
-import hashlib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
+
+from bug_hunter.core import digests
 
 STEP = "|"
 IMPORT = "@"  # starts a first step that names a module
@@ -143,4 +144,4 @@ def reference_to(qualified_name: str) -> str:
 
 
 def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+    return digests.digest(data, 16)

@@ -24,7 +24,7 @@ def _load(content: bytes) -> object:
 
 
 def problem_in(path: str, content: bytes) -> str:
-    """Why a file cannot steer imports as it is meant to, if it is such a file."""
+    """The error in a package.json or tsconfig file, if this is one and it is invalid."""
     try:
         if _MANIFEST.search(path):
             _load(content)

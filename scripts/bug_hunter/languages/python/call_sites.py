@@ -1,4 +1,4 @@
-"""Signatures and call sites. A review accuses on these, so whatever is unsure is left out."""
+"""Signatures and call sites. Findings rest on these, so uncertain ones are left out."""
 
 import ast
 from collections import Counter

@@ -16,7 +16,7 @@ from bug_hunter.languages.syntax import (
 )
 
 
-class Lowering:
+class OlderSyntax:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.type_parameters: set[str] = set()

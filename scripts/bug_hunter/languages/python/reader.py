@@ -68,10 +68,10 @@ def _parse(source: bytes) -> tuple[ast.Module, set[str]]:
     try:
         return ast.parse(source), set()
     except SyntaxError:  # the project's Python may be newer than the one that runs this
-        from bug_hunter.languages.python.newer_syntax import Lowering
+        from bug_hunter.languages.python.newer_syntax import OlderSyntax
 
-        lowered = Lowering(source)
-        return ast.parse(lowered.text), lowered.type_parameters
+        rewritten = OlderSyntax(source)
+        return ast.parse(rewritten.text), rewritten.type_parameters
 
 
 class Reader:
@@ -208,7 +208,7 @@ class Reader:
 
 
 def _makes_wrapper(node: FunctionNode) -> bool:
-    """Whether it defines a function that takes `*args`, as one that stands in for another does."""
+    """Whether it defines an inner function that takes `*args`, as a wrapping decorator does."""
     return any(
         inner.args.vararg is not None or _makes_wrapper(inner)
         for inner in node.body
@@ -217,7 +217,7 @@ def _makes_wrapper(node: FunctionNode) -> bool:
 
 
 def _flattened(body: Iterable[ast.AST]) -> list[ast.AST]:
-    """Statements, with blocks opened that hold definitions, as `if WINDOWS: def f(): ...`."""
+    """The statements, including those inside a block such as `if WINDOWS: def f(): ...`."""
     statements: list[ast.AST] = []
     for node in body:
         inner = _flattened(ast.iter_child_nodes(node)) if isinstance(node, _BLOCKS) else []

@@ -13,7 +13,7 @@ from bug_hunter.languages.tree_reader import TreeReader, handles
 FIELD = "#"  # fields and methods may share a name
 GLOB = "*"
 _POINTERS = ("Box", "Rc", "Arc", "Pin")  # they have the methods of their content
-_CONTAINERS = ("Result", "Option")  # they do not
+_CONTAINERS = ("Result", "Option")  # they must be unwrapped to reach their content
 _PLAIN = ("identifier", "mut_pattern")
 _RESULT_USES: dict[str, ResultUse] = {
     "expression_statement": "dropped",

@@ -4,12 +4,16 @@ from bug_hunter.change.skipping import matches
 from bug_hunter.core.contracts import Findings, ReviewerRecord
 from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.languages import language_of
-from bug_hunter.reviewers.graph.breakage import AGENT, findings_of
+from bug_hunter.reviewers.graph.breakage import AGENT, RULES, findings_of
 from bug_hunter.reviewers.graph.interface_changes import edits_in
 from bug_hunter.reviewers.graph.search import search
 from bug_hunter.reviewers.request import ReviewRequest
 
-__all__ = ["review"]
+__all__ = ["review", "rule_ids"]
+
+
+def rule_ids() -> list[str]:
+    return [rule.id for rule in RULES]
 
 
 def review(request: ReviewRequest) -> Findings:
@@ -26,9 +30,9 @@ def review(request: ReviewRequest) -> Findings:
     with collector_paused():
         edits = edits_in(change)
         breakages, given_up = search(change.root, change, edits)
-        due = {f.path for f in change.files if language_of(f.path) and not f.skip_reason}
-        sources = [edit for edit in edits if edit.path in due]
-        given_up |= due - {edit.path for edit in sources if not edit.was_given_up}
+        to_review = {f.path for f in change.files if language_of(f.path) and not f.skip_reason}
+        sources = [edit for edit in edits if edit.path in to_review]
+        given_up |= to_review - {edit.path for edit in sources if not edit.was_given_up}
     record["files"] = [e.path for e in sources if e.was_parsed and e.path not in given_up]
     if missed := sorted(path for path in given_up if not matches(path, config.skip)):
         record["missed"] = missed

@@ -1,4 +1,4 @@
-"""A broken use, and the finding that tells of it."""
+"""A broken use, and the finding that reports it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,6 +20,7 @@ REMOVED_MODULE = Rule("removed-module", 0.95)
 CHANGED_SIGNATURE = Rule("changed-signature", 0.95)
 REORDERED_PARAMETERS = Rule("reordered-parameters", 0.8)
 UNAWAITED_CALL = Rule("unawaited-call", 0.9)
+RULES = (REMOVED_SYMBOL, REMOVED_MODULE, CHANGED_SIGNATURE, REORDERED_PARAMETERS, UNAWAITED_CALL)
 
 
 class Fault(NamedTuple):

@@ -94,7 +94,7 @@ def _has_other_candidates(versions: Versions, holder: Value, function: Value) ->
         is_foreign = any(None in after.resolver.bases(each.file, each.name) for each in lineage)
         inherited = any(each.file not in after.overlay for each in owners)
         return inherited or len(owners) > 1 or (is_foreign and _is_unsure(versions, function, name))
-    below = () if holder.exact else after.provided_below(holder, name)
+    below = () if holder.exact else after.in_subclasses(holder, name)
     return any(each.file not in after.overlay for each in below)
 
 
@@ -117,19 +117,19 @@ def _place(callee: Callee) -> str:
 def _signature_change(callee: Callee) -> str:
     kept = set(shapes([*callee.new]))
     gone = [each for each in callee.old if shapes([each])[0] not in kept]
-    old = " or ".join(dict.fromkeys(map(_written, gone or callee.old))) or "()"
-    new = " or ".join(dict.fromkeys(map(_written, callee.new)))
+    old = " or ".join(dict.fromkeys(map(_format_signature, gone or callee.old))) or "()"
+    new = " or ".join(dict.fromkeys(map(_format_signature, callee.new)))
     return f"This change turns the parameters of {_place(callee)} from `{old}` into `{new}`"
 
 
-def _written(signature: Signature) -> str:
+def _format_signature(signature: Signature) -> str:
     names = [n if i < signature.required else f"{n}=…" for i, n in enumerate(signature.positional)]
     names += ["*…"] if signature.variadic else ["*"] if signature.keyword_only else []
     names += [n if n in signature.required_keywords else f"{n}=…" for n in signature.keyword_only]
     return f"({', '.join(' '.join(name.split()) for name in names)})"
 
 
-def _counts(callee: Callee, signature: Signature, arguments: Arguments) -> list[int]:
+def _positional_counts(callee: Callee, signature: Signature, arguments: Arguments) -> list[int]:
     """How many positional parameters the call may fill, given who supplies the receiver."""
     kind, given = callee.holder and callee.holder.kind, arguments.positional
     if not signature.receiver:
@@ -140,17 +140,17 @@ def _counts(callee: Callee, signature: Signature, arguments: Arguments) -> list[
     return [given - 1] if kind == CLASS else [given, given - 1]
 
 
-def _objection(callee: Callee, signatures: list[Signature], arguments: Arguments) -> str | None:
+def _why_none_fits(callee: Callee, signatures: list[Signature], arguments: Arguments) -> str | None:
     """Why a call fits none of these signatures, if it does not."""
-    objections = [
-        objection_to(signature, arguments._replace(positional=count))
+    reasons = [
+        why_call_fails(signature, arguments._replace(positional=count))
         for signature in signatures
-        for count in _counts(callee, signature, arguments)
+        for count in _positional_counts(callee, signature, arguments)
     ]
-    return objections[0] if objections and all(objections) else None
+    return reasons[0] if reasons and all(reasons) else None
 
 
-def objection_to(signature: Signature, arguments: Arguments) -> str | None:
+def why_call_fails(signature: Signature, arguments: Arguments) -> str | None:
     given, names = arguments.positional, signature.positional
     if given > len(names) and signature.checked and not signature.variadic:
         return f"passes {given} positional argument{'s' * (given != 1)}"
@@ -170,18 +170,18 @@ def objection_to(signature: Signature, arguments: Arguments) -> str | None:
 
 
 def _mismatch(callee: Callee, arguments: Arguments) -> Fault | None:
-    objection = _objection(callee, callee.new, arguments)
+    reason = _why_none_fits(callee, callee.new, arguments)
     # A call that never fitted is a test of that, or something that we do not understand.
-    if objection is None or _objection(callee, callee.old, arguments):
+    if reason is None or _why_none_fits(callee, callee.old, arguments):
         return None
-    return Fault(CHANGED_SIGNATURE, f"{_signature_change(callee)}, but this call {objection}.")
+    return Fault(CHANGED_SIGNATURE, f"{_signature_change(callee)}, but this call {reason}.")
 
 
 def _reordered(callee: Callee, arguments: Arguments) -> Fault | None:
     if len(callee.old) != 1 or len(callee.new) != 1:
         return None
     old, new = callee.old[0].positional, callee.new[0].positional
-    count = min(_counts(callee, callee.new[0], arguments))
+    count = min(_positional_counts(callee, callee.new[0], arguments))
     for was, now in zip(old[: max(count, 0)], new, strict=False):
         moved_on = was in new and len(new) >= len(old)
         is_same = was.lower() in now.lower() or "_" in (was, now)  # as `options`, `urlOrOptions`

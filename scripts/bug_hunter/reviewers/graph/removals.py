@@ -1,4 +1,4 @@
-"""References that led somewhere before the change, and certainly lead nowhere after it."""
+"""Finding uses of names and modules that the change has certainly removed."""
 
 import glob
 import re
@@ -32,14 +32,14 @@ def removal(versions: Versions, file: str, reference: str) -> Fault | None:
     before, _, name = reference.rpartition(STEP)
     if not before:
         is_import = name.startswith(IMPORT)
-        return (_lost_module if is_import else _lost_global)(versions, file, name)
+        return (_removed_module if is_import else _removed_global)(versions, file, name)
     holder = versions.after.resolver.evaluate(file, before)
     if holder and holder.kind == MODULE:
-        return _lost_export(versions, file, holder, name)
-    return _lost_member(versions, holder, name) if holder and holder.kind in _HOLDERS else None
+        return _removed_export(versions, file, holder, name)
+    return _removed_member(versions, holder, name) if holder and holder.kind in _HOLDERS else None
 
 
-def _lost_module(versions: Versions, file: str, name: str) -> Fault | None:
+def _removed_module(versions: Versions, file: str, name: str) -> Fault | None:
     specifier = name.removeprefix(IMPORT)
     module = versions.before.resolver.layout.locate(specifier, versions.old_path(file))
     return None if module is None else _module_fault(versions, file, module, specifier)
@@ -77,7 +77,7 @@ def _may_come_from_elsewhere(versions: Versions, old_file: str, specifier: str) 
     )
 
 
-def _lost_global(versions: Versions, file: str, name: str) -> Fault | None:
+def _removed_global(versions: Versions, file: str, name: str) -> Fault | None:
     old_file, after = versions.old_path(file), versions.after
     if old_file not in versions.before.files or name in versions.layout.builtins:
         return None
@@ -86,7 +86,9 @@ def _lost_global(versions: Versions, file: str, name: str) -> Fault | None:
         return None
     if not _is_gone(versions, old):
         return None
-    is_open = versions.layout.imports_stars and not _are_stars_closed(versions, file, name, set())
+    is_open = versions.layout.imports_stars and not _knows_all_star_names(
+        versions, file, name, set()
+    )
     return (
         None if is_open or _is_unsure(versions, file, name) else _symbol_fault(versions, old, name)
     )
@@ -104,12 +106,12 @@ def _is_foreign_import(versions: Versions, old: Value) -> bool:
     return entry.startswith(ALIAS + IMPORT) or (versions.layout.open_classes and STEP in entry)
 
 
-def _lost_export(versions: Versions, file: str, module: Value, name: str) -> Fault | None:
+def _removed_export(versions: Versions, file: str, module: Value, name: str) -> Fault | None:
     is_old = versions.before.files.keys() >= set(
         versions.before.resolver.layout.files_of(module.file)
     )
     old = versions.before.resolver.step(module, name) if is_old else None
-    if old is None or not _is_closed(versions, module, name, set()):
+    if old is None or not _knows_all_names(versions, module, name, set()):
         return None
     if old.kind == MODULE and old.file == versions.before.resolver.layout.submodule(
         module.file, name
@@ -131,28 +133,28 @@ def _severity_in(file: str) -> Severity:
     return "major" if is_test(file) else "critical"
 
 
-def _is_closed(versions: Versions, module: Value, name: str, seen: set[str]) -> bool:
+def _knows_all_names(versions: Versions, module: Value, name: str, seen: set[str]) -> bool:
     """Whether we know every name that a module has."""
     after, layout = versions.after, versions.layout
     for file in layout.files_of(module.file):
         names = after.resolver.names_of(file)
-        if after.may_hide(file, name):
+        if after.may_define_unparsed(file, name):
             return False
         if layout.fallback_method in names or _is_unsure(versions, file, name):
             return False
-        if layout.exports_stars and not _are_stars_closed(versions, file, name, seen):
+        if layout.exports_stars and not _knows_all_star_names(versions, file, name, seen):
             return False
     default = after.resolver.default_of(module)
     return default is None or after.text(default.file).find(b"module.exports") < 0
 
 
-def _are_stars_closed(versions: Versions, file: str, name: str, seen: set[str]) -> bool:
+def _knows_all_star_names(versions: Versions, file: str, name: str, seen: set[str]) -> bool:
     resolver = versions.after.resolver
     if file in seen or STARS not in resolver.names_of(file):
         return True
     seen.add(file)
     return all(
-        star and (star.kind != MODULE or _is_closed(versions, star, name, seen))
+        star and (star.kind != MODULE or _knows_all_names(versions, star, name, seen))
         for star in resolver.bases(file, STARS)
     )
 
@@ -162,17 +164,17 @@ def _is_unsure(versions: Versions, file: str, name: str) -> bool:
     return ANY_NAME in new or name in new or name in versions.before.facts(file).unsure
 
 
-def _lost_member(versions: Versions, holder: Value, name: str) -> Fault | None:
+def _removed_member(versions: Versions, holder: Value, name: str) -> Fault | None:
     before, after, layout = versions.before, versions.after, versions.layout
     old = before.resolver.step(holder, name) if before.has(holder) else None
-    # A field can be set from anywhere, so only a definition is missed for certain.
+    # A field can be set from anywhere, so only a removed definition is certainly gone.
     if old is None or old.kind in (OPAQUE, INSTANCE, MODULE) or name.startswith("__"):
         return None
     edit = versions.by_old_path.get(old.file)
     if edit is None or not old.name.endswith(f".{name}") or _is_unsure(versions, old.file, name):
         return None
     lineage = after.resolver.lineage(holder)
-    if any(each.kind == MODULE or after.may_hide(each.file, name) for each in lineage):
+    if any(each.kind == MODULE or after.may_define_unparsed(each.file, name) for each in lineage):
         return None
     if layout.fallback_method and after.resolver.step(holder, layout.fallback_method):
         return None
@@ -188,17 +190,17 @@ def _lost_member(versions: Versions, holder: Value, name: str) -> Fault | None:
 
 def _is_provided_elsewhere(versions: Versions, holder: Value, name: str) -> bool:
     """A mixin may count on its subclasses for a method, and an `impl` may be in any file."""
-    if versions.layout.open_classes and name in versions.new_homes:
+    if versions.layout.open_classes and name in versions.new_definitions:
         return True
     is_settled = holder.exact and not versions.layout.open_classes
-    return not is_settled and any(versions.after.provided_below(holder, name))
+    return not is_settled and any(versions.after.in_subclasses(holder, name))
 
 
 def _symbol_fault(versions: Versions, old: Value, name: str) -> Fault:
     shown = old.name.removeprefix(versions.layout.export_prefix)
     if renamed := versions.by_old_path[old.file].renamed_to(old.name):
         fate = f"renames it to `{renamed}` in {old.file}"
-    elif "." not in shown and (home := versions.new_homes.get(name)):
+    elif "." not in shown and (home := versions.new_definitions.get(name)):
         fate = f"moves it from {old.file} to {home}"
     else:
         fate = f"removes it from {old.file}"

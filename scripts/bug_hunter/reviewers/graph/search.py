@@ -13,7 +13,7 @@ from typing import NamedTuple
 import orjson
 
 from bug_hunter.change import Change
-from bug_hunter.graph.affected import MAX_NAMES, WORD, spread, words_for
+from bug_hunter.graph.affected import MAX_NAMES, WORD, with_dependent_names, words_for
 from bug_hunter.graph.records import Record, facts_of
 from bug_hunter.graph.resolve import LimitError
 from bug_hunter.languages import language_of
@@ -50,7 +50,7 @@ def search(root: Path, change: Change, edits: list[InterfaceChange]) -> Search:
                     found.breakages.extend(_Caller(versions, file, change).breakages(references))
             except LimitError:
                 found.given_up.add(file)
-        found.given_up.update(versions.after.in_doubt.intersection(change.by_path))
+        found.given_up.update(versions.after.unparsed_but_needed.intersection(change.by_path))
     return found
 
 
@@ -74,7 +74,7 @@ def _words_at_risk(versions: Versions) -> set[str] | None:
             at_risk.update(words_for(versions.layout, name, edit.old.names))
             if len(at_risk) > MAX_NAMES:
                 return None
-    words = spread(versions.layout, versions.before.files, at_risk)
+    words = with_dependent_names(versions.layout, versions.before.files, at_risk)
     return None if words is None else words.union(*(edit.module_words() for edit in edits))
 
 
@@ -102,7 +102,7 @@ class _Caller:
         imported = {n: entry[1:] for n, entry in names.items() if _is_alias_of(entry, broken)}
         wanted = {*broken, *self.callees, *imported}
         text = self.versions.after.text(self.file)
-        facts, excused = facts_of(self.file, text, wanted), self._excused_lines(text)
+        facts, expect_errors = facts_of(self.file, text, wanted), self._lines_expecting_errors(text)
         if facts.limit:
             raise LimitError(facts.problem)
         sites = [site for site in facts.sites if not self._is_awaited_later(site, facts)]
@@ -111,11 +111,11 @@ class _Caller:
         faults = broken | {name: broken[r] for name, r in imported.items() if r in unguarded}
         for site in sites:
             fault = faults.get(site.reference) or self._call_fault(site)
-            if fault and site.line not in excused:
+            if fault and site.line not in expect_errors:
                 yield Breakage(self.file, site, fault)
 
     def _is_awaited_later(self, site: Site, facts: Facts) -> bool:
-        """A function may return what is pending, if the change makes its callers await that."""
+        """Returning an unawaited result is fine if the changed files await the function."""
         holders = (each.name for each in facts.symbols if each.start <= site.line <= each.end)
         callee = self.callees.get(site.reference)
         if site.result != "returned" or not callee or not callee.new[0].is_async:
@@ -123,7 +123,7 @@ class _Caller:
         name = max(holders, key=len, default="").rpartition(".")[2]
         return name.encode() in self.versions.awaited
 
-    def _excused_lines(self, text: bytes) -> set[int]:
+    def _lines_expecting_errors(self, text: bytes) -> set[int]:
         """Lines that say that they are wrong on purpose, as a test of the error does."""
         numbered = enumerate(text.splitlines(), 1)
         marks = (number for number, line in numbered if _EXPECTS_ERROR.search(line))

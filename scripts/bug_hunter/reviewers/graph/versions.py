@@ -26,7 +26,7 @@ class Checkout(NamedTuple):
 
 
 def load_checkout(root: Path, *, staged: bool, commit: str | None = None) -> Checkout:
-    """With `staged`, as it will be committed: a caller that is mended but not staged is broken.
+    """With `staged`, as it will be committed: a caller that is fixed but not staged is broken.
 
     With `commit`, as that has it, whatever is checked out.
     """
@@ -63,19 +63,19 @@ class Version:
         self.files = {path: self.records[path] for path in in_family(self.records, family)}
         self._texts = unchanged.texts | {path: text for path, (text, _) in overlay.items()}
         self.resolver = resolver_for(self.root, family, self.records, self._texts)
-        self.in_doubt: set[str] = set()  # files that did not parse, and seem to lack a name in use
+        self.unparsed_but_needed: set[str] = set()  # they seem to lack a name that is in use
 
     def text(self, path: str) -> bytes:
         return self._texts[path] if path in self._texts else read_inside(self.root, path) or b""
 
-    def may_hide(self, path: str, name: str) -> bool:
+    def may_define_unparsed(self, path: str, name: str) -> bool:
         """Whether the part of a file that did not parse could define a name."""
         if not self.records[path].problem:
             return False
         if re.search(rb"\b%s\b" % re.escape(name.encode()), self.text(path)):
             return True
         if is_unparsed := not self.resolver.names_of(path):
-            self.in_doubt.add(path)
+            self.unparsed_but_needed.add(path)
         return is_unparsed
 
     def facts(self, path: str) -> Facts:
@@ -90,7 +90,7 @@ class Version:
         names = self.resolver.names_of(holder.file) if holder.file in self.files else {}
         return holder.name in names
 
-    def provided_below(self, holder: Value, name: str) -> Iterator[Value]:
+    def in_subclasses(self, holder: Value, name: str) -> Iterator[Value]:
         """What a name means in each subclass of a class."""
         below = descendants(self._subclasses, Value(CLASS, holder.file, holder.name))
         return filter(None, (self.resolver.step(each, name) for each in below if self.has(each)))
@@ -120,7 +120,7 @@ class Versions:
         self._old_paths = {edit.path: edit.old_path for edit in edits if edit.old_path}
 
     @cached_property
-    def new_homes(self) -> dict[str, str]:
+    def new_definitions(self) -> dict[str, str]:
         """For each name that the change defines anew, a file in which it does."""
         return {
             name.rpartition(".")[2]: edit.path
