@@ -3,6 +3,8 @@
 Each case is a project NAME/ with one faulty function, beside a NAME.json that has its `package`,
 `file`, `qualname` and `test_args`, and `kind` if the fault was seeded. A case is recorded once,
 into NAME.pickle. The model is a softmax over the functions that the failing tests ran.
+
+The last line is `FITTED_WEIGHTS`, for diagnosis/parameters.py. The chosen weights are held fixed.
 """
 
 import argparse
@@ -16,10 +18,11 @@ from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
-from bug_hunter.diagnosis.localize import localize
-from bug_hunter.diagnosis.localize.shared_words import Texts
-from bug_hunter.diagnosis.localize.signals import WEIGHTS, Group, Signals, measure
+from bug_hunter.diagnosis.localize.ranking import localize
+from bug_hunter.diagnosis.localize.shared_words import SourceTexts
+from bug_hunter.diagnosis.localize.signals import WEIGHTS, FailureGroup, Signals, measure
 from bug_hunter.diagnosis.localize.spectrum import Spectrum
+from bug_hunter.diagnosis.parameters import CHOSEN_WEIGHTS, FITTED_WEIGHTS
 from bug_hunter.graph import load_graph
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import TestRun
@@ -54,10 +57,10 @@ def load(manifest: Path, python: str) -> Case:
     )
     if run.traces is None:
         return Case(facts["package"], "kind" in facts, [], None)
-    spectrum, witnesses = Spectrum(run.traces, graph), run.traces.witnesses
+    spectrum, traced = Spectrum(run.traces, graph), run.traces.witnesses
     failures = {failure.id: failure for failure in run.failures}
-    group = Group(spectrum, witnesses, [failures[w.test] for w in witnesses], Texts(graph))
-    candidates = spectrum.candidates(witnesses)
+    group = FailureGroup(spectrum, traced, [failures[w.test] for w in traced], SourceTexts(graph))
+    candidates = spectrum.candidates(traced)
     places = {candidate.node.id: place for place, candidate in enumerate(candidates)}
     answer = places.get(f"{facts['file']}::{facts['qualname']}")
     return Case(facts["package"], "kind" in facts, measure(group, candidates), answer)
@@ -78,9 +81,9 @@ def scores(case: Case, weights: Sequence[float]) -> list[float]:
 
 
 def fit(cases: Sequence[Case]) -> list[float]:
-    """Newton's method on one weight at a time, from zero."""
-    weights = [0.0] * len(Signals._fields)
-    for signal in list(range(len(weights))) * SWEEPS:
+    """Newton's method on one fitted weight at a time, from zero."""
+    weights = [CHOSEN_WEIGHTS.get(name, 0.0) for name in Signals._fields]
+    for signal in [Signals._fields.index(name) for name in FITTED_WEIGHTS] * SWEEPS:
         slope, curve = -RIDGE * weights[signal], RIDGE
         for case in cases:
             if case.answer is not None:
@@ -123,7 +126,8 @@ def main() -> None:
         report(f"{kind}, with the weights in use", [rank(case, WEIGHTS) for case in chosen])
         paths = [path for path, c in zip(manifests, cases, strict=True) if c.is_seeded == is_seeded]
         report(f"{kind}, without traces", [rank_without_traces(p, options.python) for p in paths])
-    print("fitted on all:", Signals(*(round(weight, 1) for weight in fit(cases))))
+    fitted = Signals(*fit(cases))._asdict()
+    print("FITTED_WEIGHTS =", json.dumps({name: round(fitted[name], 1) for name in FITTED_WEIGHTS}))
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ class Project:
             self.write(*edits)
             with open_memory(load_graph(self.root), create=True) as memory:
                 remember_run(memory, replace(run, id=str(time.time_ns()), started=time.time()))
-                suspects = CurvatureMap(memory).pressed()
+                suspects = CurvatureMap(memory).suspects()
         return suspects
 
 

@@ -13,7 +13,8 @@ from typing import cast
 from playwright.sync_api import sync_playwright
 
 from bug_hunter.core.contracts import Findings, Verdict
-from bug_hunter.stages.render_report import FORMATS, render_report
+from bug_hunter.reports.formats import FORMATS
+from bug_hunter.stages.render_report import render_report
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
 from pipeline_speed import findings

@@ -7,7 +7,7 @@ import pytest
 
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.intake import remember_run
-from bug_hunter.diagnosis.localize import localize
+from bug_hunter.diagnosis.localize.ranking import localize
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.events import DAY

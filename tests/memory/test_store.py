@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.diagnosis.inspection import reset
-from bug_hunter.memory import database
+from bug_hunter.memory.database import FORMAT_VERSION, connect
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.store import Store, open_store, store_path
 
@@ -64,7 +64,7 @@ EVENTS = st.builds(
 @given(events=st.lists(EVENTS, max_size=10), data=st.data())
 def test_order_and_repeats_change_nothing(tmp_path, events, data):
     def state(events):
-        with database.connect(tmp_path / "none", create=False) as connection:
+        with connect(None) as connection:
             store = Store(connection, tmp_path)
             store.append(events)
             failing = [(event.subject, event.time) for event in store.open_failures(9)]
@@ -149,7 +149,7 @@ def test_a_damaged_store_is_reported_and_never_overwritten(tmp_path, damage):
 def test_a_newer_store_is_left_alone(tmp_path):
     add(tmp_path, 1)
     with closing(sqlite3.connect(store_path(tmp_path))) as connection:
-        connection.execute(f"PRAGMA user_version = {database.FORMAT_VERSION + 1}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     before = store_path(tmp_path).read_bytes()
     with pytest.raises(InputError, match="Upgrade"):
         add(tmp_path, 2)

@@ -1,4 +1,4 @@
-"""A small file on the open failures, for agents' hooks: they have no time to open the memory."""
+"""Writing the briefing: a summary of open failures that hooks read faster than the memory."""
 
 import json
 from collections.abc import Iterable
@@ -13,33 +13,37 @@ from bug_hunter.diagnosis.briefing_format import (
     hash_of,
     seal_of,
 )
-from bug_hunter.diagnosis.curvature import MEDIUM, CurvatureMap
+from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.node_report import Describer
+from bug_hunter.diagnosis.parameters import MEDIUM
 from bug_hunter.graph import Node
 from bug_hunter.memory.failures import OpenFailure
 from bug_hunter.memory.project_memory import Memory
 
-_MOST_LEADS = 3
+_MOST_CAUSES = 3
 _MOST_RUNNERS_UP = 2
-_MOST_FAILURES = 20  # of one lead, whose places are noted
+_MOST_FAILURES = 20  # for each cause
 
 
 def write_briefing(memory: Memory) -> None:
-    state, field = memory.store.path.parent, CurvatureMap(memory)
-    leads = [_lead(memory, field, group) for group in _suspects_by_failure(memory, field)]
-    briefing: Briefing = {"format": FORMAT, "seal": seal_of(state), "leads": leads}
+    state, curvatures = memory.store.path.parent, CurvatureMap(memory)
+    causes = [
+        _likely_cause(memory, curvatures, group)
+        for group in _suspects_by_failure(memory, curvatures)
+    ]
+    briefing: Briefing = {"format": FORMAT, "seal": seal_of(state), "leads": causes}
     write_text(state / FILE_NAME, json.dumps(briefing))
 
 
-def _suspects_by_failure(memory: Memory, field: CurvatureMap) -> list[list[Node]]:
+def _suspects_by_failure(memory: Memory, curvatures: CurvatureMap) -> list[list[Node]]:
     """Each group starts with the best suspect for tests that no earlier group explains."""
-    doubtful = _perhaps_fixed(memory, field)
+    perhaps_fixed = _perhaps_fixed(memory, curvatures)
     groups: list[list[Node]] = []
     group_of: dict[str, list[Node]] = {}
-    for node in field.pressed():
-        if field.curvature(node) < MEDIUM:
+    for node in curvatures.suspects():
+        if curvatures.curvature(node) < MEDIUM:
             break
-        tests = {each.test for each in _solid(field, node)} - doubtful
+        tests = {each.test for each in _steady_failures(curvatures, node)} - perhaps_fixed
         if not tests:
             continue
         if explained := tests & group_of.keys():
@@ -47,13 +51,13 @@ def _suspects_by_failure(memory: Memory, field: CurvatureMap) -> list[list[Node]
         else:
             groups.append([node])
             group_of |= dict.fromkeys(tests, groups[-1])
-    return groups[:_MOST_LEADS]
+    return groups[:_MOST_CAUSES]
 
 
-def _perhaps_fixed(memory: Memory, field: CurvatureMap) -> set[str]:
+def _perhaps_fixed(memory: Memory, curvatures: CurvatureMap) -> set[str]:
     """The tests with a suspect that was edited or removed after they last ran."""
     tests: set[str] = set()
-    for identifier, pressures in field.pressures.items():
+    for identifier, pressures in curvatures.pressures.items():
         node = memory.graph.node(identifier)
         for pressure in pressures:
             if node is None or pressure.event.data["body"] != node.body_hash:
@@ -61,16 +65,20 @@ def _perhaps_fixed(memory: Memory, field: CurvatureMap) -> set[str]:
     return tests
 
 
-def _solid(field: CurvatureMap, node: Node) -> list[OpenFailure]:
-    return [failure for failure in field.failing_through(node.id) if not failure.is_flaky]
+def _steady_failures(curvatures: CurvatureMap, node: Node) -> list[OpenFailure]:
+    """The failures through a node, without the flaky ones."""
+    return [failure for failure in curvatures.failing_through(node.id) if not failure.is_flaky]
 
 
-def _lead(memory: Memory, field: CurvatureMap, suspects: list[Node]) -> Lead:
+def _likely_cause(memory: Memory, curvatures: CurvatureMap, suspects: list[Node]) -> Lead:
     cause, *others = suspects
-    report, failures = Describer(memory, field).describe(cause), _solid(field, cause)
+    report, failures = (
+        Describer(memory, curvatures).describe(cause),
+        _steady_failures(curvatures, cause),
+    )
     evidence, first = report["evidence"], failures[0].event
     surfaced = _nodes(memory, [*evidence["path"], *_places(failures[:_MOST_FAILURES])])
-    symptoms = [node for node in surfaced if field.curvature(node) < report["curvature"]]
+    symptoms = [node for node in surfaced if curvatures.curvature(node) < report["curvature"]]
     suspect_line = evidence["suspect_line"] or {"line": cause.start, "text": ""}
     files = {node.file for node in (*suspects, *surfaced)}
     return {

@@ -1,8 +1,9 @@
-"""What the memory tells agents' hooks. Every hook imports this, so it imports next to nothing."""
+"""The format of the briefing file. Every hook loads this module, so keep its imports few."""
 
-import hashlib
 from pathlib import Path
 from typing import TypedDict
+
+from bug_hunter.core.digests import digest
 
 FILE_NAME = "briefing.json"
 FORMAT = 1
@@ -30,7 +31,7 @@ class Lead(TypedDict):
     passed_at: float
     rules: list[str]  # the experience rules that apply
     symptoms: list[Span]  # where the failure shows, if the cause is hidden elsewhere
-    files: dict[str, str]  # the lead holds while these have these hashes
+    files: dict[str, str]  # The cause is valid while these files keep these hashes.
 
 
 class Briefing(TypedDict):
@@ -40,9 +41,9 @@ class Briefing(TypedDict):
 
 
 def seal_of(state: Path) -> str:
-    """Ties a briefing to its folder on this disk, so that one from a clone is not believed."""
+    """Ties a briefing to its folder on this disk, so that one from a clone is ignored."""
     return f"{state.resolve()}:{state.stat().st_ino}"
 
 
 def hash_of(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
+    return digest(file.read_bytes()) if file.is_file() else ""

@@ -1,10 +1,9 @@
-"""`status`, `history` and `reset`, and finding the node that a person means."""
+"""`status`, `history`, `memory export` and `reset`, and finding a node by a typed name."""
 
 import os
 import re
 import time
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TypedDict
 
@@ -17,13 +16,15 @@ from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.diagnosis.scan import Overview, overview
 from bug_hunter.graph import Node, load_graph
 from bug_hunter.memory.database import DamagedMemoryError
-from bug_hunter.memory.events import Event, Kind, timestamp
+from bug_hunter.memory.events import NODE_KINDS, Event, timestamp
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.recording.spool import is_opted_in, pending_runs
 from bug_hunter.memory.sharing.exporting import write_export
 from bug_hunter.memory.store import FAILING_MARKER, open_store, store_path
 
+DEFAULT_ENTRIES = 30
 _SUGGESTED = 8
+_SIMILAR_PERCENT = 60
 _PLACE = re.compile(r"(.+):(\d{1,9})")
 _SEPARATORS = re.compile(r"[:/\\#.]+")
 
@@ -34,7 +35,7 @@ def find_node(memory: Memory, written: str) -> Node:
     if exact := next(filter(None, _exact(memory, text)), None):
         return exact
     nodes = list(graph.nodes())
-    matches = _ending_in(text, nodes) or _formerly(memory, text)
+    matches = _ending_in(text, nodes) or _by_former_name(memory, text)
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -43,11 +44,11 @@ def find_node(memory: Memory, written: str) -> Node:
             problems=[node.id for node in matches[:_SUGGESTED]],
             remedy="Give one of them, or FILE:LINE.",
         )
-    near = _near(text, nodes)
+    similar = _similar_names(text, nodes)
     raise InputError(
-        f"no function or file is called {written!r}{'. Did you mean:' if near else ''}",
-        problems=near,
-        remedy="" if near else "`bug-hunter scan` lists nodes. FILE:LINE works too.",
+        f"no function or file is called {written!r}{'. Did you mean:' if similar else ''}",
+        problems=similar,
+        remedy="" if similar else "`bug-hunter scan` lists nodes. FILE:LINE works too.",
     )
 
 
@@ -81,7 +82,7 @@ def _ending_in(text: str, nodes: list[Node]) -> list[Node]:
     return [node for node in same_case if node.kind != "file"] or same_case
 
 
-def _formerly(memory: Memory, text: str) -> list[Node]:
+def _by_former_name(memory: Memory, text: str) -> list[Node]:
     ids = {
         memory.lines.current_id(move.node, move.time)
         for move in memory.store.every("move")
@@ -90,19 +91,22 @@ def _formerly(memory: Memory, text: str) -> list[Node]:
     return list(filter(None, map(memory.graph.node, sorted(ids))))
 
 
-def _near(text: str, nodes: list[Node]) -> list[str]:
+def _similar_names(text: str, nodes: list[Node]) -> list[str]:
+    from rapidfuzz import fuzz, process
+
     by_name: dict[str, list[str]] = {}
     for node in nodes:
         own = node.name if node.kind == "file" else node.name.rpartition(".")[2]
         by_name.setdefault(own.lower(), []).append(node.id)
     last = _dotted(text).rpartition(".")[2]
-    close = (get_close_matches(w.lower(), by_name) for w in (last, text.rpartition("/")[2]))
-    names = dict.fromkeys(name for names in close for name in names)
+    names = dict.fromkeys(
+        name
+        for word in (last, text.rpartition("/")[2])
+        for name, _, _ in process.extract(
+            word.lower(), list(by_name), scorer=fuzz.ratio, limit=3, score_cutoff=_SIMILAR_PERCENT
+        )
+    )
     return [node for name in names for node in by_name[name]][:_SUGGESTED]
-
-
-DEFAULT_ENTRIES = 30
-_SHOWN: tuple[Kind, ...] = ("failure", "pressure", "fix", "finding", "decision")
 
 
 class Status(Overview):
@@ -169,20 +173,20 @@ def timeline(memory: Memory, node: str, limit: int) -> list[Entry]:
 
 
 def _events(memory: Memory, node: str, limit: int) -> Iterator[Event]:
-    for kind in _SHOWN:
-        # Pressure from direct failures alone would repeat them.
+    for kind in NODE_KINDS:
+        # Pressure has a count of 0 if all its failures are direct, and those are listed already.
         yield from (each for each in memory.lines.events(kind, node, limit=limit) if each.count)
     yield from memory.lines.moves(node)
 
 
 def _entry(event: Event) -> Entry:
-    kind, summary, detail = _words(event)
+    kind, summary, detail = _describe_event(event)
     diff = event.data.get("diff", [])
     at = timestamp(event.time)
     return {"at": at, "kind": kind, "summary": summary, "detail": detail, "diff": diff}
 
 
-def _words(event: Event) -> tuple[str, str, str]:
+def _describe_event(event: Event) -> tuple[str, str, str]:
     data, tests = event.data, plural(event.count, "test")
     match event.kind:
         case "failure":

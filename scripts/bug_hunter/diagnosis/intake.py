@@ -1,4 +1,4 @@
-"""Taking a test run into the memory."""
+"""Recording a test run in the memory: its failures, their suspects, and what it fixed."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -6,9 +6,10 @@ from typing import Any
 
 from bug_hunter.change.encryption import decrypted_texts
 from bug_hunter.core.files import write_text
-from bug_hunter.diagnosis import recovery
-from bug_hunter.diagnosis.footprints import Footprints
-from bug_hunter.diagnosis.localize import Suspect, localize
+from bug_hunter.diagnosis.localize.ranking import localize
+from bug_hunter.diagnosis.localize.spectrum import Suspect
+from bug_hunter.diagnosis.recovery import Recovery
+from bug_hunter.diagnosis.run_coverage import RunCoverage
 from bug_hunter.diagnosis.suspect_scoring import SuspectScorer
 from bug_hunter.graph import Graph
 from bug_hunter.memory import namesakes, snapshots
@@ -25,16 +26,16 @@ _LONGEST_MESSAGE = 600
 _RUNS_SEARCHED = 200  # for the last pass of a test
 
 
-def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
+def remember_run(memory: Memory, run: TestRun, command: str = "", last_edit: float = 0) -> bool:
     """Record a run, whole or not at all. False if it was recorded before.
 
     `command` identifies a choice of tests, so that a test which is gone can be told from one
-    that was not asked for.
+    that was not asked for. A result that was reported before `last_edit` ends no failure.
     """
     store, graph = memory.store, memory.graph
     if store.latest("run", run.id):
         return False
-    _add_seen_calls(graph, run)
+    _add_traced_calls(graph, run)
     if run.failures and (decrypted := decrypted_texts(graph.root)):
         messages = without(decrypted, [result.message for result in run.results])
         pairs = zip(run.results, messages, strict=True)
@@ -44,18 +45,19 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
         if store.latest("run", run.id):  # another process was faster
             return False
         snapshot = snapshots.take_snapshot(store, graph, run.sources)
-        changes, footprints = NodeChanges(memory, snapshot), Footprints(graph)
+        changes, coverage = NodeChanges(memory, snapshot), RunCoverage(graph)
         checkout = Checkout(store, graph, run.origin) if run.origin else memory.checkout
         earlier = {event.subject: event for event in failing_in(memory, checkout)}
         run, suspects = _renamed(run, suspects, namesakes.beside_open(run.results, earlier))
-        where = {"snapshot": snapshot, **checkout.origin._asdict()}
-        shared = {"run": run.id, "command": command, "environment": run.environment, **where}
-        failures = _failures(memory, run, earlier, changes, footprints, shared)
-        pressing = SuspectScorer(memory, run, failures, changes, footprints)
+        code_state = {"snapshot": snapshot, **checkout.origin._asdict()}
+        shared = {"run": run.id, "command": command, "environment": run.environment, **code_state}
+        failures = _failures(memory, run, earlier, changes, coverage, shared)
+        scorer = SuspectScorer(memory, run, failures, changes, coverage)
+        recovery = Recovery(memory, run, changes, coverage, code_state)
         events = [
-            *recovery.Recovery(memory, run, changes, footprints, where).events(earlier, command),
+            *recovery.events(_without_outdated(earlier, run, last_edit), command),
             *failures,
-            *pressing.events(suspects),
+            *scorer.events(suspects),
             _run_event(store, run, snapshot),
         ]
         store.append(events)
@@ -63,7 +65,18 @@ def remember_run(memory: Memory, run: TestRun, command: str = "") -> bool:
     return True
 
 
-def _add_seen_calls(graph: Graph, run: TestRun) -> None:
+def _without_outdated(
+    failing: dict[str, Event], run: TestRun, last_edit: float
+) -> dict[str, Event]:
+    """Leave out the failures whose test was reported before the code was last edited."""
+    times = {result.id: result.reported_at for result in run.results}
+    newest = max(times.values(), default=0)
+    return {
+        test: each for test, each in failing.items() if not 0 < times.get(test, newest) < last_edit
+    }
+
+
+def _add_traced_calls(graph: Graph, run: TestRun) -> None:
     ends = ((graph.node_at(*call[:2]), graph.node_at(*call[2:])) for call in run.edges)
     graph.add_edges(sorted((caller.id, callee.id) for caller, callee in ends if caller and callee))
 
@@ -104,7 +117,7 @@ def _failures(
     run: TestRun,
     earlier: Mapping[str, Event],
     changes: NodeChanges,
-    footprints: Footprints,
+    coverage: RunCoverage,
     shared: Mapping[str, str],
 ) -> list[Event]:
     store, flaky, results = memory.store, flaky_tests(memory), run.failures
@@ -112,12 +125,12 @@ def _failures(
     events = []
     for index, result in enumerate(results):
         before = earlier.get(result.id)
-        test, innermost = footprints.test_node(result), footprints.innermost(result)
-        ran = footprints.ran(result)
+        test, innermost = coverage.test_node(result), coverage.innermost(result)
+        ran = coverage.ran(result)
         last_pass = before.data["last_pass"] if before else passes.get(result.id)
-        # To have flaked is no excuse for a test whose code has changed.
-        is_excused = result.id in flaky and not (
-            last_pass and footprints.touched([result]) & changes.since(last_pass["snapshot"]).keys()
+        # A known flaky test counts in full if the code that it runs has changed.
+        may_be_flake = result.id in flaky and not (
+            last_pass and coverage.touched([result]) & changes.since(last_pass["snapshot"]).keys()
         )
         data = {
             **shared,
@@ -128,7 +141,7 @@ def _failures(
             "ran": store.keep(sorted(ran)) if ran else "",
             "streak": before.data["streak"] + 1 if before else 1,
             "last_pass": last_pass,
-            "may_be_flake": is_excused,
+            "may_be_flake": may_be_flake,
             **namesakes.marks_of(result),
         }
         events.append(
@@ -156,7 +169,7 @@ def _with_files(tests: Collection[str]) -> set[str]:
 
 
 def mark_failing(store: Store, *, is_failing: bool | None = None) -> None:
-    """By default, a failure on any branch counts."""
+    """Write or remove the marker for the pytest plugin. By default, any branch's failure counts."""
     marker = store.path.with_name(FAILING_MARKER)
     if not (store.open_failures(1) if is_failing is None else is_failing):
         marker.unlink(missing_ok=True)

@@ -4,17 +4,19 @@ from itertools import pairwise
 from typing import Literal, NotRequired, TypedDict
 
 from bug_hunter.diagnosis.curvature import CurvatureMap, Level, Pressure, level_of
+from bug_hunter.diagnosis.parameters import SERIOUS_WEIGHT
 from bug_hunter.graph import Node
 from bug_hunter.memory import sources
 from bug_hunter.memory.changes import NodeChanges
 from bug_hunter.memory.events import Event, timestamp
+from bug_hunter.memory.failures import OpenFailure
 from bug_hunter.memory.project_memory import Memory
 
 _LOOK_UPSTREAM_RUNS = 3
 _ASK_A_PERSON_RUNS = 5
-_SETTLED_AFTER_RUNS = 3  # a fix that is followed at once by the next failure settled nothing
-_SERIOUS_WEIGHT = 0.5  # a failing test runs much code that it says nothing about
+_SETTLED_AFTER_RUNS = 3  # A fix has held if this many runs pass before the next failure.
 _RUNS_READ = 50
+LISTED = 10
 
 
 class Advice(TypedDict):
@@ -47,11 +49,11 @@ def _count(runs: list[Event]) -> str:
 
 
 def _unsettled_runs(memory: Memory, node: str) -> list[Event]:
-    """The failing runs of the node's present trouble, newest first. None if that is over."""
+    """The node's failing runs since it was last stable, newest first. Empty if it passes now."""
     runs = [
         run
         for run in memory.lines.events("pressure", node, limit=_RUNS_READ)
-        if not run.data["flaky"] and (run.data["direct"] or run.data["weight"] >= _SERIOUS_WEIGHT)
+        if not run.data["flaky"] and (run.data["direct"] or run.data["weight"] >= SERIOUS_WEIGHT)
     ]
     if not runs or not memory.store.is_failing(runs[0].data["first_test"]):
         return []
@@ -64,9 +66,6 @@ def _unsettled_runs(memory: Memory, node: str) -> list[Event]:
 def _is_long_gap(memory: Memory, since: float, until: float) -> bool:
     runs = memory.store.on_node("run", "", since=since, until=until, limit=_SETTLED_AFTER_RUNS + 1)
     return len(runs) > _SETTLED_AFTER_RUNS  # the failing run at `until` is among them
-
-
-LISTED = 10
 
 
 class FailingTest(TypedDict):
@@ -125,7 +124,14 @@ class NodeReport(TypedDict):
     advice: list[Advice]
 
 
-def fix_of(event: Event) -> Fix:
+def failing_tests(failures: list[OpenFailure]) -> list[FailingTest]:
+    return [
+        {"id": each.test, "message": each.event.data["message"], "flaky": each.is_flaky}
+        for each in failures[:LISTED]
+    ]
+
+
+def _fix_of(event: Event) -> Fix:
     data = event.data
     return {
         "at": timestamp(event.time),
@@ -136,12 +142,12 @@ def fix_of(event: Event) -> Fix:
 
 
 class Describer:
-    def __init__(self, memory: Memory, field: CurvatureMap) -> None:
-        self._memory, self._field = memory, field
+    def __init__(self, memory: Memory, curvatures: CurvatureMap) -> None:
+        self._memory, self._curvatures = memory, curvatures
         self._changes: dict[str, NodeChanges] = {}
 
     def describe(self, node: Node) -> NodeReport:
-        lines, curvature = self._memory.lines, self._field.curvature(node)
+        lines, curvature = self._memory.lines, self._curvatures.curvature(node)
         report: NodeReport = {
             "id": node.id,
             "file": node.file,
@@ -154,27 +160,24 @@ class Describer:
             "failures": lines.total("failure", node.id),
             "fixes": lines.total("fix", node.id),
             "downstream_failures": lines.total("pressure", node.id),
-            "is_singularity": self._field.is_singularity(node),
-            "callers": self._field.callers.get(node.id, 0),
+            "is_singularity": self._curvatures.is_singularity(node),
+            "callers": self._curvatures.callers.get(node.id, 0),
             "advice": [],
         }
         if fix := lines.latest("fix", node.id):
-            report["last_fix"] = fix_of(fix)
-        if pressures := self._field.pressures.get(node.id):
+            report["last_fix"] = _fix_of(fix)
+        if pressures := self._curvatures.pressures.get(node.id):
             report["evidence"] = self._evidence(node, pressures[0])
         if fix or report["level"] != "low" or report["failures"]:
             report["advice"] = advice_for(self._memory, node.id)
         return report
 
     def _evidence(self, node: Node, pressure: Pressure) -> Evidence:
-        data, failing = pressure.event.data, self._field.failing_through(node.id)
+        data, failing = pressure.event.data, self._curvatures.failing_through(node.id)
         edited = data["body"] != node.body_hash
         return {
             "failed_at": timestamp(pressure.event.time),
-            "tests": [
-                {"id": each.test, "message": each.event.data["message"], "flaky": each.is_flaky}
-                for each in failing[:LISTED]
-            ],
+            "tests": failing_tests(failing),
             "test_count": len(failing),
             "path": [self._current(step, pressure) for step in data.get("path", ())],
             "reasons": data.get("reasons", []),
@@ -185,7 +188,7 @@ class Describer:
 
     def _line(self, node: Node, pressure: Pressure) -> SuspectLine | None:
         data = pressure.event.data
-        if not data["offset"] and node.kind != "file" and node.end > node.start:  # its heading
+        if not data["offset"] and node.kind != "file" and node.end > node.start:  # the signature
             return None
         line = node.start + data["offset"]
         text = sources.line_of(self._memory.graph, node, line) if "path" in data else ""
@@ -201,7 +204,7 @@ class Describer:
         changed = self._changes.setdefault(snapshot, changes).since(last_pass["snapshot"])
         known = {each if change.certain else change.file.file for each, change in changed.items()}
         nodes = {self._current(each, pressure) for each in known}
-        suspects = self._field.pressures
+        suspects = self._curvatures.pressures
         return {
             "passed_at": timestamp(last_pass["time"]),
             "nodes": sorted(nodes, key=lambda n: (n != node.id, n not in suspects, n))[:LISTED],

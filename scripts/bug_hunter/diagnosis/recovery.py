@@ -1,11 +1,12 @@
-"""What it means that a failing test no longer fails: a fix, a flake, or a test that is gone."""
+"""Deciding why a test no longer fails: it was fixed, it is flaky, or it is gone."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
-from bug_hunter.diagnosis.footprints import Footprints
+from bug_hunter.diagnosis import parameters
 from bug_hunter.diagnosis.localize.error_messages import is_failed_import
+from bug_hunter.diagnosis.run_coverage import RunCoverage
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
 from bug_hunter.languages import is_test_path
@@ -17,7 +18,6 @@ from bug_hunter.memory.project_memory import Memory
 from bug_hunter.testing.results import TestRun
 
 _MOST_CREDITED = 5
-_CREDITED_SHARE = 0.6  # of the pressure on the most suspect change; the rest came along
 _SAME_SUITE_SHARE = 0.9
 _TESTS_NAMED = 50
 _RUNS_RELIEVED = 5
@@ -29,13 +29,13 @@ class Recovery:
         memory: Memory,
         run: TestRun,
         changes: NodeChanges,
-        footprints: Footprints,
-        where: Mapping[str, str],
+        coverage: RunCoverage,
+        code_state: Mapping[str, str],
     ) -> None:
-        """`where` says on what code the run was made."""
-        self._where, self._retried = where, namesakes.Outcomes(run.results)
+        """`code_state` has the snapshot, commit, branch and worktree of the run."""
+        self._code_state, self._new_outcomes = code_state, namesakes.Outcomes(run.results)
         self._memory, self._run, self._changes = memory, run, changes
-        self._footprints = footprints
+        self._coverage = coverage
         self._outcomes = {result.id: result.outcome for result in run.results}
         self._repeated: dict[str, bool] = {}
         self._weights: dict[str, dict[str, float]] = {}
@@ -43,39 +43,39 @@ class Recovery:
     def events(self, failing: Mapping[str, Event], command: str) -> Iterator[Event]:
         fixed: dict[str, list[Event]] = defaultdict(list)
         flakes = {test for test, outcome in self._outcomes.items() if outcome == "flaky"}
-        untried = []
+        not_run = []
         for test, failure in failing.items():
             if failure.time >= self._run.started:  # a parallel run that began later
                 continue
-            how, credited = self._ending(failure, command), []
+            how, credited = self._how_it_ended(failure, command), []
             if how == "fix":
                 credited = self._credited(failure)
                 if not credited:
-                    how = "environment" if self._was_unfit(failure, command) else "flake"
+                    how = "environment" if self._was_environment(failure, command) else "flake"
                 for node in credited:
                     fixed[node].append(failure)
             if how == "flake":
                 flakes.add(test)
             if how:
-                yield self._event("pass", "", test, self._pass(how, failure, credited))
-            elif self._retried.of(failure) is None:
-                untried.append(failure)
+                yield self._event("pass", "", test, self._pass_data(how, failure, credited))
+            elif self._new_outcomes.of(failure) is None:
+                not_run.append(failure)
         yield from (self._event("flake", "", test, {}) for test in sorted(flakes))
         yield from self._fixes(fixed)
-        yield from self._relief(untried)
+        yield from self._relief(not_run)
 
-    def _pass(self, how: str, failure: Event, credited: list[str]) -> dict[str, object]:
-        """With the change that ended the failure, by which other branches know if they have it."""
-        data = {"how": how, "run": failure.data["run"], **self._where}
+    def _pass_data(self, how: str, failure: Event, credited: list[str]) -> dict[str, object]:
+        """A pass names the change that ended the failure, so other branches can look for it."""
+        data = {"how": how, "run": failure.data["run"], **self._code_state}
         changed = self._changes.since(failure.data["snapshot"]) if how in ("fix", "gone") else {}
         causes = (*credited, failure.data["test_node"], *changed)
         if cause := next((node for node in causes if node in changed), None):
             return {**data, "anchor": cause, "body": changed[cause].after}
         return data
 
-    def _ending(self, failure: Event, command: str) -> str:
-        """Any pass that may be a fix is one so far. Empty if the failure is still open."""
-        outcome = self._retried.of(failure)
+    def _how_it_ended(self, failure: Event, command: str) -> str:
+        """How the failure ended, or "" if it is open. A "fix" still needs a change to credit."""
+        outcome = self._new_outcomes.of(failure)
         if outcome == "failed" and failure.subject not in self._outcomes:
             return "renamed"  # It has gained or lost a namesake, and fails under its new id.
         if outcome == "flaky" or (outcome == "passed" and is_flaky(failure)):
@@ -84,7 +84,7 @@ class Recovery:
             return "fix"
         return "gone" if outcome is None and self._is_gone(failure, command) else ""
 
-    def _was_unfit(self, failure: Event, command: str) -> bool:
+    def _was_environment(self, failure: Event, command: str) -> bool:
         """Whether it failed with other packages than now, or failed to load with other flags."""
         if ID_SEPARATOR not in failure.subject and command != failure.data["command"]:
             return True
@@ -99,7 +99,7 @@ class Recovery:
 
     @cached_property
     def _loaded(self) -> set[str]:
-        """A file, class or package that could not be loaded is mended once tests in it run."""
+        """A file, class or package that could not be loaded is fixed once tests in it run."""
         ran = (test for test, outcome in self._outcomes.items() if outcome != "skipped")
         groups = {test.rpartition(ID_SEPARATOR)[0] for test in ran}
         return groups | set(map(file_of, groups)) | {f"{group}::TestMain" for group in groups}
@@ -119,11 +119,11 @@ class Recovery:
         files = set(map(file_of, changed))
         if file and file not in files | self._loaded:
             return False
-        if self._retried.has_title_of(failure) and not any(map(is_test_path, files)):
+        if self._new_outcomes.has_title_of(failure) and not any(map(is_test_path, files)):
             return False
-        return not command and bool(changed) and self._repeats(failure.data["run"])
+        return not command and bool(changed) and self._repeats_run(failure.data["run"])
 
-    def _repeats(self, earlier: str) -> bool:
+    def _repeats_run(self, earlier: str) -> bool:
         """Whether this run holds nearly all the tests that passed in an earlier one."""
         if earlier not in self._repeated:
             store = self._memory.store
@@ -133,28 +133,30 @@ class Recovery:
         return self._repeated[earlier]
 
     def _credited(self, failure: Event) -> list[str]:
-        """The changed nodes that made the test pass. None if nothing that it can notice changed."""
+        """The changed nodes that made the test pass. Empty if none can affect it."""
         changed = self._changes.since(failure.data["snapshot"])
         if not changed:
             return []
         weights = self._weights_in(failure.data["run"])
         candidates = sorted(changed, key=lambda node: (-weights.get(node, 0), node))
-        credited = next(filter(None, self._circles(failure, candidates)), [])
+        credited = next(filter(None, self._candidate_tiers(failure, candidates)), [])
         edited = [node for node in credited if changed[node].before != changed[node].after]
         credited = edited or credited  # A move alone is a fix only if nothing else is.
-        least = _CREDITED_SHARE * max((weights.get(node, 0) for node in credited), default=0)
+        least = parameters.CREDITED_SHARE * max(
+            (weights.get(node, 0) for node in credited), default=0
+        )
         credited = [node for node in credited if weights.get(node, 0) >= least]
         is_certain = all(changed[node].certain for node in credited)
         return credited[: _MOST_CREDITED if is_certain else 1]
 
-    def _circles(self, failure: Event, changed: list[str]) -> Iterator[list[str]]:
-        """Ever wider circles around a test. The first with a change in it gets the credit."""
+    def _candidate_tiers(self, failure: Event, changed: list[str]) -> Iterator[list[str]]:
+        """Groups of changes, the closest to the test first. The first group with any is the fix."""
         graph, test = self._memory.graph, failure.data["test_node"]
-        today = partial(self._memory.lines.current_id, time=failure.time)
-        ran = set(map(today, self._memory.store.document(failure.data["ran"]) or ()))
+        current_id = partial(self._memory.lines.current_id, time=failure.time)
+        ran = set(map(current_id, self._memory.store.document(failure.data["ran"]) or ()))
         code = [node for node in changed if not self._is_test(node)]
-        yield [node for node in code if node in ran or node == today(failure.node)]
-        reached = walk({today(test), today(failure.node), *ran}, graph.callees)
+        yield [node for node in code if node in ran or node == current_id(failure.node)]
+        reached = walk({current_id(test), current_id(failure.node), *ran}, graph.callees)
         yield [node for node in code if node in reached]
         # Top-level code, data and what they call run outside any test's trace.
         files = set(map(file_of, reached))
@@ -174,22 +176,22 @@ class Recovery:
     def _weights_in(self, run: str) -> dict[str, float]:
         if run not in self._weights:
             pressures = self._memory.store.about("pressure", run)
-            today = self._memory.lines.current_id
-            self._weights[run] = {today(e.node, e.time): e.data["weight"] for e in pressures}
+            current_id = self._memory.lines.current_id
+            self._weights[run] = {current_id(e.node, e.time): e.data["weight"] for e in pressures}
         return self._weights[run]
 
     def _fixes(self, fixed: Mapping[str, list[Event]]) -> Iterator[Event]:
         for node, failures in fixed.items():
             change = self._changes.since(failures[0].data["snapshot"])[node]
             yield self._event(
-                "fix", node, self._run.id, self._fix(node, change, failures), len(failures)
+                "fix", node, self._run.id, self._fix_data(node, change, failures), len(failures)
             )
             if present := self._memory.graph.node(node):
                 sources.keep_source(self._memory.store, self._memory.graph, present)
         if tests := {failure.subject for failures in fixed.values() for failure in failures}:
             yield self._event("fix", "", self._run.id, {}, len(tests))
 
-    def _fix(self, node: str, change: NodeChange, failures: list[Event]) -> dict[str, object]:
+    def _fix_data(self, node: str, change: NodeChange, failures: list[Event]) -> dict[str, object]:
         return {
             "tests": [failure.subject for failure in failures[:_TESTS_NAMED]],
             "message": failures[0].data["message"],
@@ -199,14 +201,14 @@ class Recovery:
             "diff": self._changes.diff(node, change),
         }
 
-    def _relief(self, untried: list[Event]) -> Iterator[Event]:
-        """Passing tests relieve what they ran of the failures that this run did not try."""
-        if not untried:
+    def _relief(self, not_run: list[Event]) -> Iterator[Event]:
+        """For failures that this run did not repeat, lower the suspects that its passes ran."""
+        if not not_run:
             return
-        runs = list(dict.fromkeys(failure.data["run"] for failure in untried))[:_RUNS_RELIEVED]
-        pressed = {node for run in runs for node in self._weights_in(run)}
-        passed = self._footprints.touched(r for r in self._run.results if r.outcome == "passed")
-        yield from (self._event("relief", node, self._run.id, {}) for node in pressed & passed)
+        runs = list(dict.fromkeys(failure.data["run"] for failure in not_run))[:_RUNS_RELIEVED]
+        suspects = {node for run in runs for node in self._weights_in(run)}
+        passed = self._coverage.touched(r for r in self._run.results if r.outcome == "passed")
+        yield from (self._event("relief", node, self._run.id, {}) for node in suspects & passed)
 
     def _event(
         self, kind: Kind, node: str, subject: str, data: Mapping[str, object], count: int = 1

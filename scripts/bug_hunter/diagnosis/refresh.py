@@ -8,7 +8,7 @@ from bug_hunter.diagnosis.briefing import write_briefing
 from bug_hunter.graph import Graph
 from bug_hunter.memory.project_memory import Memory, open_stored_memory
 from bug_hunter.memory.recording.spool import pending_runs, waiting
-from bug_hunter.memory.store import store_path
+from bug_hunter.memory.store import open_store, store_path
 
 
 @contextmanager
@@ -17,8 +17,10 @@ def open_memory(
 ) -> Iterator[Memory]:
     """Pass `create` to record. Without it, a store is created only for runs that are waiting."""
     has_waiting_runs = bool(waiting(graph.root))
-    needs_store = create or (has_waiting_runs and not store_path(graph.root).exists())
-    with open_stored_memory(graph, create=needs_store, now=now, branch=branch) as memory:
+    if has_waiting_runs and not store_path(graph.root).exists():
+        with open_store(graph.root, create=True):
+            pass
+    with open_stored_memory(graph, create=create, now=now, branch=branch) as memory:
         if has_waiting_runs:
             _record_waiting_runs(memory)
         yield memory

@@ -7,30 +7,27 @@ from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
-from bug_hunter.core.errors import IncompleteError, InputError
+from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import progress
-from bug_hunter.diagnosis.curvature import HIGH, CurvatureMap
+from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.experience import add_usual_fixes
-from bug_hunter.diagnosis.node_report import LISTED, Describer, FailingTest, NodeReport
+from bug_hunter.diagnosis.node_report import Describer, FailingTest, NodeReport, failing_tests
+from bug_hunter.diagnosis.outdated_reports import edits_after, with_unknown_sources
+from bug_hunter.diagnosis.parameters import HIGH
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import Graph, load_graph
+from bug_hunter.languages import LANGUAGE_NAMES, language_named
 from bug_hunter.memory.events import digest, timestamp
 from bug_hunter.memory.failures import flaky_tests
 from bug_hunter.memory.project_memory import Memory
+from bug_hunter.memory.recording.spool import rescue
 from bug_hunter.memory.sharing.pool import pool_of, sync_later
 from bug_hunter.memory.store import open_store
 from bug_hunter.testing.results import TestRun
 
 DEFAULT_TOP = 200
 DEFAULT_FAIL_ABOVE = 0.85
-LANGUAGES = {
-    "python": ("py",),
-    "javascript": ("js", "jsx"),
-    "typescript": ("ts", "tsx"),
-    "go": ("golang",),
-    "rust": ("rs",),
-    "java": (),
-}
+LANGUAGES = LANGUAGE_NAMES
 _MOST_TESTS_LISTED = 100
 
 
@@ -87,14 +84,6 @@ class Scan(Overview):
     notes: list[str]
 
 
-def language_named(name: str) -> str:
-    wanted = name.strip().lower()
-    for language, aliases in LANGUAGES.items():
-        if wanted == language or wanted in aliases:
-            return language
-    raise InputError(f"unknown language {name!r}", remedy=f"Choose from {', '.join(LANGUAGES)}.")
-
-
 def scan(request: ScanRequest) -> Scan:
     languages = {language_named(name) for name in request.languages}
     runs = [_run_tests(request)] if request.command else []
@@ -103,31 +92,24 @@ def scan(request: ScanRequest) -> Scan:
     runs += [_read_reports(request.junit, graph)] if request.junit else []
     try:
         with open_memory(graph, create=bool(runs)) as memory:
-            repeated = [run for run in runs if not _remember(memory, run, request)]
+            notes = [note for run in runs if (note := _remember(memory, run, request))]
             result = _rank(memory, request, languages)
     except IncompleteError as error:
-        if runs and _set_aside(runs, graph):
+        if runs and all(rescue(graph.root, run, graph.file_hashes) for run in runs):
             remedy = "The run waits in the spool, and the next command with room takes it in."
             raise IncompleteError(str(error).partition("\n")[0], remedy=remedy) from error
         raise
     sync_later(request.root)
     result["recorded"] = bool(runs)
     result["incomplete"] += [*memory.problems, *(run.problem for run in runs if run.problem)]
-    if repeated:
-        result["notes"].append("This report was recorded before, so it was not counted again.")
+    result["notes"] += notes
     return result
-
-
-def _set_aside(runs: Sequence[TestRun], graph: Graph) -> bool:
-    from bug_hunter.memory.recording.spool import rescue
-
-    return all(rescue(graph.root, run, graph.file_hashes) for run in runs)
 
 
 def _run_tests(request: ScanRequest) -> TestRun:
     from bug_hunter.testing.recording import record
 
-    with open_store(request.root):  # A damaged memory is better known before the tests run.
+    with open_store(request.root):  # Report a damaged memory before the tests run.
         pass
     return record(request.root, request.command)
 
@@ -139,63 +121,77 @@ def _read_reports(reports: Sequence[Path], graph: Graph) -> TestRun:
     return read_junit(reports, ProjectFiles(graph.root, graph.file_hashes))
 
 
-def _remember(memory: Memory, run: TestRun, request: ScanRequest) -> bool:
+def _remember(memory: Memory, run: TestRun, request: ScanRequest) -> str:
+    """Record a run. Returns a note for the user if it did not count in full."""
     from bug_hunter.diagnosis.intake import remember_run
 
     # Only a hash: a command line can hold secrets.
     choice = [Path.cwd().as_uri(), shlex.join(request.command).encode(errors="replace").hex()]
-    return remember_run(memory, run, "" if request.junit else digest(choice).hex())
+    command = "" if request.junit else digest(choice).hex()
+    edits = edits_after(run, memory.graph)
+    last_edit = max(edits.values(), default=0)
+    if not remember_run(memory, with_unknown_sources(run, edits), command, last_edit):
+        return "This report was recorded before, so it was not counted again."
+    if not edits:
+        return ""
+    return (
+        f"{max(edits, key=edits.__getitem__)} was edited after a report was written, so the "
+        "passes in that report end no failure. Run those tests again."
+    )
 
 
 def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
-    field = CurvatureMap(memory, languages)
-    describer = Describer(memory, field)
+    curvatures = CurvatureMap(memory, languages)
+    describer = Describer(memory, curvatures)
     explained = {
-        failure.test for node in field.pressures for failure in field.failing_through(node)
+        failure.test
+        for node in curvatures.pressures
+        for failure in curvatures.failing_through(node)
     }
-    unplaced = [each for each in field.failures if not each.node and each.test not in explained]
-    gate = None if request.fail_above is None else _gate(field, request.fail_above)
-    is_blind = gate is not None and any(not each.is_flaky for each in unplaced)
-    nodes = [describer.describe(node) for node in islice(field.ranking(), request.top)]
-    if field.failures and (pool := pool_of(request.root)):
-        add_usual_fixes(nodes, memory.store, field, pool)
+    unplaced = [
+        each for each in curvatures.failures if not each.node and each.test not in explained
+    ]
+    gate = None if request.fail_above is None else _gate(curvatures, request.fail_above)
+    cannot_judge = gate is not None and any(not each.is_flaky for each in unplaced)
+    nodes = [describer.describe(node) for node in islice(curvatures.ranking(), request.top)]
+    if curvatures.failures and (pool := pool_of(request.root)):
+        add_usual_fixes(nodes, memory.store, curvatures, pool)
     return {
-        **overview(memory, field),
+        **overview(memory, curvatures),
         "recorded": False,
         "nodes": nodes,
-        "unplaced_failures": [
-            {"id": each.test, "message": each.event.data["message"], "flaky": each.is_flaky}
-            for each in unplaced[:LISTED]
-        ],
+        "unplaced_failures": failing_tests(unplaced),
         "gate": gate,
         "problems": memory.graph.problems,
-        "incomplete": ["the gate cannot judge failures that lead to no code"] if is_blind else [],
-        "notes": [note] if field.failures and (note := memory.graph.note_on_limits()) else [],
+        "incomplete": ["the gate cannot judge failures that lead to no code"]
+        if cannot_judge
+        else [],
+        "notes": [note] if curvatures.failures and (note := memory.graph.note_on_limits()) else [],
     }
 
 
-def _gate(field: CurvatureMap, fail_above: float) -> Gate:
-    """Structure, history and flaky tests never fail a build."""
+def _gate(curvatures: CurvatureMap, fail_above: float) -> Gate:
+    """Only open failures of tests that are not flaky can fail the gate."""
     nodes = [
         node.id
-        for node in field.pressed()
-        if field.curvature(node) > fail_above
-        and not all(failure.is_flaky for failure in field.failing_through(node.id))
+        for node in curvatures.suspects()
+        if curvatures.curvature(node) > fail_above
+        and not all(failure.is_flaky for failure in curvatures.failing_through(node.id))
     ]
     return {"fail_above": fail_above, "failed": bool(nodes), "nodes": nodes}
 
 
-def overview(memory: Memory, field: CurvatureMap) -> Overview:
-    pressed = field.pressed()
+def overview(memory: Memory, curvatures: CurvatureMap) -> Overview:
+    suspects = curvatures.suspects()
     return {
         "total_nodes": len(memory.graph),
         "total_files": len(memory.graph.file_hashes),
-        "high_risk": sum(field.curvature(node) >= HIGH for node in pressed),
+        "high_risk": sum(curvatures.curvature(node) >= HIGH for node in suspects),
         "total_failures_recorded": memory.store.total("failure"),
         "total_fixes_recorded": memory.store.total_on_node("fix", ""),
-        "singularities": [node.id for node in pressed if field.is_singularity(node)],
+        "singularities": [node.id for node in suspects if curvatures.is_singularity(node)],
         "last_run": _last_run(memory),
-        "failing_tests": len(field.failures),
+        "failing_tests": len(curvatures.failures),
         "flaky_tests": sorted(flaky_tests(memory))[:_MOST_TESTS_LISTED],
     }
 

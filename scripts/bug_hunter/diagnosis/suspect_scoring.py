@@ -1,12 +1,12 @@
-"""From the suspects of one run to pressure on nodes, weighed by what the memory knows."""
+"""Scoring a run's suspects by recent changes and earlier fixes, and storing that as pressure."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log
 
-from bug_hunter.diagnosis.footprints import Footprints
-from bug_hunter.diagnosis.localize import Suspect
-from bug_hunter.diagnosis.localize.ranking import FIRST
+from bug_hunter.diagnosis import parameters
+from bug_hunter.diagnosis.localize.spectrum import Suspect
+from bug_hunter.diagnosis.run_coverage import RunCoverage
 from bug_hunter.graph import Node
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import sources
@@ -19,16 +19,9 @@ from bug_hunter.testing.results import TestRun
 
 _MOST_SUSPECTS = 300
 _EXPLAINED = 25  # suspects that get a path, a diff and a copy of their source
-_CEILING = 0.97
-_STEP = 1e-7  # between suspects with one score, which keeps them in their order
-_PERSISTENCE = 0.1
-_UNCHANGED_SHARE = 0.5  # of its score that code keeps when a change explains its failures
-_UNRANKED_SCORE = 0.02  # of changed code that the run alone did not point at
-_FIXED_BEFORE_GAIN = 0.3
-_FEW_CHANGES = 10
-# Without a pass on record, the last commit stands in for it. Nothing proves that it passed.
-_UNCOMMITTED_GAIN = 0.7
-_UNCOMMITTED = "It has uncommitted changes."
+_TIE_BREAK = 1e-7  # keeps suspects with equal scores in their order
+# Release 0.1 stored this reason, and no `uncommitted` field.
+_OLD_UNCOMMITTED_REASON = "It has uncommitted changes."
 
 
 @dataclass
@@ -39,6 +32,7 @@ class _Candidate:
     line: int | None = None
     reasons: list[str] = field(default_factory=list)
     change: NodeChange | None = None  # since its tests last passed
+    is_uncommitted: bool = False  # It was edited after the last commit, and before it failed.
 
 
 class SuspectScorer:
@@ -48,10 +42,10 @@ class SuspectScorer:
         run: TestRun,
         failures: Sequence[Event],
         changes: NodeChanges,
-        footprints: Footprints,
+        coverage: RunCoverage,
     ) -> None:
         self._memory, self._run, self._failures = memory, run, failures
-        self._changes, self._footprints = changes, footprints
+        self._changes, self._coverage = changes, coverage
         self._results = run.failures
 
     def events(self, suspects: Sequence[Suspect]) -> Iterator[Event]:
@@ -60,13 +54,14 @@ class SuspectScorer:
         candidates = self._candidates(suspects)
         self._add_direct(candidates)
         self._add_changed(candidates)
-        self._weigh(list(candidates.values()))
+        self._raise_changed(list(candidates.values()))
         self._raise_uncommitted(list(candidates.values()))
         ordered = sorted(candidates.values(), key=lambda each: -each.score)[:_MOST_SUSPECTS]
-        insistence = 1 + _PERSISTENCE * log(max(each.data["streak"] for each in self._failures))
+        streak = max(each.data["streak"] for each in self._failures)
+        exponent = 1 + parameters.STREAK_GAIN * log(streak)
         for rank, candidate in enumerate(ordered):
-            weight = _CEILING * (1 - (1 - candidate.score) ** insistence)
-            yield self._event(candidate, weight + _STEP * (len(ordered) - rank), rank)
+            weight = parameters.MAX_WEIGHT * (1 - (1 - candidate.score) ** exponent)
+            yield self._event(candidate, weight + _TIE_BREAK * (len(ordered) - rank), rank)
 
     def _candidates(self, suspects: Sequence[Suspect]) -> dict[str, _Candidate]:
         indexes = {result.id: index for index, result in enumerate(self._results)}
@@ -81,9 +76,9 @@ class SuspectScorer:
         return candidates
 
     def _add_direct(self, candidates: dict[str, _Candidate]) -> None:
-        """A failure presses on the code where it surfaced, if only after all suspects."""
+        """Add the code in which each failure surfaced, with the lowest score so far."""
         explained = {test for each in candidates.values() for test in each.tests}
-        score = min((each.score for each in candidates.values()), default=_CEILING)
+        score = min((each.score for each in candidates.values()), default=parameters.MAX_WEIGHT)
         added: dict[str, _Candidate] = {}
         for index, failure in enumerate(self._failures):
             node = self._memory.graph.node(failure.node)
@@ -102,72 +97,80 @@ class SuspectScorer:
             groups.setdefault(last_pass["snapshot"], []).append(index)
         for snapshot, tests in groups.items():
             changed = self._changes.since(snapshot)
-            for node in self._noticeable(list(changed), tests, candidates):
-                candidate = candidates.setdefault(node.id, _Candidate(node, _UNRANKED_SCORE, tests))
+            for node in self._reachable_changes(list(changed), tests, candidates):
+                candidate = candidates.setdefault(
+                    node.id, _Candidate(node, parameters.UNRANKED_SCORE, tests)
+                )
                 if candidate.change is None and not set(tests).isdisjoint(candidate.tests):
                     candidate.change = changed[node.id]
 
-    def _noticeable(
+    def _reachable_changes(
         self, changed: list[str], tests: list[int], candidates: dict[str, _Candidate]
     ) -> list[Node]:
         """The changed nodes that these tests could have noticed."""
         graph = self._memory.graph
         nodes = list(filter(None, map(graph.node, changed)))
-        touched = self._footprints.touched(self._results[index] for index in tests)
+        touched = self._coverage.touched(self._results[index] for index in tests)
         touched |= set(map(file_of, touched))
         near = [node for node in nodes if node.id in touched or node.id in candidates]
-        if any(not node.is_test for node in near) or len(nodes) > _FEW_CHANGES:
+        if any(not node.is_test for node in near) or len(nodes) > parameters.FEW_CHANGES:
             return near
         # Memoised code, code run on import and data files are in no trace.
         return near or [node for node in nodes if not node.is_test]
 
-    def _weigh(self, candidates: list[_Candidate]) -> None:
-        """Changed code goes before unchanged code, and an earlier fix's place before the rest."""
-        # An edited test often shows an old bug, so it explains nothing.
+    def _raise_changed(self, candidates: list[_Candidate]) -> None:
+        """Rank changed code above unchanged code, and raise code that was fixed before."""
+        # An edited test often reveals an old bug, so it is not counted as a change.
         changed = [each for each in candidates if each.change and not each.node.is_test]
-        mended = self._mended_before(candidates)
-        best: dict[int, float] = {}
+        bonuses = self._earlier_fix_bonuses(candidates)
+        best: dict[int, float] = {}  # for each test, the top score among changed code
         for each in changed:
-            each.score += mended.get(each.node.id, 0) + _STEP
+            each.score += bonuses.get(each.node.id, 0) + _TIE_BREAK
             best |= {test: each.score for test in each.tests if each.score > best.get(test, 0)}
         ids = {each.node.id for each in changed}
         for each in candidates:
             if each.node.id in ids:
                 share = each.score / min(best[test] for test in each.tests)
-                each.score = _UNCHANGED_SHARE + (1 - _UNCHANGED_SHARE) * share**2
+                floor = parameters.UNCHANGED_SHARE
+                each.score = floor + (1 - floor) * share**2
                 continue
-            if each.node.id in mended:
-                each.score += (1 - each.score) * _FIXED_BEFORE_GAIN
+            if each.node.id in bonuses:
+                each.score += (1 - each.score) * parameters.FIXED_BEFORE_GAIN
             if all(test in best for test in each.tests):
-                each.score *= _UNCHANGED_SHARE
+                each.score *= parameters.UNCHANGED_SHARE
 
     def _raise_uncommitted(self, candidates: list[_Candidate]) -> None:
-        """It overrules a guess from the call graph, but not the leader of a traced failure."""
+        """Without a pass on record, uncommitted edits outrank a guess, but not a traced cause."""
         never_passed = {i for i, each in enumerate(self._failures) if not each.data["last_pass"]}
         code = [c for c in candidates if not c.node.is_test and never_passed.issuperset(c.tests)]
         ids = sources.uncommitted(self._memory.graph, {c.node.file for c in code}) if code else ()
-        edited = [each for each in code if each.node.id in ids and not self._is_attempt(each)]
-        if len(edited) > _FEW_CHANGES:
+        edited = [each for each in code if each.node.id in ids and not self._is_attempted_fix(each)]
+        if len(edited) > parameters.FEW_CHANGES:
             return
         for each in edited:
-            each.reasons.insert(0, _UNCOMMITTED)
-            each.score += max(0.0, FIRST - each.score) * _UNCOMMITTED_GAIN
+            each.is_uncommitted = True
+            each.reasons.insert(0, "It has uncommitted changes.")
+            room = max(0.0, parameters.FIRST_SCORE - each.score)
+            each.score += room * parameters.UNCOMMITTED_GAIN
         explained = {test for each in edited for test in each.tests}
         if edited and self._run.traces is None:
-            lift = FIRST / max(each.score for each in edited)
+            lift = parameters.FIRST_SCORE / max(each.score for each in edited)
             for each in (each for each in code if explained.issuperset(each.tests)):
-                each.score *= lift if each in edited else _UNCOMMITTED_GAIN
+                each.score *= lift if each in edited else parameters.UNCOMMITTED_GAIN
 
-    def _is_attempt(self, candidate: _Candidate) -> bool:
-        """An edit that came after its tests began to fail did not break them."""
+    def _is_attempted_fix(self, candidate: _Candidate) -> bool:
+        """Whether it was edited only after its tests began to fail, and so did not break them."""
         if any(self._failures[test].data["streak"] == 1 for test in candidate.tests):
             return False
         last = self._memory.lines.latest("pressure", candidate.node.id)
-        return last is None or _UNCOMMITTED not in last.data.get("reasons", ())
+        if last is None:
+            return True
+        was_uncommitted = _OLD_UNCOMMITTED_REASON in last.data.get("reasons", ())
+        return not last.data.get("uncommitted", was_uncommitted)
 
-    def _mended_before(self, candidates: list[_Candidate]) -> dict[str, float]:
-        """Nodes where one of these tests was fixed: 1, or 2 if the code that broke it is back."""
-        lines, mended = self._memory.lines, {}
+    def _earlier_fix_bonuses(self, candidates: list[_Candidate]) -> dict[str, float]:
+        """A bonus for nodes where one of these tests was fixed, or whose broken text is back."""
+        lines, bonuses = self._memory.lines, {}
         fixed = lines.nodes("fix")
         for each in candidates:
             fix = lines.latest("fix", each.node.id) if each.node.id in fixed else None
@@ -175,11 +178,11 @@ class SuspectScorer:
                 continue
             if fix.data["broken_body"] == each.node.body_hash:
                 each.reasons.insert(0, "It is again exactly as it was before its last fix.")
-                mended[each.node.id] = 2.0
+                bonuses[each.node.id] = parameters.BROKEN_AGAIN_BONUS
             elif any(self._results[test].id in fix.data["tests"] for test in each.tests):
                 each.reasons.insert(0, "The last time these tests failed, the fix was here.")
-                mended[each.node.id] = 1.0
-        return mended
+                bonuses[each.node.id] = parameters.FIXED_BEFORE_BONUS
+        return bonuses
 
     def _event(self, candidate: _Candidate, weight: float, rank: int) -> Event:
         node = candidate.node
@@ -196,6 +199,8 @@ class SuspectScorer:
             "flaky": all(map(is_flaky, failures)),
             "changed": candidate.change is not None and candidate.change.certain,
         }
+        if candidate.is_uncommitted:
+            data["uncommitted"] = True
         if rank < _EXPLAINED:
             data |= self._explanation(candidate)
             self._keep_sources(node)
@@ -204,7 +209,7 @@ class SuspectScorer:
 
     def _explanation(self, candidate: _Candidate) -> dict[str, object]:
         node, change = candidate.node, candidate.change
-        paths = (self._footprints.path(self._results[i], node.id) for i in candidate.tests[:3])
+        paths = (self._coverage.path(self._results[i], node.id) for i in candidate.tests[:3])
         diff = self._changes.diff(node.id, change) if change else []
         explanation: dict[str, object] = {
             "reasons": redact_many(candidate.reasons),
@@ -218,7 +223,7 @@ class SuspectScorer:
         return explanation
 
     def _keep_sources(self, node: Node) -> None:
-        """The broken side of the fix that may follow."""
+        """Store the failing text, so that a later fix can be shown as a diff."""
         graph = self._memory.graph
         for each in filter(None, (node, graph.node(node.file))):
             sources.keep_source(self._memory.store, graph, each)

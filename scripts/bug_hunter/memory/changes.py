@@ -43,17 +43,19 @@ class NodeChanges:
                 for node, change in self._in_file(file).items()
             }
             seen = self._store.latest("snapshot", earlier)
-            self._since[earlier] = self._joined(changes, seen.time if seen else 0)
+            self._since[earlier] = self._with_moves_joined(changes, seen.time if seen else 0)
         return self._since[earlier]
 
-    def _joined(self, changes: dict[str, NodeChange], time: float) -> dict[str, NodeChange]:
+    def _with_moves_joined(
+        self, changes: dict[str, NodeChange], time: float
+    ) -> dict[str, NodeChange]:
         """A function that was renamed or moved is one change, under its present id."""
         for node, old in list(changes.items()):
-            heir = self._lines.current_id(node, math.nextafter(time, math.inf))
-            new = changes.get(heir)
+            new_id = self._lines.current_id(node, math.nextafter(time, math.inf))
+            new = changes.get(new_id)
             if old.before and not old.after and new and not new.before:
                 file = new.file._replace(before=old.file.before)
-                changes[heir] = NodeChange(file, old.before, new.after, new.certain)
+                changes[new_id] = NodeChange(file, old.before, new.after, new.certain)
                 del changes[node]
         return changes
 
@@ -87,7 +89,7 @@ class NodeChanges:
         return {node: NodeChange(file, old.get(node, ""), new.get(node, "")) for node in differing}
 
     def _bodies(self, file: str, content: str) -> dict[str, str] | None:
-        """A version that only the pytest plugin saw has no outline yet, but git may have it."""
+        """Body hashes. The pytest plugin stores none, so they may have to be read from git."""
         unseen = snapshots.bodies(self._store, file, content) is None
         if unseen and (version := sources.committed_version(self._graph, file, content)):
             snapshots.keep_outline(self._store, content, version[0].nodes_in(file))

@@ -1,7 +1,7 @@
-"""Whether a run was made on the code of this checkout, or on another line of work.
+"""Whether a run was made on the code of this checkout, or on another branch's.
 
 All branches and worktrees share one memory, but a test's outcome holds only for the code that it
-ran on and for what grew out of that code.
+ran on and for later versions of that code.
 """
 
 import os
@@ -40,23 +40,25 @@ def _hashed(name: str) -> str:
 class Checkout:
     def __init__(self, store: Store, graph: Graph, origin: Origin) -> None:
         self._store, self._graph, self.origin = store, graph, origin
-        self._has_commit = cache(self._find_commit)
-        self._has_run = cache(self._find_run)
+        self._has_commit = cache(self._includes_commit)
+        self._has_run = cache(self._includes_run)
 
-    def holds(self, event: Event) -> bool:
-        """Whether the code here is, or grew out of, the code on which a test failed or passed."""
-        there = Origin(*(str(event.data.get(name) or "") for name in Origin._fields))
-        if not (there.head.isalnum() and self.origin.head):  # no git, or an earlier release
+    def includes(self, event: Event) -> bool:
+        """Whether the code here is the code on which a test ran, or a later version of it."""
+        run_origin = Origin(*(str(event.data.get(name) or "") for name in Origin._fields))
+        if not (run_origin.head.isalnum() and self.origin.head):  # no git, or an earlier release
             return True
-        return self._has_run(there, event.data.get("snapshot", ""), int(event.time))
+        return self._has_run(run_origin, event.data.get("snapshot", ""), int(event.time))
 
-    def _find_run(self, there: Origin, snapshot: str, time: int) -> bool:
-        has_commit = self._has_commit(there.head, there.branch)
-        return has_commit and not (snapshot and self._lacks_edits(there, snapshot, time))
+    def _includes_run(self, run_origin: Origin, snapshot: str, time: int) -> bool:
+        has_commit = self._has_commit(run_origin.head, run_origin.branch)
+        return has_commit and not (
+            snapshot and self._had_edits_now_elsewhere(run_origin, snapshot, time)
+        )
 
-    def _find_commit(self, commit: str, branch: str) -> bool:
+    def _includes_commit(self, commit: str, branch: str) -> bool:
         head, is_same_branch = self.origin.head, branch == self.origin.branch
-        base = commit if commit == head else self._ask("merge-base", commit, head)
+        base = commit if commit == head else self._git("merge-base", commit, head)
         if base == commit:
             return True
         if base is None:  # a shallow clone, or another machine's memory
@@ -65,27 +67,27 @@ class Checkout:
             return is_same_branch and bool(self._differing(head) & self._differing(head, commit))
         if is_same_branch and branch:  # amended or rebased
             return True
-        if tip := self._tips.get(branch):
-            return self._ask("merge-base", tip, commit) != tip and self._is_merged(tip)
+        if tip := self._branch_tips.get(branch):
+            return self._git("merge-base", tip, commit) != tip and self._is_merged(tip)
         # Its branch is gone. It was rewritten if the files that it changed have changed here too.
-        if self._ask("for-each-ref", "--count=1", f"--contains={commit}", _HEADS):
+        if self._git("for-each-ref", "--count=1", f"--contains={commit}", _HEADS):
             return False
         return is_same_branch or self._differing(base, commit) <= self._differing(base, head)
 
     def _is_merged(self, tip: str) -> bool:
-        """By a merge, or by a squash or cherry-picks that gave the same files."""
-        base = self._ask("merge-base", tip, self.origin.head) or tip
+        """Whether a merge, a squash or cherry-picks brought the branch's files here."""
+        base = self._git("merge-base", tip, self.origin.head) or tip
         return self._differing(base, tip).isdisjoint(self._differing(tip, self.origin.head))
 
-    def _lacks_edits(self, there: Origin, snapshot: str, time: int) -> bool:
+    def _had_edits_now_elsewhere(self, run_origin: Origin, snapshot: str, time: int) -> bool:
         """Whether the run had uncommitted edits that are now somewhere else."""
-        if not (edited := dict(self._edited(there.head, snapshot))):
+        if not (edited := dict(self._edited(run_origin.head, snapshot))):
             return False
         undone = [file for file, is_undone in edited.items() if is_undone]
-        if there.worktree != self.origin.worktree:
-            return bool(undone) or there.head == self.origin.head
-        # Edits that are undone and kept nowhere were taken back, which is a fix.
-        return bool(undone) and self._are_kept(undone, there.head, time)
+        if run_origin.worktree != self.origin.worktree:
+            return bool(undone) or run_origin.head == self.origin.head
+        # Edits that were undone and not saved anywhere were reverted, which can be a fix.
+        return bool(undone) and self._are_saved_elsewhere(undone, run_origin.head, time)
 
     def _edited(self, commit: str, snapshot: str) -> Iterator[tuple[str, bool]]:
         """The files that differed from `commit` then and from now, and whether that is undone."""
@@ -99,14 +101,14 @@ class Checkout:
                 present = sources.bodies_in(self._graph, file)
                 yield file, all(present.get(node) == committed.get(node) for node in nodes)
 
-    def _are_kept(self, files: Iterable[str], commit: str, since: int) -> bool:
+    def _are_saved_elsewhere(self, files: Iterable[str], commit: str, since: int) -> bool:
         """Whether a stash or another branch has changed one of the files since then."""
         unmerged = (
             "--format=%(committerdate:unix) %(objectname)",
             f"--no-merged={self.origin.head}",
         )
-        branches = self._ask("for-each-ref", *unmerged, f"--contains={commit}", _HEADS)
-        stashes = self._ask("log", "--walk-reflogs", "--format=%ct %H %H^3", "refs/stash", "--")
+        branches = self._git("for-each-ref", *unmerged, f"--contains={commit}", _HEADS)
+        stashes = self._git("log", "--walk-reflogs", "--format=%ct %H %H^3", "refs/stash", "--")
         rows = map(str.split, f"{branches or ''}\n{stashes or ''}".strip().splitlines())
         newer = [each for time, *revisions in rows if int(time) >= since for each in revisions]
         wanted = set(files)
@@ -118,8 +120,8 @@ class Checkout:
         )
 
     @cached_property
-    def _tips(self) -> dict[str, str]:
-        listing = self._ask("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", _HEADS)
+    def _branch_tips(self) -> dict[str, str]:
+        listing = self._git("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", _HEADS)
         rows = (line.partition(" ") for line in (listing or "").splitlines())
         return {_hashed(name): commit for commit, _, name in rows}
 
@@ -128,7 +130,7 @@ class Checkout:
         return self._names("diff", "--no-renames", *commits, "--")
 
     def _names(self, command: str, *words: str) -> set[str]:
-        return set((self._ask(command, "-z", "--name-only", *words) or "").split("\0")) - {""}
+        return set((self._git(command, "-z", "--name-only", *words) or "").split("\0")) - {""}
 
-    def _ask(self, *words: str) -> str | None:
+    def _git(self, *words: str) -> str | None:
         return git.ask(self._graph.root, *words)

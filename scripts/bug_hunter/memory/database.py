@@ -1,4 +1,4 @@
-"""The memory's SQLite file: its layout, and opening it without ever harming it."""
+"""The memory's SQLite file: its tables, and opening it without changing a damaged one."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ _LAYOUT = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-_CIRCUMSTANCES = (
+_NOT_DAMAGE = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -68,35 +68,26 @@ class DamagedMemoryError(InputError):
 
 
 @contextmanager
-def connect(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
-    """A connection to a sound memory. Without `create`, a missing file reads as an empty one."""
-    target = path if create or path.exists() else ":memory:"
+def connect(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """A connection to a checked memory. For None, it is an empty one that is in no file."""
+    target = path or Path(":memory:")
     with (
-        explained(path),
+        translated_errors(target),
         closing(
             sqlite3.connect(target, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
         ) as database,
     ):
-        _prepare(database, path)
+        _prepare(database, target)
         yield database
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turns SQLite's errors into ones that tell damage from a lack of room or rights."""
+def translated_errors(path: Path) -> Iterator[None]:
+    """Turns SQLite's errors into ones that distinguish damage from a full or read-only disk."""
     try:
         yield
     except sqlite3.DatabaseError as error:
-        raise _explain(error, path) from error
-
-
-@contextmanager
-def scratch() -> Iterator[sqlite3.Connection]:
-    """An empty memory that is in no file."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        for statement in _LAYOUT:
-            database.execute(statement)
-        yield database
+        raise _translate(error, path) from error
 
 
 @contextmanager
@@ -110,23 +101,23 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def check(database: sqlite3.Connection, path: Path) -> None:
+def check_integrity(database: sqlite3.Connection, path: Path) -> None:
     (report,) = database.execute("PRAGMA quick_check(1)").fetchone()
     if report != "ok":
         raise DamagedMemoryError(path, report.splitlines()[-1])
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    if _identity(database) == (0, 0, 0):
+    if _header(database) == (0, 0, 0):
         # SQLite also takes a file of one byte for a new database.
         if path.exists() and path.stat().st_size == 1:
             raise DamagedMemoryError(path, "file is not a database")
         with transaction(database):
-            if _identity(database) == (0, 0, 0):  # unless another process was faster
+            if _header(database) == (0, 0, 0):  # unless another process was faster
                 for statement in _LAYOUT:
                     database.execute(statement)
         return
-    application, version, _ = _identity(database)
+    application, version, _ = _header(database)
     if application != _APPLICATION_ID:
         raise DamagedMemoryError(path, "it is another program's database")
     if version > FORMAT_VERSION:
@@ -135,10 +126,10 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
             remedy="It was left as it is. Upgrade bug-hunter.",
         )
     if path.stat().st_size <= _ALWAYS_CHECKED_BYTES:
-        check(database, path)
+        check_integrity(database, path)
 
 
-def _identity(database: sqlite3.Connection) -> tuple[int, int, int]:
+def _header(database: sqlite3.Connection) -> tuple[int, int, int]:
     application, version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
@@ -146,9 +137,9 @@ def _identity(database: sqlite3.Connection) -> tuple[int, int, int]:
     return application, version, tables
 
 
-def _explain(error: sqlite3.DatabaseError, path: Path) -> BugHunterError:
+def _translate(error: sqlite3.DatabaseError, path: Path) -> BugHunterError:
     primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if primary_code not in _CIRCUMSTANCES:
+    if primary_code not in _NOT_DAMAGE:
         return DamagedMemoryError(path, str(error))
     return IncompleteError(
         f"cannot use the memory {path}: {error}.",

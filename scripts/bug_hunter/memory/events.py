@@ -1,4 +1,4 @@
-"""What the memory is made of. An event never changes, and its content is its identity."""
+"""The events that the memory stores. An event never changes, and its id is a hash of it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +15,8 @@ from bug_hunter.redaction import redact_many
 # move       the old id               the new id   a function was renamed or moved
 # run        -                        run id       tests ran
 # failure    innermost project frame  test id      a test failed
-# pressure   a suspect                run id       failures of a run pressed on a node
-# relief     a suspect                run id       a later run passed through it
+# pressure   a suspect                run id       the failures of a run made it a suspect
+# relief     a suspect                run id       passing tests of a later run executed it
 # pass       -                        test id      a failing test stopped failing: how, and where
 # flake      -                        test id      a test gave both outcomes on the same code
 # fix        what changed, and -      run id       tests that failed pass after this change
@@ -39,6 +39,7 @@ Kind = Literal[
     "decision",
     "tally",
 ]
+NODE_KINDS: tuple[Kind, ...] = ("failure", "pressure", "fix", "finding", "decision")  # a world line
 Row = tuple[Kind, float, str, str, str, int]  # an event as it is stored
 DAY = 86_400.0
 _DIGEST_BYTES = 12

@@ -8,7 +8,7 @@ from bug_hunter.memory.events import DAY, Event
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.store import Store
 
-MOST_OPEN_FAILURES = 20_000
+_MOST_OPEN_FAILURES = 20_000
 _PASSES_READ, _PASSING_RUNS_READ = 2_000, 20
 _OUTCOMES_READ = 100  # of one test, in search of those of this checkout
 _FLAKY_FOR = 30 * DAY
@@ -49,14 +49,14 @@ def open_failures(memory: Memory) -> list[OpenFailure]:
 def failing_in(memory: Memory, checkout: Checkout | None = None) -> list[Event]:
     """The last failure of each test that is failing in a checkout, by default in this one."""
     store = memory.store
-    latest, passes = store.open_failures(MOST_OPEN_FAILURES), _recent_passes(store)
+    latest, passes = store.open_failures(_MOST_OPEN_FAILURES), _recent_passes(store)
     if not (latest or passes):
         return []
     here = checkout or memory.checkout
-    found = {event.subject: event for event in latest if here.holds(event)}
-    doubtful = {event.subject for event in latest}
-    doubtful |= {e.subject for e in passes if not _is_plainly_here(memory, here, e)}
-    others = (_last_failure(memory, here, test) for test in sorted(doubtful - found.keys()))
+    found = {event.subject: event for event in latest if here.includes(event)}
+    to_check = {event.subject for event in latest}
+    to_check |= {e.subject for e in passes if not _is_on_this_branch(memory, here, e)}
+    others = (_last_failure(memory, here, test) for test in sorted(to_check - found.keys()))
     return sorted([*found.values(), *filter(None, others)], key=lambda event: -event.time)
 
 
@@ -67,32 +67,32 @@ def _recent_passes(store: Store) -> list[Event]:
     return [each for each in passes if each.time in runs]
 
 
-def _is_plainly_here(memory: Memory, here: Checkout, ending: Event) -> bool:
-    """Spares asking git about the usual case, a fix that is still on its branch."""
-    is_same_branch = ending.data.get("branch") == here.origin.branch
-    return is_same_branch and _has_change(memory, ending)
+def _is_on_this_branch(memory: Memory, here: Checkout, passed: Event) -> bool:
+    """A quick check without git for the usual case: the fix is still on its branch."""
+    is_same_branch = passed.data.get("branch") == here.origin.branch
+    return is_same_branch and _has_change(memory, passed)
 
 
-def _has_change(memory: Memory, ending: Event) -> bool:
-    if not ending.data.get("anchor"):
+def _has_change(memory: Memory, passed: Event) -> bool:
+    if not passed.data.get("anchor"):
         return False
-    node = memory.graph.node(memory.lines.current_id(ending.data["anchor"], ending.time))
-    return bool((node.body_hash if node else "") == ending.data.get("body"))
+    node = memory.graph.node(memory.lines.current_id(passed.data["anchor"], passed.time))
+    return bool((node.body_hash if node else "") == passed.data.get("body"))
 
 
 def _last_failure(memory: Memory, here: Checkout, test: str) -> Event | None:
     store = memory.store
     failures = store.about("failure", test, limit=_OUTCOMES_READ)
-    if failure := next(filter(here.holds, failures), None):
+    if failure := next(filter(here.includes, failures), None):
         passes = (each for each in store.about("pass", test) if each.time >= failure.time)
-        if not any(_is_carried_over(memory, each, failure) or here.holds(each) for each in passes):
+        if not any(_applies_here(memory, each, failure) or here.includes(each) for each in passes):
             return failure
     return None
 
 
-def _is_carried_over(memory: Memory, ending: Event, failure: Event) -> bool:
+def _applies_here(memory: Memory, passed: Event, failure: Event) -> bool:
     """Whether a pass elsewhere counts here: its change was copied, or it needed none."""
-    if not (node := ending.data.get("anchor")):
-        return bool(ending.data.get("run") == failure.data["run"])
+    if not (node := passed.data.get("anchor")):
+        return bool(passed.data.get("run") == failure.data["run"])
     then = snapshots.body_in(memory.store, failure.data["snapshot"], node)
-    return then != ending.data.get("body") and _has_change(memory, ending)
+    return then != passed.data.get("body") and _has_change(memory, passed)

@@ -9,9 +9,8 @@ from functools import cached_property
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.graph import Graph
 from bug_hunter.memory.checkouts import Checkout, origin_of
-from bug_hunter.memory.renames import follow_moves
 from bug_hunter.memory.store import Store, open_store, store_path
-from bug_hunter.memory.world_lines import WorldLines
+from bug_hunter.memory.world_lines import WorldLines, follow_moves
 
 
 @dataclass(frozen=True)

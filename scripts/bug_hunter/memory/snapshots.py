@@ -1,7 +1,8 @@
 """The state of the code at one moment, as hashes, and what differs between two states.
 
 A snapshot is a list of shards, a shard maps files to their hashes, and a file's hash leads to
-its outline. All are stored once, so a snapshot after one edit adds a few kilobytes.
+its outline: the body hash of each function. All are stored once, so a snapshot after one edit
+adds a few kilobytes.
 """
 
 import zlib

@@ -19,7 +19,7 @@ _RECENT_REVISIONS = ("HEAD", "", "HEAD~1")  # "" is the index
 
 
 def file_lines(graph: Graph, file: str) -> list[str]:
-    """Not redacted."""
+    """The lines of a file, not redacted."""
     return _split(read_inside(graph.root, file) or b"")
 
 
@@ -29,7 +29,7 @@ def _split(content: bytes) -> list[str]:
 
 
 def line_of(graph: Graph, node: Node, line: int) -> str:
-    """Redacted along with what precedes it, which may be what marks it as a secret."""
+    """One line. The whole node is redacted, since earlier lines may mark it as a secret."""
     if not language_of(node.file):
         return ""
     text = "\n".join(file_lines(graph, node.file)[node.start - 1 : node.end])
@@ -38,7 +38,7 @@ def line_of(graph: Graph, node: Node, line: int) -> str:
 
 
 def source_of(graph: Graph, node: Node, lines: Sequence[str] | None = None) -> list[str] | None:
-    """None for what is too long to keep, and for data files, which may be all secrets."""
+    """A node's redacted lines. None if too long, or for a data file, which may be all secrets."""
     if not language_of(node.file):
         return None
     numbers = set(range(node.start, node.end + 1))
@@ -66,7 +66,7 @@ def _key(body_hash: str) -> str:
 
 
 def committed_version(graph: Graph, file: str, content: str) -> tuple[Graph, list[str]] | None:
-    """The graph and lines of a file's version with the hash `content`, if git has it at hand."""
+    """The graph and lines of a file's version with the hash `content`, if it is recent in git."""
     for blob in _blobs(graph, (f"{name}:{file}" for name in _RECENT_REVISIONS)).values():
         if digest(blob) == content:
             return _graph_of(graph, file, blob), _split(blob)
@@ -96,7 +96,7 @@ def bodies_in(graph: Graph, file: str) -> dict[str, str]:
 def committed_bodies(
     graph: Graph, commit: str, files: Mapping[str, str]
 ) -> dict[str, dict[str, str]]:
-    """For the files whose hash is another in `commit`. Data that git lacks is left out."""
+    """Body hashes in `commit` of the files that differ there. Untracked data is left out."""
     blobs = _blobs(graph, (f"{commit}:{file}" for file in files))
     found: dict[str, dict[str, str]] = {}
     if blobs or (files and git.commit_of(graph.root, commit)):
@@ -125,7 +125,7 @@ def _graph_of(graph: Graph, file: str, blob: bytes) -> Graph:
 
 
 def difference(before: Sequence[str], after: Sequence[str]) -> list[str]:
-    """Diff lines with one line of context, cut to a length that people read."""
+    """Diff lines with one line of context, cut to a readable length."""
     from difflib import unified_diff
 
     lines = list(unified_diff(before, after, n=1, lineterm=""))[3:]

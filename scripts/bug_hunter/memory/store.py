@@ -1,4 +1,4 @@
-"""Appending to the memory, and asking it questions."""
+"""Appending events and documents to the memory, and querying them."""
 
 import math
 import sqlite3
@@ -11,7 +11,13 @@ from typing import Any
 import orjson
 
 from bug_hunter.core.state import state_dir, state_path
-from bug_hunter.memory import database
+from bug_hunter.memory.database import (
+    DamagedMemoryError,
+    check_integrity,
+    connect,
+    transaction,
+    translated_errors,
+)
 from bug_hunter.memory.events import Event, Kind, digest, encode, identity
 
 FAILING_MARKER = "failing"  # tells the pytest plugin that the next run may be a fix
@@ -28,11 +34,11 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with database.explained(self.path), database.transaction(self._connection):
+        with translated_errors(self.path), transaction(self._connection):
             yield
 
     def check(self) -> None:
-        database.check(self._connection, self.path)
+        check_integrity(self._connection, self.path)
 
     def append(self, events: Iterable[Event]) -> int:
         """Add the events that are not there yet, all or none, and count them."""
@@ -126,7 +132,7 @@ class Store:
         for row in self._connection.execute(f"SELECT {_COLUMNS} FROM {source}", values):
             checksum, kind, time, node, subject, data, count = row
             if checksum != identity(row[1:]):
-                raise database.DamagedMemoryError(self.path, "an event does not match its id")
+                raise DamagedMemoryError(self.path, "an event does not match its id")
             events.append(Event(kind, time, node, subject, orjson.loads(data), count))
         return events
 
@@ -137,18 +143,19 @@ def store_path(root: Path) -> Path:
 
 @contextmanager
 def scratch_store() -> Iterator[Store]:
-    with database.scratch() as connection:
+    """An empty store that is in no file."""
+    with connect(None) as connection:
         yield Store(connection, Path())
 
 
 @contextmanager
 def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
-    """A project's memory. Pass `create` to record; without it no file is made."""
+    """A project's store. Without `create`, a missing file reads as an empty store."""
     if create:
         state_dir(root)
     path = store_path(root)
-    with database.connect(path, create=create) as connection:
+    with connect(path if create or path.exists() else None) as connection:
         try:
             yield Store(connection, path)
         except zlib.error as error:
-            raise database.DamagedMemoryError(path, str(error)) from error
+            raise DamagedMemoryError(path, str(error)) from error

@@ -1,4 +1,4 @@
-"""Findings as other programs are told of them. Each format only renames these fields."""
+"""Findings in the form that formats for machines share. Each format renames these fields."""
 
 from hashlib import blake2b
 from typing import Literal, NamedTuple
@@ -28,13 +28,13 @@ class Diagnostic(NamedTuple):
     line: int
     end_line: int
     summary: str  # one line
-    message: str  # the summary, the fix and who says so
+    message: str  # the summary, the fix and the reviewers
     score: float
     fingerprint: str
     edit: Edit | None
 
 
-class Failure(NamedTuple):
+class IncompleteReview(NamedTuple):
     """An incomplete review, for formats that can only say so as one more finding."""
 
     rule: str
@@ -63,14 +63,14 @@ def _diagnostic(entry: Entry, *, blocks: bool) -> Diagnostic:
         line=edit.line if edit else entry.line,
         end_line=edit.end_line if edit else entry.end_line,
         summary=summary,
-        message=printable("\n\n".join(filter(None, [summary, *_support(entry)]))),
+        message=printable("\n\n".join(filter(None, [summary, *_details(entry)]))),
         score=entry.score,
         fingerprint=entry.item["fingerprint"],
         edit=edit,
     )
 
 
-def _support(entry: Entry) -> list[str]:
+def _details(entry: Entry) -> list[str]:
     fix = entry.fix
     code = clip(fix["fix_code"].strip("\r\n"), _LONGEST_FIX) if fix else ""
     reporters = some_of(entry.reporters, _MOST_REPORTERS)
@@ -81,7 +81,7 @@ def _support(entry: Entry) -> list[str]:
     ]
 
 
-def failure(view: ReportView) -> Failure | None:
+def incomplete_review(view: ReportView) -> IncompleteReview | None:
     if not view.gate.incomplete:
         return None
     reasons = " ".join(sentences(view.gate.incomplete).split())
@@ -89,7 +89,9 @@ def failure(view: ReportView) -> Failure | None:
     path = view.change["files"][0] if view.change and view.change["files"] else "."
     # GitLab hides what the target branch has too, so the same failure there must not match.
     basis = f"{view.verdict.get('review_id')}\0{message}".encode()
-    return Failure("review-incomplete", path, message, blake2b(basis, digest_size=8).hexdigest())
+    return IncompleteReview(
+        "review-incomplete", path, message, blake2b(basis, digest_size=8).hexdigest()
+    )
 
 
 def as_json(document: object) -> str:

@@ -1,13 +1,13 @@
-"""One bucket of a verdict, as every report tells it."""
+"""One bucket of a verdict, with the text that all report formats show."""
 
 from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Debate, Finding, VerdictItem, owner_of
+from bug_hunter.redaction import MASK
 from bug_hunter.reports.phrases import clip, sentences
 
 LONGEST_DESCRIPTION = 2000
-_REDACTED = "[REDACTED]"
 _RULINGS = {
     "confirmed": "A debate confirmed it",
     "refuted": "A debate refuted it",
@@ -37,13 +37,13 @@ class Entry:
         self.type, self.score = item["primary_type"], item["score"]
         self.file, self.line = item["file"], int(item["line"])
         self.place = f"{self.file}:{self.line}"
-        self.lead = self.findings[0]
-        self.description = clip(self.lead["description"], LONGEST_DESCRIPTION)
+        self.main_finding = self.findings[0]
+        self.description = clip(self.main_finding["description"], LONGEST_DESCRIPTION)
         self.debate: Debate | None = item.get("debate")
 
     @property
     def end_line(self) -> int:
-        return max(self.line, int(self.lead.get("end_line", 0)))
+        return max(self.line, int(self.main_finding.get("end_line", 0)))
 
     @property
     def owner(self) -> str:
@@ -97,7 +97,7 @@ class Entry:
     @property
     def other_wordings(self) -> list[Finding]:
         distinct = {finding["description"]: finding for finding in self.findings[1:]}
-        return [f for text, f in distinct.items() if text != self.lead["description"]]
+        return [f for text, f in distinct.items() if text != self.main_finding["description"]]
 
     @property
     def code(self) -> list[CodeLine]:
@@ -121,7 +121,7 @@ class Entry:
 
     @property
     def score_reasons(self) -> list[str]:
-        """Without the one that repeats the debate, which is told apart."""
+        """The reasons, without the one that quotes the debate, which is shown separately."""
         reasons = self.item["score_reasons"]
         if self.debate and (told := self.debate["reason"].rstrip(".")):
             return [reason for reason in reasons if f": {told}" not in reason]
@@ -142,7 +142,7 @@ def _lines_of(finding: Finding) -> range:
 
 
 def _is_example(fix: Finding) -> bool:
-    """A rule that cannot rewrite this very code shows the safe form on other code."""
+    """Whether the fix is a rule's general example, and not a rewrite of this code."""
     return "rule" in fix and not fix.get("fix_replaces_lines")
 
 
@@ -151,7 +151,7 @@ def _is_exact(fix: Finding) -> bool:
         fix.get("fix_replaces_lines", False)
         and "fix_check" in fix
         and fix["fix_check"]["status"] == "verified"
-        and _REDACTED not in fix["fix_code"]  # it would overwrite the value that was hidden
+        and MASK not in fix["fix_code"]  # it would overwrite the value that was hidden
     )
 
 

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from bug_hunter.core.terminal import plural, printable
-from bug_hunter.reports.diagnostics import TOOL, Diagnostic, diagnostics, failure
+from bug_hunter.reports.diagnostics import TOOL, Diagnostic, diagnostics, incomplete_review
 from bug_hunter.reports.phrases import clip
 from bug_hunter.reports.view import ReportView
 
-_MOST_OF_A_LEVEL = 10  # in one step; GitHub drops the rest without a word
+_MOST_OF_A_LEVEL = 10  # in one step; GitHub drops the rest silently
 _LONGEST_MESSAGE = 4000
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -16,8 +16,8 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(view: ReportView) -> str:
     lines, taken = [], Counter[str]()
-    if failed := failure(view):
-        lines.append(_command("error", failed.message, title=f"{TOOL}: incomplete review"))
+    if incomplete := incomplete_review(view):
+        lines.append(_command("error", incomplete.message, title=f"{TOOL}: incomplete review"))
         taken["error"] += 1
     found = diagnostics(view)
     shown = _fitting(found, taken)

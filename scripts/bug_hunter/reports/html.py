@@ -33,14 +33,14 @@ def _card(entry: Entry, section: str) -> dict[str, object]:
         "score": entry.score,
         "code": [tuple(line) for line in entry.code],
         "fix": fix and {"label": entry.fix_label, "code": fix["fix_code"], "note": entry.fix_note},
-        "evidence": [_testimony(finding) for finding in entry.findings],
+        "evidence": [_evidence(finding) for finding in entry.findings],
         "scoreReasons": entry.score_reasons,
         "rankReasons": [(reason, shares.get(reason)) for reason in item["rank_reasons"]],
         "debate": entry.debate and {**entry.debate, "line": entry.debate_line},
     }
 
 
-def _testimony(finding: Finding) -> dict[str, object]:
+def _evidence(finding: Finding) -> dict[str, object]:
     return {
         "reviewer": finding["agent"],
         "rule": finding.get("rule"),

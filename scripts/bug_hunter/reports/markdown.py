@@ -13,7 +13,7 @@ _MOST_WHEN_SHORTENED = 512
 
 
 def render_within(view: ReportView, most_bytes: int) -> str:
-    """The report with as many entries of each list as fit; empty if not even its frame does."""
+    """The report with as many entries of each list as fit; empty if it is too long with none."""
     most = _MOST_WHEN_SHORTENED
     while len((text := render(view, most)).encode(errors="replace")) > most_bytes:
         if not most:

@@ -48,7 +48,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def language_of(path: str) -> str:
-    """Forges take a file's ending for the name of its language."""
+    """The language of a code block. Forges accept a file's suffix as its name."""
     ending = path.rpartition(".")[2]
     return ending.lower() if "." in path and ending.isalnum() and ending != "suggestion" else ""
 

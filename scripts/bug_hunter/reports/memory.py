@@ -6,11 +6,23 @@ from datetime import datetime
 from bug_hunter.core.terminal import Style, Terminal, plural
 from bug_hunter.diagnosis.inspection import Entry, Status, WorldLine
 from bug_hunter.memory.sharing.pool import HubStatus
-from bug_hunter.reports import scan as parts
-from bug_hunter.reports.scan import INDENT, LABEL_WIDTH, ago, clip, details, listing, row
+from bug_hunter.reports.phrases import clip_line, some_of
+from bug_hunter.reports.scan import (
+    INDENT,
+    LABEL_WIDTH,
+    ago,
+    details,
+    diff_lines,
+    gauge,
+    outcome,
+    project_size,
+    row,
+    title,
+)
 
 _KIND_STYLES: dict[str, Style] = {"failure": "red", "downstream": "yellow", "fix": "green"}
-_DIFF_SHOWN = 40
+_HISTORY_DIFF_SHOWN = 40
+_STATUS_NAMES_SHOWN = 3
 
 
 class SharedStatus(Status):
@@ -39,10 +51,9 @@ def _hub(hub: HubStatus, terminal: Terminal) -> Iterator[str]:
 
 
 def _status(status: Status, terminal: Terminal) -> Iterator[str]:
-    size = f"{plural(status['total_nodes'], 'node')} in {plural(status['total_files'], 'file')}"
-    yield row(terminal, "code", size)
+    yield row(terminal, "code", project_size(status))
     if run := status["last_run"]:
-        yield row(terminal, "last run", f"{ago(run['at'])}:") + f" {parts.outcome(terminal, run)}"
+        yield row(terminal, "last run", f"{ago(run['at'])}:") + f" {outcome(terminal, run)}"
         failures = plural(status["total_failures_recorded"], "failure")
         fixed = f"{status['total_fixes_recorded']:,} fixed"
         yield row(terminal, "tests", f"{plural(status['total_runs'], 'run')}, {failures}, {fixed}")
@@ -53,7 +64,7 @@ def _status(status: Status, terminal: Terminal) -> Iterator[str]:
         yield row(terminal, "failing", f"{text} at high risk", "red")
     for label, names in ("suspects", status["singularities"]), ("flaky", status["flaky_tests"]):
         if names:
-            yield row(terminal, label, listing(names, len(names)), "yellow")
+            yield row(terminal, label, some_of(names, _STATUS_NAMES_SHOWN), "yellow")
     counts = (
         plural(status["total_reviews"], "review"),
         plural(status["total_findings"], "finding"),
@@ -74,7 +85,7 @@ def _history(line: WorldLine, terminal: Terminal) -> Iterator[str]:
     node = line["node"].copy()
     node.pop("last_fix", None)  # It is among the events.
     tag = terminal.paint("  singularity", "red") if node["is_singularity"] else ""
-    yield f"{terminal.paint(parts.title(node), 'bold')}  {parts.gauge(terminal, node)}{tag}"
+    yield f"{terminal.paint(title(node), 'bold')}  {gauge(terminal, node)}{tag}"
     yield from details(node, terminal)
     record = f"{node['downstream_failures']:,} downstream, {node['fixes']:,} fixed"
     yield row(terminal, "record", f"{plural(node['failures'], 'direct failure')}, {record}")
@@ -97,7 +108,10 @@ def _entry(entry: Entry, terminal: Terminal) -> Iterator[str]:
     when = datetime.fromisoformat(entry["at"]).astimezone().strftime("%Y-%m-%d %H:%M")
     kind = terminal.paint(entry["kind"], _KIND_STYLES.get(entry["kind"], "blue"))
     room = terminal.width - len(f"{when}  {entry['kind']}: ")
-    yield f"{terminal.paint(when, 'dim')}  {kind}: {terminal.paint(clip(entry['summary'], room))}"
+    summary = terminal.paint(clip_line(entry["summary"], room))
+    yield f"{terminal.paint(when, 'dim')}  {kind}: {summary}"
     if entry["detail"]:
-        yield INDENT + terminal.paint(clip(entry["detail"], terminal.width - LABEL_WIDTH), "dim")
-    yield from parts.diff_lines(terminal, entry["diff"], _DIFF_SHOWN)
+        yield INDENT + terminal.paint(
+            clip_line(entry["detail"], terminal.width - LABEL_WIDTH), "dim"
+        )
+    yield from diff_lines(terminal, entry["diff"], _HISTORY_DIFF_SHOWN)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bug_hunter.core.terminal import Terminal, plural
-from bug_hunter.reports.scan import clip
+from bug_hunter.reports.phrases import clip_line
 
 Figures = Mapping[str, Any]
 
@@ -96,7 +96,10 @@ def _span(hours: float | None) -> str:
 def _table(terminal: Terminal, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     if not rows:
         return ""
-    cells = [headings, *([clip(name, _LONGEST_NAME), *rest] for name, *rest in rows[:_MOST_ROWS])]
+    cells = [
+        headings,
+        *([clip_line(name, _LONGEST_NAME), *rest] for name, *rest in rows[:_MOST_ROWS]),
+    ]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     top, *body = (
         "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells

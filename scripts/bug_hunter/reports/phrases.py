@@ -12,3 +12,8 @@ def clip(text: str, length: int) -> str:
 def some_of(names: list[str], most: int, total: int | None = None) -> str:
     more = (len(names) if total is None else total) - len(names[:most])
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def clip_line(text: str, width: int) -> str:
+    """The text on one line of at most `width` characters."""
+    return clip(" ".join(text.split()), max(2, width))

@@ -1,6 +1,13 @@
 """reviewdog's diagnostic format."""
 
-from bug_hunter.reports.diagnostics import TOOL, Diagnostic, Failure, as_json, diagnostics, failure
+from bug_hunter.reports.diagnostics import (
+    TOOL,
+    Diagnostic,
+    IncompleteReview,
+    as_json,
+    diagnostics,
+    incomplete_review,
+)
 from bug_hunter.reports.view import ReportView
 
 _SEVERITIES = {"error": "ERROR", "warning": "WARNING", "note": "INFO"}
@@ -8,8 +15,8 @@ _SEVERITIES = {"error": "ERROR", "warning": "WARNING", "note": "INFO"}
 
 def render(view: ReportView) -> str:
     found = [_diagnostic(each) for each in diagnostics(view)]
-    if failed := failure(view):
-        found.insert(0, _failure(failed))
+    if incomplete := incomplete_review(view):
+        found.insert(0, _incomplete(incomplete))
     return as_json({"source": {"name": TOOL}, "diagnostics": found})
 
 
@@ -25,10 +32,10 @@ def _diagnostic(each: Diagnostic) -> dict[str, object]:
     }
 
 
-def _failure(failed: Failure) -> dict[str, object]:
+def _incomplete(incomplete: IncompleteReview) -> dict[str, object]:
     return {
-        "message": failed.message,
+        "message": incomplete.message,
         "severity": "ERROR",
-        "code": {"value": failed.rule},
-        "location": {"path": failed.path},
+        "code": {"value": incomplete.rule},
+        "location": {"path": incomplete.path},
     }

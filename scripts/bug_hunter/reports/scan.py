@@ -6,7 +6,8 @@ from datetime import datetime
 
 from bug_hunter.core.terminal import Style, Terminal, plural
 from bug_hunter.diagnosis.node_report import Evidence, FailingTest, NodeReport, SinceLastPass
-from bug_hunter.diagnosis.scan import RunSummary, Scan
+from bug_hunter.diagnosis.scan import Overview, RunSummary, Scan
+from bug_hunter.reports.phrases import clip, clip_line, some_of
 
 LEVEL_STYLES: dict[str, Style] = {"high": "red", "medium": "yellow", "low": "dim"}
 LABEL_WIDTH = 13
@@ -14,6 +15,11 @@ INDENT = " " * LABEL_WIDTH
 _BAR_CELLS = 10
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
+_TESTS_SHOWN = 3
+_DIFF_SHOWN = 10
+_NAMES_SHOWN = 3
+_WIDEST_NAME = 40
+_GAUGE_WIDTH = 18  # with the rank before it
 
 
 def ago(timestamp: str) -> str:
@@ -24,20 +30,13 @@ def ago(timestamp: str) -> str:
     return next(spans, "just now")
 
 
-def clip(text: str, width: int) -> str:
-    """One line of at most `width` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= width else f"{line[: max(1, width - 1)]}…"
-
-
 def short_name(node_id: str) -> str:
     file, _, name = node_id.partition("::")
     return name or file
 
 
-def listing(names: Sequence[str], total: int, shown: int = 3) -> str:
-    rest = total - len(names[:shown])
-    return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
+def project_size(summary: Overview) -> str:
+    return f"{plural(summary['total_nodes'], 'node')} in {plural(summary['total_files'], 'file')}"
 
 
 def place(node: NodeReport) -> str:
@@ -69,8 +68,7 @@ def diff_lines(terminal: Terminal, diff: Sequence[str], most: int) -> Iterator[s
     for line in diff[:most]:
         is_gap = line.startswith(" …")
         text = line.strip() if is_gap else f"{line[0]} {line[1:].expandtabs(4)[margin:]}"
-        cut = text if len(text) <= room else f"{text[: room - 1]}…"
-        yield INDENT + terminal.paint(cut, _DIFF_STYLES.get(line[0], "dim"))
+        yield INDENT + terminal.paint(clip(text, room), _DIFF_STYLES.get(line[0], "dim"))
     if len(diff) > most:
         yield INDENT + terminal.paint(f"… {plural(len(diff) - most, 'more line')}", "dim")
 
@@ -86,38 +84,28 @@ def outcome(terminal: Terminal, run: RunSummary) -> str:
     return ", ".join(parts) or "no tests ran"
 
 
-_TESTS_SHOWN = 3
-_DIFF_SHOWN = 10
-_PROBLEMS_SHOWN = 3
-_WIDEST_NAME = 40
-_GAUGE_WIDTH = 18  # with the rank before it
-
-
 def render_scan(scan: Scan, terminal: Terminal) -> str:
-    pressed = [node for node in scan["nodes"] if "evidence" in node]
-    leading = [node for node in pressed if node["level"] == "high"] or pressed[:1]
-    others = [node for node in pressed if node not in leading]
+    suspects = [node for node in scan["nodes"] if "evidence" in node]
+    leading = [node for node in suspects if node["level"] == "high"] or suspects[:1]
+    others = [node for node in suspects if node not in leading]
     sections = [
         _heading(scan, terminal),
         *(_card(rank, node, terminal) for rank, node in enumerate(leading, 1)),
         _table("Also under pressure", others, terminal, first=len(leading) + 1),
         _unplaced(scan["unplaced_failures"], terminal),
-        () if pressed else _at_rest(scan, terminal),
-        _closing(scan, terminal),
+        () if suspects else _without_suspects(scan, terminal),
+        _footer(scan, terminal),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
 
 def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
-    size = f"{plural(scan['total_nodes'], 'node')} in {plural(scan['total_files'], 'file')}"
-    run = scan["last_run"]
+    size, run = terminal.paint(f" · {project_size(scan)}", "dim"), scan["last_run"]
     if run is None:
-        yield terminal.paint("No test run on record", "bold") + terminal.paint(f" · {size}", "dim")
+        yield terminal.paint("No test run on record", "bold") + size
         return
     when = "Tests:" if scan["recorded"] else f"Last run, {ago(run['at'])}:"
-    yield f"{terminal.paint(when, 'bold')} {outcome(terminal, run)}" + terminal.paint(
-        f" · {size}", "dim"
-    )
+    yield f"{terminal.paint(when, 'bold')} {outcome(terminal, run)}{size}"
     for fix in run["fixed"][:_TESTS_SHOWN]:
         text = f"Fixed: the change to {fix['node']} made {plural(fix['tests'], 'test')} pass."
         yield terminal.wrap(text, "green")
@@ -147,7 +135,7 @@ def details(node: NodeReport, terminal: Terminal) -> Iterator[str]:
 
 def _evidence(evidence: Evidence, terminal: Terminal) -> Iterator[str]:
     if (line := evidence["suspect_line"]) and line["text"]:
-        yield INDENT + terminal.paint(clip(line["text"], terminal.width - LABEL_WIDTH), "bold")
+        yield INDENT + terminal.paint(clip_line(line["text"], terminal.width - LABEL_WIDTH), "bold")
     if evidence["edited_since"]:
         yield row(terminal, "edited", "since these failures: run the tests again", "yellow")
     if evidence["reasons"]:
@@ -162,12 +150,12 @@ def _evidence(evidence: Evidence, terminal: Terminal) -> Iterator[str]:
 
 
 def _tests(tests: Sequence[FailingTest], terminal: Terminal) -> Iterator[str]:
-    room, said = terminal.width - LABEL_WIDTH, set()
+    room, shown_messages = terminal.width - LABEL_WIDTH, set()
     for test in tests:
-        yield INDENT + terminal.paint(clip(test["id"] + " (flaky)" * test["flaky"], room))
-        if test["message"] and test["message"] not in said:
-            said.add(test["message"])
-            yield f"{INDENT}  {terminal.paint(clip(test['message'], room - 2), 'dim')}"
+        yield INDENT + terminal.paint(clip_line(test["id"] + " (flaky)" * test["flaky"], room))
+        if test["message"] and test["message"] not in shown_messages:
+            shown_messages.add(test["message"])
+            yield f"{INDENT}  {terminal.paint(clip_line(test['message'], room - 2), 'dim')}"
 
 
 def _changed(since: SinceLastPass) -> str:
@@ -176,8 +164,8 @@ def _changed(since: SinceLastPass) -> str:
     if not names:
         return f"nothing {when}: suspect the environment, or a flaky test"
     if since["includes_this"]:
-        return f"{when}: {listing(['this code', *names[1:]], since['node_count'])}"
-    return f"{when}: {listing(names, since['node_count'])}"
+        return f"{when}: {some_of(['this code', *names[1:]], _NAMES_SHOWN, since['node_count'])}"
+    return f"{when}: {some_of(names, _NAMES_SHOWN, since['node_count'])}"
 
 
 def _table(
@@ -190,7 +178,7 @@ def _table(
     room = terminal.width - _GAUGE_WIDTH - width - len("    ")
     fits = all(len(place(node)) <= room for node in nodes)
     for rank, node in enumerate(nodes, first):
-        name, where = clip(title(node), width), place(node)
+        name, where = clip_line(title(node), width), place(node)
         start = f"{rank:<2} {gauge(terminal, node)}  {terminal.paint(name)}"
         gap = " " * (width - len(name) + 2) if fits else f"\n{INDENT}"
         facts = _facts(node) if len(f"{where}  {_facts(node)}") <= room else ""
@@ -211,7 +199,7 @@ def _unplaced(tests: Sequence[FailingTest], terminal: Terminal) -> Iterator[str]
         yield from (line[LABEL_WIDTH - 3 :] for line in _tests(tests, terminal))
 
 
-def _at_rest(scan: Scan, terminal: Terminal) -> Iterator[str]:
+def _without_suspects(scan: Scan, terminal: Terminal) -> Iterator[str]:
     if scan["recorded"]:
         if not scan["failing_tests"] and not scan["incomplete"]:
             yield "No code is under pressure."
@@ -220,16 +208,16 @@ def _at_rest(scan: Scan, terminal: Terminal) -> Iterator[str]:
     yield from _table("Most exposed by callers and history", exposed, terminal)
 
 
-def _closing(scan: Scan, terminal: Terminal) -> Iterator[str]:
+def _footer(scan: Scan, terminal: Terminal) -> Iterator[str]:
     if flaky := scan["flaky_tests"]:
-        yield terminal.wrap(f"Flaky: {listing(flaky, len(flaky))}", "yellow")
+        yield terminal.wrap(f"Flaky: {some_of(flaky, _NAMES_SHOWN)}", "yellow")
     problems = scan["problems"]
     if scan["failing_tests"]:  # The others have no bearing on these failures.
         listed = {node["file"] for node in scan["nodes"]}
         problems = {file: problem for file, problem in problems.items() if file in listed}
     if problems:
         named = [f"{file} ({problem})" for file, problem in problems.items()]
-        text = f"Not fully read: {listing(named, len(named), _PROBLEMS_SHOWN)}"
+        text = f"Not fully read: {some_of(named, _NAMES_SHOWN)}"
         yield terminal.wrap(text, "dim")
     yield from (terminal.wrap(note, "dim") for note in scan["notes"])
     if scan["last_run"] is None:

@@ -7,8 +7,9 @@ from textwrap import dedent
 
 from bug_hunter.core.contracts import Impact, Severity, Verdict
 from bug_hunter.core.terminal import Style, Terminal, inert, plural
+from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.phrases import clip, some_of
-from bug_hunter.reports.view import Entry, ReportView, ReviewerRow
+from bug_hunter.reports.view import ReportView, ReviewerRow
 
 _COLOURS: dict[Severity, Style] = {"critical": "red", "major": "yellow", "minor": "cyan"}
 _MOST_SHOWN = 20
@@ -156,7 +157,7 @@ class _Screen:
 
 
 def _is_about_code(impact: Impact) -> bool:
-    """A page or a setting is a node too, but one that reaches nothing."""
+    """A document or a settings file is a node too, but its blast radius is not worth a line."""
     has_function = any("::" in node for node in impact["changed"])
     return has_function or bool(impact["dependant_count"] or impact["test_count"])
 

@@ -1,15 +1,22 @@
-"""A verdict as every report tells it: its sections and sentences."""
+"""A verdict, with the sections and sentences that all report formats show."""
 
 from collections import Counter
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, ranked
+from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, all_items, ranked
 from bug_hunter.core.terminal import plural
 from bug_hunter.findings.gate import coverage_of, has_finished, judge
 from bug_hunter.reports.entry import Entry
 
-__all__ = ["Entry", "ReportView", "ReviewerRow"]
+
+class ReviewerRow(NamedTuple):
+    name: str
+    kind: str
+    files: tuple[str, ...] | None
+    findings: int
+    status: str
+    backend: str
 
 
 class ReportView:
@@ -107,8 +114,8 @@ class ReportView:
         return list(filter(None, [self.no_model_note, *self._scanner_notes, *self.notes]))
 
     @cached_property
-    def reviewers(self) -> list["ReviewerRow"]:
-        return reviewer_rows(self.verdict)
+    def reviewers(self) -> list[ReviewerRow]:
+        return _reviewer_rows(self.verdict)
 
     @property
     def readers(self) -> dict[tuple[str, ...], list[str]]:
@@ -155,19 +162,11 @@ class ReportView:
         ]
 
 
-class ReviewerRow(NamedTuple):
-    name: str
-    kind: str
-    files: tuple[str, ...] | None
-    findings: int
-    status: str
-    backend: str
-
-
-def reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
+def _reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
     """One row for each reviewer, declared or not, however many passes it made."""
-    items = verdict["accepted"] + verdict["rejected"]
-    reported = Counter(finding["agent"] for item in items for finding in item["findings"])
+    reported = Counter(
+        finding["agent"] for item in all_items(verdict) for finding in item["findings"]
+    )
     records = verdict.get("reviewers", [])
     rows = []
     for name in dict.fromkeys([*(each["name"] for each in records), *sorted(reported)]):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.diagnosis.localize import localize
+from bug_hunter.diagnosis.localize.ranking import localize
 from bug_hunter.graph import load_graph
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import Frame, TestResult, TestRun

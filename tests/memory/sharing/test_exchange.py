@@ -14,7 +14,7 @@ from bug_hunter.diagnosis.inspection import export_memory, history
 from bug_hunter.feedback.importing import import_memory
 from bug_hunter.graph import load_graph
 from bug_hunter.memory.events import Event
-from bug_hunter.memory.sharing.exporting import TRAVELLING, EventExporter
+from bug_hunter.memory.sharing.exporting import EXPORTED_KINDS, EventExporter
 from bug_hunter.memory.sharing.importing import merge, read_import
 from bug_hunter.memory.store import open_store, scratch_store, store_path
 from support import Repo, finding, read_json, write_json
@@ -76,7 +76,7 @@ def team(tmp_path_factory):
 
 
 def test_the_schema_knows_every_kind_that_travels():
-    assert schemas.load_schema("memory_event")["properties"]["kind"]["enum"] == list(TRAVELLING)
+    assert schemas.load_schema("memory_event")["properties"]["kind"]["enum"] == list(EXPORTED_KINDS)
 
 
 def test_a_clone_elsewhere_ranks_and_exports_alike(shop, tmp_path):

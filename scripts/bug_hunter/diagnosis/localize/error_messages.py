@@ -1,9 +1,9 @@
-"""What the wording of an error says about its cause."""
+"""Reading the error messages of interpreters and test runners."""
 
 import re
 
 _TYPE_NAME = re.compile(r"(?:(?<=')|(?<=not ))\w+|\bNoneType\b")
-_SHAPES_BEHIND = {
+_VALUES_BY_ERROR = {
     "ZeroDivisionError": {"zero int", "zero float", "empty list"},
     "KeyError": {"dict", "empty dict"},
     "IndexError": {"list", "tuple", "empty list", "empty tuple", "empty str"},
@@ -19,12 +19,12 @@ _NO_NAME = re.compile(
 )
 
 
-def shapes_behind(message: str) -> set[str]:
-    """The shapes of value, as the tracer names them, that could have led to this error."""
+def values_that_cause(message: str) -> set[str]:
+    """The kinds of value, as the tracer names them, that could have led to this error."""
     kind, _, detail = message.partition("\n")[0].partition(":")
     if kind in ("TypeError", "AttributeError"):
         return {name.replace("NoneType", "None") for name in _TYPE_NAME.findall(detail)}
-    return _SHAPES_BEHIND.get(kind, set())
+    return _VALUES_BY_ERROR.get(kind, set())
 
 
 def is_unknown_name(message: str) -> bool:

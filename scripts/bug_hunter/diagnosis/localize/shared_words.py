@@ -1,4 +1,4 @@
-"""How much a failing test and a function talk of the same things."""
+"""How many uncommon words a function shares with the failing tests."""
 
 import keyword
 import math
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from bug_hunter.core.files import read_inside
+from bug_hunter.diagnosis import parameters
 from bug_hunter.graph import Graph, Node
 from bug_hunter.testing.results import TestResult
 
@@ -15,9 +16,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
 _ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
 _DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
-# With this many passing tests and suspects together, the evidence counts as half thin.
-_THIN_EVIDENCE = 15
-_EMPTY_WORDS = {
+_STOP_WORDS = {
     *(word.lower() for word in keyword.kwlist),
     *("an", "assertion", "cls", "error", "it", "of", "py", "pytest", "self", "src"),
     *("test", "tests", "the", "to"),
@@ -27,7 +26,7 @@ _EMPTY_WORDS = {
 @lru_cache(maxsize=1 << 14)
 def _stem(word: str) -> str:
     word = word.lower()
-    return "" if word in _EMPTY_WORDS or len(word) < 2 else _ENDING.sub("", word)
+    return "" if word in _STOP_WORDS or len(word) < 2 else _ENDING.sub("", word)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -37,7 +36,7 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(filter(None, (*stems, *map(str.lower, _COMPOUND.findall(text)))))
 
 
-class Texts:
+class SourceTexts:
     """The source of nodes and tests, read once."""
 
     def __init__(self, graph: Graph) -> None:
@@ -70,19 +69,21 @@ def node_of_test(result: TestResult, graph: Graph) -> Node | None:
     return next((n for n in in_traceback if n and n.is_test), None) or graph.node(result.file)
 
 
-def likeness(
+def _similarities(
     queries: Sequence[Iterable[str]], documents: Mapping[str, frozenset[str]]
 ) -> dict[str, float]:
-    """For each document, its rare words that the queries have. The best match is near 1."""
-    spread = Counter(word for words in documents.values() for word in words)
-    asked = Counter(word for query in queries for word in query)
+    """Score each document by the rare words that it shares with the queries, from 0 to 1."""
+    document_counts = Counter(word for words in documents.values() for word in words)
+    query_counts = Counter(word for query in queries for word in query)
     weights = {
-        word: count / len(queries) * math.log((len(documents) + 1) / spread[word])
-        for word, count in asked.items()
-        if word in spread
+        word: count / len(queries) * math.log((len(documents) + 1) / document_counts[word])
+        for word, count in query_counts.items()
+        if word in document_counts
     }
+    exponent = parameters.LENGTH_EXPONENT
     scores = {
-        key: math.fsum(weights[word] for word in words & weights.keys()) / (len(words) + 1) ** 0.25
+        key: math.fsum(weights[word] for word in words & weights.keys())
+        / (len(words) + 1) ** exponent
         for key, words in documents.items()
     }
     best = max([*scores.values(), 1.0])
@@ -90,17 +91,19 @@ def likeness(
 
 
 def thinness(suspects: int, passing: int) -> float:
-    """Near 1 for a few tests and functions. Then no word is uncommon: tests name what they call."""
-    return 1 / (1 + ((suspects + passing) / _THIN_EVIDENCE) ** 2)
+    """How little evidence a run gives: near 1 for a few tests and functions, near 0 for many."""
+    return 1 / (1 + ((suspects + passing) / parameters.HALF_THIN_EVIDENCE) ** 2)
 
 
 def shared_words(
-    nodes: Sequence[Node], failures: Sequence[TestResult], texts: Texts
+    nodes: Sequence[Node], failures: Sequence[TestResult], texts: SourceTexts
 ) -> dict[str, float]:
-    """0 to 1 for each node: its name against the tests' names, its body against all they say."""
+    """0 to 1 for each node. Its name is compared with the tests' names, its body with all text."""
     titles = [words_of(failure.id.partition("[")[0]) for failure in failures]
     sources = [words_of(texts.of_test(failure)) for failure in failures]
     messages = [words_of(failure.message) for failure in failures]
-    by_name = likeness(titles, {node.id: words_of(node.id) for node in nodes})
-    by_body = likeness(titles + sources + messages, {node.id: texts.words(node) for node in nodes})
+    by_name = _similarities(titles, {node.id: words_of(node.id) for node in nodes})
+    by_body = _similarities(
+        titles + sources + messages, {node.id: texts.words(node) for node in nodes}
+    )
     return {node.id: (by_name[node.id] + by_body[node.id]) / 2 for node in nodes}

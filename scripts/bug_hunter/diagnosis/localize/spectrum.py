@@ -1,4 +1,4 @@
-"""The traced facts, arranged by the graph's nodes, and the suspects that come of them."""
+"""The spectrum of a run: which traced facts held in which tests, arranged by graph node."""
 
 import math
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ class Suspect(NamedTuple):
     reasons: Sequence[str]
 
 
-class Lead(NamedTuple):
+class GroupSuspect(NamedTuple):
     """A suspect of one group of failures, before the groups are merged."""
 
     node_id: str
@@ -30,6 +30,7 @@ class Lead(NamedTuple):
 
 
 def ochiai(failing: float, passing: float, all_failing: int) -> float:
+    """Ochiai's measure, 0 to 1: how closely something that tests did goes with their failing."""
     return failing / math.sqrt(all_failing * (failing + passing)) if failing else 0.0
 
 
@@ -39,11 +40,11 @@ class Candidate:
 
     node: Node
     functions: set[int] = field(default_factory=set)
-    witnesses: list[TracedFailure] = field(default_factory=list)
+    traced: list[TracedFailure] = field(default_factory=list)
     passes: float = 0
     facts: dict[int, float] = field(default_factory=dict)  # with Ochiai's measure of each
 
-    def holds(self, frame: Frame) -> bool:
+    def contains(self, frame: Frame) -> bool:
         return frame.file == self.node.file and self.node.start <= frame.line <= self.node.end
 
 
@@ -51,41 +52,43 @@ class Spectrum:
     def __init__(self, traces: Traces, graph: Graph) -> None:
         self.traces = traces
         self.nodes = [graph.node_at(function.file, function.line) for function in traces.functions]
-        users = self._memoised_users()
-        # A memoised function serves every test that reaches its caller.
-        self._inherited = {f: traces.functions[user].passes for f, user in users.items()}
+        callers = self._memoised_callers()
+        # A memoised function runs once, but counts for every test that reaches its caller.
+        self._caller_passes = {f: traces.functions[caller].passes for f, caller in callers.items()}
         self.facts: list[Fact] = [
-            fact._replace(passes=max(fact.passes, self._inherited[fact.function]))
-            if fact.function in self._inherited
+            fact._replace(passes=max(fact.passes, self._caller_passes[fact.function]))
+            if fact.function in self._caller_passes
             else fact
             for fact in traces.facts
         ]
-        self._users = {
-            witness.test: {f for f, user in users.items() if user in witness.calls}
-            for witness in traces.witnesses
+        self._memoised_by_test = {
+            trace.test: {f for f, caller in callers.items() if caller in trace.calls}
+            for trace in traces.witnesses
         }
 
-    def _memoised_users(self) -> dict[int, int]:
+    def _memoised_callers(self) -> dict[int, int]:
         """For each memoised function, the nearest caller that runs every time."""
-        users = {}
-        for witness in self.traces.witnesses:
-            for function, caller in witness.memoised.items():
-                for _ in witness.memoised:
-                    caller = witness.memoised.get(caller, caller) if caller is not None else None
+        callers = {}
+        for trace in self.traces.witnesses:
+            for function, caller in trace.memoised.items():
+                for _ in trace.memoised:
+                    caller = trace.memoised.get(caller, caller) if caller is not None else None
                 if caller is not None:
-                    users[function] = caller
-        return users
+                    callers[function] = caller
+        return callers
 
-    def ran(self, witness: TracedFailure) -> set[int]:
-        return {*witness.calls, *self._users[witness.test]}
+    def ran(self, trace: TracedFailure) -> set[int]:
+        return {*trace.calls, *self._memoised_by_test[trace.test]}
 
-    def ran_project_code(self, witness: TracedFailure) -> bool:
-        return not all(node.is_test for node in self._by_node(witness.calls))
+    def ran_project_code(self, trace: TracedFailure) -> bool:
+        return not all(node.is_test for node in self._by_node(trace.calls))
 
     def counts(self, group: Sequence[TracedFailure]) -> Counter[int]:
         """In how many of the group's tests each fact held."""
-        counts = Counter(number for witness in group for number in witness.facts)
-        served = Counter(function for witness in group for function in self._users[witness.test])
+        counts = Counter(number for trace in group for number in trace.facts)
+        served = Counter(
+            function for trace in group for function in self._memoised_by_test[trace.test]
+        )
         for number, fact in enumerate(self.facts) if served else ():
             if fact.function in served:
                 counts[number] = max(counts[number], served[fact.function])
@@ -94,14 +97,16 @@ class Spectrum:
     def candidates(self, group: Sequence[TracedFailure]) -> list[Candidate]:
         """What the group ran, other than test code."""
         found: dict[Node, Candidate] = {}
-        for witness in group:
-            for node, functions in self._by_node(self.ran(witness)).items():
+        for trace in group:
+            for node, functions in self._by_node(self.ran(trace)).items():
                 candidate = found.setdefault(node, Candidate(node))
                 candidate.functions |= functions
-                candidate.witnesses.append(witness)
+                candidate.traced.append(trace)
         by_function = {function: c for c in found.values() for function in c.functions}
         for function, candidate in by_function.items():
-            passes = max(self.traces.functions[function].passes, self._inherited.get(function, 0))
+            passes = max(
+                self.traces.functions[function].passes, self._caller_passes.get(function, 0)
+            )
             candidate.passes = max(candidate.passes, passes)
         for number, failing in self.counts(group).items():
             fact = self.facts[number]

@@ -4,23 +4,23 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from bug_hunter.diagnosis.localize.shared_words import Texts, thinness
-from bug_hunter.diagnosis.localize.signals import Group, Signals, measure, weigh
-from bug_hunter.diagnosis.localize.spectrum import Candidate, Lead, Spectrum
+from bug_hunter.diagnosis import parameters
+from bug_hunter.diagnosis.localize.shared_words import SourceTexts, thinness
+from bug_hunter.diagnosis.localize.signals import FailureGroup, Signals, measure, weigh
+from bug_hunter.diagnosis.localize.spectrum import Candidate, GroupSuspect, Spectrum
 from bug_hunter.graph import Graph
 from bug_hunter.testing.results import TestResult, TestRun, TracedFailure
 
-# A signal is given as a reason from this strength.
-NOTABLE = 0.5
+MAX_GROUPS = 20
 
 
-def _innermost_line(group: Group, candidate: Candidate) -> int | None:
+def _innermost_line(group: FailureGroup, candidate: Candidate) -> int | None:
     ends = (failure.frames[-1] for failure in group.failures if failure.frames)
-    return next((frame.line for frame in ends if candidate.holds(frame)), None)
+    return next((frame.line for frame in ends if candidate.contains(frame)), None)
 
 
-def suspect_line(group: Group, candidate: Candidate) -> int:
-    """Where it raised, or else the step most peculiar to the failures."""
+def _suspect_line(group: FailureGroup, candidate: Candidate) -> int:
+    """Where it raised, or else the step that is most typical of the failures."""
     if line := _innermost_line(group, candidate):
         return line
     step = group.spectrum.best_step(candidate)
@@ -28,130 +28,139 @@ def suspect_line(group: Group, candidate: Candidate) -> int:
     return next((int(line) for line in lines if line), candidate.node.start)
 
 
-def reasons(group: Group, candidate: Candidate, signals: Signals) -> list[str]:
-    return [f"{why[0].upper()}{why[1:]}." for why in _reasons(group, candidate, signals)]
+def _reasons(group: FailureGroup, candidate: Candidate, signals: Signals) -> list[str]:
+    return [f"{why[0].upper()}{why[1:]}." for why in _clauses(group, candidate, signals)]
 
 
-def _reasons(group: Group, candidate: Candidate, signals: Signals) -> Iterator[str]:
+def _clauses(group: FailureGroup, candidate: Candidate, signals: Signals) -> Iterator[str]:
     if line := _innermost_line(group, candidate):
         yield f"the error was raised on line {line}"
-    if signals.omission >= NOTABLE:
+    if signals.omission >= parameters.NOTABLE_SIGNAL:
         yield group.omission(candidate)[1]
-    if signals.supplies >= NOTABLE:
+    if signals.supplies >= parameters.NOTABLE_SIGNAL:
         yield "it returned the kind of value that the error is about"
     yield _spectrum_reason(group, candidate)
-    if signals.words >= math.log(NOTABLE):
+    if signals.words >= math.log(parameters.NOTABLE_SIGNAL):
         yield "it shares uncommon words with the failing tests"
 
 
-def _spectrum_reason(group: Group, candidate: Candidate) -> str:
-    spectrum, failing, passes = group.spectrum, len(candidate.witnesses), candidate.passes
+def _spectrum_reason(group: FailureGroup, candidate: Candidate) -> str:
+    spectrum, failing, passes = group.spectrum, len(candidate.traced), candidate.passes
     what, step = "it ran", spectrum.best_step(candidate)
     if step is not None and spectrum.facts[step].passes < passes:
         _, start, end, passes = spectrum.facts[step]
         what = f"it went from line {start} to {end}" if end else f"it returned on line {start}"
         failing = group.counts[step]
-    traced = spectrum.traces.passing
-    contrast = f" and {round(passes)} of {traced} passing tests that were traced" if traced else ""
-    return f"{what} in {failing} of {len(group.witnesses)} failing tests{contrast}"
+    total = spectrum.traces.passing
+    contrast = f" and {round(passes)} of {total} passing tests that were traced" if total else ""
+    return f"{what} in {failing} of {len(group.traced)} failing tests{contrast}"
 
 
-# A lead explains a test if, ranked for that test alone, it is within these log odds of the best.
-# Thin evidence spreads the suspects less.
-CLOSE_ENOUGH, CLOSE_IF_THIN = 2.5, 0.8
-MAX_GROUPS = 20
-_THIN = 0.5
-
-
-def traced_groups(run: TestRun, graph: Graph, texts: Texts) -> list[list[Lead]]:
-    """The failures in groups that each seem to have one cause, with the leads of each."""
+def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[GroupSuspect]]:
+    """The failures in groups that each seem to have one cause, with the suspects of each."""
     if run.traces is None:
         return []
-    ranker, groups = _Ranker(run, Spectrum(run.traces, graph), texts), list[list[Lead]]()
-    left = ranker.witnesses
-    while left and len(groups) < MAX_GROUPS:
-        leads = ranker.rank(left)
-        explained = ranker.explained_by(leads[0], left)
-        # It may lead only because unrelated failures all pass through it.
-        if not explained or ranker.is_compromise(leads, explained, left):
-            clearest = max(left, key=lambda each: ranker.alone(each)[0].weight)
-            cause = ranker.alone(clearest)[0].node_id
-            lead = next(each for each in leads if each.node_id == cause)  # with all of its tests
-            explained = ranker.explained_by(lead, left) or [clearest]
-            leads = ranker.rank(explained)
-        groups.append(leads)
-        left = [each for each in left if each not in explained]
+    ranker, groups = (
+        _TracedRanker(run, Spectrum(run.traces, graph), texts),
+        list[list[GroupSuspect]](),
+    )
+    remaining = ranker.traced
+    while remaining and len(groups) < MAX_GROUPS:
+        suspects = ranker.rank(remaining)
+        explained = ranker.explained_by(suspects[0], remaining)
+        # It may be first only because unrelated failures all pass through it.
+        if not explained or ranker.is_compromise(suspects, explained, remaining):
+            clearest = max(remaining, key=lambda each: ranker.rank_alone(each)[0].weight)
+            cause = ranker.rank_alone(clearest)[0].node_id
+            suspect = next(
+                each for each in suspects if each.node_id == cause
+            )  # with all of its tests
+            explained = ranker.explained_by(suspect, remaining) or [clearest]
+            suspects = ranker.rank(explained)
+        groups.append(suspects)
+        remaining = [each for each in remaining if each not in explained]
     return groups
 
 
-class _Ranker:
-    def __init__(self, run: TestRun, spectrum: Spectrum, texts: Texts) -> None:
+class _TracedRanker:
+    def __init__(self, run: TestRun, spectrum: Spectrum, texts: SourceTexts) -> None:
         self._spectrum = spectrum
         self._texts = texts
         self._failures = {failure.id: failure for failure in run.failures}
-        self.witnesses = [
-            witness
-            for witness in spectrum.traces.witnesses
-            if witness.test in self._failures and spectrum.ran_project_code(witness)
+        self.traced = [
+            trace
+            for trace in spectrum.traces.witnesses
+            if trace.test in self._failures and spectrum.ran_project_code(trace)
         ]
-        self._stand_ins = _stand_ins(self.witnesses, self._failures)
-        self._ranked: dict[tuple[str, ...], list[Lead]] = {}
+        self._represented_tests = _represented_tests(self.traced, self._failures)
+        self._ranked: dict[tuple[str, ...], list[GroupSuspect]] = {}
 
-    def rank(self, witnesses: Sequence[TracedFailure]) -> list[Lead]:
-        tests = tuple(witness.test for witness in witnesses)
+    def rank(self, traced: Sequence[TracedFailure]) -> list[GroupSuspect]:
+        tests = tuple(trace.test for trace in traced)
         if tests not in self._ranked:
             failures = [self._failures[test] for test in tests]
-            leads = self._leads(Group(self._spectrum, witnesses, failures, self._texts))
-            self._ranked[tests] = sorted(leads, key=lambda lead: (-lead.weight, lead.node_id))
+            suspects = self._suspects(FailureGroup(self._spectrum, traced, failures, self._texts))
+            self._ranked[tests] = sorted(
+                suspects, key=lambda suspect: (-suspect.weight, suspect.node_id)
+            )
         return self._ranked[tests]
 
-    def alone(self, witness: TracedFailure) -> list[Lead]:
-        """The leads of one test function, with all its parameters."""
-        return self.rank([each for each in self.witnesses if _family(each) == _family(witness)])
+    def rank_alone(self, trace: TracedFailure) -> list[GroupSuspect]:
+        """The suspects of one test function, with all its parameters."""
+        return self.rank(
+            [each for each in self.traced if _test_function(each) == _test_function(trace)]
+        )
 
-    def explained_by(self, lead: Lead, witnesses: Sequence[TracedFailure]) -> list[TracedFailure]:
-        def is_close(own: list[Lead]) -> bool:
+    def explained_by(
+        self, suspect: GroupSuspect, traced: Sequence[TracedFailure]
+    ) -> list[TracedFailure]:
+        def is_close(own: list[GroupSuspect]) -> bool:
             thin = thinness(len(own), self._spectrum.traces.passing)
-            least = own[0].weight - CLOSE_ENOUGH + thin * (CLOSE_ENOUGH - CLOSE_IF_THIN)
-            return any(each.node_id == lead.node_id and each.weight >= least for each in own)
+            wide, narrow = parameters.EXPLAINS_MARGIN, parameters.EXPLAINS_MARGIN_IF_THIN
+            least = own[0].weight - wide + thin * (wide - narrow)
+            return any(each.node_id == suspect.node_id and each.weight >= least for each in own)
 
         return [
-            each for each in witnesses if each.test in lead.tests and is_close(self.alone(each))
+            each
+            for each in traced
+            if each.test in suspect.tests and is_close(self.rank_alone(each))
         ]
 
     def is_compromise(
         self,
-        leads: Sequence[Lead],
+        suspects: Sequence[GroupSuspect],
         explained: Sequence[TracedFailure],
-        witnesses: Sequence[TracedFailure],
+        traced: Sequence[TracedFailure],
     ) -> bool:
-        """On thin evidence nearly anything is close, so a leader must be some test's own best."""
-        is_thin = thinness(len(leads), self._spectrum.traces.passing) > _THIN
-        own_best = {self.alone(each)[0].node_id for each in explained}
-        return is_thin and len(explained) < len(witnesses) and leads[0].node_id not in own_best
+        """Whether the top suspect is no single test's best. Thin evidence needs this check."""
+        is_thin = thinness(len(suspects), self._spectrum.traces.passing) > parameters.THIN_ABOVE
+        own_best = {self.rank_alone(each)[0].node_id for each in explained}
+        return is_thin and len(explained) < len(traced) and suspects[0].node_id not in own_best
 
-    def _leads(self, group: Group) -> Iterator[Lead]:
-        candidates = self._spectrum.candidates(group.witnesses)
+    def _suspects(self, group: FailureGroup) -> Iterator[GroupSuspect]:
+        candidates = self._spectrum.candidates(group.traced)
         for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
-            tests = [test for each in candidate.witnesses for test in self._stand_ins[each.test]]
-            line, why = suspect_line(group, candidate), reasons(group, candidate, signals)
-            yield Lead(candidate.node.id, weigh(signals), line, tests, why)
+            tests = [
+                test for each in candidate.traced for test in self._represented_tests[each.test]
+            ]
+            line, why = _suspect_line(group, candidate), _reasons(group, candidate, signals)
+            yield GroupSuspect(candidate.node.id, weigh(signals), line, tests, why)
 
 
-def _family(witness: TracedFailure) -> str:
-    return witness.test.partition("[")[0]
+def _test_function(trace: TracedFailure) -> str:
+    return trace.test.partition("[")[0]
 
 
-def _stand_ins(
-    witnesses: Sequence[TracedFailure], failures: dict[str, TestResult]
+def _represented_tests(
+    traced: Sequence[TracedFailure], failures: dict[str, TestResult]
 ) -> dict[str, list[str]]:
     """Each traced test, with the untraced failures that ended at the same place."""
     tests: dict[str, list[str]] = defaultdict(list)
-    by_place = {_place(failures[witness.test]): witness.test for witness in witnesses}
-    traced = {witness.test for witness in witnesses}
+    by_place = {_place(failures[trace.test]): trace.test for trace in traced}
+    traced_ids = {trace.test for trace in traced}
     for test, failure in failures.items():
-        if stand_in := test if test in traced else by_place.get(_place(failure)):
-            tests[stand_in].append(test)
+        if representative := test if test in traced_ids else by_place.get(_place(failure)):
+            tests[representative].append(test)
     return tests
 
 

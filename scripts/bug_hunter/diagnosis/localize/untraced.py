@@ -1,56 +1,60 @@
-"""Ranking from less: tracebacks, the functions that tests entered, or only static calls."""
+"""Ranking failures without a full trace: by traceback, functions entered, or the call graph."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from bug_hunter.diagnosis.localize.shared_words import Texts, node_of_test, shared_words, thinness
-from bug_hunter.diagnosis.localize.spectrum import Lead, ochiai
+from bug_hunter.diagnosis import parameters
+from bug_hunter.diagnosis.localize.shared_words import (
+    SourceTexts,
+    node_of_test,
+    shared_words,
+    thinness,
+)
+from bug_hunter.diagnosis.localize.spectrum import GroupSuspect, ochiai
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.graph import walk
 from bug_hunter.testing.results import TestResult
 
-DECAY = 0.5
-MAX_DISTANCE = 4
-# The innermost frame of a traceback outweighs anything that a test merely reaches.
-INNERMOST = 2.0
 # Words are compared for this many of the nodes under most pressure, and this many failures.
 MAX_COMPARED, MAX_QUERIES = 200, 30
-PRESSURE_WEIGHT, RELIEF_WEIGHT, WORD_WEIGHT = 1.0, 1.5, 3.0
 
 
-class Reach:
-    """What each test of a run reaches, and how surely."""
+class UntracedRanker:
+    """Weighs the code that each test of a run reaches by how sure it is that the test ran it."""
 
-    def __init__(self, results: Sequence[TestResult], graph: Graph, texts: Texts) -> None:
+    def __init__(self, results: Sequence[TestResult], graph: Graph, texts: SourceTexts) -> None:
         self._graph = graph
         self._texts = texts
         self._results = results
-        self._from_node: dict[str, dict[str, float]] = {}
-        self._at: dict[tuple[str, int], str] = {}
+        self._known_dependencies: dict[str, dict[str, float]] = {}
+        self._node_ids: dict[tuple[str, int], str] = {}
 
-    def leads(self, failures: Sequence[TestResult]) -> list[Lead]:
+    def suspects(self, failures: Sequence[TestResult]) -> list[GroupSuspect]:
         """The possible causes of some failures, best first."""
         pressure: dict[str, float] = defaultdict(float)
         tests: dict[str, list[str]] = defaultdict(list)
         for failure in failures:
-            for identifier, weight in self._pressed_by(failure).items():
+            for identifier, weight in self._pressure_from(failure).items():
                 pressure[identifier] += weight
                 tests[identifier].append(failure.id)
         weights = {
-            key: PRESSURE_WEIGHT * math.log(pressure[key])
-            + RELIEF_WEIGHT * math.log(ochiai(len(through), self._passes[key], len(failures)))
+            key: parameters.PRESSURE_WEIGHT * math.log(pressure[key])
+            + parameters.RELIEF_WEIGHT
+            * math.log(ochiai(len(through), self._passes[key], len(failures)))
             for key, through in tests.items()
         }
-        nodes = self._causes(sorted(weights, key=lambda key: (-weights[key], key)), failures)
+        nodes = self._possible_causes(
+            sorted(weights, key=lambda key: (-weights[key], key)), failures
+        )
         words = shared_words(nodes, failures[:MAX_QUERIES], self._texts)
         passing = sum(result.outcome == "passed" for result in self._results)
-        word_weight = WORD_WEIGHT * (1 - thinness(len(nodes), passing))
+        word_weight = parameters.WORD_WEIGHT * (1 - thinness(len(nodes), passing))
         lines = {self._node_id(f[:2]): f.line for failure in failures for f in failure.frames}
         traced = any(failure.lines for failure in failures)
-        leads = (
-            Lead(
+        suspects = (
+            GroupSuspect(
                 node.id,
                 weights[node.id] + word_weight * words[node.id],
                 lines.get(node.id, node.start),
@@ -60,15 +64,16 @@ class Reach:
             )
             for node in nodes
         )
-        return sorted(leads, key=lambda lead: -lead.weight)
+        return sorted(suspects, key=lambda suspect: -suspect.weight)
 
-    def _pressed_by(self, failure: TestResult) -> dict[str, float]:
+    def _pressure_from(self, failure: TestResult) -> dict[str, float]:
         reached = self._reached_by(failure)
         if all(node.is_test for node in map(self._graph.node, reached) if node):
             reached = {**self._dependencies(failure.file), **reached}  # It may use a subprocess.
         stack = filter(None, (self._node_id(frame[:2]) for frame in reversed(failure.frames)))
+        decay = parameters.DECAY_PER_CALL
         in_stack = {
-            node: max(INNERMOST * DECAY**height, reached.get(node, DECAY))
+            node: max(parameters.INNERMOST_FRAME * decay**height, reached.get(node, decay))
             for height, node in enumerate(dict.fromkeys(stack))
         }
         return {**reached, **in_stack}
@@ -81,20 +86,20 @@ class Reach:
         return self._dependencies(node.id) if node else {}
 
     def _node_id(self, place: tuple[str, int]) -> str:
-        if place not in self._at:
+        if place not in self._node_ids:
             node = self._graph.node_at(*place)
-            self._at[place] = node.id if node else ""
-        return self._at[place]
+            self._node_ids[place] = node.id if node else ""
+        return self._node_ids[place]
 
     def _dependencies(self, start: str) -> dict[str, float]:
-        if start not in self._from_node:
+        if start not in self._known_dependencies:
             frontier = self._with_helpers(start)
             reached = dict.fromkeys(sorted(frontier), 1.0)
-            for distance in range(1, MAX_DISTANCE + 1):
+            for distance in range(1, parameters.MAX_CALL_DISTANCE + 1):
                 frontier = {c for n in frontier for c in self._graph.callees(n)} - reached.keys()
-                reached.update(dict.fromkeys(sorted(frontier), DECAY**distance))
-            self._from_node[start] = reached
-        return self._from_node[start]
+                reached |= dict.fromkeys(sorted(frontier), parameters.DECAY_PER_CALL**distance)
+            self._known_dependencies[start] = reached
+        return self._known_dependencies[start]
 
     def _with_helpers(self, start: str) -> set[str]:
         """A test's helpers and fixtures are part of it, so the steps count from where they end."""
@@ -111,7 +116,9 @@ class Reach:
         passed = (result for result in self._results if result.outcome == "passed")
         return Counter(node for result in passed for node in self._reached_by(result))
 
-    def _causes(self, identifiers: list[str], failures: Sequence[TestResult]) -> list[Node]:
+    def _possible_causes(
+        self, identifiers: list[str], failures: Sequence[TestResult]
+    ) -> list[Node]:
         """Test code is a cause only if it could not be imported, or nothing else can be."""
         broken = {self._node_id(f.frames[-1][:2]) for f in failures if _is_broken_file(f)}
         nodes = list(filter(None, map(self._graph.node, identifiers)))

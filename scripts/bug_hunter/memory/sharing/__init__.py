@@ -1,1 +1,1 @@
-"""Memory that travels: exports, imports, and the experience that a hub pools."""
+"""Exporting and importing the memory, and the statistics that are shared with a hub."""

@@ -1,7 +1,7 @@
 """`memory export`: events and their documents, without secrets or the paths of a machine.
 
-Export and import both go through here. So what a store is given is as clean as what it gives,
-and every reference in it has been followed once.
+Imports pass through the exporter too. They are therefore scrubbed in the same way, and every
+document that they refer to is checked.
 """
 
 import re
@@ -20,6 +20,7 @@ from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.memory.store import Store
 from bug_hunter.redaction import redact_many, redact_text
 
+FORMAT = "bug-hunter-memory"
 _START = r"(?:file://|(?<![\w.…/\\)\]}~-])|(?<=\\[nt]))"
 _PART = r"""[^\s/\\'"`<>|:;,()\[\]{}]+"""
 _STEP = rf"(?:/|\\+){_PART}"
@@ -29,18 +30,18 @@ _SYSTEM_FOLDERS = (
     "|builds?|github|workspaces?|__w"
 )
 # Code and the names of tests are full of routes such as /users/7, which must stay as they are.
-_PERSONAL = re.compile(rf"{_START}(?:/home|/Users|{_DRIVE}\\+Users)(?:{_STEP}){{2,}}")
-_ANY = re.compile(
+_HOME_PATH = re.compile(rf"{_START}(?:/home|/Users|{_DRIVE}\\+Users)(?:{_STEP}){{2,}}")
+_ANY_PATH = re.compile(
     rf"{_START}(?:(?:/(?:{_SYSTEM_FOLDERS})|{_DRIVE}|\\\\{_PART})(?:{_STEP})+"
     rf"|(?:/{_PART}){{2,}}\.[A-Za-z]\w{{0,5}}\b)"
 )
 
 
 class Scrubber:
-    """Text that was scrubbed once is not changed again, wherever the project lies."""
+    """Redacts text and shortens this machine's paths. Scrubbing it again changes nothing."""
 
     def __init__(self, root: Path) -> None:
-        # A folder such as /app is also a route. In messages it is known by its files.
+        # A short root such as /app may be a URL route, so only a longer root is replaced.
         spellings = {str(root), root.as_posix(), repr(str(root))[1:-1]}
         self._root = re.compile(
             rf"{_START}(?:{'|'.join(map(re.escape, spellings))})(?:/|\\+|\b(?![.-]))"
@@ -48,16 +49,16 @@ class Scrubber:
         self._is_distinctive = len(root.parts) > 2
 
     def prose(self, texts: Sequence[str]) -> list[str]:
-        return [self._shortened(text, _ANY) for text in redact_many(texts)]
+        return [self._shortened(text, _ANY_PATH) for text in redact_many(texts)]
 
     def names(self, texts: Sequence[str]) -> list[str]:
-        """A test must keep its name, or its next pass would not be known for one."""
-        return [self._shortened(text, _PERSONAL) for text in redact_many(texts)]
+        """Only home folders are shortened in test ids, which must still match later runs."""
+        return [self._shortened(text, _HOME_PATH) for text in redact_many(texts)]
 
     def diff(self, lines: Sequence[str], file: str) -> list[str]:
         code = redact_text("\n".join(line[1:].replace("\n", " ") for line in lines), file)
         pairs = zip(lines, code.split("\n"), strict=False)
-        return [line[0] + self._shortened(text, _ANY) for line, text in pairs]
+        return [line[0] + self._shortened(text, _ANY_PATH) for line, text in pairs]
 
     def _shortened(self, text: str, paths: re.Pattern[str]) -> str:
         if "/" not in text and "\\" not in text:
@@ -73,14 +74,14 @@ def _last_part(path: re.Match[str]) -> str:
     return "…" if is_user else f"…/{parts[-1]}"
 
 
-# A snapshot event says what this checkout last looked like, which is true of no other.
-TRAVELLING: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
+# A snapshot event describes this checkout alone, so it is not exported.
+EXPORTED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
 _ABOUT_A_TEST = ("failure", "pass", "flake")
 _IDENTIFIERS = frozenset(
     ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
 ) | {"review_id", "fingerprint", "base", "head"}
 _TEST_NAMES = ("tests", "first_test")
-_EXACT_WHOLES = 2**53
+_LARGEST_EXACT_INTEGER = 2**53
 _Shape = TypeVar("_Shape", list[str], dict[str, str])
 
 
@@ -88,17 +89,17 @@ class EventExporter:
     def __init__(self, store: Store, root: Path, source: str) -> None:
         self._store, self._scrubber, self._source = store, Scrubber(root), source
         self._lists: dict[str, str] = {}
-        self._followed: set[str] = set()
+        self._visited: set[str] = set()
         self.documents: dict[str, object] = {}
 
     def events(self) -> list[Event]:
         """All of them, in an order that depends on nothing but their content."""
-        events = (self.event(each) for kind in TRAVELLING for each in self._store.every(kind))
+        events = (self.event(each) for kind in EXPORTED_KINDS for each in self._store.every(kind))
         by_row = {event.row(): event for event in events}
         return [by_row[row] for row in sorted(by_row, key=lambda row: (row[1], row))]
 
     def event(self, event: Event) -> Event:
-        if event.kind == "tally":  # What a branch has left open is followed where it was seen.
+        if event.kind == "tally":  # A branch's open findings are tracked only in this store.
             event = replace(event, subject="", data={**event.data, "open": ""})
         elif event.kind in _ABOUT_A_TEST:
             event = replace(event, subject=self._scrubber.names([event.subject])[0])
@@ -110,7 +111,7 @@ class EventExporter:
     def _field(self, name: str, value: Any, file: str) -> Any:
         """Text is taken for prose unless it is known to be something else."""
         if not value or name in _IDENTIFIERS:
-            return _plain(value)
+            return _with_integers(value)
         scrub = self._scrubber.names if name in _TEST_NAMES else self._scrubber.prose
         match name, value:
             case "snapshot", str():
@@ -125,7 +126,7 @@ class EventExporter:
                 return scrub([value])[0]
             case _, [str(), *_]:
                 return scrub(value)
-        return _plain(value)
+        return _with_integers(value)
 
     def _list(self, key: str) -> str:
         if key not in self._lists:
@@ -135,14 +136,14 @@ class EventExporter:
         return self._lists[key]
 
     def _snapshot(self, key: str) -> str:
-        if ("snapshot " + key) in self._followed:
+        if ("snapshot " + key) in self._visited:
             return key
-        self._followed.add("snapshot " + key)
+        self._visited.add("snapshot " + key)
         shards = self.documents[key] = self._document(key, list)
         if len(shards) != snapshots.SHARDS:
             raise self._broken(key)
-        for shard in set(shards) - self._followed:
-            self._followed.add(shard)
+        for shard in set(shards) - self._visited:
+            self._visited.add(shard)
             files = self.documents[shard] = self._document(shard, dict)
             for outline in filter(self._store.holds, map(snapshots.outline_key, files.values())):
                 self.documents[outline] = self._document(outline, dict)
@@ -161,16 +162,13 @@ class EventExporter:
         )
 
 
-def _plain(value: object) -> object:
-    """1.0 and 1 are one number to JSON, and other programs write either."""
+def _with_integers(value: object) -> object:
+    """Write 1.0 as 1. Other programs write either, and an event must keep its id."""
     if isinstance(value, list):
-        return list(map(_plain, value))
-    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_WHOLES:
+        return list(map(_with_integers, value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT_INTEGER:
         return int(value)
     return value
-
-
-FORMAT = "bug-hunter-memory"
 
 
 def export_memory(root: Path, target: Path | None) -> int:
@@ -184,9 +182,9 @@ def write_export(store: Store, root: Path, target: Path | None) -> int:
         raise InputError(f"{target} is the memory itself", remedy="Name another file with -o.")
     store.check()
     name = f"the memory {store.path}"
-    portable = EventExporter(store, root, name)
-    events = [asdict(event) for event in portable.events()]
-    documents = dict(sorted(portable.documents.items()))
+    exporter = EventExporter(store, root, name)
+    events = [asdict(event) for event in exporter.events()]
+    documents = dict(sorted(exporter.documents.items()))
     export = {"format": FORMAT, "events": events, "documents": documents}
     require_export(export, name)
     artifacts.save(target, export)
@@ -194,7 +192,7 @@ def write_export(store: Store, root: Path, target: Path | None) -> int:
 
 
 def require_export(export: Mapping[str, object], name: str) -> None:
-    """Event by event, so that a large file's first fault is named at once."""
+    """Validate event by event, so that the first fault of a large file is named quickly."""
     events = export.get("events")
     if not isinstance(events, list):
         schemas.require(export, "memory_export", name)

@@ -1,19 +1,19 @@
-"""fixbug's `.fixbug/memory.json`, as failures and fixes on our nodes."""
+"""fixbug's `.fixbug/memory.json`, read as failures and fixes on graph nodes."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from bug_hunter.core.clock import seconds_of
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import Graph, Node
 from bug_hunter.languages import language_of
 from bug_hunter.memory.events import Event
 
 _ORIGIN = "fixbug"
-_LONGEST_DETAIL = 2000  # It is cut before it is redacted, so far beyond what fixbug writes.
+_LONGEST_DETAIL = 2000  # generous, because a cut before redaction could split a secret
 _LATEST_TIME = 253e9
 _NAMED_CANDIDATES = 3
 # fixbug writes a "fix" for every test that passes, in these words or in none.
@@ -45,10 +45,10 @@ def read_fixbug(world_lines: object, graph: Graph, source: str) -> tuple[list[Ev
         entries = _without_plain_passes(sorted(_entries(name, rows, left_out)), left_out)
         if not entries:
             continue
-        if len(nodes := names.fitting(name)) == 1:
+        if len(nodes := names.matching(name)) == 1:
             events += (event for entry in entries for event in _events(entry, name, nodes[0]))
         else:
-            left_out.unplaced[name] = _why_not(nodes)
+            left_out.unplaced[name] = _why_unplaced(nodes)
     return events, left_out
 
 
@@ -65,11 +65,7 @@ def _entries(name: str, rows: list[Any], left_out: LeftOut) -> Iterator[_Entry]:
 
 def _seconds(stamp: object) -> float | None:
     if isinstance(stamp, str):
-        try:
-            moment = datetime.fromisoformat(stamp.strip().upper())
-        except ValueError:
-            return None
-        stamp = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        stamp = seconds_of(stamp)
     return float(stamp) if isinstance(stamp, int | float) and 1 < stamp < _LATEST_TIME else None
 
 
@@ -87,8 +83,8 @@ def _without_plain_passes(entries: list[_Entry], left_out: LeftOut) -> list[_Ent
 def _events(entry: _Entry, name: str, node: str) -> Iterator[Event]:
     test = f"a test of {name.strip()} (from {_ORIGIN})"
     if entry.kind == "fix":
-        said = f"{test}: {entry.detail}" if entry.detail else test
-        fix = {"tests": [said], "message": entry.detail, "failing_since": entry.time}
+        label = f"{test}: {entry.detail}" if entry.detail else test
+        fix = {"tests": [label], "message": entry.detail, "failing_since": entry.time}
         yield Event(
             "fix", entry.time, node, _ORIGIN, fix | {"broken_body": "", "body": "", "diff": []}
         )
@@ -101,7 +97,7 @@ def _events(entry: _Entry, name: str, node: str) -> Iterator[Event]:
     yield Event("pass", entry.time, "", test, {"how": "gone"})
 
 
-def _why_not(nodes: list[str]) -> str:
+def _why_unplaced(nodes: list[str]) -> str:
     if not nodes:
         return "no such module or function"
     return f"it fits {len(nodes)} nodes, such as {', '.join(nodes[:_NAMED_CANDIDATES])}"
@@ -125,14 +121,14 @@ class _Names:
         if node.kind != "file":
             spellings = [(self._whole, [*module, *classes, own], node.id)]
             spellings += [(self._classless, [*module, own], node.id)]
-            # A class is a node to fixbug. Its body is part of its file's node to us.
+            # fixbug has a node for a class. Here a class body belongs to the file's node.
             spellings += [(self._classless, [*module, each], node.file) for each in classes]
         for table, parts, identifier in spellings:
             table[".".join(parts)].add(identifier)
             for start in range(1, len(parts)):
                 self._endings[".".join(parts[start:])].add(identifier)
 
-    def fitting(self, name: str) -> list[str]:
+    def matching(self, name: str) -> list[str]:
         dotted = ".".join(_parts(name.strip()))
         found = self._whole.get(dotted) or self._classless.get(dotted)
         endings = self._endings.get(dotted, set())
@@ -141,5 +137,5 @@ class _Names:
 
 
 def _parts(name: str) -> list[str]:
-    """Without empty ones: fixbug's name for Button.tsx is "Button."."""
+    """Empty parts are dropped: fixbug's name for Button.tsx is "Button."."""
     return list(filter(None, re.split(r"[./\\]", name)))

@@ -1,7 +1,7 @@
-"""A file on its way into the memory.
+"""Importing an export, or fixbug's memory.
 
-It is checked and prepared in a store of its own. What comes out depends on the file and the code
-alone, so merging is a union: idempotent, and the same in any order.
+The file is checked and prepared in a scratch store. The result depends only on the file and the
+code, so importing twice, or in another order, gives the same memory.
 """
 
 import math
@@ -17,15 +17,13 @@ from bug_hunter.core.files import read_text, source_name
 from bug_hunter.graph import Graph
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
-from bug_hunter.memory.events import Event, Kind, timestamp
-from bug_hunter.memory.renames import moves_between
+from bug_hunter.memory.events import NODE_KINDS, Event, timestamp
 from bug_hunter.memory.sharing.exporting import EventExporter, require_export
 from bug_hunter.memory.sharing.fixbug import LeftOut, read_fixbug
 from bug_hunter.memory.store import Store, scratch_store
-from bug_hunter.memory.world_lines import WorldLines
+from bug_hunter.memory.world_lines import WorldLines, moves_between
 
 _CLOCK_SKEW_SECONDS = 3600
-_ON_NODES: tuple[Kind, ...] = ("failure", "pressure", "fix", "finding", "decision")
 
 
 @dataclass(frozen=True)
@@ -55,24 +53,24 @@ def read_import(source: Path | None, graph: Graph) -> MemoryImport:
     return _prepared(name, events, data["documents"], graph, LeftOut())
 
 
-def merge(store: Store, root: Path, arrival: MemoryImport) -> list[Event]:
+def merge(store: Store, root: Path, imported: MemoryImport) -> list[Event]:
     """Add what the store lacks, and return it."""
     with store.transaction():
-        held = _as_exported(store, root, arrival.events)
-        new = [event for event in arrival.events if event.row() not in held]
-        for key, document in arrival.documents.items():
+        held = _as_exported(store, root, imported.events)
+        new = [event for event in imported.events if event.row() not in held]
+        for key, document in imported.documents.items():
             store.keep(document, key)
         store.append(new)
     return new
 
 
 def _as_exported(store: Store, root: Path, events: list[Event]) -> set[tuple[object, ...]]:
-    """An event that left scrubbed is still the same event when it comes back."""
-    portable = EventExporter(store, root, f"the memory {store.path}")
+    """The store's own events as an export has them, so that a scrubbed copy is not added again."""
+    exporter = EventExporter(store, root, f"the memory {store.path}")
     moments, rows = {(e.kind, e.time) for e in events}, {event.row() for event in events}
     own = (each for kind in {kind for kind, _ in moments} for each in store.every(kind))
     alike = (each for each in own if (each.kind, each.time) in moments)
-    return {row if (row := each.row()) in rows else portable.event(each).row() for each in alike}
+    return {row if (row := each.row()) in rows else exporter.event(each).row() for each in alike}
 
 
 def _prepared(
@@ -90,16 +88,16 @@ def _prepared(
             store.keep(document, key if key.startswith(snapshots.outline_key("")) else "")
         store.append(events)
         _require_runs(store, name)
-        portable = EventExporter(store, graph.root, name)
-        events = portable.events()
+        exporter = EventExporter(store, graph.root, name)
+        events = exporter.events()
         moves = dict(_moves_to_this_code(store, graph))
         events += [Event("move", math.nextafter(last, math.inf), *pair) for pair in moves.items()]
-        absent = {n for n in WorldLines(store).nodes(*_ON_NODES) if n not in graph} - moves.keys()
-    return MemoryImport(name, events, portable.documents, sorted(absent), left_out)
+        absent = {n for n in WorldLines(store).nodes(*NODE_KINDS) if n not in graph} - moves.keys()
+    return MemoryImport(name, events, exporter.documents, sorted(absent), left_out)
 
 
 def _require_runs(store: Store, name: str) -> None:
-    """A later run is compared with the one in which a test failed."""
+    """An open failure needs its run, because later runs are compared with it."""
     runs = {run.subject for run in store.every("run")}
     for failure in store.every("failure"):
         is_whole = failure.data["run"] in runs and failure.data["snapshot"]
@@ -111,14 +109,14 @@ def _require_runs(store: Store, name: str) -> None:
 
 
 def _moves_to_this_code(store: Store, graph: Graph) -> Iterator[tuple[str, str]]:
-    """Renames made here since the export, and the way back from those made only there."""
+    """Renames made here since the export, and the reverse of those that only the export has."""
     lines, run = WorldLines(store), store.latest("run")
-    lost = sorted(node for node in lines.nodes(*_ON_NODES) if node not in graph)
-    for node in lost:  # without a run, git's record of renamed files is all there is
+    missing = sorted(node for node in lines.nodes(*NODE_KINDS) if node not in graph)
+    for node in missing:  # without a run, git's record of renamed files is all there is
         file = file_of(node)
-        if (heir := graph.renames.get(file, file) + node.removeprefix(file)) in graph:
-            yield node, heir
-    if run and lost:
+        if (new_id := graph.renames.get(file, file) + node.removeprefix(file)) in graph:
+            yield node, new_id
+    if run and missing:
         here = snapshots.take_snapshot(store, graph)
         yield from moves_between(store, graph, run.data["snapshot"], here)
     for move in reversed(store.every("move")):

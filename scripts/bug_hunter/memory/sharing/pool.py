@@ -1,10 +1,10 @@
-"""What a project tells a hub and learns from it, and whether the user agreed to that.
+"""The statistics that a project shares with a hub, its copy of the pool, and the user's consent.
 
 It is all kept in the user's own folder, so no repository can bring consent or a pool with it.
 """
 
-import hashlib
 import os
+import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
@@ -15,6 +15,7 @@ from typing import Any, Literal, TypedDict
 
 from bug_hunter.core import artifacts, git, schemas
 from bug_hunter.core.approval import user_dir
+from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.state import state_path
 from bug_hunter.findings.weights import rule_key
@@ -63,7 +64,7 @@ def voters_of(finding: Mapping[str, Any]) -> dict[str, str]:
 
 
 def rule_outcomes(decisions: list[Mapping[str, Any]]) -> dict[str, Counter[str]]:
-    """From decisions, newest first. A finding counts once, by the last word on it."""
+    """From decisions, newest first. A finding counts once, by its latest decision."""
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     for decision in {each["fingerprint"]: each for each in reversed(decisions)}.values():
         for voter in voters_of(decision["finding"]).items():
@@ -94,12 +95,12 @@ def projects_folder() -> Path:
 
 
 def folder_of(root: Path) -> Path:
-    """One for a project and all its worktrees."""
-    return projects_folder() / hashlib.sha256(os.fsencode(state_path(root))).hexdigest()[:32]
+    """The folder for a project and all its worktrees."""
+    return projects_folder() / digest(os.fsencode(state_path(root)), 32)
 
 
 def is_planted() -> bool:
-    """BUG_HUNTER_HOME may point into a checkout, whose files are not the user's word."""
+    """BUG_HUNTER_HOME may point into a checkout, whose files cannot give consent for the user."""
     folder = hub_folder()
     return folder.is_symlink() or bool(folder.is_dir() and git.ask(folder, "ls-files"))
 
@@ -109,7 +110,7 @@ def has_consent(root: Path) -> bool:
 
 
 def pool_of(root: Path) -> Experience | None:
-    """None too if the copy is damaged: the next sync replaces it, and `status` shows its lack."""
+    """None too if the copy is damaged: the next sync replaces it, and `status` reports it."""
     if not has_consent(root):
         return None
     try:
@@ -123,8 +124,6 @@ def sync_later(root: Path) -> None:
     """Start `bug-hunter sync` on its own if one is due. Nobody waits for it."""
     if not has_consent(root):
         return
-    import subprocess
-
     attempt = folder_of(root) / ATTEMPT
     with suppress(OSError):  # A review must not fail for this. `status` shows the pool's age.
         if attempt.exists() and abs(time.time() - attempt.stat().st_mtime) < SYNC_INTERVAL_SECONDS:

@@ -1,8 +1,8 @@
-"""What the tests of one run touched, in nodes."""
+"""Which graph nodes the tests of one run executed or depend on."""
 
 from collections.abc import Iterable
 
-from bug_hunter.diagnosis.localize import node_of_test
+from bug_hunter.diagnosis.localize.shared_words import node_of_test
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.graph import path_to, walk
 from bug_hunter.testing.results import TestResult
@@ -10,7 +10,7 @@ from bug_hunter.testing.results import TestResult
 _LONGEST_PATH = 12
 
 
-class Footprints:
+class RunCoverage:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._ran: dict[str, set[str]] = {}
@@ -21,15 +21,15 @@ class Footprints:
         return list(dict.fromkeys(filter(None, nodes)))
 
     def innermost(self, result: TestResult) -> Node | None:
-        """Where the test failed."""
+        """The node in which the test failed."""
         nodes = (self._graph.node_at(frame.file, frame.line) for frame in reversed(result.frames))
         return next(filter(None, nodes), None) or self.test_node(result)
 
     def test_node(self, result: TestResult) -> Node | None:
-        return node_of_test(result, self._graph) or self._graph.node(result.file)
+        return node_of_test(result, self._graph)
 
     def ran(self, result: TestResult) -> set[str]:
-        """Empty if the test was not traced."""
+        """The nodes that a test executed. Empty if it was not traced."""
         if result.id not in self._ran:
             nodes = (self._graph.node_at(f, n) for f, lines in result.lines.items() for n in lines)
             self._ran[result.id] = {node.id for node in nodes if node}
