@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.terminal import plural
 from bug_hunter.diagnosis import briefing_format
@@ -16,7 +17,7 @@ from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.diagnosis.scan import Overview, overview
 from bug_hunter.graph import Node, load_graph
 from bug_hunter.memory.database import DamagedMemoryError
-from bug_hunter.memory.events import NODE_KINDS, Event, timestamp
+from bug_hunter.memory.events import NODE_KINDS, Event
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.recording.spool import is_opted_in, pending_runs
 from bug_hunter.memory.sharing.exporting import write_export
@@ -182,7 +183,7 @@ def _events(memory: Memory, node: str, limit: int) -> Iterator[Event]:
 def _entry(event: Event) -> Entry:
     kind, summary, detail = _describe_event(event)
     diff = event.data.get("diff", [])
-    at = timestamp(event.time)
+    at = timestamp_of(event.time)
     return {"at": at, "kind": kind, "summary": summary, "detail": detail, "diff": diff}
 
 
@@ -208,6 +209,8 @@ def _describe_event(event: Event) -> tuple[str, str, str]:
 
 def export_memory(root: Path, target: Path | None) -> int:
     """Write the export, to standard output for None, and count its events."""
+    if target and target.resolve() == store_path(root).resolve():
+        raise InputError(f"{target} is the memory itself", remedy="Name another file with -o.")
     with open_memory(load_graph(root)) as memory:
         return write_export(memory.store, root, target)
 

@@ -3,12 +3,13 @@
 from itertools import pairwise
 from typing import Literal, NotRequired, TypedDict
 
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.diagnosis.curvature import CurvatureMap, Level, Pressure, level_of
 from bug_hunter.diagnosis.parameters import SERIOUS_WEIGHT
 from bug_hunter.graph import Node
 from bug_hunter.memory import sources
 from bug_hunter.memory.changes import NodeChanges
-from bug_hunter.memory.events import Event, timestamp
+from bug_hunter.memory.events import Event
 from bug_hunter.memory.failures import OpenFailure
 from bug_hunter.memory.project_memory import Memory
 
@@ -134,7 +135,7 @@ def failing_tests(failures: list[OpenFailure]) -> list[FailingTest]:
 def _fix_of(event: Event) -> Fix:
     data = event.data
     return {
-        "at": timestamp(event.time),
+        "at": timestamp_of(event.time),
         "tests": data["tests"][:LISTED],
         "message": data["message"],
         "diff": data["diff"],
@@ -176,7 +177,7 @@ class Describer:
         data, failing = pressure.event.data, self._curvatures.failing_through(node.id)
         edited = data["body"] != node.body_hash
         return {
-            "failed_at": timestamp(pressure.event.time),
+            "failed_at": timestamp_of(pressure.event.time),
             "tests": failing_tests(failing),
             "test_count": len(failing),
             "path": [self._current(step, pressure) for step in data.get("path", ())],
@@ -206,7 +207,7 @@ class Describer:
         nodes = {self._current(each, pressure) for each in known}
         suspects = self._curvatures.pressures
         return {
-            "passed_at": timestamp(last_pass["time"]),
+            "passed_at": timestamp_of(last_pass["time"]),
             "nodes": sorted(nodes, key=lambda n: (n != node.id, n not in suspects, n))[:LISTED],
             "node_count": len(nodes),
             "includes_this": pressure.event.data["changed"],

@@ -9,7 +9,7 @@ from bug_hunter.diagnosis.localize.error_messages import is_failed_import
 from bug_hunter.diagnosis.run_coverage import RunCoverage
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
-from bug_hunter.languages import is_test_path
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.memory import namesakes, sources
 from bug_hunter.memory.changes import NodeChange, NodeChanges
 from bug_hunter.memory.events import Event, Kind
@@ -119,7 +119,7 @@ class Recovery:
         files = set(map(file_of, changed))
         if file and file not in files | self._loaded:
             return False
-        if self._new_outcomes.has_title_of(failure) and not any(map(is_test_path, files)):
+        if self._new_outcomes.has_title_of(failure) and not any(map(is_test, files)):
             return False
         return not command and bool(changed) and self._repeats_run(failure.data["run"])
 

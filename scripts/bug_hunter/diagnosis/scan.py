@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import progress
 from bug_hunter.diagnosis.curvature import CurvatureMap
@@ -16,8 +17,8 @@ from bug_hunter.diagnosis.outdated_reports import edits_after, with_unknown_sour
 from bug_hunter.diagnosis.parameters import HIGH
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.graph import Graph, load_graph
-from bug_hunter.languages import LANGUAGE_NAMES, language_named
-from bug_hunter.memory.events import digest, timestamp
+from bug_hunter.languages import language_named
+from bug_hunter.memory.events import digest
 from bug_hunter.memory.failures import flaky_tests
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.memory.recording.spool import rescue
@@ -27,7 +28,6 @@ from bug_hunter.testing.results import TestRun
 
 DEFAULT_TOP = 200
 DEFAULT_FAIL_ABOVE = 0.85
-LANGUAGES = LANGUAGE_NAMES
 _MOST_TESTS_LISTED = 100
 
 
@@ -202,7 +202,7 @@ def _last_run(memory: Memory) -> RunSummary | None:
         return None
     fixes = memory.store.about("fix", run.subject)
     return {
-        "at": timestamp(run.time),
+        "at": timestamp_of(run.time),
         "passed": run.data["passed"],
         "failed": run.data["failed"],
         "skipped": run.data["skipped"],

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -78,7 +77,3 @@ def safe_ids(ids: Sequence[str]) -> dict[str, str]:
         test: text if text == test else f"{text} {digest(test).hex()[:4]}"
         for test, text in zip(ids, redact_many(list(ids)), strict=True)
     }
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -42,11 +42,3 @@ def open_stored_memory(
             with suppress(IncompleteError):
                 follow_moves(store, graph, now)
         yield Memory(store, graph, WorldLines(store), now, branch)
-
-
-def open_memory(
-    graph: Graph, *, create: bool = False, now: float = 0, branch: str = ""
-) -> AbstractContextManager[Memory]:
-    from bug_hunter.diagnosis import refresh
-
-    return refresh.open_memory(graph, create=create, now=now, branch=branch)

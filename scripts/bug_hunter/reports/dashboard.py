@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.inspection import DEFAULT_ENTRIES, timeline
 from bug_hunter.diagnosis.node_report import Describer
@@ -10,7 +11,7 @@ from bug_hunter.diagnosis.parameters import HIGH, MEDIUM
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.diagnosis.scan import overview
 from bug_hunter.graph import Graph, Node
-from bug_hunter.memory.events import NODE_KINDS, timestamp
+from bug_hunter.memory.events import NODE_KINDS
 from bug_hunter.memory.project_memory import Memory
 from bug_hunter.reports.page import asset, render_page
 
@@ -36,7 +37,7 @@ def render_dashboard(graph: Graph, metrics: Mapping[str, object]) -> str:
         }
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
     scripts = [plotly, *(asset(f"dashboard_{name}.js") for name in _SCRIPTS)]
-    context = {"project": graph.root.name, "summary": summary, "written": timestamp(memory.now)}
+    context = {"project": graph.root.name, "summary": summary, "written": timestamp_of(memory.now)}
     return render_page("dashboard", scripts, data, **context)
 
 

@@ -1,4 +1,4 @@
-"""Findings in the form that formats for machines share. Each format renames these fields."""
+"""The fields that all formats for machines share, and the two formats that only rename them."""
 
 from hashlib import blake2b
 from typing import Literal, NamedTuple
@@ -7,13 +7,15 @@ import orjson
 
 from bug_hunter.core.contracts import FindingType, Severity
 from bug_hunter.core.terminal import printable
-from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Edit, Entry
+from bug_hunter.findings.edits import Edit
+from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Entry
 from bug_hunter.reports.phrases import clip, sentences, some_of
 from bug_hunter.reports.view import ReportView
 
 TOOL = "bug-hunter"
 Level = Literal["error", "warning", "note"]
 _LEVELS: dict[Severity, Level] = {"critical": "error", "major": "warning", "minor": "note"}
+_RDJSON_SEVERITIES = {"error": "ERROR", "warning": "WARNING", "note": "INFO"}
 _LONGEST_FIX = 1000
 _MOST_REPORTERS = 4
 
@@ -96,3 +98,54 @@ def incomplete_review(view: ReportView) -> IncompleteReview | None:
 
 def as_json(document: object) -> str:
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+
+
+def render_gitlab(view: ReportView) -> str:
+    """GitLab's Code Quality report."""
+    issues = [
+        _gitlab_issue(each, each.summary, each.severity, each.line) for each in diagnostics(view)
+    ]
+    if incomplete := incomplete_review(view):
+        issues.insert(0, _gitlab_issue(incomplete, incomplete.message, "blocker", 1))
+    return as_json(issues)
+
+
+def _gitlab_issue(
+    about: Diagnostic | IncompleteReview, text: str, severity: str, line: int
+) -> dict[str, object]:
+    return {
+        "description": text,
+        "check_name": about.rule,
+        "fingerprint": about.fingerprint,
+        "severity": severity,
+        "location": {"path": about.path, "lines": {"begin": line}},
+    }
+
+
+def render_rdjson(view: ReportView) -> str:
+    """reviewdog's diagnostic format."""
+    found = [_rdjson_diagnostic(each) for each in diagnostics(view)]
+    if incomplete := incomplete_review(view):
+        found.insert(0, _rdjson_incomplete(incomplete))
+    return as_json({"source": {"name": TOOL}, "diagnostics": found})
+
+
+def _rdjson_diagnostic(each: Diagnostic) -> dict[str, object]:
+    # Without columns, a range is whole lines and includes the last one.
+    lines = {"start": {"line": each.line}, "end": {"line": each.end_line}}
+    return {
+        "message": each.message,
+        "severity": _RDJSON_SEVERITIES[each.level],
+        "code": {"value": each.rule},
+        "location": {"path": each.path, "range": lines},
+        **({"suggestions": [{"range": lines, "text": each.edit.text}]} if each.edit else {}),
+    }
+
+
+def _rdjson_incomplete(incomplete: IncompleteReview) -> dict[str, object]:
+    return {
+        "message": incomplete.message,
+        "severity": "ERROR",
+        "code": {"value": incomplete.rule},
+        "location": {"path": incomplete.path},
+    }

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bug_hunter.core.contracts import Debate, Finding, VerdictItem, owner_of
+from bug_hunter.findings.edits import Edit
 from bug_hunter.redaction import MASK
 from bug_hunter.reports.phrases import clip, sentences
 
@@ -20,14 +21,6 @@ class CodeLine(NamedTuple):
     number: int
     text: str
     is_marked: bool
-
-
-class Edit(NamedTuple):
-    """`text` takes the place of whole lines. It does not end in a line break."""
-
-    line: int
-    end_line: int
-    text: str
 
 
 class Entry:
@@ -88,7 +81,7 @@ class Entry:
 
     @property
     def edit(self) -> Edit | None:
-        """The fix, if a program may apply it as it is."""
+        """The fix, if a program may apply it as it is. Its text has no final line break."""
         if (fix := self.fix) is None or not _is_exact(fix):
             return None
         lines = _lines_of(fix)

@@ -10,8 +10,8 @@ FORMATS = {
     "terminal": "terminal:render",
     "html": "html:render",
     "sarif": "sarif:render",
-    "gitlab": "gitlab:render",
-    "rdjson": "rdjson:render",
+    "gitlab": "diagnostics:render_gitlab",
+    "rdjson": "diagnostics:render_rdjson",
     "github": "github:render",
 }
 

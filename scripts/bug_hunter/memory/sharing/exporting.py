@@ -12,13 +12,12 @@ from typing import Any, TypeVar, get_args
 
 from bug_hunter.core import artifacts, schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.graph import load_graph
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
 from bug_hunter.memory.events import Event, Kind, digest
-from bug_hunter.memory.project_memory import open_memory
 from bug_hunter.memory.store import Store
-from bug_hunter.redaction import redact_many, redact_text
+from bug_hunter.redaction import redact_many
+from bug_hunter.redaction.scrub import map_texts, scrubbed
 
 FORMAT = "bug-hunter-memory"
 _START = r"(?:file://|(?<![\w.…/\\)\]}~-])|(?<=\\[nt]))"
@@ -35,6 +34,7 @@ _ANY_PATH = re.compile(
     rf"{_START}(?:(?:/(?:{_SYSTEM_FOLDERS})|{_DRIVE}|\\\\{_PART})(?:{_STEP})+"
     rf"|(?:/{_PART}){{2,}}\.[A-Za-z]\w{{0,5}}\b)"
 )
+_Json = TypeVar("_Json")
 
 
 class Scrubber:
@@ -48,15 +48,15 @@ class Scrubber:
         )
         self._is_distinctive = len(root.parts) > 2
 
-    def prose(self, texts: Sequence[str]) -> list[str]:
-        return [self._shortened(text, _ANY_PATH) for text in redact_many(texts)]
+    def prose(self, value: _Json) -> _Json:
+        return map_texts(scrubbed(value), lambda text: self._shortened(text, _ANY_PATH))
 
     def names(self, texts: Sequence[str]) -> list[str]:
         """Only home folders are shortened in test ids, which must still match later runs."""
         return [self._shortened(text, _HOME_PATH) for text in redact_many(texts)]
 
     def diff(self, lines: Sequence[str], file: str) -> list[str]:
-        code = redact_text("\n".join(line[1:].replace("\n", " ") for line in lines), file)
+        code = scrubbed("\n".join(line[1:].replace("\n", " ") for line in lines), path=file)
         pairs = zip(lines, code.split("\n"), strict=False)
         return [line[0] + self._shortened(text, _ANY_PATH) for line, text in pairs]
 
@@ -80,7 +80,6 @@ _ABOUT_A_TEST = ("failure", "pass", "flake")
 _IDENTIFIERS = frozenset(
     ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
 ) | {"review_id", "fingerprint", "base", "head"}
-_TEST_NAMES = ("tests", "first_test")
 _LARGEST_EXACT_INTEGER = 2**53
 _Shape = TypeVar("_Shape", list[str], dict[str, str])
 
@@ -112,7 +111,6 @@ class EventExporter:
         """Text is taken for prose unless it is known to be something else."""
         if not value or name in _IDENTIFIERS:
             return _with_integers(value)
-        scrub = self._scrubber.names if name in _TEST_NAMES else self._scrubber.prose
         match name, value:
             case "snapshot", str():
                 return self._snapshot(value)
@@ -122,11 +120,11 @@ class EventExporter:
                 return self._scrubber.diff(value, file)
             case _, dict():
                 return self._fields(value, file)
-            case _, str():
-                return scrub([value])[0]
-            case _, [str(), *_]:
-                return scrub(value)
-        return _with_integers(value)
+            case "tests" | "first_test", _:
+                return map_texts(
+                    _with_integers(value), lambda test: self._scrubber.names([test])[0]
+                )
+        return self._scrubber.prose(_with_integers(value))
 
     def _list(self, key: str) -> str:
         if key not in self._lists:
@@ -171,15 +169,8 @@ def _with_integers(value: object) -> object:
     return value
 
 
-def export_memory(root: Path, target: Path | None) -> int:
-    with open_memory(load_graph(root)) as memory:
-        return write_export(memory.store, root, target)
-
-
 def write_export(store: Store, root: Path, target: Path | None) -> int:
     """Write the export, to standard output for None, and count its events."""
-    if target and target.resolve() == store.path.resolve():
-        raise InputError(f"{target} is the memory itself", remedy="Name another file with -o.")
     store.check()
     name = f"the memory {store.path}"
     exporter = EventExporter(store, root, name)

@@ -14,7 +14,6 @@ from bug_hunter.memory.events import Event
 
 _ORIGIN = "fixbug"
 _LONGEST_DETAIL = 2000  # generous, because a cut before redaction could split a secret
-_LATEST_TIME = 253e9
 _NAMED_CANDIDATES = 3
 # fixbug writes a "fix" for every test that passes, in these words or in none.
 _PLAIN_PASS = re.compile(r"test passed\b|$")
@@ -55,18 +54,12 @@ def read_fixbug(world_lines: object, graph: Graph, source: str) -> tuple[list[Ev
 def _entries(name: str, rows: list[Any], left_out: LeftOut) -> Iterator[_Entry]:
     for index, row in enumerate(rows):
         fields = {k.strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
-        kind, time = str(fields.get("kind")).strip().lower(), _seconds(fields.get("ts"))
+        kind, time = str(fields.get("kind")).strip().lower(), seconds_of(fields.get("ts"))
         if kind in ("failure", "fix") and time:
             yield _Entry(time, kind, str(fields.get("detail") or "").strip()[:_LONGEST_DETAIL])
         elif row:
             fault = "kind is not failure or fix" if time else "ts is not a time"
             left_out.unreadable.append(f"{name}, event {index + 1}: {fault}")
-
-
-def _seconds(stamp: object) -> float | None:
-    if isinstance(stamp, str):
-        stamp = seconds_of(stamp)
-    return float(stamp) if isinstance(stamp, int | float) and 1 < stamp < _LATEST_TIME else None
 
 
 def _without_plain_passes(entries: list[_Entry], left_out: LeftOut) -> list[_Entry]:

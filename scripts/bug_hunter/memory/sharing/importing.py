@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.core import artifacts
+from bug_hunter.core.clock import timestamp_of
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.graph import Graph
 from bug_hunter.graph.model import file_of
 from bug_hunter.memory import snapshots
-from bug_hunter.memory.events import NODE_KINDS, Event, timestamp
+from bug_hunter.memory.events import NODE_KINDS, Event
 from bug_hunter.memory.sharing.exporting import EventExporter, require_export
 from bug_hunter.memory.sharing.fixbug import LeftOut, read_fixbug
 from bug_hunter.memory.store import Store, scratch_store
@@ -79,7 +80,7 @@ def _prepared(
     last = max((event.time for event in events), default=0.0)
     if last > time.time() + _CLOCK_SKEW_SECONDS:  # No later pass or decision could overrule it.
         raise InputError(
-            f"{name} has an event in the future, at {timestamp(last)}",
+            f"{name} has an event in the future, at {timestamp_of(last)}",
             remedy="Check the clocks of this machine and of the one that wrote it.",
         )
     with scratch_store() as store:
