@@ -49,9 +49,10 @@ def side_by_side(
 ) -> Iterator[list[Future[_Result]]]:
     """Run the task for each item in a thread of its own. All have ended when the block has."""
     jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+    is_served = threading.Event()
 
     def run(item: _Item) -> _Result:
-        _this_thread.jobs = jobs
+        _this_thread.jobs, _this_thread.is_served = jobs, is_served
         try:
             return task(item)
         finally:
@@ -59,9 +60,13 @@ def side_by_side(
 
     with ThreadPoolExecutor(len(items) or 1) as pool:
         yield [pool.submit(run, item) for item in items]
-        for _ in items:  # each thread sends None as it ends
-            while handed_over := jobs.get():
-                _serve(*handed_over)
+        try:
+            is_served.set()
+            for _ in items:  # each thread sends None as it ends
+                while handed_over := jobs.get():
+                    _serve(*handed_over)
+        finally:
+            is_served.clear()
 
 
 def _on_main_thread(job: Callable[[], _Result]) -> _Result:
@@ -69,9 +74,10 @@ def _on_main_thread(job: Callable[[], _Result]) -> _Result:
         return _with_timer(job)
     answer: Future[_Result] = Future()
     jobs.put((job, answer))
-    if not wait([answer], _HANDOVER_SECONDS).done and answer.cancel():
-        _this_thread.jobs = None  # so that later files do not wait as well
-        raise _NeedsWorkerError
+    while not wait([answer], _HANDOVER_SECONDS).done:
+        if not _this_thread.is_served.is_set() and answer.cancel():
+            _this_thread.jobs = None  # so that later files do not wait as well
+            raise _NeedsWorkerError
     return answer.result()
 
 
