@@ -10,13 +10,13 @@ from bug_hunter.core.terminal import plural
 from bug_hunter.diagnosis.node_report import advice_for
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback import ignores
-from bug_hunter.feedback.decisions import RESOLVED, Ruling, kept_answers
-from bug_hunter.feedback.remembered import RememberedDecisions
+from bug_hunter.feedback.decisions import Ruling, kept_answers
 from bug_hunter.feedback.resolution import resolver_for
 from bug_hunter.findings.identity import is_unedited, match, record_of
 from bug_hunter.findings.reranking import Boost, noting, reranked, with_notes
 from bug_hunter.findings.vote import conclusion
 from bug_hunter.graph import Graph
+from bug_hunter.memory.decided import Decisions, is_rejection
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.project_memory import Memory
 
@@ -36,7 +36,13 @@ def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None
         items = [_with_function(item, graph) for item in items]
         try:
             with open_memory(graph) as memory:
-                remembered, boosts = _look_up(items, memory)
+                decisions = Decisions(memory)
+                remembered = decisions.on_items(items)
+                boosts = {
+                    item["bucket_id"]: _boosts(item, memory, decisions)
+                    for item in items
+                    if not is_rejection(remembered.get(item["bucket_id"]))
+                }
             if change:
                 answers = _answers_by_bucket(verdict, items, change, graph.root)
         except BugHunterError as error:
@@ -47,7 +53,7 @@ def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None
     def decided(item: VerdictItem) -> VerdictItem:
         earlier, answer = remembered.get(item["bucket_id"]), answers.get(item["bucket_id"])
         why = f": {earlier.data['reason']}" if earlier and earlier.data["reason"] else ""
-        if earlier and earlier.data["status"] == "rejected":
+        if is_rejection(earlier):
             sentence = f"Dismissed by the user, and its code has not changed since{why}"
             return _dismissed(_without_acceptance(item, verdict["threshold"]), sentence)
         if comments and item["outcome"] != "style" and (comment := comments.on(item)):
@@ -73,28 +79,13 @@ def _with_function(item: VerdictItem, graph: Graph) -> VerdictItem:
     return {**item, "function": "" if node.kind == "file" else node.name} if node else item
 
 
-def _look_up(
-    items: list[VerdictItem], memory: Memory
-) -> tuple[dict[str, Event], dict[str, list[Boost]]]:
-    """By bucket id: the remembered decision on each item, and what history adds to its rank."""
-    lookup = RememberedDecisions(memory, items)
-    decisions = {item["bucket_id"]: found for item in items if (found := lookup.on(item))}
-    dismissed = {name for name, each in decisions.items() if each.data["status"] == "rejected"}
-    boosts = {
-        item["bucket_id"]: _boosts(item, memory, lookup)
-        for item in items
-        if item["bucket_id"] not in dismissed
-    }
-    return decisions, boosts
-
-
-def _boosts(item: VerdictItem, memory: Memory, lookup: RememberedDecisions) -> list[Boost]:
-    node = lookup.node_of(item)
-    latest = {each.data["fingerprint"]: each.data for each in reversed(lookup.in_code(node))}
-    confirmed = sum(each["status"] == "accepted" for each in latest.values())
+def _boosts(item: VerdictItem, memory: Memory, decisions: Decisions) -> list[Boost]:
+    node = decisions.places.of(item).node
+    latest = decisions.latest_in(node)
+    confirmed = sum(each["status"] == "accepted" for each in latest)
     dismissed = sum(
         each["status"] == "rejected" and each["finding"]["type"] == item["primary_type"]
-        for each in latest.values()
+        for each in latest
     )
     boosts = [
         Boost(_UNSETTLED_BOOST, advice["text"])
@@ -122,7 +113,7 @@ def _answers_by_bucket(
     return {
         items[new]["bucket_id"]: answers[old]
         for old, new in match(earlier, current, resolver_for(verdict, change).file_of).items()
-        if answers[old]["reason"] != RESOLVED and is_unedited(earlier[old], current[new])
+        if answers[old]["decided_via"] != "fix" and is_unedited(earlier[old], current[new])
     }
 
 

@@ -1,4 +1,4 @@
-"""Putting a checked fix into the code, if the code is still what was reviewed."""
+"""Writing a checked fix into the code, if the code is still what was reviewed."""
 
 import stat
 from collections.abc import Mapping

@@ -1,12 +1,16 @@
-"""The one way in for decisions: to the weights of reviewers and rules, and to the world lines."""
+"""Recording decisions, in the memory and in the history that the weights are learned from.
+
+The `decide` command, a pull request's answers, ignore comments, fixes and imported files all go
+through `record`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from bug_hunter.core import artifacts, git
+from bug_hunter.core import artifacts, clock, git
 from bug_hunter.core.contracts import Verdict, VerdictItem
 from bug_hunter.core.output_folder import keep_from_git
 from bug_hunter.core.own_files import HISTORY_LOCK, HISTORY_NAME, WEIGHTS_NAME
@@ -15,12 +19,14 @@ from bug_hunter.feedback.history import Decision, Learned, learn
 from bug_hunter.feedback.ownership import claim
 from bug_hunter.feedback.review_paths import ReviewPaths
 from bug_hunter.findings.identity import FindingRecord, record_of
+from bug_hunter.memory.decided import DecidedVia, decided_via
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.reviews import remember_decisions
 from bug_hunter.memory.store import Store, open_store, store_path
 
+ANSWERS_FILE = "answers.json"
+
 Status = Literal["accepted", "rejected"]
-RESOLVED = "Its code was changed, and the finding went away."
 
 
 class Ruling(TypedDict):
@@ -30,23 +36,31 @@ class Ruling(TypedDict):
     status: Status
     reason: str
     timestamp: str
+    decided_via: DecidedVia
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat()
-
-
-def ruling(finding: FindingRecord, status: Status, reason: str, timestamp: str = "") -> Ruling:
-    return {"finding": finding, "status": status, "reason": reason, "timestamp": timestamp or now()}
+def ruling(
+    finding: FindingRecord,
+    status: Status,
+    reason: str,
+    timestamp: str = "",
+    *,
+    via: DecidedVia = "person",
+) -> Ruling:
+    timestamp = timestamp or clock.now("microseconds")
+    return Ruling(
+        finding=finding, status=status, reason=reason, timestamp=timestamp, decided_via=via
+    )
 
 
 def fix_of(finding: FindingRecord, timestamp: str = "") -> Ruling:
-    """To fix a finding is to accept it."""
-    return ruling(finding, "accepted", RESOLVED, timestamp)
+    """Whoever fixes a finding has accepted it."""
+    reason = "Its code was changed, and the finding went away."
+    return ruling(finding, "accepted", reason, timestamp, via="fix")
 
 
 def decide(
-    ledger: ReviewPaths, verdict: Verdict, items: Sequence[VerdictItem], status: Status, reason: str
+    paths: ReviewPaths, verdict: Verdict, items: Sequence[VerdictItem], status: Status, reason: str
 ) -> Learned:
     review_id = verdict.get("review_id", "")
     rows: list[Decision] = [
@@ -54,38 +68,35 @@ def decide(
         for item in items
         for row in _rows(ruling(record_of(item, review_id), status, reason))
     ]
-    return record(ledger, rows)
+    return record(paths, rows)
 
 
-def record_rulings(ledger: ReviewPaths, rulings: Sequence[Ruling]) -> None:
+def record_rulings(paths: ReviewPaths, rulings: Sequence[Ruling]) -> None:
     if rulings:
-        record(ledger, [row for each in rulings for row in _rows(each)])
+        record(paths, [row for each in rulings for row in _rows(each)])
 
 
-def record(
-    ledger: ReviewPaths, decisions: Sequence[Decision], *, imported: bool = False
-) -> Learned:
-    """The memory comes first: if it cannot be written, the same call can be made again."""
-    root = ledger.root if ledger.root and store_path(ledger.root).exists() else None
-    if root is None:
-        return count(ledger, decisions, once=imported)
+def record(paths: ReviewPaths, decisions: Sequence[Decision], *, imported: bool = False) -> Learned:
+    """The memory is written first. If that fails, nothing is counted."""
+    if (root := paths.root) is None or not store_path(root).exists():
+        return count(paths, decisions, once=imported)
     remember = (
-        partial(_remember_imported, root, ledger) if imported else partial(_remember_own, root)
+        partial(_remember_imported, root, paths) if imported else partial(_remember_own, root)
     )
-    return count(ledger, decisions, once=imported, prepare=remember)
+    return count(paths, decisions, once=imported, prepare=remember)
 
 
 def count(
-    ledger: ReviewPaths,
+    paths: ReviewPaths,
     decisions: Sequence[Decision],
     *,
     once: bool = False,
     prepare: Callable[[Sequence[Decision]], Sequence[Decision]] = list,
 ) -> Learned:
     """Add to the history and the weights alone, and mark both as the project's."""
-    history, weights = ledger.history, ledger.weights
+    history, weights = paths.history, paths.weights
     is_new = history.name == HISTORY_NAME and not history.exists()
-    owner = partial(claim, weights, ledger.root)
+    owner = partial(claim, weights, paths.root)
     learned = learn(decisions, history, weights, once=once, claim=owner, prepare=prepare)
     if is_new:
         keep_from_git(history.parent, HISTORY_NAME, HISTORY_LOCK)
@@ -94,8 +105,8 @@ def count(
     return learned
 
 
-def last_words(store: Store) -> dict[str, Event]:
-    """The standing decision on each finding, by fingerprint."""
+def latest_decisions(store: Store) -> dict[str, Event]:
+    """The latest decision on each finding, by fingerprint."""
     return {event.data["fingerprint"]: event for event in reversed(store.every("decision"))}
 
 
@@ -114,6 +125,7 @@ def _rows(decided: Ruling) -> Iterator[Decision]:
             "status": decided["status"],
             "reason": decided["reason"],
             "timestamp": decided["timestamp"],
+            "decided_via": decided["decided_via"],
             "review_id": finding["review_id"],
             "fingerprint": finding["fingerprint"],
         }
@@ -122,31 +134,29 @@ def _rows(decided: Ruling) -> Iterator[Decision]:
 
 def _remember_own(root: Path, rows: Sequence[Decision]) -> Sequence[Decision]:
     with open_store(root) as store:
-        standing = last_words(store)
+        previous = latest_decisions(store)
         per_finding = {row["fingerprint"]: row for row in rows}
-        news = [
-            row for name, row in per_finding.items() if _is_news(row, standing.get(name), store)
-        ]
+        news = [row for name, row in per_finding.items() if _is_new(row, previous.get(name), store)]
     remember_decisions(root, news)
     return rows
 
 
-def _is_news(row: Decision, standing: Event | None, store: Store) -> bool:
-    """Saying the same again counts only once the code has changed, and the first has lapsed."""
+def _is_new(row: Decision, previous: Event | None, store: Store) -> bool:
+    """A repeated decision is new only if the code has changed, so that the first has expired."""
     latest = store.latest("finding", row["fingerprint"])
-    if standing is None or latest is None:
+    if previous is None or latest is None:
         return True
-    said, then, code = standing.data, standing.data["finding"], latest.data
+    stored, then, code = previous.data, previous.data["finding"], latest.data
     # The same line in another function has the same fingerprint.
-    was = said["status"], said["reason"], standing.node, then["body"], then["anchor"]
+    was = stored["status"], stored["reason"], previous.node, then["body"], then["anchor"]
     return was != (row["status"], row["reason"], latest.node, code["body"], code["anchor"])
 
 
 def _remember_imported(
-    root: Path, ledger: ReviewPaths, rows: Sequence[Decision]
+    root: Path, paths: ReviewPaths, rows: Sequence[Decision]
 ) -> Sequence[Decision]:
-    """An undated BUG-001 is that of the review beside the history, not of any other."""
-    review_id = ledger.verdict().get("review_id") if ledger.has_verdict else None
+    """In an undated row, BUG-001 refers to the review in the history's folder."""
+    review_id = paths.verdict().get("review_id") if paths.has_verdict else None
     named: list[Decision] = [
         {"review_id": review_id, **row} if review_id and "timestamp" not in row else row
         for row in rows
@@ -158,7 +168,7 @@ def _remember_imported(
 
 
 def _rule_of(row: Decision, store: Store) -> str | None:
-    """A row written by hand names the reviewer. The review knows which of its rules spoke."""
+    """The rule behind a finding, for a row written by hand, which names only the reviewer."""
     review = store.latest("review", row["review_id"]) if "review_id" in row else None
     numbered = review.data["buckets"] if review else {}
     fingerprint = row.get("fingerprint") or numbered.get(row.get("bucket_id", "").upper(), "")
@@ -167,32 +177,30 @@ def _rule_of(row: Decision, store: Store) -> str | None:
 
 
 def voters_key(fingerprint: str) -> str:
-    """Under which the memory keeps who reported a finding, and by which rule."""
+    """The key under which the memory keeps who reported a finding, and by which rule."""
     return f"voters:{fingerprint}"
-
-
-FILE_NAME = "answers.json"
 
 
 def keep_answers(root: Path, answers: Sequence[Ruling]) -> None:
     head = git.commit_of(root, "HEAD")
-    artifacts.save(state_dir(root) / FILE_NAME, {"head": head, "answers": answers})
+    artifacts.save(state_dir(root) / ANSWERS_FILE, {"head": head, "answers": answers})
 
 
 def kept_answers(root: Path) -> list[Ruling]:
-    """Those read at this commit, unless somebody has decided otherwise since."""
-    path = state_path(root) / FILE_NAME
+    """The pull request's answers as read at this commit, unless overruled since."""
+    path = state_path(root) / ANSWERS_FILE
     if not path.exists():
         return []
     kept = artifacts.load(path, "answers")
     if not kept["answers"] or kept["head"] != git.commit_of(root, "HEAD"):
         return []
     with open_store(root) as store:
-        words = last_words(store)
+        latest = latest_decisions(store)
+    answers: list[Ruling] = kept["answers"]
     return [
-        answer
-        for answer in kept["answers"]
-        if (word := words.get(answer["finding"]["fingerprint"])) is None
-        or word.data["status"] == answer["status"]
-        or word.time <= datetime.fromisoformat(answer["timestamp"]).timestamp()
+        {**answer, "decided_via": decided_via(answer)}
+        for answer in answers
+        if (decision := latest.get(answer["finding"]["fingerprint"])) is None
+        or decision.data["status"] == answer["status"]
+        or decision.time <= datetime.fromisoformat(answer["timestamp"]).timestamp()
     ]

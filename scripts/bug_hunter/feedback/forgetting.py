@@ -7,14 +7,16 @@ from bug_hunter.core.own_files import HISTORY_LOCK
 from bug_hunter.core.state import state_path
 from bug_hunter.feedback import decisions
 from bug_hunter.feedback.ownership import PLACES, PROJECT_ID, WEIGHTS_LINK, Learning, places_of
-from bug_hunter.feedback.review_paths import find_review_paths, learnings_near
+from bug_hunter.feedback.review_paths import find_review_paths, learning_folders_near
 from bug_hunter.reviewers.models import open_findings
 
-_STATE = (decisions.FILE_NAME, open_findings.FILE_NAME, PROJECT_ID, WEIGHTS_LINK, PLACES)
+_STATE = (decisions.ANSWERS_FILE, open_findings.FILE_NAME, PROJECT_ID, WEIGHTS_LINK, PLACES)
 
 
 def learnings_of(root: Path) -> list[Learning]:
-    near = [each.folder for each in learnings_near(find_review_paths(repo=root).folder, root)]
+    near = [
+        each.folder for each in learning_folders_near(find_review_paths(repo=root).folder, root)
+    ]
     folders = {each.resolve() for each in (*near, root / DEFAULT_FOLDER, *places_of(root))}
     return [each for each in map(Learning, sorted(folders)) if each.exists and each.serves(root)]
 

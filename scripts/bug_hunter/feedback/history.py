@@ -1,14 +1,13 @@
 """The decisions counted so far, each once, and the weights that follow from them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast
 
 import orjson
 
-from bug_hunter.core import artifacts, schemas
+from bug_hunter.core import artifacts, clock, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name
 from bug_hunter.core.locks import locked
@@ -31,6 +30,7 @@ class Decision(TypedDict):
     fingerprint: NotRequired[str]
     timestamp: NotRequired[str | float]
     reason: NotRequired[str]
+    decided_via: NotRequired[str]
 
 
 class History:
@@ -40,8 +40,8 @@ class History:
         self.data = data
         self._reviewers: dict[str, Totals] = data.setdefault("persona", {})
         self._rules: dict[str, dict[str, Totals]] = data.setdefault("rules", {})
-        self._standing: list[Decision] = data.setdefault("decisions", [])
-        self._by_identity = {key: row for row in self._standing for key in _identities(row)}
+        self._counted: list[Decision] = data.setdefault("decisions", [])
+        self._by_identity = {key: row for row in self._counted for key in _identities(row)}
 
     @property
     def resolution_rate(self) -> float:
@@ -51,16 +51,16 @@ class History:
     def not_yet_imported(self, decisions: Sequence[Decision]) -> Sequence[Decision]:
         """What is new in a file of decisions, which is then noted as imported.
 
-        A file that grew at its end is known by its beginning, if those rows are too particular
-        to have recurred by chance.
+        If a file grew at its end, its beginning is skipped, provided that those rows are too
+        specific to have recurred by chance.
         """
         imports: list[str] = self.data.setdefault("imports", [])
         known, digest = set(imports), blake2b(digest_size=12)
-        start, particular = 0, True
+        start, specific = 0, True
         for count, decision in enumerate(decisions, start=1):
             digest.update(orjson.dumps(decision, option=orjson.OPT_SORT_KEYS))
-            particular = particular and _is_particular(decision)
-            if (particular or count == len(decisions)) and digest.hexdigest() in known:
+            specific = specific and _is_specific(decision)
+            if (specific or count == len(decisions)) and digest.hexdigest() in known:
                 start = count
         if start < len(decisions):
             imports.append(digest.hexdigest())
@@ -69,18 +69,18 @@ class History:
     def add(self, decision: Decision) -> None:
         """Count a decision, in place of an earlier one on the same finding."""
         identities = [*_identities(decision)]
-        standing = next(filter(None, map(self._by_identity.get, identities)), None)
+        counted = next(filter(None, map(self._by_identity.get, identities)), None)
         kept = cast(Decision, {k: v for k, v in decision.items() if k in _KEPT_FIELDS})
-        if standing is None:
-            standing = kept
-            self._standing += [kept] if identities else []
-        elif _is_older(decision, standing):
+        if counted is None:
+            counted = kept
+            self._counted += [kept] if identities else []
+        elif _is_older(decision, counted):
             return
         else:
-            self._tally(standing, -1)
-            standing.update(kept)
-        self._tally(standing, 1)
-        self._by_identity.update(dict.fromkeys(identities, standing))
+            self._tally(counted, -1)
+            counted.update(kept)
+        self._tally(counted, 1)
+        self._by_identity.update(dict.fromkeys(identities, counted))
 
     def _tally(self, decision: Decision, step: int) -> None:
         tables = [(self._reviewers, decision["agent"])]
@@ -133,25 +133,15 @@ def _identities(decision: Decision) -> Iterator[tuple[object, ...]]:
         yield agent, decision["timestamp"], "time", decision["bucket_id"]
 
 
-def _is_particular(decision: Decision) -> bool:
+def _is_specific(decision: Decision) -> bool:
     described = "timestamp" in decision or ("bucket_id" in decision and "reason" in decision)
     return described or any(_identities(decision))
 
 
-def _is_older(decision: Decision, standing: Decision) -> bool:
+def _is_older(decision: Decision, counted: Decision) -> bool:
     """Without two times to compare, the one that arrives later is the later one."""
-    times = _seconds(decision), _seconds(standing)
+    times = [clock.seconds_of(each.get("timestamp")) for each in (decision, counted)]
     return times[0] is not None and times[1] is not None and times[0] < times[1]
-
-
-def _seconds(decision: Decision) -> float | None:
-    if not isinstance(stamp := decision.get("timestamp"), str):
-        return stamp
-    try:
-        time = datetime.fromisoformat(stamp)
-    except ValueError:  # the contract allows any text here
-        return None
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 OWNER_FIELD = "learned_for"
@@ -194,8 +184,7 @@ def learn(
         for decision in rows if once else _under_first_review(rows, history):
             history.add(decision)
         learned = Learned(history.resolution_rate, history.weights())
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        summary = {"updated_at": now, "resolution_rate": learned.resolution_rate}
+        summary = {"updated_at": clock.now(), "resolution_rate": learned.resolution_rate}
         mark = {OWNER_FIELD: owner} if (owner := claim()) else {}
         artifacts.save(history_path, {**summary, **history.data} | summary | mark)
         artifacts.save(weights_path, {"suggested_weights": learned.weights, **mark})

@@ -10,7 +10,6 @@ from bug_hunter.findings.ignore_comments import comment_lines, ignore_comment_in
 from bug_hunter.redaction import redact_text
 
 NAME = "bug-hunter: ignore"
-BY_COMMENT = f"`{NAME}` in the code"  # begins the reason of a stored decision
 _LONGEST_LINE, _LONGEST_REASON = 2000, 300
 
 
@@ -22,7 +21,7 @@ class Ignore(NamedTuple):
 
     @property
     def decision_reason(self) -> str:
-        return f"{BY_COMMENT}: {self.reason}"
+        return f"`{NAME}` in the code: {self.reason}"
 
     def note_on(self, item: VerdictItem) -> str:
         effect = "silences" if self.counts else "does not count in CI against"
@@ -38,7 +37,7 @@ class Ignores:
         self._lines: dict[str, Mapping[int, bytes]] = {}
 
     def on(self, item: VerdictItem) -> Ignore | None:
-        """The comment that speaks of an item. A rule is exact, so each of its places needs one."""
+        """The comment that covers an item. Each of its findings that has a rule must be covered."""
         if not (lines := self._marked_lines(item["file"])):
             return None
         changed = self._change.by_path.get(item["file"])
@@ -87,7 +86,7 @@ def _text(lines: Mapping[int, bytes], number: int) -> str:
 
 
 def _reason(line: str, finding: Finding, item: VerdictItem) -> str:
-    """Empty without a comment that is about this finding and says why."""
+    """The reason in the line's ignore comment. Empty if there is none for this finding."""
     if (comment := ignore_comment_in(line)) is None:
         return ""
     alike = (each for each in item["findings"] if each["type"] == finding["type"])

@@ -24,46 +24,46 @@ class Imported(NamedTuple):
 
 
 def import_memory(root: Path, sources: Sequence[Path | None]) -> list[Imported]:
-    """All the files or none. None stands for standard input."""
+    """Import all the files, or nothing if one fails. None stands for standard input."""
     graph = load_graph(root)
-    arrivals = [read_import(source, graph) for source in sources]
+    imports = [read_import(source, graph) for source in sources]
     with open_memory(graph, create=True) as memory:
         memory.store.check()
-        imported = _merge_all(memory.store, root, arrivals)
+        imported = _merge_all(memory.store, root, imports)
     with open_memory(graph, create=True) as memory:  # so that hooks are briefed on the whole
         mark_failing(memory.store)
     return imported
 
 
-def _merge_all(store: Store, root: Path, arrivals: list[MemoryImport]) -> list[Imported]:
+def _merge_all(store: Store, root: Path, imports: list[MemoryImport]) -> list[Imported]:
     """The store commits last, so a history that cannot be written leaves it as it was."""
     imported: list[Imported] = []
     with ExitStack() as pending:
 
         def merge_and_list(_: Sequence[Decision] = ()) -> list[Decision]:
             pending.enter_context(store.transaction())  # after the history's lock, as `decide` does
-            imported.extend(Imported(each, merge(store, root, each)) for each in arrivals)
+            imported.extend(Imported(each, merge(store, root, each)) for each in imports)
             new = [event for each in imported for event in each.new]
             for finding in (event for event in new if event.kind == "finding"):
                 store.keep(voters_of(finding.data), voters_key(finding.subject))
             return _rows([event for event in new if event.kind == "decision"])
 
-        if any(event.kind == "decision" for each in arrivals for event in each.events):
-            count(_ledger(root), [], prepare=merge_and_list)
+        if any(event.kind == "decision" for each in imports for event in each.events):
+            count(_learning_paths(root), [], prepare=merge_and_list)
         else:
             merge_and_list()
     return imported
 
 
-def _ledger(root: Path) -> ReviewPaths:
+def _learning_paths(root: Path) -> ReviewPaths:
     """A project without weights gets them beside its memory, not among its files."""
-    ledger = find_review_paths(repo=root)
-    is_in_use = ledger.weights.exists() or ledger.history.exists()
-    return ledger if is_in_use else review_paths_at(state_dir(root), root)
+    paths = find_review_paths(repo=root)
+    is_in_use = paths.weights.exists() or paths.history.exists()
+    return paths if is_in_use else review_paths_at(state_dir(root), root)
 
 
 def _rows(decisions: list[Event]) -> list[Decision]:
-    """The last word on each finding, for each of its reviewers. The history counts each once."""
+    """The latest decision on each finding, for each of its reviewers."""
     rows: dict[tuple[str, str], Decision] = {}
     for event in sorted(decisions, key=lambda event: (event.time, event.data["status"])):
         finding, fingerprint = event.data["finding"], event.data["fingerprint"]

@@ -1,4 +1,4 @@
-"""How well the reviews have served, from the findings and decisions in the memory."""
+"""Statistics on past reviews, from the findings and decisions in the memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple, TypedDict, TypeVar
 
-from bug_hunter.feedback.decisions import RESOLVED, last_words, voters_key
+from bug_hunter.feedback.decisions import latest_decisions, voters_key
 from bug_hunter.feedback.history import load_history
 from bug_hunter.feedback.tracking import SHOWN
 from bug_hunter.findings.weights import rule_key
+from bug_hunter.memory.decided import decided_via
 from bug_hunter.memory.events import Event
 from bug_hunter.memory.store import Store, open_store
 
@@ -34,7 +35,7 @@ class Advice(TypedDict):
 
 
 def advise(decided: Decided, current: float) -> Advice | None:
-    """The highest F1, and of equals the nearest to the current threshold."""
+    """Find the threshold with the highest F1. Of equal ones, the nearest to the current wins."""
     if len(decided) < FEWEST_DECIDED or len({real for _, real in decided}) == 1:
         return None
     thresholds = [current, *(step / _STEPS for step in range(_STEPS + 1))]
@@ -99,7 +100,7 @@ class Metrics(TypedDict):
     weights: list[Weight]
 
 
-class _Case(NamedTuple):
+class _TrackedFinding(NamedTuple):
     """One finding, over all the reviews that reported it."""
 
     first_seen: float
@@ -128,18 +129,18 @@ def metrics(root: Path, history: Path | None = None) -> Metrics:
     }
 
 
-def _cases(store: Store) -> list[_Case]:
-    words, cases = last_words(store), []
+def _cases(store: Store) -> list[_TrackedFinding]:
+    latest, cases = latest_decisions(store), []
     for name, events in _grouped(store.every("finding"), lambda event: [event.subject]).items():
-        word, first = words.get(name), events[-1]
-        if word is None and not any(event.data["outcome"] in SHOWN for event in events):
+        decision, first = latest.get(name), events[-1]
+        if decision is None and not any(event.data["outcome"] in SHOWN for event in events):
             continue
         voters = store.document(voters_key(name)) or dict.fromkeys(first.data["agents"], "")
-        is_fixed = word is not None and word.data["reason"] == RESOLVED
-        hours = max(word.time - first.time, 0) / _HOUR if word and is_fixed else None
+        is_fixed = decision is not None and decided_via(decision.data) == "fix"
+        hours = max(decision.time - first.time, 0) / _HOUR if decision and is_fixed else None
         # Its first score: a decision moves the weights, and so every later one.
-        status = word.data["status"] if word else None
-        cases.append(_Case(first.time, first.data["score"], voters, status, hours))
+        status = decision.data["status"] if decision else None
+        cases.append(_TrackedFinding(first.time, first.data["score"], voters, status, hours))
     return cases
 
 
@@ -151,7 +152,7 @@ def _grouped(values: Iterable[_T], keys: Callable[[_T], Iterable[str]]) -> dict[
     return groups
 
 
-def _rules(case: _Case) -> list[str]:
+def _rules(case: _TrackedFinding) -> list[str]:
     return [rule_key(reviewer, rule) for reviewer, rule in case.voters.items() if rule]
 
 
@@ -159,12 +160,12 @@ def _week(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%G-W%V}"
 
 
-def _rows(groups: dict[str, list[_Case]]) -> list[Row]:
+def _rows(groups: dict[str, list[_TrackedFinding]]) -> list[Row]:
     rows = (_row(name, cases) for name, cases in groups.items())
     return sorted(rows, key=lambda row: (-row["reported"], row["name"]))
 
 
-def _row(name: str, cases: Sequence[_Case]) -> Row:
+def _row(name: str, cases: Sequence[_TrackedFinding]) -> Row:
     accepted = sum(case.status == "accepted" for case in cases)
     rejected = sum(case.status == "rejected" for case in cases)
     hours = [case.hours_to_fix for case in cases if case.hours_to_fix is not None]
@@ -181,8 +182,8 @@ def _row(name: str, cases: Sequence[_Case]) -> Row:
     }
 
 
-def _period(name: str, cases: Sequence[_Case], runs: Sequence[Event]) -> Period:
-    """Every run costs, but a review that was run again is one review."""
+def _period(name: str, cases: Sequence[_TrackedFinding], runs: Sequence[Event]) -> Period:
+    """A review that was run twice counts once, but both runs add to the cost."""
     reviews = _grouped(runs, lambda run: [run.data["review_id"]]).values()
     gated, blocked = (
         sum(any(run.data[key] for run in repeats) for repeats in reviews)
@@ -206,7 +207,7 @@ def _share(part: int, whole: int) -> float | None:
 
 
 def _weights(path: Path) -> list[Weight]:
-    """These rest on every decision, also on imported ones that name no finding."""
+    """The weights come from the history, which also has decisions that name no finding."""
     history = load_history(path)
     weights = history.weights()
     return [

@@ -1,4 +1,4 @@
-"""Whose learning a folder holds. Output folders get shared, and what was learned must not be.
+"""Which project a folder's history and weights belong to, since projects may share a folder.
 
 The history and the weights carry their project's id, which is kept in its state folder.
 """
@@ -38,7 +38,7 @@ class Learning:
 
     @property
     def has_our_weights(self) -> bool:
-        """As opposed to weights written by hand, or another file of that name."""
+        """False for weights written by hand, and for another file of that name."""
         if self._weights is None:
             return self.has_our_history
         is_saved_by_us = self.has_our_history or looks_ours(self.weights)
@@ -72,7 +72,7 @@ class Learning:
         )
 
     def _unmarked_serves(self, root: Path) -> bool:
-        """Files of release 0.1, of Bug Hunter, or written by hand or without a project."""
+        """For files without a project id: from release 0.1, from Bug Hunter, or written by hand."""
         if is_same_project(self._host, root) or self._is_linked_from(root):
             return True
         if self._host and (self.is_committed or self._is_linked_from(self._host)):

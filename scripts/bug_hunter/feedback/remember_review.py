@@ -1,6 +1,5 @@
 """Recording a finished review: its findings, what it shows to be fixed, and its ignore comments."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from bug_hunter.change import Change
@@ -9,13 +8,14 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback.decisions import Ruling, kept_answers, record_rulings, ruling
 from bug_hunter.feedback.ignores import Ignores
-from bug_hunter.feedback.remembered import RememberedDecisions
 from bug_hunter.feedback.review_paths import link_review, review_paths_at
 from bug_hunter.feedback.tracking import follow
 from bug_hunter.findings.identity import record_of
 from bug_hunter.findings.reranking import noting
 from bug_hunter.graph import Graph
-from bug_hunter.memory import reviews
+from bug_hunter.memory.decided import Decisions, is_rejection
+from bug_hunter.memory.project_memory import Memory
+from bug_hunter.memory.reviews import remember_findings
 
 
 def remember_review(
@@ -30,14 +30,16 @@ def remember_review(
     if graph is None:
         return verdict
     try:
-        reviews.remember_review(verdict, graph)
+        with open_memory(graph, create=True) as memory:
+            comments = _ignore_comments(verdict, change, memory) if change else []
+            remember_findings(verdict, memory)
         if is_shard:  # the other shards' findings would seem to have been fixed
             return verdict
         link_review(folder, graph.root)
         if change:
             decisions = [
-                *_ignore_comments(verdict, change, graph),
-                *kept_answers(graph.root),  # a memory that was lost knows their findings only now
+                *comments,
+                *kept_answers(graph.root),  # a new memory has their findings only now
                 *follow(verdict, change, graph.root),
             ]
             record_rulings(review_paths_at(folder, graph.root), decisions)
@@ -46,20 +48,17 @@ def remember_review(
     return verdict
 
 
-def _ignore_comments(verdict: Verdict, change: Change, graph: Graph) -> Iterator[Ruling]:
+def _ignore_comments(verdict: Verdict, change: Change, memory: Memory) -> list[Ruling]:
     """The comments that dismissed an item. A comment does not replace the user's own dismissal."""
     items, comments = all_items(verdict), Ignores(change)
     silenced = [
-        (item, comment)
+        (item, comment.decision_reason)
         for item in items
         if item["outcome"] == "dismissed" and (comment := comments.on(item)) and comment.counts
     ]
-    if not silenced:
-        return
-    with open_memory(graph) as memory:
-        remembered = RememberedDecisions(memory, items)
-        for item, comment in silenced:
-            earlier = remembered.on(item)
-            if not (earlier and earlier.data["status"] == "rejected"):
-                finding = record_of(item, verdict.get("review_id", ""))
-                yield ruling(finding, "rejected", comment.decision_reason)
+    remembered = Decisions(memory).on_items(items) if silenced else {}
+    return [
+        ruling(record_of(item, verdict.get("review_id", "")), "rejected", reason, via="comment")
+        for item, reason in silenced
+        if not is_rejection(remembered.get(item["bucket_id"]))
+    ]

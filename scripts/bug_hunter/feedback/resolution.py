@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from bug_hunter.change import Change
 from bug_hunter.core.config import load_config
-from bug_hunter.core.contracts import ReviewerRecord, Verdict
+from bug_hunter.core.contracts import ReviewerRecord, Verdict, all_items
 from bug_hunter.findings.gate import judge
 from bug_hunter.findings.identity import FindingRecord, code_digests
 from bug_hunter.memory.events import digest
@@ -20,7 +20,7 @@ _SILENCER = (
 
 
 class FileState(TypedDict):
-    """A finding's file when it was reported. It is stored beside the sighting."""
+    """A finding's file when it was reported. It is stored beside the finding's record."""
 
     code: str
     silencers: int
@@ -66,19 +66,21 @@ class Resolver:
         return path if exists else None
 
     def is_fixed(self, finding: FindingRecord, then: FileState, *, same_range: bool) -> bool:
-        """For a finding that the review lacks. The review must cover every edit since."""
+        """Whether a finding that the review lacks was fixed. It must cover every edit since."""
         if not (self._is_complete and finding["around"]):
             return False
         paths = {finding["file"], path := self.file_of(finding) or finding["file"]}
         # A file leaves an unchanged range only by going back to what the base has.
         if not (paths.isdisjoint(self._skipped) and (same_range or paths & self._changed)):
             return False
-        if not (self._was_looked_for(finding, paths) or self._left_a_bare_list(finding, path)):
+        if not (
+            self._was_looked_for(finding, paths) or self._is_gone_from_plain_list(finding, path)
+        ):
             return False
         state = self.state_of(path)
         if state["code"] == then["code"] or state["silencers"] > then["silencers"]:
             return False
-        # Reviewers pass over a line that their range did not touch, and moving it mends nothing.
+        # Reviewers pass over a line that their range did not touch, and moving it fixes nothing.
         if (len(paths) > 1 or not same_range) and self._has_its_line(finding, path):
             return False
         if self._holds(path, finding):
@@ -97,7 +99,7 @@ class Resolver:
     def _has_rules_off(self, path: str) -> bool:
         return any(path in each.get("relaxed", ()) for each in self._verdict.get("reviewers", []))
 
-    def _left_a_bare_list(self, finding: FindingRecord, path: str) -> bool:
+    def _is_gone_from_plain_list(self, finding: FindingRecord, path: str) -> bool:
         """Findings without `reviewers` cannot say who found nothing, so the line must be gone."""
         is_bare = not self._verdict.get("reviewers") and not any(finding["voters"].values())
         return is_bare and bool(finding["code"]) and not self._has_its_line(finding, path)
@@ -112,7 +114,7 @@ class Resolver:
     def _has_seen(self, reviewer: str, path: str) -> bool:
         records = self._records(reviewer)
         if not records:  # then only its findings show that it ran
-            items = self._verdict["accepted"] + self._verdict["rejected"]
+            items = all_items(self._verdict)
             findings = (each for item in items for each in item["findings"])
             return any(each["agent"] == reviewer and not each.get("standing") for each in findings)
         if any(path in record.get("missed", ()) for record in records):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core import git
-from bug_hunter.core.contracts import Verdict, VerdictItem
+from bug_hunter.core.contracts import Verdict, VerdictItem, all_items
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.output_folder import DEFAULT_FOLDER, review_folder
 from bug_hunter.core.own_files import ARTIFACTS, PROJECT_LINK, tracked
@@ -25,7 +25,7 @@ _NO_PROJECT = "without-project"  # among the artifacts, where the usual place is
 
 
 class ReviewPaths(NamedTuple):
-    """Where decisions are written down."""
+    """Where a review's artifacts are, and where decisions on it are written."""
 
     folder: Path  # of the review's artifacts
     root: Path | None  # the repository whose memory holds the world lines
@@ -50,8 +50,8 @@ class ReviewPaths(NamedTuple):
         return load_verdict(self.verdict_path)
 
 
-def learnings_near(folder: Path, root: Path | None) -> Iterator[Learning]:
-    """Where the learning of a review in this folder may be, the first choice first."""
+def learning_folders_near(folder: Path, root: Path | None) -> Iterator[Learning]:
+    """The folders that may hold the history and weights for a review, in order of preference."""
     last = root and follow(state_path(root) / WEIGHTS_LINK)
     places = (folder, DEFAULT_FOLDER, last and last.parent, _spare(folder, root))
     return map(Learning, dict.fromkeys(filter(None, places)))
@@ -62,7 +62,7 @@ def review_paths_at(folder: Path, root: Path | None) -> ReviewPaths:
 
     Weights elsewhere that came with a repository's files are read, and never written.
     """
-    for each in learnings_near(folder, root):
+    for each in learning_folders_near(folder, root):
         is_open = each.exists and each.takes_decisions_of(root)
         if is_open and (each.folder == folder or not each.is_committed):
             return ReviewPaths(folder, root, each.history, each.weights)
@@ -71,7 +71,7 @@ def review_paths_at(folder: Path, root: Path | None) -> ReviewPaths:
 
 
 def learning_in(folder: Path, root: Path | None) -> Learning:
-    """In that folder, unless its files are another project's or not ours at all."""
+    """The folder itself, or a spare one if its files belong to another project or program."""
     usual = Learning(folder)
     return usual if usual.takes_decisions_of(root) else Learning(_spare(folder, root))
 
@@ -103,7 +103,7 @@ def link_review(folder: Path, root: Path) -> None:
 
 def item_named(verdict: Verdict, name: str) -> VerdictItem:
     """The item that a person means by BUG-003, bug-3, 3 or a fingerprint."""
-    items = verdict["accepted"] + verdict["rejected"]
+    items = all_items(verdict)
     typed = name.strip().lower()
     for item in items:
         if typed == item["fingerprint"] or _number(typed) == _number(item["bucket_id"].lower()):
@@ -118,7 +118,7 @@ def _number(bucket_id: str) -> str:
 
 
 def project_of(folder: Path) -> Path | None:
-    """Of the last review there. A link that came with a repository's files could point anywhere."""
+    """The project last reviewed there. A committed link is ignored: it could point anywhere."""
     target = follow(folder / PROJECT_LINK)
     holder, name = (folder.parent, folder.name) if folder.is_symlink() else (folder, PROJECT_LINK)
     return None if target and tracked(holder, [name]) else target

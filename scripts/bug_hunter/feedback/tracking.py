@@ -9,10 +9,10 @@ from typing import NotRequired, TypedDict
 from bug_hunter.change import Change
 from bug_hunter.change.base import github_event
 from bug_hunter.core import git
-from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem
+from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem, all_items
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import printable
-from bug_hunter.feedback.decisions import RESOLVED, Ruling, last_words, ruling, voters_key
+from bug_hunter.feedback.decisions import Ruling, fix_of, latest_decisions, voters_key
 from bug_hunter.feedback.resolution import FileState, Resolver, resolver_for
 from bug_hunter.findings.gate import judge
 from bug_hunter.findings.identity import FindingRecord, match, record_of
@@ -37,7 +37,7 @@ class _Range(TypedDict):
     stash: str | None
 
 
-class _Open(TypedDict):
+class _FollowedFinding(TypedDict):
     finding: FindingRecord
     file: FileState
     range: _Range
@@ -46,22 +46,22 @@ class _Open(TypedDict):
 
 def follow(verdict: Verdict, change: Change, root: Path) -> list[Ruling]:
     """Note a review in the memory, and return the earlier findings that it shows to be fixed."""
-    items = verdict["accepted"] + verdict["rejected"]
+    items = all_items(verdict)
     current = [record_of(item, verdict.get("review_id", "")) for item in items]
     branch = _followed_branch(change, root)
     with open_store(root, create=True) as store, store.transaction():
         earlier = _still_open(store, branch)
         fixed: list[FindingRecord] = []
-        left: list[_Open] = []
+        left: list[_FollowedFinding] = []
         if branch and (earlier or any(item["outcome"] in SHOWN for item in items)):
-            fixed, left = _Step(verdict, change, root).advance(earlier, current, items)
-        rejected = _rejections(store) if fixed else {}  # to rewrite such code is not to agree
+            fixed, left = _Comparison(verdict, change, root).advance(earlier, current, items)
+        rejected = _rejections(store) if fixed else {}  # rewriting a rejected one is no fix
         fixed = [each for each in fixed if each["fingerprint"] not in rejected]
         for finding in current:
             store.keep(finding["voters"], voters_key(finding["fingerprint"]))
         tally = {**_tally(verdict), "open": store.keep(left)}
         store.append([Event("tally", time.time(), "", branch, tally)])
-    return [ruling(finding, "accepted", RESOLVED) for finding in fixed]
+    return [fix_of(finding) for finding in fixed]
 
 
 def open_findings(request: ReviewRequest, *, of_branch: bool) -> list[OpenFinding]:
@@ -79,7 +79,7 @@ def _open_on_branch(change: Change, root: Path) -> list[OpenFinding]:
     try:
         with open_store(root) as store:
             earlier = _still_open(store, branch) if branch else []
-    except BugHunterError:  # the world line stage meets the same error, and reports it
+    except BugHunterError:  # `apply_decisions` meets the same error, and reports it
         return []
     if branch == "HEAD":  # all detached heads share this name
         earlier = [e for e in earlier if _is_ancestor(root, e["range"]["head"], change.head)]
@@ -96,19 +96,19 @@ def as_open(
 
 
 def claim_after(item: VerdictItem, earlier: Claim | None) -> Claim | None:
-    """What is kept of the models' word on an item. If none of them spoke, the earlier word."""
+    """What models reported on an item, to keep. If none did this time, the earlier claim."""
     if item["outcome"] not in (*SHOWN, "dismissed"):
         return None
     return claim_of(item) or earlier
 
 
 def keeping_order(finding: FindingRecord, claim: Claim | None) -> tuple[bool, int]:
-    """If not all fit, the models' gravest are kept: nothing else would bring them back."""
+    """If not all fit, models' severe findings are kept first, since rules find theirs again."""
     return claim is None, SEVERITIES.index(finding["severity"])
 
 
 def _followed_branch(change: Change, root: Path) -> str:
-    """Empty for a diff file, which may be any branch's."""
+    """Empty for a diff file, which may belong to any branch."""
     return _branch(root) if change.base or change.head else ""
 
 
@@ -129,10 +129,10 @@ def _is_ancestor(root: Path, older: str | None, newer: str | None) -> bool:
     return newer is not None and git.ask(root, "merge-base", older, newer) == older
 
 
-def _still_open(store: Store, branch: str) -> list[_Open]:
-    """Without what has been rejected since. An older dismissal had lapsed, or was of other code."""
+def _still_open(store: Store, branch: str) -> list[_FollowedFinding]:
+    """The findings that the branch's last review left open, except those rejected since."""
     last = store.latest("tally", branch)
-    earlier: list[_Open] = (last and store.document(last.data["open"])) or []
+    earlier: list[_FollowedFinding] = (last and store.document(last.data["open"])) or []
     rejected = _rejections(store) if earlier else {}
     return [
         each
@@ -144,9 +144,9 @@ def _still_open(store: Store, branch: str) -> list[_Open]:
 def _rejections(store: Store) -> dict[str, str]:
     """By fingerprint, the review whose finding was rejected."""
     return {
-        name: word.data["finding"]["review_id"]
-        for name, word in last_words(store).items()
-        if word.data["status"] == "rejected"
+        name: decision.data["finding"]["review_id"]
+        for name, decision in latest_decisions(store).items()
+        if decision.data["status"] == "rejected"
     }
 
 
@@ -162,8 +162,8 @@ def _tally(verdict: Verdict) -> dict[str, object]:
     }
 
 
-class _Step:
-    """From the last review of a branch to this one."""
+class _Comparison:
+    """Compares this review with the last one of its branch."""
 
     def __init__(self, verdict: Verdict, change: Change, root: Path) -> None:
         self._verdict, self._change, self._root = verdict, change, root
@@ -173,8 +173,11 @@ class _Step:
         self._range = _Range(base=change.base, head=change.head, staged=change.staged, stash=stash)
 
     def advance(
-        self, earlier: list[_Open], current: list[FindingRecord], items: list[VerdictItem]
-    ) -> tuple[list[FindingRecord], list[_Open]]:
+        self,
+        earlier: list[_FollowedFinding],
+        current: list[FindingRecord],
+        items: list[VerdictItem],
+    ) -> tuple[list[FindingRecord], list[_FollowedFinding]]:
         """What was fixed, and what is open now."""
         reported = match([each["finding"] for each in earlier], current, self._resolver.file_of)
         claims = {new: earlier[old].get("claim") for old, new in reported.items()}
@@ -193,11 +196,13 @@ class _Step:
         left.sort(key=lambda each: keeping_order(each["finding"], each.get("claim")))
         return fixed, left[:MOST_FOLLOWED]
 
-    def _opened(self, now: FindingRecord, claim: Claim | None) -> _Open:
-        opened = _Open(finding=now, file=self._resolver.state_of(now["file"]), range=self._range)
+    def _opened(self, now: FindingRecord, claim: Claim | None) -> _FollowedFinding:
+        opened = _FollowedFinding(
+            finding=now, file=self._resolver.state_of(now["file"]), range=self._range
+        )
         return {**opened, "claim": claim} if claim else opened
 
-    def _is_fixed(self, gone: _Open) -> bool:
+    def _is_fixed(self, gone: _FollowedFinding) -> bool:
         then, now = gone["range"], self._range
         same_range = (then["base"], then["staged"]) == (now["base"], now["staged"])
         return (
@@ -212,7 +217,7 @@ class _Step:
     def _is_in_change(self, finding: FindingRecord) -> bool:
         return (self._resolver.file_of(finding) or finding["file"]) in self._change.by_path
 
-    def _covers_edits_since(self, gone: _Open) -> bool:
+    def _covers_edits_since(self, gone: _FollowedFinding) -> bool:
         """An edit in a commit that nobody reviewed may have kept the bug in another form."""
         base, path = self._range["base"], gone["finding"]["file"]
         was_rebased = not self._is_ancestor(gone["range"]["head"], self._range["head"])
@@ -223,7 +228,7 @@ class _Step:
         return before.state_of(path)["code"] == gone["file"]["code"]
 
     def _continues(self, then: _Range) -> bool:
-        """A branch may be amended or rebased. To go back, or to a detached head, is no fix."""
+        """True after new commits, an amend or a rebase; false after going back or detaching."""
         head = self._range["head"]
         if self._is_ancestor(then["head"], head):
             return True

@@ -41,12 +41,10 @@ def lessons_for(nodes: Iterable[Node], graph: Graph) -> list[str]:
 
 
 def _lessons_of(node: str, memory: Memory) -> Iterator[str]:
-    decisions = reversed(Decisions(memory).on(node))
-    last_words = {each.data["fingerprint"]: each.data for each in decisions}
-    for word in list(last_words.values())[-_MOST_DECISIONS:]:
-        verb = "dismissed" if word["status"] == "rejected" else "confirmed"
-        reason = f" (reason: {word['reason']})" if word["reason"] else ""
-        yield f"the maintainers {verb} this finding{reason}: {word['finding']['descriptions'][0]}"
+    for each in Decisions(memory).latest_in(node)[-_MOST_DECISIONS:]:
+        verb = "dismissed" if each["status"] == "rejected" else "confirmed"
+        reason = f" (reason: {each['reason']})" if each["reason"] else ""
+        yield f"the maintainers {verb} this finding{reason}: {each['finding']['descriptions'][0]}"
     if fix := memory.lines.latest("fix", node):
         heading = f"{fix.data['tests'][0]} once failed ({fix.data['message']}), and this fixed it:"
         yield "\n".join([heading, *fix.data["diff"]])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
 from bug_hunter.core.terminal import printable
-from bug_hunter.findings.identity import same_bug
+from bug_hunter.findings.identity import bug_of, same_bug
 from bug_hunter.reviewers.models.basis import BasisFinder
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.open_findings import OpenFinding
@@ -113,8 +113,7 @@ def _place(finding: Finding) -> tuple[str, str, int]:
 
 def _repeats(now: Finding, then: Finding) -> bool:
     """Whether one reviewer reports the same bug again. A line can hold two bugs."""
-    first, second = now["description"], then["description"]
-    return _place(now) == _place(then) and (first == second or same_bug(first, second))
+    return _place(now) == _place(then) and same_bug(bug_of([then]), bug_of([now]))
 
 
 def _severity_rank(finding: Finding) -> int:
