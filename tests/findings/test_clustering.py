@@ -10,11 +10,13 @@ from support import finding
 
 INJECTION = "SQL injection: the name is concatenated into the query"
 PARAPHRASE = "The query is built from user input, so an attacker can inject SQL"
+DEFAULT_LIMITS = {"sim_threshold": 0.88, "same_type_threshold": 0.35, "line_window": 3}
 
 
-def groups(*findings, **limits):
+def groups(*findings, **options):
     numbered = [{**each, "id": number} for number, each in enumerate(findings)]
-    buckets = semantic_bucket({"findings": numbered}, **limits)["buckets"]
+    limits = clustering.Limits.of(**DEFAULT_LIMITS | options) if options else None
+    buckets = semantic_bucket({"findings": numbered}, limits)["buckets"]
     return sorted(sorted(each["id"] for each in bucket["findings"]) for bucket in buckets)
 
 
