@@ -57,7 +57,7 @@ def load(manifest: Path, python: str) -> Case:
     )
     if run.traces is None:
         return Case(facts["package"], "kind" in facts, [], None)
-    spectrum, traced = Spectrum(run.traces, graph), run.traces.witnesses
+    spectrum, traced = Spectrum(run.traces, graph), run.traces.failures
     failures = {failure.id: failure for failure in run.failures}
     group = FailureGroup(spectrum, traced, [failures[w.test] for w in traced], SourceTexts(graph))
     candidates = spectrum.candidates(traced)

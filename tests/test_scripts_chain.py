@@ -19,10 +19,12 @@ BASE = {
 }
 CHANGE = {
     "tax.py": "def rate(seen=[]):\n    seen.append(1)\n    return 3\n",
-    "ping.py": 'import subprocess\n\n\ndef ping(host):\n    subprocess.run(f"ping {host}", shell=True)\n',
+    "ping.py": "import subprocess\n\n\ndef ping(host):\n"
+    '    subprocess.run(f"ping {host}", shell=True)\n',
     "blobs.py": "import pickle\n\n\ndef restore(blob):\n"
     "    return pickle.loads(blob)  # bug-hunter: ignore we sign the blob\n",
-    "orders.py": 'def find(db, name):\n    return db.execute(f"SELECT * FROM t WHERE c = {name}")\n',
+    "orders.py": "def find(db, name):\n"
+    '    return db.execute(f"SELECT * FROM t WHERE c = {name}")\n',
     "settings.py": f'TOKEN = "{TOKEN}"\n',
     "tests/helper.py": None,
     "helper.py": BASE["tests/helper.py"],

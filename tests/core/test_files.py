@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.core.files import open_output, read_inside, source_name
+from bug_hunter.core.files import open_output, read_regular_file, source_name
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -15,9 +15,9 @@ def test_nothing_outside_the_checkout_is_read(repo, tmp_path):
     (tmp_path / "private").write_text("x")
     repo.write({"a.py": "a"})
     (repo.path / "link").symlink_to(tmp_path)
-    assert read_inside(repo.path, "a.py") == b"a"
+    assert read_regular_file(repo.path, "a.py") == b"a"
     for name in ("../private", "link/private", str(tmp_path / "private"), ".git/config", "a\0"):
-        assert read_inside(repo.path, name) is None
+        assert read_regular_file(repo.path, name) is None
 
 
 def test_a_source_whose_name_is_not_utf8_can_be_named(tmp_path):

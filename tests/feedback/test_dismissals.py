@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
+from bug_hunter.feedback.apply_decisions import apply_decisions
+from bug_hunter.graph import load_graph
 from support import finding, read_json, write_json
 
 QUERY = '    return db.execute("SELECT * FROM orders WHERE c = " + name)\n'
@@ -105,9 +107,8 @@ def test_equal_blocks_outside_functions_are_told_apart(repo):
 def test_the_memory_alone_does_not_stand_in_for_a_comment(repo):
     repo.commit({"once.py": "# bug-hunter: ignore only I run it\nx = eval(input())\n"})
     assert outcomes(repo, "once.py") == "dismissed"
-    words = ["artifacts/verdict.voted.json", "--repo", str(repo.path), "-o", "ranked.json"]
-    assert main(["stage", "world_line", *words]) == 0
-    assert read_json(Path("ranked.json"))["accepted"]
+    voted = read_json(Path("artifacts/verdict.voted.json"))
+    assert apply_decisions(voted, None, load_graph(repo.path))["accepted"]
 
 
 def test_an_imported_one_follows_a_file_renamed_since_the_export(dismissed):

@@ -3,8 +3,9 @@ import pytest
 from bug_hunter.core import schemas
 from bug_hunter.diagnosis.inspection import status
 from bug_hunter.feedback.apply_decisions import apply_decisions
+from bug_hunter.feedback.remember_review import remember_review
 from bug_hunter.graph import load_graph
-from bug_hunter.memory.reviews import remember_decisions, remember_review
+from bug_hunter.memory.reviews import remember_decisions
 from bug_hunter.memory.store import store_path
 from bug_hunter.stages.curvature_score import curvature_score
 from support import finding
@@ -57,7 +58,7 @@ def review(repo, *items, review_id="first"):
     assert apply_decisions(curvature_score(once, graph, changed), None, graph) == once
     assert schemas.problems(once, "verdict") == []
     if "notes" not in once:
-        remember_review(once, graph)
+        remember_review(once, None, graph, repo.path.parent / "out")
     return once
 
 

@@ -19,7 +19,7 @@ class Budget:
         self.tokens, self.dollars, self.seconds = tokens, dollars, seconds
         self.calls = 0
         self._began = time.monotonic()
-        self._settled = NOTHING
+        self._charged = NOTHING
         self._held: dict[Meter, Usage] = {}
         self._waiting: set[Meter] = set()
         self._changed = threading.Condition()
@@ -27,8 +27,8 @@ class Budget:
 
     @property
     def spent(self) -> Usage:
-        """By the calls that have ended. Its `seconds` are those on the clock."""
-        return replace(self._settled, seconds=time.monotonic() - self._began)
+        """What the finished calls have used. Its `seconds` are the time since the start."""
+        return replace(self._charged, seconds=time.monotonic() - self._began)
 
     @property
     def seconds_left(self) -> float:
@@ -47,7 +47,7 @@ class Budget:
     @contextmanager
     def reserve(self, estimate: Usage) -> Iterator[Meter]:
         """Hold `estimate` for one call, which is charged its meter's `spent` when it ends."""
-        meter = _Share(self, self._cancelled)
+        meter = _BudgetMeter(self, self._cancelled)
         try:
             self.hold(meter, estimate)
             with self._changed:
@@ -56,11 +56,11 @@ class Budget:
         finally:
             with self._changed:
                 self._held.pop(meter, None)
-                self._settled += meter.spent
+                self._charged += meter.spent
                 self._changed.notify_all()
 
     def hold(self, meter: Meter, upcoming: Usage) -> None:
-        """Room for one more turn. Others' estimates may prove too high, so wait for them."""
+        """Reserve one more turn. If it does not fit, wait: other calls may use less than held."""
         with self._changed:
             self._held[meter] = meter.spent
             self._changed.notify_all()
@@ -81,12 +81,12 @@ class Budget:
                 raise self._error(refusal)
 
     def dollars_for(self, meter: Meter) -> float | None:
-        """What is neither spent nor held by another call."""
+        """The money that is neither spent nor reserved by another call."""
         if self.dollars is None:
             return None
         with self._changed:
             others = (held for each, held in self._held.items() if each is not meter)
-            return self.dollars - (sum(others, self._settled).dollars or 0.0)
+            return self.dollars - (sum(others, self._charged).dollars or 0.0)
 
     def _error(self, refusal: str) -> AgentError:
         return AgentError("failed" if self.cancelled else "over_budget", refusal)
@@ -99,7 +99,7 @@ class Budget:
         return f"the time cap of {self.seconds:g} s is used up" if self.seconds_left <= 0 else ""
 
     def _refusal(self, held: Usage) -> str:
-        total = self._settled + held
+        total = self._charged + held
         if stopped := self.stop_reason:
             return stopped
         if self.tokens is not None and total.tokens > self.tokens:
@@ -119,7 +119,7 @@ class Budget:
         return ""
 
 
-class _Share(Meter):
+class _BudgetMeter(Meter):
     def __init__(self, budget: Budget, cancelled: threading.Event) -> None:
         super().__init__()
         self._budget, self.cancelled = budget, cancelled

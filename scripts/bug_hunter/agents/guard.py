@@ -32,7 +32,7 @@ It cannot be used:
 Give the same answer again as one JSON object that follows the schema. Drop nothing from it."""
 
 
-class Guarded:
+class GuardedBackend:
     """A Backend whose replies hold data that passed the task's check."""
 
     def __init__(self, adapter: Adapter, budget: Budget) -> None:
@@ -76,11 +76,11 @@ class Guarded:
                 answer = self._adapter.answer(replace(task, timeout=timeout, meter=meter))
             except AgentError as error:
                 meter.spent += Usage(seconds=time.monotonic() - began)
-                raise self._explained(error, meter.spent) from error
+                raise self._with_cause(error, meter.spent) from error
             meter.spent += Usage(seconds=time.monotonic() - began)
             return Reply(answer, meter.spent)
 
-    def _explained(self, error: AgentError, spent: Usage) -> AgentError:
+    def _with_cause(self, error: AgentError, spent: Usage) -> AgentError:
         """A back end cannot tell its own time-out or crash from one that the budget caused."""
         if self.budget.cancelled:
             return AgentError("failed", self.budget.stop_reason, spent)
@@ -95,7 +95,7 @@ def _sendable(text: str) -> str:
 
 
 def _repair(task: Task, reply: Reply, problems: list[str]) -> Task:
-    """It holds the whole question: from a refusal alone a model would make "nothing found"."""
+    """A repair task. Without the question, a refusal would become "nothing found"."""
     prompt = _REPAIR.format(
         prompt=task.prompt,
         answer=_sendable(str(reply.data))[-_LONGEST_QUOTED_REPLY:],

@@ -15,7 +15,7 @@ from typing import Any
 
 from bug_hunter.agents import permissions as tool_rules
 from bug_hunter.agents.protocol import ToolRules
-from bug_hunter.core.files import read_inside, write_text
+from bug_hunter.core.files import read_regular_file, write_text
 from bug_hunter.core.locks import locked
 from bug_hunter.core.processes import python_command
 from bug_hunter.redaction import MASK, redact_text
@@ -50,17 +50,17 @@ def respond(client: str, folder: Path, event: dict[str, Any]) -> dict[str, Any]:
         return {}
     if event["hook_event_name"] == "PreToolUse":
         return _before(folder, rules, event)
-    _note(folder, "done", event["tool_name"])
+    _log_call(folder, "done", event["tool_name"])
     return _after(client, rules, event)
 
 
 def _before(folder: Path, rules: ToolRules, event: dict[str, Any]) -> dict[str, Any]:
     tool = event["tool_name"]
     with locked(folder / "lock"):
-        _note(folder, "asked", tool)
+        _log_call(folder, "asked", tool)
         reason = tool_rules.refusal(rules, tool, calls(folder, "started"), calls(folder, "done"))
         if not (reason := reason or _overwritten_secret(event)):
-            _note(folder, "started", tool)
+            _log_call(folder, "started", tool)
             return {}
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
@@ -70,13 +70,13 @@ def _overwritten_secret(event: dict[str, Any]) -> str:
     if event["tool_name"] != "Write" or MASK not in event["tool_input"].get("content", ""):
         return ""
     target = Path(event["cwd"], event["tool_input"].get("file_path", "")).resolve()
-    old = (read_inside(target.parent, target.name) or b"").decode(errors="replace")
+    old = (read_regular_file(target.parent, target.name) or b"").decode(errors="replace")
     return tool_rules.MASK_REFUSAL if redact_text(old, target.name) != old else ""
 
 
 def _after(client: str, rules: ToolRules, event: dict[str, Any]) -> dict[str, Any]:
-    result, given = event.get("tool_response"), event.get("tool_input")
-    path = str(given.get("file_path", "")) if isinstance(given, dict) else ""
+    result, arguments = event.get("tool_response"), event.get("tool_input")
+    path = str(arguments.get("file_path", "")) if isinstance(arguments, dict) else ""
     shown = map_texts(result, lambda text: redact_text(text, path), keep=_NOT_TEXT)
     limit = tool_rules.setting(rules.result_limits, event["tool_name"])
     too_long = limit is not None and len(_plain(shown)) > limit
@@ -101,6 +101,6 @@ def _plain(result: Any) -> str:
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 
-def _note(folder: Path, stage: str, tool: str) -> None:
+def _log_call(folder: Path, stage: str, tool: str) -> None:
     with (folder / stage).open("a", encoding="utf-8") as log:
         log.write(f"{tool}\n")

@@ -34,7 +34,7 @@ class Options:
     max_output_tokens: int | None = None
 
     def words(self, default: str = "") -> list[str]:
-        """It runs among untrusted files, so `./review.py` must mean the one where it was typed."""
+        """The command's words. Paths are made absolute, since it runs among untrusted files."""
         line = self.command or default
         if _SHELL_SYNTAX.search(_QUOTED.sub("", line)):
             return ["cmd", "/c", line] if os.name == "nt" else ["sh", "-c", line]
@@ -45,7 +45,10 @@ class Options:
         if not words:
             raise InputError(f"{self.name} names no program", remedy="Write `command:./my-model`.")
         program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111 (it keeps a `./`)
-        return [_anchored(program or words[0], bool(program)), *map(_anchored, words[1:])]
+        return [
+            _absolute_if_file(program or words[0], bool(program)),
+            *map(_absolute_if_file, words[1:]),
+        ]
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         if self.price is None:
@@ -58,13 +61,13 @@ class Options:
         return Usage(input_tokens, output_tokens, self.cost(input_tokens, output_tokens))
 
 
-def _anchored(word: str, may_be_file: bool = True) -> str:
+def _absolute_if_file(word: str, may_be_file: bool = True) -> str:
     is_file = may_be_file and os.path.isfile(word)  # noqa: PTH113 (a long word is no error)
     return str(Path(word).absolute()) if is_file else word
 
 
 def identity(kind: str, *parts: object) -> str:
-    """A digest, since a command or a URL may hold a secret."""
+    """A back end's cache key. It is a digest, since a command or a URL may hold a secret."""
     return f"{kind}:{digest(ascii(parts), 16)}"
 
 

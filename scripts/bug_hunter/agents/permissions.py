@@ -23,16 +23,20 @@ def refusal(rules: ToolRules, tool: str, started: Sequence[str], done: Sequence[
     """Why `tool` may not run after the calls that were `started` and those `done`; or ""."""
     reason = ""
     for name, limit in rules.limits.items():
-        if _is(tool, name) and sum(_is(each, name) for each in started) >= limit:
+        if _is_tool(tool, name) and sum(_is_tool(each, name) for each in started) >= limit:
             reason = f"{name} has reached its limit of {limit} in this task."
     for name, needed in rules.requires.items():
-        if needed and _is(tool, name) and not any(_is(e, n) for e in done for n in needed):
+        if (
+            needed
+            and _is_tool(tool, name)
+            and not any(_is_tool(e, n) for e in done for n in needed)
+        ):
             reason = reason or f"Call {' or '.join(needed)} before {name}."
     return reason and f"{reason} {setting(rules.blocked_messages, tool) or ''}".strip()
 
 
 def setting(values: Mapping[str, T], tool: str) -> T | None:
-    return next((value for name, value in values.items() if _is(tool, name)), None)
+    return next((value for name, value in values.items() if _is_tool(tool, name)), None)
 
 
 def clipped(text: str, limit: int | None) -> str:
@@ -41,13 +45,13 @@ def clipped(text: str, limit: int | None) -> str:
     return f"{text[:limit]}\n[cut after {limit:,} of {len(text):,} characters; ask for less]"
 
 
-def _is(tool: str, name: str) -> bool:
+def _is_tool(tool: str, name: str) -> bool:
     """Codex writes the `-` of a server's name as `_`."""
     tool, name = (re.sub(r"\W", "_", each) for each in (tool, name))
     return tool == name or (tool.startswith("mcp__") and tool.endswith(f"__{name}"))
 
 
-_IN_HOME = (
+_HOME_CREDENTIALS = (
     ".aws", ".azure", ".claude.json", ".claude/.credentials.json", ".codex/auth.json",
     ".config/gcloud", ".config/gh", ".config/glab-cli", ".config/sops", ".docker/config.json",
     ".git-credentials", ".gnupg", ".kube", ".netrc", ".npmrc", ".pypirc", ".ssh",
@@ -60,7 +64,7 @@ _DEPENDENCY_FOLDERS = ("node_modules", "vendor", ".yarn", ".tox", ".nox", "__pyc
 def hidden_paths(task: Task) -> list[Path]:
     """Credentials in the home folder, and what is private in the user's own checkout."""
     worktree = task.files.root
-    paths = [*task.hidden, *(Path.home() / name for name in _IN_HOME), *_private(worktree)]
+    paths = [*task.hidden, *(Path.home() / name for name in _HOME_CREDENTIALS), *_private(worktree)]
     found = {path.resolve() for path in paths if path.exists()}
     needed = [worktree, *(image.resolve() for image in task.images)]
     kept = {path for path in found if not any(each.is_relative_to(path) for each in needed)}

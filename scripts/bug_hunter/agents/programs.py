@@ -8,13 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from bug_hunter.agents.protocol import AgentError, Task
 from bug_hunter.change.encryption import without_decryption
 from bug_hunter.core import processes
-from bug_hunter.redaction.environment import environment, withheld
 
 _MAX_OUTPUT_BYTES = 256 << 20
 _NO_LOGIN = re.compile(r"\b401\b|unauthorized|not logged in|/login", re.IGNORECASE)
-
-__all__ = ["environment", "events", "withheld"]
-events = processes.json_lines
 
 
 def require(program: str, remedy: str) -> None:

@@ -1,4 +1,4 @@
-"""What every back end is asked, and what it answers."""
+"""The interface of a back end: tasks, replies, usage and errors."""
 
 import threading
 import time
@@ -52,7 +52,7 @@ def estimate_tokens(*texts: str) -> int:
 
 
 class Meter:
-    """How a running call keeps to its budget. This one has no limits."""
+    """Tracks what a running call spends. This base class sets no limits."""
 
     def __init__(self) -> None:
         self.spent = NOTHING
@@ -65,7 +65,7 @@ class Meter:
         """Waits for room for one more request, or raises AgentError."""
 
     def check(self) -> None:
-        """For a program that cannot be made to wait: raises AgentError if a cap is passed."""
+        """Raises AgentError if a cap is passed. It is for programs, which cannot be paused."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Reply:
 
 
 class AgentError(IncompleteError):
-    """A call that gave nothing to use. `usage` is what it cost all the same."""
+    """A call that gave no usable reply. `usage` is what it cost."""
 
     def __init__(self, status: Status, reason: str, usage: Usage = NOTHING) -> None:
         reason = redact_text(reason).strip()  # before it is cut, which could disguise a secret
@@ -136,7 +136,7 @@ class AgentError(IncompleteError):
         self.status, self.reason, self.usage = status, reason, usage
 
 
-class _Described(Protocol):
+class _BackendInfo(Protocol):
     @property
     def name(self) -> str:
         """For people, such as `openai:qwen3`."""
@@ -153,14 +153,14 @@ class _Described(Protocol):
         """Dollars to expect, or None if it can tell neither before nor after a call."""
 
 
-class Adapter(_Described, Protocol):
+class Adapter(_BackendInfo, Protocol):
     """One way to reach a model. The guard makes a Backend of it."""
 
     def answer(self, task: Task) -> Any:
         """The model's text or data, unchecked. Keeps `task.meter.spent` up to date."""
 
 
-class Backend(_Described, Protocol):
+class Backend(_BackendInfo, Protocol):
     def ask(self, task: Task) -> Reply:
         """Raises AgentError. It may be called from several threads at once."""
 
@@ -177,7 +177,7 @@ def unenforced(backend: Backend, task: Task) -> list[Rule]:
 
 
 MAX_IMAGE_BYTES = 5 << 20
-# By content: a file that only has the name of an image must not leave unredacted.
+# Images are recognised by content, or a text file named like one would be sent unredacted.
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 

@@ -1,4 +1,4 @@
-"""A read-only, redacted copy of the reviewed code, without anything that would steer a client."""
+"""A read-only, redacted copy of the reviewed code, without the files that configure an agent."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from bug_hunter.core.processes import scratch_folder
 Overlay = Mapping[str, bytes | None]
 
 # Settings, hooks, MCP servers, skills and instructions, at any depth and in any letter case.
-_STEERING = re.compile(
+_CLIENT_CONFIG = re.compile(
     r"(?:^|/)(?:\.git|\.bug-hunter|\.claude|\.claude-plugin|\.codex|\.agents|\.cursor|\.gemini"
     r"|\.mcp\.json|\.cursorrules|\.ignore|\.rgignore|\.gitignore|copilot-instructions\.md"
     r"|(?:claude|agents|gemini)(?:\.local|\.override)?\.md)(?:/|$)",
@@ -26,7 +26,7 @@ _ESCAPING = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|[\0\\]|^[A-Za-z]:")
 
 def is_allowed(name: str) -> bool:
     """A plain relative path that no client would load by itself."""
-    return not (_STEERING.search(name) or _ESCAPING.search(name))
+    return not (_CLIENT_CONFIG.search(name) or _ESCAPING.search(name))
 
 
 class Snapshot(Workspace):

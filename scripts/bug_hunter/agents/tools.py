@@ -13,8 +13,9 @@ from bug_hunter.agents.replies import coerce
 from bug_hunter.agents.snapshots import is_allowed
 from bug_hunter.core import git, schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import on_disk, write_bytes
+from bug_hunter.core.files import write_bytes
 from bug_hunter.redaction import MASK
+from bug_hunter.redaction.paths import on_disk
 
 MAX_RESULT_CHARACTERS = 40_000
 _MAX_LINES, _MAX_MATCHES, _MAX_PATHS, _LONGEST_LINE = 400, 100, 500, 500
@@ -61,7 +62,7 @@ _WRITING = (
 )
 
 
-class _Refused(Exception):
+class _RefusedError(Exception):
     """The model is told why, and may try something else."""
 
 
@@ -76,7 +77,7 @@ class Toolbox:
     def call(self, name: str, arguments: Any) -> str:
         try:
             result = self._call(name, arguments)
-        except (_Refused, InputError) as error:
+        except (_RefusedError, InputError) as error:
             result = f"Error: {error}"
         except OSError as error:
             result = f"Error: {error.strerror}"
@@ -85,12 +86,12 @@ class Toolbox:
     def _call(self, name: str, arguments: Any) -> str:
         tool = next((each for each in self.tools if each.name == name), None)
         if tool is None:
-            raise _Refused(f"the tools are {', '.join(each.name for each in self.tools)}")
+            raise _RefusedError(f"the tools are {', '.join(each.name for each in self.tools)}")
         arguments = coerce(arguments, tool.parameters)
         if problems := schemas.problems(arguments, tool.parameters):
-            raise _Refused("; ".join(problems))
+            raise _RefusedError("; ".join(problems))
         if reason := permissions.refusal(self._rules, name, self._started, self._done):
-            raise _Refused(reason)
+            raise _RefusedError(reason)
         self._started.append(name)
         method: Callable[..., str] = getattr(self, name)
         result = method(**arguments)
@@ -101,7 +102,7 @@ class Toolbox:
         lines, first = _lines(self._text(path)), int(start_line)
         last = min(int(end_line or len(lines)), first + _MAX_LINES - 1, len(lines))
         numbered = [
-            f"{n}: {lines[n - 1][:_LONGEST_LINE]}{_cut(lines[n - 1])}"
+            f"{n}: {lines[n - 1][:_LONGEST_LINE]}{_cut_mark(lines[n - 1])}"
             for n in range(first, last + 1)
         ]
         whole = first == 1 and last == len(lines)
@@ -114,7 +115,7 @@ class Toolbox:
         return _first(self._matches(text, path), _MAX_MATCHES)
 
     def _matches(self, text: str, where: str) -> Iterator[str]:
-        """Literal, so that time is linear; in redacted text, so that no secret can be guessed."""
+        """The search is literal to keep it fast, and in redacted text to reveal no secret."""
         fold = text == text.lower() and text.isascii()
         needle = text.encode(errors="replace")
         for path in self._matching(where):
@@ -128,7 +129,7 @@ class Toolbox:
         name = self._writable(path)
         old = (self._files.raw(name) or b"").decode(errors="replace")
         if MASK in content and old != (self._files.text(name) or ""):
-            raise _Refused(permissions.MASK_REFUSAL)
+            raise _RefusedError(permissions.MASK_REFUSAL)
         return self._store(name, content.encode(errors="replace"))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
@@ -136,10 +137,10 @@ class Toolbox:
         if "\r\n" in shown and "\r" not in old + new:
             old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
         if (count := shown.count(old)) != 1:
-            raise _Refused(f"the old text occurs {count} times in {name}; it must occur once")
+            raise _RefusedError(f"the old text occurs {count} times in {name}; it must occur once")
         data, target = self._files.raw(name) or b"", old.encode(errors="replace")
         if data.count(target) != 1:
-            raise _Refused(permissions.MASK_REFUSAL)
+            raise _RefusedError(permissions.MASK_REFUSAL)
         return self._store(name, data.replace(target, new.encode(errors="replace")))
 
     def _store(self, name: str, data: bytes) -> str:
@@ -157,9 +158,9 @@ class Toolbox:
         except (OSError, RuntimeError, ValueError):  # a loop of links, a name that cannot exist
             plain = False
         if not plain or self._is_hidden(name) or _ignored(root, name):
-            raise _Refused(f"{path} is outside the repository, ignored, a link or a setting")
+            raise _RefusedError(f"{path} is outside the repository, ignored, a link or a setting")
         if name in self._files.encrypted:
-            raise _Refused(f"git stores {path} encrypted, so only a person may edit it")
+            raise _RefusedError(f"git stores {path} encrypted, so only a person may edit it")
         return name
 
     def _text(self, path: str) -> str:
@@ -167,7 +168,7 @@ class Toolbox:
         listed = name in self._files.paths() and not self._is_hidden(name)
         text = self._files.text(name) if listed else None
         if text is None:
-            raise _Refused(f"{path} is not a text file of the repository")
+            raise _RefusedError(f"{path} is not a text file of the repository")
         return text
 
     def _matching(self, where: str) -> list[str]:
@@ -191,7 +192,7 @@ def _ignored(root: Path, name: str) -> bool:
     env = {"GIT_LITERAL_PATHSPECS": "0"}  # check-ignore refuses that setting
     try:
         git.git(root, "check-ignore", "--quiet", "--", f"./{name}", env=env)
-    except git.GitError:  # its way of saying no
+    except git.GitError:  # it fails for a path that is not ignored
         return False
     return True
 
@@ -201,7 +202,7 @@ def _lines(text: str) -> list[str]:
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
 
 
-def _cut(line: str) -> str:
+def _cut_mark(line: str) -> str:
     return " [cut]" if len(line) > _LONGEST_LINE else ""
 
 

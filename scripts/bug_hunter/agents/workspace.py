@@ -34,7 +34,7 @@ class Workspace:
         return frozenset(map(masked_path, encrypted_files(self.root)))
 
     def raw(self, path: str) -> bytes | None:
-        """Unredacted, so not for a model. `path` is one of `paths()`."""
+        """A file's unredacted bytes, which no model may see. `path` is one of `paths()`."""
         path = real_path(self.root, path)
         try:
             status = os.lstat(f"{self.root}/{path}")
@@ -50,14 +50,14 @@ class Workspace:
 
 
 def shown(data: bytes, path: str) -> str | None:
-    """Binary files are left out: nothing could find the secrets in them."""
+    """The redacted text, or None for a binary file, whose secrets could not be found."""
     if b"\0" in data[:_BINARY_SNIFF_BYTES]:
         return None
     return redact_text(data.decode(errors="replace"), path)
 
 
 def listed_files(root: Path) -> list[str]:
-    """By their masked names."""
+    """The tracked and untracked files that git does not ignore, by their masked names."""
     try:
         found = git.paths(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     except git.GitError:

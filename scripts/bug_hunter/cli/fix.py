@@ -107,8 +107,9 @@ def run(args: Namespace) -> ExitCode:
     if args.next:
         summary = next_step(*open_batch(request, stepwise=True), retry=args.retry)
     else:
-        summary = fix_all(request)
-        sys.stderr.write(for_people(summary, Terminal(sys.stderr)))
+        done = fix_all(request)
+        sys.stderr.write(for_people(done, Terminal(sys.stderr)))
+        summary = dict(done)
     if args.next or not sys.stdout.isatty():
         artifacts.save(None, summary)
     return ExitCode.OK if summary.get("next") else exit_code(summary["issues"])

@@ -77,12 +77,20 @@ def on_disk(root: Path, relative: str) -> Path:
 
 
 def read_inside(root: Path, relative: str) -> bytes | None:
+    if "[" in relative:
+        from bug_hunter.redaction import real_path
+
+        relative = real_path(root, relative)
+    return read_regular_file(root, relative)
+
+
+def read_regular_file(root: Path, relative: str) -> bytes | None:
     """A source file of an untrusted checkout.
 
     None if it is missing, over the size limit, not a regular file, part of `.git`, or reached
     through a symbolic link or `..`. `root` must be a resolved path.
     """
-    path = on_disk(root, relative)
+    path = root / relative
     try:
         if path.resolve() != path or not path.is_relative_to(root):
             return None

@@ -29,13 +29,14 @@ _ENVIRONMENT = {
 
 
 class GitError(InputError):
-    """git ran, and refused."""
+    """git is missing, or a git command failed."""
 
 
 def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
     try:
+        # Not `processes.run`: the output is bytes, and git must get Ctrl-C to release its locks.
         done = subprocess.run(
             ["git", "-C", str(repo), *settings, *args],
             input=stdin,
@@ -52,7 +53,7 @@ def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | Non
 
 
 def ask(repo: Path, *args: str) -> str | None:
-    """The answer to a question that git may have no answer to."""
+    """What a git command prints, or None if it fails or prints nothing."""
     try:
         return os.fsdecode(git(repo, *args)).strip() or None
     except GitError:

@@ -38,9 +38,9 @@ def call(function: Callable[..., _Result], *arguments: object, seconds: float) -
         process.stdin.flush()
         result = pickle.load(process.stdout)
     except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-        complaint = process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+        last_line = process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         if process.returncode >= 0 and sys.platform != "win32":
-            raise IncompleteError(f"a worker process cannot run: {complaint}") from None
+            raise IncompleteError(f"a worker process cannot run: {last_line}") from None
         if sys.platform != "win32" and process.returncode != -signal.SIGPROF:
             raise GaveUpError(f"its parser ended with signal {-process.returncode}") from None
         raise GaveUpError(f"it took over {seconds:.0f} s of CPU time") from None
@@ -156,7 +156,7 @@ def serve() -> None:
 
 
 def _end_after(seconds: float) -> None:
-    """End this process, even within C code. 0 calls that off."""
+    """End this process, even within C code. 0 cancels the timer."""
     if sys.platform == "win32":  # it has no timer of CPU time
         import faulthandler
 

@@ -152,7 +152,9 @@ def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
         each for each in curvatures.failures if not each.node and each.test not in explained
     ]
     gate = None if request.fail_above is None else _gate(curvatures, request.fail_above)
-    cannot_judge = gate is not None and any(not each.is_flaky for each in unplaced)
+    incomplete = []
+    if gate is not None and any(not each.is_flaky for each in unplaced):
+        incomplete.append("the gate cannot judge failures that lead to no code")
     nodes = [describer.describe(node) for node in islice(curvatures.ranking(), request.top)]
     if curvatures.failures and (pool := pool_of(request.root)):
         add_usual_fixes(nodes, memory.store, curvatures, pool)
@@ -163,9 +165,7 @@ def _rank(memory: Memory, request: ScanRequest, languages: set[str]) -> Scan:
         "unplaced_failures": failing_tests(unplaced),
         "gate": gate,
         "problems": memory.graph.problems,
-        "incomplete": ["the gate cannot judge failures that lead to no code"]
-        if cannot_judge
-        else [],
+        "incomplete": incomplete,
         "notes": [note] if curvatures.failures and (note := memory.graph.note_on_limits()) else [],
     }
 

@@ -1,4 +1,4 @@
-"""The browser's part in a fix. It is the gates' to validate with, and the agent's to look at."""
+"""Giving a browser to a fix: the gates run scenarios in it, and the agent looks at the app."""
 
 import os
 import shutil
@@ -45,7 +45,7 @@ def app_for_agent(job: Job) -> Iterator[str]:
 
 
 def mcp_server(project: Project, name: str, worktree: str, origin: str) -> McpServer | None:
-    """None if nothing says how to start it."""
+    """How to start the MCP server `name`, or None if that is not known."""
     config = project.config
     if name == OURS and find_spec("mcp"):
         arguments = (str(project.root), str(config.path or ""), worktree, origin)
@@ -59,7 +59,7 @@ def mcp_server(project: Project, name: str, worktree: str, origin: str) -> McpSe
 
 
 def _devtools(project: Project) -> McpServer | None:
-    """Only an installed one: we fetch no program by ourselves."""
+    """Chrome's DevTools server, if it is installed. We download no program."""
     search = search_path(project.root, project.root, "")
     if not (program := shutil.which("chrome-devtools-mcp", path=search)):
         return None

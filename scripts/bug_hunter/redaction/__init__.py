@@ -1,7 +1,8 @@
 """Finding secrets, and replacing them before text leaves the tool.
 
-`prefilter` picks out suspect lines; `tokens`, `assignments`, `idioms` and `blocks` each recognise
-one family of secrets in them; `scanner` joins the two. See references/REDACTION.md.
+`prefilter` picks out suspect lines; `tokens`, `assignments`, `idioms`, `generated_values` and
+`key_material` each recognise one family of secrets in them; `scanner` joins the two steps.
+`scrub` applies this to JSON data and to known values. See references/REDACTION.md.
 """
 
 from bisect import bisect_right
@@ -58,7 +59,7 @@ def _masked_header(header: bytes) -> bytes:
 
 
 def redact_text(text: str, path: str = "") -> str:
-    """Source, config or prose with MASK for each secret. `path` tells which it is."""
+    """Source, config or prose with MASK for each secret. `path` decides its syntax."""
     data = text.encode(errors=_ERRORS)
     hits = _scan_file(data, path)
     return _masked(data, hits).decode(errors=_ERRORS) if hits else text
@@ -70,7 +71,7 @@ def redact_many(texts: Sequence[str]) -> list[str]:
     encoded = [f"{text}\n".encode(errors=_ERRORS) for text in distinct]
     ends = list(accumulate(map(len, encoded)))
     suspect = {distinct[bisect_right(ends, at)] for at, _ in suspects(b"".join(encoded))}
-    suspect.update(text for text in distinct if "\x1b" in text)  # colours can split a cue
+    suspect.update(text for text in distinct if "\x1b" in text)  # a colour code can split a keyword
     redacted = {text: redact_text(text) for text in suspect}
     return [redacted.get(text, text) for text in texts]
 

@@ -9,14 +9,14 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from bug_hunter.redaction import names
 from bug_hunter.redaction.lines import MASK, Hit, Line, pattern
-from bug_hunter.redaction.names import STEMS, Doubt, Meaning, meaning_of
-from bug_hunter.redaction.randomness import evidence, is_generated, is_random
+from bug_hunter.redaction.names import STEMS, SecretName, Strictness, classify_name
+from bug_hunter.redaction.randomness import is_generated, is_random, randomness
 from bug_hunter.redaction.values import is_secret
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _MAX_NAME = 60
 _MAX_LISTED = 16
-_MAX_BARE = 120  # characters of an unquoted value that are judged
+_MAX_BARE = 120  # characters of an unquoted value that are examined
 _MAX_CONTINUATION = 8  # lines
 
 _STEM = "(?:" + "|".join(STEMS) + r")[\w.-]{0,60}+"
@@ -50,7 +50,7 @@ def find_assignments(line: Line) -> Iterator[Hit]:
         head = line.before(stem.start(), _MAX_NAME)
         start = stem.start() - len(head) + len(head.rstrip(_NAME_CHARACTERS))
         position = stem.end()
-        meaning = meaning_of(line.text[start:position])
+        meaning = classify_name(line.text[start:position])
         if (
             meaning
             and not pattern(names.NOT_A_NAME).search(head)
@@ -64,20 +64,20 @@ def find_assignments(line: Line) -> Iterator[Hit]:
 class _Assignment:
     """A sensitive name, and the text that leads from it to a value."""
 
-    def __init__(self, line: Line, start: int, link: re.Match[str], meaning: Meaning) -> None:
+    def __init__(self, line: Line, start: int, link: re.Match[str], meaning: SecretName) -> None:
         self.line, self.link, self.kind = line, link, meaning.kind
         self.form = link.lastgroup
         self.name = line.text[start : link.start()]
-        self.lead = line.before(start)
-        self.named_doubt = meaning.doubt
-        self.doubt = max(meaning.doubt, self._doubt_of_syntax())
+        self.prefix = line.before(start)
+        self.name_strictness = meaning.strictness
+        self.strictness = max(meaning.strictness, self._syntax_strictness())
 
-    def _doubt_of_syntax(self) -> Doubt:
+    def _syntax_strictness(self) -> Strictness:
         is_verb = self.name.lower() in ("pass", "pin") and not self.link[0].strip(" |")
         is_listed = self.form == "argument" and self.link["closed"] and self.name[0] != "-"
-        if is_verb or (is_listed and not pattern(r"\(|[\[{].$").search(self.lead)):
-            return Doubt.RANDOM
-        return Doubt.ANY if self._is_direct() else Doubt.GENERATED
+        if is_verb or (is_listed and not pattern(r"\(|[\[{].$").search(self.prefix)):
+            return Strictness.RANDOM
+        return Strictness.ANY if self._is_direct() else Strictness.GENERATED
 
     def _is_direct(self) -> bool:
         """Whether the syntax alone says that what follows is this name's value."""
@@ -85,45 +85,47 @@ class _Assignment:
             if self.link["closed"]:
                 return bool(
                     pattern(r"(?:env\w*|environ\.get|setdefault|define|property)\(.$").search(
-                        self.lead
+                        self.prefix
                     )
                 )
             return "(" in self.link[0] and bool(
                 pattern(r"(?:^|\.)(?:set|with)[A-Z]").search(self.name)
             )
         if self.form == "space":
-            told = self.link[0].strip() in ("is", "was", "to") and self.line.syntax == "prose"
-            if told and self.line.text.startswith(("'", '"'), self.link.end()):
+            is_stated = self.link[0].strip() in ("is", "was", "to") and self.line.syntax == "prose"
+            if is_stated and self.line.text.startswith(("'", '"'), self.link.end()):
                 return True
             return not self.link["closed"] and self._is_directive()
-        return not self.lead.endswith(("? '", '? "', "/", "case '", 'case "'))
+        return not self.prefix.endswith(("? '", '? "', "/", "case '", 'case "'))
 
     def _is_directive(self) -> bool:
-        if self.lead.lstrip() in ("env ", "#define "):
+        if self.prefix.lstrip() in ("env ", "#define "):
             return True
         rest = self.line.text[self.link.end() : self.link.end() + 200].split()
         if self.name.startswith("--"):
             return self.line.syntax == "config" and not pattern(r"\b(?:no|ask)-").search(self.name)
-        return self.line.syntax == "config" and not self.lead.strip() and len(rest) == 1
+        return self.line.syntax == "config" and not self.prefix.strip() and len(rest) == 1
 
     def secrets(self) -> Iterator[Hit]:
         line, column = self.line, self.link.end()
         if self.form == "element":
-            if pattern(r'<[\w:]*$|<\w+ (?:name|key)="$').search(self.lead):
+            if pattern(r'<[\w:]*$|<\w+ (?:name|key)="$').search(self.prefix):
                 yield from self._element(column)
         elif pattern(names.OPEN_ENDED).fullmatch(line.text, column):
             yield from self._continued()
         else:
-            yield from self._value(line, column, self.doubt)
+            yield from self._value(line, column, self.strictness)
 
     def _element(self, column: int) -> Iterator[Hit]:
         text = pattern(r"\s*([^<]{0,4000}?)\s*(?:</|\]\]>)").match(self.line.text, column)
         if text:
-            yield from self._judged(self.line, *text.span(1), self.doubt)
+            yield from self._hit_if_secret(self.line, *text.span(1), self.strictness)
         elif column == len(self.line.text):
             yield from self._continued()
 
-    def _judged(self, line: Line, start: int, end: int, doubt: Doubt) -> Iterator[Hit]:
+    def _hit_if_secret(
+        self, line: Line, start: int, end: int, strictness: Strictness
+    ) -> Iterator[Hit]:
         if scheme := pattern(r"(?i)(?:bearer|basic|token|bot) (?=\S+$)").match(
             line.text, start, end
         ):
@@ -134,8 +136,8 @@ class _Assignment:
             and self.form == "space"
             and pattern(names.NUMBERED).fullmatch(value)
         ):
-            doubt = Doubt.ANY
-        if is_secret(value, doubt) and not self._is_only_a_name(value):
+            strictness = Strictness.ANY
+        if is_secret(value, strictness) and not self._is_only_a_name(value):
             yield line.hit(start, end, self.kind)
 
     def _is_only_a_name(self, value: str) -> bool:
@@ -144,7 +146,7 @@ class _Assignment:
             return bool(pattern(r"\w{8}(?:-\w{4}){3}-\w{12}").fullmatch(value))
         return "_" in self.name and value.endswith(self.name)
 
-    def _value(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+    def _value(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         if line.syntax == "config" and pattern(r"`\w+ ").match(line.text, column):
             return  # a command's output
         inner = column
@@ -152,20 +154,20 @@ class _Assignment:
             if wrapper := pattern(names.WRAPPER).match(line.text, inner):
                 inner = wrapper.end()
         if default := pattern(names.BEFORE_DEFAULT).match(line.text, column):
-            yield from self._literals(line, default.end(), max(doubt, Doubt.GENERATED))
+            yield from self._literals(line, default.end(), max(strictness, Strictness.GENERATED))
         if triple := pattern(names.TRIPLE_QUOTED).match(line.text, inner):
-            yield from self._judged(line, *triple.span(1), doubt)
+            yield from self._hit_if_secret(line, *triple.span(1), strictness)
         elif pattern(names.QUOTED).match(line.text, inner):
             opener = line.lower[column:inner]
             converts = not opener or pattern(r"secret(?:str|string)|string|byte").search(opener)
             certain = converts and "get" not in opener.replace("getbytes", "")
             yield from self._literals(
-                line, inner, doubt if certain else max(doubt, Doubt.GENERATED)
+                line, inner, strictness if certain else max(strictness, Strictness.GENERATED)
             )
         elif self.form not in ("argument", "compare", "fallback"):
-            yield from self._bare(line, column, doubt)
+            yield from self._bare(line, column, strictness)
 
-    def _literals(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
+    def _literals(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         """A string, and any that are joined to it or listed after it."""
         in_list = line.before(column, 4).rstrip().endswith(("[", "(", "{"))
         joint = r"\s*[+.,]?\s*" if in_list else r"\s*[+.]?\s*"
@@ -175,10 +177,13 @@ class _Assignment:
             start, end = literal.span(literal.lastindex or 0)
             is_key = self.form != "compare" and line.text.startswith(":", literal.end())
             if is_key or self._closes_a_string(line, column):
-                doubt = Doubt.RANDOM
-            yield from self._judged(line, start, end, doubt)
+                strictness = Strictness.RANDOM
+            yield from self._hit_if_secret(line, start, end, strictness)
             gap = pattern(joint).match(line.text, literal.end())
-            column, doubt = gap.end() if gap else literal.end(), max(doubt, Doubt.GENERATED)
+            column, strictness = (
+                gap.end() if gap else literal.end(),
+                max(strictness, Strictness.GENERATED),
+            )
 
     def _closes_a_string(self, line: Line, column: int) -> bool:
         """As in `"password=" + value + "&"`, where what looks like a literal is code."""
@@ -188,25 +193,27 @@ class _Assignment:
         without_apostrophes = pattern(r"\w\w'(?=[a-z]{1,2} )").sub("", line.lower[:column])
         return without_apostrophes.count(quote) % 2 == 1
 
-    def _bare(self, line: Line, column: int, doubt: Doubt) -> Iterator[Hit]:
-        whole = line.syntax == "config" and bool(pattern(names.LINE_START).fullmatch(self.lead))
+    def _bare(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
+        whole = line.syntax == "config" and bool(pattern(names.LINE_START).fullmatch(self.prefix))
         shape = pattern(self._bare_shape(whole))
         word = shape.match(line.text, column, column + _MAX_BARE)
         if not word or line.text.startswith((MASK, "# "), word.start(1)):
             return
         value = word[1].rstrip(",;" if whole or "{" in word[1] else ".:)]}")
         if self._is_literal(line, value, whole):
-            for hit in self._judged(line, word.start(1), word.start(1) + len(value), doubt):
+            for hit in self._hit_if_secret(
+                line, word.start(1), word.start(1) + len(value), strictness
+            ):
                 longer = word.end() == column + _MAX_BARE and shape.match(line.text, column)
                 yield hit._replace(end=line.start + longer.end(1)) if longer else hit
 
     def _bare_shape(self, whole: bool) -> str:
         """Where an unquoted value ends depends on what it stands in."""
-        if self.lead.endswith("${"):  # ${PASSWORD:-default}
+        if self.prefix.endswith("${"):  # ${PASSWORD:-default}
             return r"-?([^}\s?+][^}\s]*)\}"
-        if whole and self.form == "assign" and not self.lead.endswith(("'", '"')):
+        if whole and self.form == "assign" and not self.prefix.endswith(("'", '"')):
             return r"(\S++(?: [a-z]++(?!\S))*)"
-        if self.lead.endswith(("?", "&", "&amp;")):
+        if self.prefix.endswith(("?", "&", "&amp;")):
             return r"""([^\s"'`&#<>\\)]+)"""
         return r"""([^\s"'`;,<\\]+)"""
 
@@ -215,27 +222,27 @@ class _Assignment:
         expression = pattern(names.EXPRESSION).fullmatch(value)
         if (
             expression
-            and evidence(value) < 5
+            and randomness(value) < 5
             and pattern(r"[(\[{]|\.[A-Za-z_]|->|::").search(value)
         ):
             return False
         tight = self.link[0] == "="
-        in_mapping = self.form == "assign" and self.lead.endswith(("{", "{ ", ", "))
-        is_option = tight or self.name.startswith("--") or (in_mapping and "{" in self.lead)
+        in_mapping = self.form == "assign" and self.prefix.endswith(("{", "{ ", ", "))
+        is_option = tight or self.name.startswith("--") or (in_mapping and "{" in self.prefix)
         if whole or (is_option and line.syntax == "config"):
             return True
         quoted = any(line.before(self.link.end()).count(quote) % 2 for quote in "\"'`")
         if (
             line.syntax == "code"
             and not quoted
-            and not pattern(r"#|//|^\s*\*|--").search(self.lead)
+            and not pattern(r"#|//|^\s*\*|--").search(self.prefix)
         ):
             # Only a string of several lines can hold a bare value here.
             return value.isalnum() and is_random(value) and len(value) >= 10 and value[:2] != "0x"
         if is_generated(value):
             return True
         # `Password=word;` in a connection string, or a shell variable in a snippet.
-        if tight and (self.lead.endswith(";") or (self.name.isupper() and line.syntax != "code")):
+        if tight and (self.prefix.endswith(";") or (self.name.isupper() and line.syntax != "code")):
             return True
         return bool(pattern(names.NUMBERED).fullmatch(value))
 
@@ -251,18 +258,20 @@ class _Assignment:
                 if not line.section.margin or line.data[line.first] != ord("-"):
                     return
             elif wraps and (alone := pattern(names.ALONE).fullmatch(line.text)):
-                doubt = self.doubt if scalar else max(self.doubt, Doubt.GENERATED)
+                strictness = (
+                    self.strictness if scalar else max(self.strictness, Strictness.GENERATED)
+                )
                 group = alone.lastindex or 0
-                if alone[1] or line.syntax != "code" or evidence(alone[group]) > 8:
-                    yield from self._judged(line, *alone.span(group), doubt)
+                if alone[1] or line.syntax != "code" or randomness(alone[group]) > 8:
+                    yield from self._hit_if_secret(line, *alone.span(group), strictness)
                 scalar = False
             elif not pattern(r"\s*(?:type|description|sensitive)\b").match(line.lower):
                 return
 
     def _field(self, line: Line, named: re.Match[str]) -> Iterator[Hit]:
-        doubt = self.named_doubt
+        strictness = self.name_strictness
         if literal := pattern(names.QUOTED).match(line.text, named.end()):
-            yield from self._judged(line, *literal.span(literal.lastindex or 0), doubt)
+            yield from self._hit_if_secret(line, *literal.span(literal.lastindex or 0), strictness)
         elif line.syntax != "code":
             end = len(line.text.rstrip().removesuffix("</string>").removesuffix("</value>"))
-            yield from self._judged(line, named.end(), end, doubt)
+            yield from self._hit_if_secret(line, named.end(), end, strictness)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 from bug_hunter.redaction.lines import Hit, Line, Section, pattern
-from bug_hunter.redaction.names import Doubt, meaning_of
-from bug_hunter.redaction.randomness import evidence, is_counting, is_hexadecimal, is_random
+from bug_hunter.redaction.names import Strictness, classify_name
+from bug_hunter.redaction.randomness import is_hexadecimal, is_random, is_sequence, randomness
 from bug_hunter.redaction.tokens import is_harmless, is_public_data
 from bug_hunter.redaction.values import is_secret
 
@@ -37,7 +37,7 @@ def may_be_password(word: str) -> bool:
     is_mixed = not plain.islower() and not plain.isupper()
     if not is_mixed or len(plain) < _MIN_LETTERS_AND_DIGITS:
         return False
-    return is_random(plain) or (is_random(word) and evidence(plain) >= _MIN_BITS_WITHOUT_SIGNS)
+    return is_random(plain) or (is_random(word) and randomness(plain) >= _MIN_BITS_WITHOUT_SIGNS)
 
 
 def find_passwords(line: Line) -> Iterator[Hit]:
@@ -47,7 +47,7 @@ def find_passwords(line: Line) -> Iterator[Hit]:
         start, end = match.span(match.lastindex or 0)
         word, before = line.text[start:end], line.before(start)
         is_code = line.syntax == "code" and not match[1] and not pattern(r"#|//").search(before)
-        if is_code or not may_be_password(word) or is_counting(word) or is_harmless(before, word):
+        if is_code or not may_be_password(word) or is_sequence(word) or is_harmless(before, word):
             continue
         has_sign = any(sign in word for sign in SIGNS)
         if (has_sign or pattern(_ACCOUNT).search(before)) and not pattern(_NOTATION).search(word):
@@ -74,17 +74,19 @@ def find_nearby(line: Line) -> Iterator[Hit]:
         if _is_strong(line.text[start:end]):
             before = line.before(start, _REACH)
             around = f"{before} {line.lower[end : end + _REACH]}"
-            excused = pattern(_DERIVED).search(around) or pattern(_IDENTIFIER).search(before[-30:])
-            if pattern(_SENSITIVE).search(around) and not excused:
+            is_harmless_value = pattern(_DERIVED).search(around) or pattern(_IDENTIFIER).search(
+                before[-30:]
+            )
+            if pattern(_SENSITIVE).search(around) and not is_harmless_value:
                 yield line.hit(start, end, "credential", "shape")
 
 
 def _is_strong(value: str) -> bool:
     if is_hexadecimal(value):
-        return len(value) >= 32 and "-" not in value and not is_counting(value)
+        return len(value) >= 32 and "-" not in value and not is_sequence(value)
     mixed = value != value.lower() and value != value.upper()
     public = is_public_data(value) or value.startswith(("pk_", "/", "sha"))
-    return mixed and not public and is_random(value) and is_secret(value, Doubt.GENERATED)
+    return mixed and not public and is_random(value) and is_secret(value, Strictness.GENERATED)
 
 
 def find_inserted_rows(line: Line) -> Iterator[Hit]:
@@ -93,13 +95,13 @@ def find_inserted_rows(line: Line) -> Iterator[Hit]:
     if not columns:
         return
     later = takewhile(_is_row, islice(line.following(), _MAX_ROWS))
-    doubts = _doubts(columns[1].split(","))
-    for row in (line, *later) if doubts else ():
+    secret_columns = _secret_columns(columns[1].split(","))
+    for row in (line, *later) if secret_columns else ():
         start = columns.end() if row is line else 0
         for values in pattern(r"\((?:'[^']{0,400}'|\w+\(\)|[^'()])++\)").finditer(row.text, start):
             cells = pattern(r"\s*(?:'([^']*)'[^,]*|[^,']*),?")
             yield from _cells(
-                row, cells.finditer(row.text, values.start() + 1, values.end()), doubts
+                row, cells.finditer(row.text, values.start() + 1, values.end()), secret_columns
             )
 
 
@@ -114,19 +116,21 @@ def find_columns(data: bytes, section: Section) -> Iterator[Hit]:
     top = Line(data, section, section.start)
     lines = chain([top], top.following())
     header = next((line for line in lines if line.text.strip() and not line.is_trailer), top)
-    doubts = _doubts(pattern(r"[,;\t]").split(header.text))
-    for row in header.following() if doubts else ():
+    secret_columns = _secret_columns(pattern(r"[,;\t]").split(header.text))
+    for row in header.following() if secret_columns else ():
         cells = pattern(r'(?:"|(?!"))((?<=")[^"]*|[^,;\t]*)"?[,;\t]?').finditer(row.text)
-        yield from _cells(row, cells, doubts)
+        yield from _cells(row, cells, secret_columns)
 
 
-def _doubts(headings: list[str]) -> dict[int, Doubt]:
+def _secret_columns(headings: list[str]) -> dict[int, Strictness]:
     names = (pattern(r"\W{0,4}(\w[\w -]{0,60})\W{0,4}").fullmatch(text) for text in headings)
-    meanings = (name and meaning_of(name[1]) for name in names)
-    return {index: meaning.doubt for index, meaning in enumerate(meanings) if meaning}
+    meanings = (name and classify_name(name[1]) for name in names)
+    return {index: meaning.strictness for index, meaning in enumerate(meanings) if meaning}
 
 
-def _cells(row: Line, cells: Iterator[re.Match[str]], doubts: dict[int, Doubt]) -> Iterator[Hit]:
+def _cells(
+    row: Line, cells: Iterator[re.Match[str]], secret_columns: dict[int, Strictness]
+) -> Iterator[Hit]:
     for index, cell in enumerate(cells):
-        if index in doubts and cell[1] and is_secret(cell[1], doubts[index]):
+        if index in secret_columns and cell[1] and is_secret(cell[1], secret_columns[index]):
             yield row.hit(*cell.span(1), "password")

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bug_hunter.redaction.lines import Hit, Line, Section, pattern
-from bug_hunter.redaction.names import Doubt
+from bug_hunter.redaction.names import Strictness
 from bug_hunter.redaction.values import is_secret
 
 
@@ -14,7 +14,7 @@ class Idiom(NamedTuple):
     cues: str  # words, one of which starts the match
     rest: str  # matched against the lowered line; the group that matches last is the secret
     kind: str = "password"
-    doubt: Doubt = Doubt.ANY
+    strictness: Strictness = Strictness.ANY
     lead: str = ""  # for a secret that comes before the cue
 
 
@@ -31,45 +31,47 @@ _IN_URL = "password in a URL"
 
 _IDIOMS = (
     Idiom("://", rf"""{_USER}(?!\d+[/?])([^\s/"'`]{{1,300}})@[\w\[${{%<]""", _IN_URL),
-    Idiom("://", rf"""{_USER}(?!\d+\b)([^\s@"'`]{{1,100}})@\w""", _IN_URL, Doubt.GENERATED),
-    Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Doubt.RANDOM),
-    Idiom("hooks.slack.com/", r"\w+/\w+/\w+/(?:\d+/)?(\w{16,})", "Slack webhook", Doubt.GENERATED),
+    Idiom("://", rf"""{_USER}(?!\d+\b)([^\s@"'`]{{1,100}})@\w""", _IN_URL, Strictness.GENERATED),
+    Idiom("://", r"([\w-]{16,200}):?(?:x-oauth-basic)?@", "token in a URL", Strictness.RANDOM),
+    Idiom(
+        "hooks.slack.com/", r"\w+/\w+/\w+/(?:\d+/)?(\w{16,})", "Slack webhook", Strictness.GENERATED
+    ),
     Idiom(
         "?appid= &appid= ?code= &code= ?access= &access= ?signature= &signature=",
         r"([\w%+/=-]{20,})",
         "token in a URL",
-        Doubt.RANDOM,
+        Strictness.RANDOM,
     ),
     Idiom("jdbc:oracle:", r"\w+:\w+/([^\s@]{1,100})@"),
     Idiom("sqlplus", r" (?:-\w+ )?\w+/([^\s@]{1,100})"),
-    Idiom("bearer", r" +([\w.~+/=|:-]{8,})", "bearer token", Doubt.GENERATED),
-    Idiom("basic", r" +([a-z0-9+/]{12,}+=*)(?![\w.-])", "Basic credentials", Doubt.RANDOM),
+    Idiom("bearer", r" +([\w.~+/=|:-]{8,})", "bearer token", Strictness.GENERATED),
+    Idiom("basic", r" +([a-z0-9+/]{12,}+=*)(?![\w.-])", "Basic credentials", Strictness.RANDOM),
     Idiom(
         "authorization",
         r"""["'\]]{0,2} ?[:=, ] ?["'`]?[a-z][\w-]{1,20} ([\w.~+/=|:-]{8,})""",
         "authorization header",
-        Doubt.GENERATED,
+        Strictness.GENERATED,
     ),
     Idiom("curl http", rf"""{_OPTIONS}(?:-u ?|--(?:proxy-)?user[ =])["']?{_USER}([^\s"']+)"""),
-    Idiom("curl", rf"""{_OPTIONS}-u ?["']?([\w-]{{16,}}):""", "API key", Doubt.RANDOM),
+    Idiom("curl", rf"""{_OPTIONS}-u ?["']?([\w-]{{16,}}):""", "API key", Strictness.RANDOM),
     Idiom("mysql mariadb", rf"\w{{0,8}}{_OPTIONS}-p(?!\d+\b[: ]){_WORD}"),
     Idiom("sshpass", rf" -p ?{_WORD}"),
     Idiom(
         "login mongo sqlcmd mosquitto twine",
         rf"\w{{0,8}}{_OPTIONS}-p {_WORD}",
-        doubt=Doubt.GENERATED,
+        strictness=Strictness.GENERATED,
     ),
     Idiom("smbclient rpcclient", rf"{_OPTIONS}-u ?\S{{1,60}}?%{_WORD}"),
-    Idiom("/user:", rf"\S{{1,80}} {_WORD}", doubt=Doubt.GENERATED),
+    Idiom("/user:", rf"\S{{1,80}} {_WORD}", strictness=Strictness.GENERATED),
     Idiom(
         "btoa( b64encode( buffer.from( encode64( base64_encode( userpwd",
         r"""[, b]{0,2}["'][\w.@-]{1,60}:([^\s"']{1,200})["']""",
     ),
     Idiom("ssh-keygen", rf"{_OPTIONS}-[np] {_STRING}"),
-    Idiom("password", r" ?= ?\[\[([^\]\n]{1,200})\]\]", doubt=Doubt.GENERATED),
+    Idiom("password", r" ?= ?\[\[([^\]\n]{1,200})\]\]", strictness=Strictness.GENERATED),
     Idiom("redis", rf"-cli{_OPTIONS}-a {_WORD}"),
     Idiom("ldap", rf"[a-z]{{3,8}}{_OPTIONS}-w {_WORD}"),
-    Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", doubt=Doubt.GENERATED),
+    Idiom("zip", rf"{_OPTIONS}-p ?{_WORD}", strictness=Strictness.GENERATED),
     Idiom("openssl", rf"{_OPTIONS}(?:pass:|-k ){_WORD}"),
     Idiom("htpasswd", rf" -\w*b\w* (?:\S+ )?\S+ {_WORD}[\"' \r]*$"),
     Idiom("rabbitmqctl", rf" (?:add_user|change_password) \S+ {_WORD}"),
@@ -78,36 +80,36 @@ _IDIOMS = (
         "echo", rf""" (?:-n )?{_WORD}["']? ?\|[^\n]{{0,100}}(?:password-stdin|sudo -s|passwd )"""
     ),
     Idiom("identified", rf"(?: with \w+)? (?:by|as) (?:password )?{_STRING}"),
-    Idiom("identified", r" by ([\w#$]+)", doubt=Doubt.GENERATED),
+    Idiom("identified", r" by ([\w#$]+)", strictness=Strictness.GENERATED),
     Idiom("password", rf" e?{_STRING}\s*(?:;|\"|valid|login|create|super|$)"),
-    Idiom("password secret", rf" [05789] {_LAST_WORD}", doubt=Doubt.GENERATED),
+    Idiom("password secret", rf" [05789] {_LAST_WORD}", strictness=Strictness.GENERATED),
     Idiom("login", rf" \S+ password {_LAST_WORD}"),
     Idiom("community", r" (\S+) r[ow]\b", "SNMP community"),
     Idiom("securestring", rf" (?:-string )?{_STRING}"),
     Idiom(
         "login auth authenticate credential credentials authentication token wifi.begin",
         rf"(?:\(| ?[=:] ?[(\[])\s*{_ARGUMENT}{_STRING}",
-        doubt=Doubt.GENERATED,
+        strictness=Strictness.GENERATED,
     ),
     Idiom(
         "connect connection pdo mysqli create_user superuser plainauth sequelize",
         rf"\(\s*(?:{_ARGUMENT}){{2,3}}?(?![\"'][a-z_]*[\"']){_STRING}",
-        doubt=Doubt.GENERATED,
+        strictness=Strictness.GENERATED,
     ),
     Idiom(
         "keyspec hmac cipher fernet encrypt decrypt jwt.sign jwt.verify jwt.encode jwt.decode",
         rf"(?!s\(|iv\()[\w.]{{0,8}}\((?:\{{[^\n}}]{{0,100}}\}}, ?|{_ARGUMENT})?"
         rf"(?:\[\]byte\()?{_STRING}",
         "key",
-        Doubt.GENERATED,
+        Strictness.GENERATED,
     ),
     Idiom(
         "$2a$ $2b$ $2y$ $argon2id$ $argon2i$ $apr1$ $1$ $5$ $6$ $y$",
         r"([\w./$=,+]{20,})",
         "password hash",
-        Doubt.GENERATED,
+        Strictness.GENERATED,
     ),
-    Idiom(".tochararray", "", doubt=Doubt.GENERATED, lead=r'"([^"\s]{1,100})"'),
+    Idiom(".tochararray", "", strictness=Strictness.GENERATED, lead=r'"([^"\s]{1,100})"'),
     Idiom("password", rf"\w{{0,20}} = {_ARGUMENT}{_STRING}", lead=r"\w, \w{0,20}"),
     Idiom("sha}", r"([\w+/]{26,}=*)", "password hash"),
     Idiom("@tcp( @unix(", "", lead=r"""(?<=\w):([^\s:"'`]{1,100})"""),
@@ -121,7 +123,7 @@ _FILES = {
 }
 # Files that hold one secret and nothing else, such as Docker secrets and Rails' master.key.
 _WHOLE_FILES = (".key", "_key", "-key", "password", "passwd", "secret", "token", "_pass", "-pass")
-# `.env` is where secrets are kept, so there a hash has to be called one.
+# `.env` is where secrets are kept, so hexadecimal there is secret unless its name says hash.
 _HEXADECIMAL_SETTING = (
     r"^(?:export )?(?!\w*(?i:sha|md5|hash|sum|digest|commit|rev|ref|version|tag|build|id\b|account"
     r"""|zone|pub|print|address))\w+=["']?([0-9a-f]{32,})["']?$"""
@@ -142,7 +144,7 @@ def find_idioms(line: Line, cue: str, idioms: list[Idiom]) -> Iterator[Hit]:
     for idiom in idioms:
         for match in pattern(idiom.lead + re.escape(cue) + idiom.rest).finditer(line.lower):
             start, end = match.span(match.lastindex or 0)
-            if is_secret(line.text[start:end], idiom.doubt):
+            if is_secret(line.text[start:end], idiom.strictness):
                 yield line.hit(start, end, idiom.kind)
 
 
@@ -159,12 +161,12 @@ def find_file_entries(data: bytes, section: Section) -> Iterator[Hit]:
         line = Line(data, section, position)
         position = line.end + 1
         for match in pattern(source).finditer(line.text):
-            if is_secret(match[1], Doubt.ANY):
+            if is_secret(match[1], Strictness.ANY):
                 yield line.hit(*match.span(1), "password")
 
 
 def find_manifest_data(line: Line) -> Iterator[Hit]:
-    """Every value of a Kubernetes Secret is one, whatever it is called."""
+    """Every value of a Kubernetes Secret is secret, whatever its name."""
     if not pattern(r"\s*(?:string)?data:\s*").fullmatch(line.lower) or not _in_secret(line):
         return
     depth = _indent(line)
@@ -172,7 +174,9 @@ def find_manifest_data(line: Line) -> Iterator[Hit]:
         if entry.text.strip() and _indent(entry) <= depth:
             return
         value = pattern(r"""\s*[\w.-]+: +["']?([^\s"']+)["']?\s*""").fullmatch(entry.text)
-        if value and is_secret(value[1], Doubt.GENERATED if "string" in line.lower else Doubt.ANY):
+        if value and is_secret(
+            value[1], Strictness.GENERATED if "string" in line.lower else Strictness.ANY
+        ):
             yield entry.hit(*value.span(1), "Kubernetes secret")
 
 

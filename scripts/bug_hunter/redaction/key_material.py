@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bug_hunter.core.files import UTF16_MARKS
 from bug_hunter.redaction.lines import Hit, Line, Section, pattern
-from bug_hunter.redaction.randomness import is_counting, is_hexadecimal, is_random
+from bug_hunter.redaction.randomness import is_hexadecimal, is_random, is_sequence
 from bug_hunter.redaction.tokens import is_public_data
 
 _PRIVATE = r"(?:private key(?: block)?|static key v1|secret key block)"
@@ -31,7 +31,7 @@ _PUBLIC_FILES = (".crt", ".cer", ".pub", ".csr", ".svg", ".ipynb", ".sig", ".eml
 class Block(NamedTuple):
     hits: list[Hit]
     end: int  # lines that start before this belong to the block
-    settled: bool = True  # whether the other detectors should leave those lines alone
+    is_exclusive: bool = True  # whether the other detectors skip those lines
 
 
 def find_block(line: Line) -> Block | None:
@@ -57,10 +57,10 @@ def _armoured(line: Line) -> Block:
         position = len(line.text) if close < 0 else close
         hits += _inline(line, begin.end(), position)
         if close < 0:
-            hits += _walk(line.following())[0]
+            hits += _base64_lines(line.following())[0]
     if not position and (end := pattern(_END).search(line.lower)):
         hits += _inline(line, 0, end.start(), shortest=8)
-        hits += _walk(line.preceding())[0]
+        hits += _base64_lines(line.preceding())[0]
     return Block(hits, line.first)
 
 
@@ -76,7 +76,7 @@ def _inline(line: Line, start: int, end: int, shortest: int = 16) -> Iterator[Hi
                 yield _key(line, *piece.span())
 
 
-def _walk(lines: Iterable[Line]) -> tuple[list[Hit], Line | None]:
+def _base64_lines(lines: Iterable[Line]) -> tuple[list[Hit], Line | None]:
     """The base64 lines up to the first line that is something else, and that line."""
     hits = []
     for line in lines:
@@ -98,8 +98,8 @@ def _is_word(text: str) -> bool:
 
 def _wrapped(line: Line, body: str) -> Block:
     """A hunk may show any part of a block, so look both ways for what it is."""
-    above, top = _walk(line.preceding())
-    below, bottom = _walk(line.following())
+    above, top = _base64_lines(line.preceding())
+    below, bottom = _base64_lines(line.following())
     start = line.text.find(body)
     hits = [*reversed(above), _key(line, start, start + len(body)), *below]
     end = hits[-1].end
@@ -115,8 +115,8 @@ def _wrapped(line: Line, body: str) -> Block:
         return Block([], end)
     widths = [hit.end - hit.start for hit in hits]
     is_wrapped = len(hits) > 1 and min(widths[:-1]) >= _FULL_WIDTH
-    if not is_wrapped or not is_random(body) or is_hexadecimal(body) or is_counting(body):
-        return Block([], end, settled=False)
+    if not is_wrapped or not is_random(body) or is_hexadecimal(body) or is_sequence(body):
+        return Block([], end, is_exclusive=False)
     return Block([hit._replace(kind="key material", certainty="shape") for hit in hits], end)
 
 
@@ -128,7 +128,7 @@ _KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx
 _PAYLOAD_LINE = rb"(?m)^[A-Za-z][!-~]{5,}(?=\r?$)"
 _PAYLOAD = rb"(literal|delta) (\d+)\r?\n((?:[A-Za-z][!-~]{5,}\r?\n)+)"
 _WIDE_RUN = rb"(?:[\t\n\r -~]\0){4,}"
-_GLIMPSE_LINES = 8  # enough for the first bytes, after the compressor's own tables
+_HEAD_LINES = 8  # enough for the first bytes, after the compressor's own tables
 _LINE_BYTES = 52
 _MOST_SEARCHED_LINES = 5000  # decoding is slow
 _ALREADY_PACKED = 0.9  # images and archives do not shrink, and show no text
@@ -146,12 +146,12 @@ def payload_lines(data: bytes, section: Section) -> Iterator[Hit]:
 
 
 def wide_texts(data: bytes, section: Section) -> Iterator[bytes]:
-    """As UTF-8, the UTF-16 text of each side. A delta holds only the pieces that are new."""
+    """The UTF-16 text of each side, as UTF-8. A delta holds only the pieces that are new."""
     for kind, _, payload in re.compile(_PAYLOAD).findall(data, section.start, section.end):
         lines = payload.split()
         if kind == b"delta":
             yield b"\n".join(run[::2] for run in re.findall(_WIDE_RUN, _unpacked(lines)))
-        elif _unpacked(lines[:_GLIMPSE_LINES]).startswith(UTF16_MARKS):
+        elif _unpacked(lines[:_HEAD_LINES]).startswith(UTF16_MARKS):
             yield _unpacked(lines).decode("utf-16", "replace").encode()
 
 

@@ -1,4 +1,4 @@
-"""What detectors work on: the sections and lines of a text or a diff. Headers are in none.
+"""The sections and lines of a text or a diff, as detectors read them. Diff headers are left out.
 
 Text is held as Latin-1, so that any bytes can be read and a character's offset is its byte's.
 """
@@ -34,7 +34,7 @@ def pattern(source: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def syntax_of(path: str) -> Syntax:
-    """By the last telling part of the name, so `.env.local` and `app.yml.j2` are config."""
+    """The last known part of the name decides, so `.env.local` and `app.yml.j2` are config."""
     parts = path.rpartition("/")[2].split(".")
     return next((_SYNTAX[part] for part in reversed(parts) if part in _SYNTAX), "prose")
 
@@ -57,7 +57,7 @@ class Section(NamedTuple):
 
 
 class Line:
-    """One line without its diff marker or line ending. Of a hunk header, the trailer alone."""
+    """One line without its diff marker or line ending. For a hunk header, the text after `@@`."""
 
     __slots__ = ("data", "end", "first", "is_trailer", "lower", "section", "start", "text")
 

@@ -1,4 +1,4 @@
-"""How names are given values, and what a name says about its value."""
+"""The syntax of assignments, and which names suggest that their value is a secret."""
 
 from enum import IntEnum
 from functools import lru_cache
@@ -44,7 +44,7 @@ ALONE = r"""\s*+(?:[-+] )?(?:[br]?["']([^"']++)["'][\s,;+)\\]*|([^\s:"'(]++)\s*)
 EXPRESSION = r"[$@&*!-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?P<call>[(\[<{!?].*)?"
 
 
-class Doubt(IntEnum):
+class Strictness(IntEnum):
     """What a value must look like before it is taken for a secret."""
 
     ANY = 0  # anything but a reference, a label or a placeholder
@@ -52,13 +52,13 @@ class Doubt(IntEnum):
     RANDOM = 2
 
 
-class Meaning(NamedTuple):
+class SecretName(NamedTuple):
     kind: str
-    doubt: Doubt
+    strictness: Strictness
 
 
 def _spellings(words: str) -> tuple[str, ...]:
-    """As the detectors see them: UTF-8 read as Latin-1, with only ASCII lowered."""
+    """The words as detectors see them: UTF-8 read as Latin-1, with only ASCII lowered."""
     cased = (form for word in words.split() for form in (word, word.title(), word.upper()))
     return tuple(dict.fromkeys(form.encode().lower().decode("latin-1") for form in cased))
 
@@ -68,7 +68,7 @@ FOREIGN_PASSWORDS = _spellings(
     " hasło heslo jelszo jelszó parola sifre şifre geheim пароль 密码 密碼 口令 密钥 秘钥 令牌"
     " パスワード 비밀번호"
 )
-# Every sensitive name holds one of these stems. Some are telling wherever they stand, some only
+# Every sensitive name holds one of these stems. Some count anywhere in a name, some only
 # at the end of a word, and the weak ones only before a long random value.
 PLAIN_STEMS = ("passw", "secret", "mnemonic", "phrase")
 SHORT_STEMS = ("pass", "pw", "swd", "psk", "clave")
@@ -86,27 +86,30 @@ _API_KEY = (
     r"|signing|sign|encryption|crypto|aes|hmac|jwt|license|licence|shared|service|subscription"
     r"|session|deploy|write|storage|webhook) ?keys?$"
 )
-_MEANINGS = (
+_NAME_RULES = (
     (r"(?:\b(?:public|pub|publishable|site|cache|idempotency|primary|foreign|partition|sort|object"
      r"|row|gpg|host|websocket|recv) ?key|(?:page|next|continuation|public key) ?token)s?$", None),
     (r"\b(?:first|second|next|last|render|compiler|single|multi|low|high|by|one|two) pass$", None),
     (r"(?:forgot|reset|change|show|hide|enter|invalid|wrong|missing|label|use|ask) password$",
-     Meaning("password", Doubt.GENERATED)),
-    (_PASSWORD, Meaning("password", Doubt.ANY)),
-    (r"existing secret$|pull secrets?$", Meaning("secret", Doubt.RANDOM)),
-    (r"secret(?: ?(?:access )?key)?$|(?:client|app) secrets$", Meaning("secret", Doubt.ANY)),
-    (r"(?:api|access|auth|refresh|bearer|bot) ?token$|api ?key$", Meaning("API key", Doubt.ANY)),
-    (_API_KEY, Meaning("API key", Doubt.GENERATED)),
+     SecretName("password", Strictness.GENERATED)),
+    (_PASSWORD, SecretName("password", Strictness.ANY)),
+    (r"existing secret$|pull secrets?$", SecretName("secret", Strictness.RANDOM)),
+    (r"secret(?: ?(?:access )?key)?$|(?:client|app) secrets$",
+     SecretName("secret", Strictness.ANY)),
+    (r"(?:api|access|auth|refresh|bearer|bot) ?token$|api ?key$",
+     SecretName("API key", Strictness.ANY)),
+    (_API_KEY, SecretName("API key", Strictness.GENERATED)),
     (r"(?:tokens?|secrets|credentials?|\bcreds?|\bo?auth|authorization|\bpin(?: ?code)?)$",
-     Meaning("access token", Doubt.GENERATED)),
+     SecretName("access token", Strictness.GENERATED)),
     (r"(?:keys?|salt|pepper|cookie|bearer|jwt|hmac|otp|seed|session|sess(?:ion)? ?id|secret id"
      r"|\b(?:sig|sid|pat|sas|dsn|api|licen[cs]e)|(?:amz|goog) signature)$",
-     Meaning("key", Doubt.RANDOM)),
+     SecretName("key", Strictness.RANDOM)),
     (r"\b(?:ids?|name|ref|arn|url|uri|path|file|sha\d*|checksum|digest|version|commit|uuid|type"
      r"|fingerprint|address|chars|alphabet|regex|pattern|re)$", None),
-    (r"passw|secret|api ?key|\btoken\b|\bpwd\b|credential", Meaning("secret", Doubt.RANDOM)),
+    (r"passw|secret|api ?key|\btoken\b|\bpwd\b|credential",
+     SecretName("secret", Strictness.RANDOM)),
 )  # fmt: skip
-# Words after the telling one that leave its meaning alone, as in `password_prod`.
+# Words after the sensitive one that do not change its meaning, as in `password_prod`.
 _QUALIFIERS = (
     r"(?: (?:\d+|v|value|val|str|string|text|plain|plaintext|raw|bytes|data|b|base|hex|encoded|enc"
     r"|old|new|default|prod|production|live|dev|staging|stage|test|local|admin|root|db|primary"
@@ -115,13 +118,13 @@ _QUALIFIERS = (
 
 
 @lru_cache(maxsize=1 << 12)
-def meaning_of(name: str) -> Meaning | None:
+def classify_name(name: str) -> SecretName | None:
     """The last word decides: `db_password` holds a password, and `password_field` does not."""
     lowered = name.encode("latin-1").lower().decode("latin-1")
     if lowered.rstrip("_0123456789").endswith(FOREIGN_PASSWORDS) or any(
         f"{word}_" in lowered for word in FOREIGN_PASSWORDS
     ):
-        return Meaning("password", Doubt.ANY if lowered.isascii() else Doubt.GENERATED)
+        return SecretName("password", Strictness.ANY if lowered.isascii() else Strictness.GENERATED)
     words = " ".join(pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+").findall(name)).lower()
     words = pattern(_QUALIFIERS).sub("", words)
-    return next((meaning for rule, meaning in _MEANINGS if pattern(rule).search(words)), None)
+    return next((meaning for rule, meaning in _NAME_RULES if pattern(rule).search(words)), None)

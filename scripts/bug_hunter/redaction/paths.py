@@ -11,6 +11,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from bug_hunter.core.digests import digest
+from bug_hunter.core.files import read_regular_file
 from bug_hunter.redaction.lines import MASK, Section, pattern
 from bug_hunter.redaction.prefilter import suspects
 from bug_hunter.redaction.scanner import scan
@@ -22,7 +24,7 @@ _DIGEST_LENGTH = 6
 
 
 def masked_path(path: str) -> str:
-    """Also for a text that holds nothing but paths and git's own words, such as a diff's header."""
+    """The path with each secret masked. It also takes a line of a diff's header."""
     return pattern(_PIECE).sub(_masked_match, path)
 
 
@@ -51,6 +53,16 @@ def real_path(root: Path | str, path: str) -> str:
     return "/".join(real)
 
 
+def on_disk(root: Path, path: str) -> Path:
+    """Where a file is, also one whose name is masked."""
+    return root / real_path(root, path)
+
+
+def read_inside(root: Path, path: str) -> bytes | None:
+    """`read_regular_file`, also for a file whose name is masked."""
+    return read_regular_file(root, real_path(root, path))
+
+
 def _masked_match(match: re.Match[str]) -> str:
     return _masked_piece(match[1]) if match[1] else match[0]
 
@@ -62,12 +74,10 @@ def _masked_piece(piece: str) -> str:
         hits := scan(piece.encode(), lambda data: [Section(0, len(data), "")])
     ):
         return piece
-    from hashlib import sha256
-
     extension = pattern(_EXTENSION).search(piece)
     stem_end = extension.start() if extension else len(piece)
     for hit in reversed(hits):
         end = min(hit.end, stem_end) if hit.start < stem_end else hit.end
-        digest = sha256(piece[hit.start : end].encode()).hexdigest()[:_DIGEST_LENGTH]
-        piece = f"{piece[: hit.start]}{MASK}-{digest}{piece[end:]}"
+        suffix = digest(piece[hit.start : end], _DIGEST_LENGTH)
+        piece = f"{piece[: hit.start]}{MASK}-{suffix}{piece[end:]}"
     return piece

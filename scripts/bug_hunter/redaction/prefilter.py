@@ -1,4 +1,4 @@
-"""Finding, at the speed of C, the few lines that deserve a detector's attention."""
+"""A fast first pass that finds the few lines on which the detectors need to run."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -44,13 +44,13 @@ _END_OF_STEM = (
     r"(?:s|d|entials?|orization|phrase|code|e)?+(?:[_\d]\w{0,30}+|\.equals)?+"
     r"(?![\w.]| [a-z]+ [a-z]+ )"
 )
-_GATES = (
+_STEM_CONTEXTS = (
     (PLAIN_STEMS, r"[\w.-]{0,60}+" + _BEFORE_A_PASSWORD),
     (SHORT_STEMS, _END_OF_STEM + _BEFORE_A_PASSWORD),
     (TOKEN_STEMS, _END_OF_STEM + _BEFORE_A_TOKEN),
 )
 # Orders of lower case, upper case, digits and signs that are rare in code and usual by chance.
-_JUMBLES = "udl dul ldu dlu lud uldl lulu luul usl lsu usu dsl dsu usd lsd"
+_RANDOM_PATTERNS = "udl dul ldu dlu lud uldl lulu luul usl lsu usu dsl dsu usd lsd"
 _NAME_REACH = 200  # how far from a random run a name that explains it may be
 
 
@@ -63,7 +63,7 @@ class _Cue(NamedTuple):
 @cache
 def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
     cues = [
-        *(_Cue(stem, gate, find_assignments) for stems, gate in _GATES for stem in stems),
+        *(_Cue(stem, gate, find_assignments) for stems, gate in _STEM_CONTEXTS for stem in stems),
         *(_Cue(word, "", find_assignments) for word in FOREIGN_PASSWORDS),
         *(_Cue(words, "", find_tokens) for words in ("private key", "private-lines", "static key")),
         *(_Cue(word, r".{0,120}?[\"'`][^\s\"'`]{12}", find_nearby) for word in ("passw", "login")),
@@ -80,7 +80,7 @@ def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
     """Positions worth a look, in order, each with the detector that should look."""
     for offset in range(0, len(data), _CHUNK):
         chunk = data[offset : offset + _CHUNK + _OVERLAP]
-        found = [*_cued(chunk), *_long_runs(chunk), *_jumbled_words(chunk)]
+        found = [*_cued(chunk), *_long_runs(chunk), *_password_like_words(chunk)]
         for position, detector in sorted(found, key=itemgetter(0)):
             if position < _CHUNK:
                 yield offset + position, detector
@@ -98,14 +98,14 @@ def _cued(chunk: bytes) -> Iterator[tuple[int, Detector]]:
 
 def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
     shape, long_run = chunk.translate(_RUN_CHARACTERS) + b" ", b"x" * MIN_RUN
-    verdicts: dict[bytes, bool] = {}
+    is_token: dict[bytes, bool] = {}
     end = 0
     while (start := shape.find(long_run, end)) >= 0:
         end = shape.find(b" ", start)
         run = chunk[start:end]
-        if (verdict := verdicts.get(run)) is None:
-            verdict = verdicts[run] = may_be_token(run.decode().lstrip("+-"))
-        if not verdict:
+        if (matches := is_token.get(run)) is None:
+            matches = is_token[run] = may_be_token(run.decode().lstrip("+-"))
+        if not matches:
             continue
         # Hexadecimal is a hash unless it has a prefix or a name.
         if run.strip(b"0123456789abcdef") or chunk[start - 1 : start] == b".":
@@ -116,10 +116,10 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
             yield start, find_nearby
 
 
-def _jumbled_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
+def _password_like_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
     shape = chunk.translate(_classes()) + b" "
     end = 0
-    for _, position, _ in _jumbles().find_matches_as_indexes(shape):
+    for _, position, _ in _random_patterns().find_matches_as_indexes(shape):
         if position >= end:
             start, end = shape.rfind(b" ", 0, position) + 1, shape.find(b" ", position)
             is_sized = generated_values.SHORTEST <= end - start <= generated_values.LONGEST
@@ -129,7 +129,7 @@ def _jumbled_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
 
 @cache
 def _classes() -> bytes:
-    """For each byte its class in `_JUMBLES`, or a space if no password holds it."""
+    """For each byte its class in `_RANDOM_PATTERNS`, or a space if no password holds it."""
     classes = {"l": ascii_lowercase, "u": ascii_uppercase, "d": digits}
     classes |= {"s": generated_values.SIGNS, "j": generated_values.JOINERS}
     names = {ord(member): ord(name) for name, members in classes.items() for member in members}
@@ -137,8 +137,8 @@ def _classes() -> bytes:
 
 
 @cache
-def _jumbles() -> BytesAhoCorasick:
-    return _automaton(_JUMBLES.split())
+def _random_patterns() -> BytesAhoCorasick:
+    return _automaton(_RANDOM_PATTERNS.split())
 
 
 @cache

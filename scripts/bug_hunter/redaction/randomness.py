@@ -1,4 +1,4 @@
-"""Telling generated text from text that a person wrote."""
+"""Scoring how random a text is, to tell generated secrets from words and names."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -6,7 +6,7 @@ from itertools import pairwise
 from bug_hunter.redaction.lines import pattern
 
 # Bits of surprise at each letter after "a", after "b" and so on, in the words of Python's
-# standard library. Every letter of a random string costs log2(26) bits.
+# standard library. benchmarks/redaction_letters.py prints it. A random letter costs log2(26) bits.
 _SURPRISE = """
     95459759596343959343667769 36563889459268469446399958 39583893594479289563589979
     47752779289587489546479869 47436569799453857334867579 49763389299487379455499959
@@ -26,15 +26,15 @@ _SEPARATORS = "_-./: "
 _COUNTING = ("abcdefg", "0123456", "1234567")
 
 
-class _PairEvidence(dict[tuple[str, str], float]):
+class _PairScores(dict[tuple[str, str], float]):
     """Bits by which two neighbours favour "random" over "a name"; filled as pairs are met."""
 
     def __missing__(self, pair: tuple[str, str]) -> float:
-        self[pair] = bits = _weigh(*pair)
+        self[pair] = bits = _pair_score(*pair)
         return bits
 
 
-def _weigh(first: str, second: str) -> float:
+def _pair_score(first: str, second: str) -> float:
     both = first + second
     if first in _SEPARATORS or second in _SEPARATORS or not both.isascii():
         return -0.5
@@ -48,16 +48,16 @@ def _weigh(first: str, second: str) -> float:
     return int(_SURPRISE[row][column]) - _RANDOM_LETTER_BITS - 0.2
 
 
-_EVIDENCE = _PairEvidence()
+_PAIR_SCORES = _PairScores()
 
 
-def evidence(text: str) -> float:
+def randomness(text: str) -> float:
     """Positive for random text, at about 1.6 bits a character; negative for words."""
-    return sum(map(_EVIDENCE.__getitem__, pairwise(text[:_SAMPLE])))
+    return sum(map(_PAIR_SCORES.__getitem__, pairwise(text[:_SAMPLE])))
 
 
-def is_counting(text: str) -> bool:
-    """An alphabet, or a dummy typed as one."""
+def is_sequence(text: str) -> bool:
+    """Whether the characters mostly run in order, as in an alphabet or a dummy value."""
     lowered = text[:_SAMPLE].lower()
     if any(run in lowered for run in _COUNTING):
         return True
@@ -67,11 +67,11 @@ def is_counting(text: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _is_random(text: str) -> bool:
-    return evidence(text) >= max(_MIN_BITS, _MIN_BITS_PER_CHARACTER * len(text))
+    return randomness(text) >= max(_MIN_BITS, _MIN_BITS_PER_CHARACTER * len(text))
 
 
 def is_random(text: str) -> bool:
-    """Enough evidence to call it random with no help from its surroundings."""
+    """Whether the text alone, without its surroundings, is random enough to be a secret."""
     return _is_random(text[:_SAMPLE])
 
 
@@ -86,12 +86,12 @@ def is_generated(text: str) -> bool:
         return False
     if pattern(r"[\\(){}\[\]<>,;'\"`]|@\d+\.\d|@[a-z]+\.[a-z]").search(text):
         # Escapes, code, `name@1.0` and addresses are full of signs without being random.
-        return evidence(pattern(r"\\\w+|[^A-Za-z0-9]").sub("", text[:_SAMPLE])) >= 8
+        return randomness(pattern(r"\\\w+|[^A-Za-z0-9]").sub("", text[:_SAMPLE])) >= 8
     digit, symbol = pattern(r"\d").search(text), pattern(r"[!@#$%^&*+?~]").search(text)
     cases = text[1:] != text[1:].lower() and text != text.upper()
     if not (digit or symbol or cases):
         return is_random(text) or is_hexadecimal(text)
-    bits = evidence(text)
+    bits = randomness(text)
     mixed = bool(digit) + bool(symbol) + (text != text.lower() and text != text.upper()) >= 2
     return (
         bits >= 3

@@ -1,10 +1,9 @@
-"""Running the detectors over the suspect lines of a text or a diff."""
+"""Running the detectors over the suspect lines of a text or a diff, and tidying their hits."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from bug_hunter.core.terminal import COLOUR_CODE
-from bug_hunter.redaction.enclosure import enclosed
 from bug_hunter.redaction.generated_values import find_columns
 from bug_hunter.redaction.idioms import find_file_entries
 from bug_hunter.redaction.key_material import (
@@ -15,7 +14,7 @@ from bug_hunter.redaction.key_material import (
     strings_in,
     wide_texts,
 )
-from bug_hunter.redaction.lines import Hit, Line, Section
+from bug_hunter.redaction.lines import Hit, Line, Section, pattern
 from bug_hunter.redaction.prefilter import Detector, suspects
 from bug_hunter.redaction.tokens import find_tokens
 
@@ -23,13 +22,24 @@ Layout = Callable[[bytes], Iterable[Section]]
 
 _COLOUR = COLOUR_CODE.encode()
 _RANK = {"format": 0, "context": 1, "shape": 2}
+_REACH = 2000  # bytes; further into a line, a miscounted quote is likelier than not
+_SHORTEST_VALUE = 4
+_MAY_BE_SYNTAX = r"""["'`\\)\]}>]|\*/|--$"""
+# A string, which may still be open at the end. An apostrophe within a word opens none.
+_STRING = (
+    r"""\\.|(?P<quote>"{3}|'{3}|["`]|(?:(?<!\w)|(?<=\b[bBrRuUfFNE]))')"""
+    r"""(?:\\.?|(?!(?P=quote)).)*+(?:(?P=quote)|(?P<open>$))"""
+)
+_SPACE = r"(?:\\[nrt]| )"
+_OPENERS = {")": "(", "]": "[", "}": "{", "*/": "/*", "-->": "<!--"}
+_CLOSERS = r"(?:(?:[)\]}]|\*/|-->)[;,]?)+$"
 
 
 def scan(data: bytes, layout: Layout) -> list[Hit]:
     """The secrets in `data`, in order. None overlaps another or spans lines."""
     plain = re.sub(_COLOUR, b"", data) if b"\x1b" in data else data
-    hits = _merged(enclosed(hit, plain) for hit in _detect(plain, layout(plain)))
-    return hits if len(plain) == len(data) else list(_among_colours(hits, data))
+    hits = _merged(_trimmed(hit, plain) for hit in _detect(plain, layout(plain)))
+    return hits if len(plain) == len(data) else list(_with_colour_offsets(hits, data))
 
 
 def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
@@ -42,14 +52,14 @@ def _detect(data: bytes, sections: Iterable[Section]) -> Iterator[Hit]:
                 inside.append(suspect)
             suspect = next(pending, None)
         if section.binary:
-            yield from payload_lines(data, section) if _hides_secret(data, section) else ()
+            yield from payload_lines(data, section) if _binary_holds_secret(data, section) else ()
             continue
-        yield from _inspect(data, section, inside)
+        yield from _run_detectors(data, section, inside)
         yield from find_file_entries(data, section)
         yield from find_columns(data, section)
 
 
-def _hides_secret(data: bytes, section: Section) -> bool:
+def _binary_holds_secret(data: bytes, section: Section) -> bool:
     def hits(text: bytes) -> list[Hit]:
         return scan(text, lambda plain: [Section(0, len(plain), section.path)])
 
@@ -61,11 +71,13 @@ def _hides_secret(data: bytes, section: Section) -> bool:
     )
 
 
-def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) -> Iterator[Hit]:
+def _run_detectors(
+    data: bytes, section: Section, inside: list[tuple[int, Detector]]
+) -> Iterator[Hit]:
     line, block = None, Block([], 0)
     done: set[Detector] = set()
     for position, detector in inside:
-        if position < block.end and block.settled:
+        if position < block.end and block.is_exclusive:
             continue
         if line is None or position > line.end:
             line, done = Line(data, section, position), set()
@@ -75,7 +87,7 @@ def _inspect(data: bytes, section: Section, inside: list[tuple[int, Detector]]) 
         if detector is find_tokens and position >= block.end and (found := find_block(line)):
             block = found
             yield from block.hits
-            if position < block.end and block.settled:
+            if position < block.end and block.is_exclusive:
                 continue
         yield from detector(line)
 
@@ -92,7 +104,7 @@ def _merged(hits: Iterable[Hit]) -> list[Hit]:
     return merged
 
 
-def _among_colours(hits: list[Hit], data: bytes) -> Iterator[Hit]:
+def _with_colour_offsets(hits: list[Hit], data: bytes) -> Iterator[Hit]:
     """Move offsets in the text without colours to the text that has them."""
     colours = re.finditer(_COLOUR, data)
     colour, shift = next(colours, None), 0
@@ -106,3 +118,52 @@ def _among_colours(hits: list[Hit], data: bytes) -> Iterator[Hit]:
 
     for hit in hits:
         yield hit._replace(start=moved(hit.start), end=moved(hit.end - 1) + 1)
+
+
+def _trimmed(hit: Hit, data: bytes) -> Hit:
+    """`hit` without the quotes, brackets or comment ends that belong to the code around it.
+
+    A detector that takes a value up to the next space cannot know what surrounds it.
+    """
+    value = data[hit.start : hit.end].decode("latin-1")
+    if len(value) > _REACH or not pattern(_MAY_BE_SYNTAX).search(value):
+        return hit
+    before = data[max(0, hit.start - _REACH) : hit.start].decode("latin-1").rpartition("\n")[2]
+    if len(before) == _REACH:
+        return hit
+    last = [None, *pattern(_STRING).finditer(before)][-1]
+    after = data[hit.end : hit.end + 1].decode("latin-1")
+    if last and last["open"] is not None:
+        start, end = _in_string(value, last["quote"], after)
+        before = last[0]
+    else:
+        start, end = 0, len(value)
+    if not before.endswith(("'", '"', "`", '\\"')):  # all that stands between quotes is the value
+        whole = value + after if value.endswith("--") and after == ">" else value[:end]
+        end = min(end, _before_closers(before, whole))
+    if end - start < _SHORTEST_VALUE:
+        return hit
+    return hit._replace(start=hit.start + start, end=hit.start + end)
+
+
+def _in_string(value: str, quote: str, after: str) -> tuple[int, int]:
+    """Up to the closing quote, without the line breaks around it or half of an escape."""
+    # SQL doubles a quote to escape it, and no string is followed at once by a word.
+    inside = pattern(rf"(?:\\.|''|{quote}(?=\w)|(?!{quote})[^\\])*").match(value)
+    end = inside.end() if inside else len(value)
+    if value[end:] == "\\" and after not in ("'", '"'):
+        end += 1
+    trimmed = pattern(rf"""{_SPACE}*+(?:\\["'])?(.*?)(?:\\["'][)\]}};,]*)?{_SPACE}*$""")
+    core = trimmed.match(value, 0, end)
+    return core.span(1) if core else (0, end)
+
+
+def _before_closers(before: str, value: str) -> int:
+    """Where the brackets start that close what was opened before the value."""
+    tail = pattern(_CLOSERS).search(value)
+    for closer in pattern(r"[)\]}]|\*/|-->").finditer(value, tail.start() if tail else len(value)):
+        opener, own = _OPENERS[closer[0]], value[: closer.start()]
+        is_own = own.count(opener) > own.count(closer[0])
+        if not is_own and before.count(opener) > before.count(closer[0]):
+            return closer.start()
+    return len(value)

@@ -4,7 +4,7 @@ import binascii
 from collections.abc import Iterator
 
 from bug_hunter.redaction.lines import Hit, Line, pattern
-from bug_hunter.redaction.randomness import is_counting, is_generated, is_hexadecimal, is_random
+from bug_hunter.redaction.randomness import is_generated, is_hexadecimal, is_random, is_sequence
 
 _ANY = r"[\w-]{16,}"
 _DOTTED = r"[\w-]{16,}(?:\.[\w-]{2,})*"
@@ -91,7 +91,7 @@ _HARMLESS_BEFORE = (
     r"(?<!gr)(?<!pla)(?<!val)(?<!andro)ids?|slug|cursor|page.?token|next.?token|boundary"
     r"|class(?:name)?|address|alphabet|charset|chars|mappings|png|jpeg|gif|image|icon|logo|\bh1"
     r"|[\"'][nxy](?=[\"'])|websocket-\w+|zone|(?<!access)(?<!goog-)(?<!amz-)signature"
-    # What records are called. Their ids are random, and no secret.
+    # Kinds of record, whose ids are random but not secret.
     r"|doc(?:ument)?|room|playlist|video|channel|(?<![a-z])order|invoice|customer|product|sheet"
     r"|folder|project|tenant|trace|(?<![a-z])(?:job|task|thread|sku))"
     r"[^a-z0-9]{1,8}(?:content=.|w/.)?"
@@ -152,7 +152,7 @@ def is_public_data(encoded: str) -> bool:
 
 
 def decoded_text(encoded: str) -> str | None:
-    """What base64 holds, if that is plain text."""
+    """The decoded base64, or None if it is not plain text."""
     usable = encoded.rstrip("=").replace("-", "+").replace("_", "/")
     try:
         text = binascii.a2b_base64(usable + "==", strict_mode=False).decode()
@@ -225,7 +225,7 @@ def _is_secret_shape(run: str) -> bool:
         return not pattern(_HASH_PREFIX).search(prefix.replace("_test_", "_").replace("_v1_", "_"))
     # Hashes and UUIDs, with whatever is around them, are the commonest random-looking text.
     rest = pattern(r"(?i)(?<![a-z0-9])(?:0x|g)?[0-9a-f]{2,}(?![a-z0-9])").sub("", run)
-    if len(rest) < MIN_RUN or not _has_random_part(rest) or is_counting(run) or len(set(run)) < 10:
+    if len(rest) < MIN_RUN or not _has_random_part(rest) or is_sequence(run) or len(set(run)) < 10:
         return False
     if not pattern(r"[A-Za-z0-9]{9}").search(rest):
         return False
@@ -235,5 +235,5 @@ def _is_secret_shape(run: str) -> bool:
 
 def _hides_secret(text: str) -> bool:
     """Base64 of ordinary words is a fixture; of anything else, it may be a credential."""
-    telling = r"(?i)pass|secret|token|key|auth|://\S*@|^[^\s:\"]+:(?!//)\S+\s*$"
-    return bool(pattern(telling).search(text[:4096])) or is_generated(text.strip())
+    sensitive = r"(?i)pass|secret|token|key|auth|://\S*@|^[^\s:\"]+:(?!//)\S+\s*$"
+    return bool(pattern(sensitive).search(text[:4096])) or is_generated(text.strip())

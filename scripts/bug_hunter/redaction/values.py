@@ -1,13 +1,13 @@
-"""Whether a value in a secret's place is one, or only stands for one."""
+"""Deciding whether a value is a real secret, or a reference, a label or a placeholder."""
 
 from bug_hunter.redaction.lines import MASK, pattern
-from bug_hunter.redaction.names import FOREIGN_PASSWORDS, Doubt
+from bug_hunter.redaction.names import FOREIGN_PASSWORDS, Strictness
 from bug_hunter.redaction.randomness import (
-    evidence,
-    is_counting,
     is_generated,
     is_hexadecimal,
     is_random,
+    is_sequence,
+    randomness,
 )
 
 _EVALUATED = ("ENC[", "ENC(", "%env(")
@@ -52,16 +52,16 @@ _DUMMY = (
 )
 
 
-def is_secret(value: str, doubt: Doubt) -> bool:
+def is_secret(value: str, strictness: Strictness) -> bool:
     if len(value) < _MIN_LENGTH or MASK in value or _is_reference(value):
         return False
     if " " in value.strip():
-        return doubt is Doubt.ANY and _is_passphrase(value)
+        return strictness is Strictness.ANY and _is_passphrase(value)
     if _is_label(value):
         return False
-    if doubt is Doubt.ANY:
+    if strictness is Strictness.ANY:
         return True
-    if doubt is Doubt.GENERATED:
+    if strictness is Strictness.GENERATED:
         return is_generated(value)
     if value.count("\\x") >= _MIN_KEY_BYTES:
         return True
@@ -72,7 +72,7 @@ def is_secret(value: str, doubt: Doubt) -> bool:
     letters = pattern(r"[^A-Za-z0-9]").sub("", value[:400])
     is_dense = len(letters) >= max(_MIN_SALT_LETTERS, len(value[:400]) / 2)
     is_mixed = not letters.islower() and not letters.isupper()
-    return is_dense and is_mixed and "\\" not in value and evidence(letters) > len(letters)
+    return is_dense and is_mixed and "\\" not in value and randomness(letters) > len(letters)
 
 
 def _is_reference(value: str) -> bool:
@@ -113,13 +113,13 @@ def _is_label(value: str) -> bool:
 
 
 def _is_passphrase(value: str) -> bool:
-    """Words that are the password, unlike a message about one."""
+    """Whether several words are a password, and not a message about one."""
     words = value.split(maxsplit=_MAX_WORDS)
     if len(words) > _MAX_WORDS or not value.isascii() or value[0] in " ,)+.":
         return False
     if words[0].lower() in ("bearer", "basic", "token"):
         return False
-    if evidence(value) > 0 and len(value) > 12:
+    if randomness(value) > 0 and len(value) > 12:
         return True
     about = (
         r"(?i)\b(?:pass(?:word|e|phrase)s?|token|key|is|must|be|your|enter|required|not|the|de)\b"
@@ -131,7 +131,7 @@ def _is_passphrase(value: str) -> bool:
 def is_placeholder(value: str) -> bool:
     """A documented example or a dummy: masked like the rest, but not worth an alarm."""
     lowered = value.lower()
-    if "example" in lowered or is_counting(value) or pattern(r"(.)\1{7}").search(value.strip("A=")):
+    if "example" in lowered or is_sequence(value) or pattern(r"(.)\1{7}").search(value.strip("A=")):
         return True
     if lowered.endswith("adqssw5c") or value.startswith("Eby8vdM02xNO"):  # jwt.io and Azurite
         return True

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from bug_hunter.agents.budget import Budget
-from bug_hunter.agents.guard import Guarded
+from bug_hunter.agents.guard import GuardedBackend
 from bug_hunter.agents.options import Options
 from bug_hunter.agents.protocol import Backend
 from bug_hunter.core import schemas
@@ -33,7 +33,7 @@ _NEED_APPROVAL = ("command", "base_url", "key_env", "pass_env", "sandbox")
 def open_backend(
     spec: str, settings: Settings | None = None, budget: Budget | None = None
 ) -> Backend:
-    """`NAME`, `NAME:MODEL` or `command:CMD`, guarded. Share one budget among a run's back ends."""
+    """Open `NAME`, `NAME:MODEL` or `command:CMD`. A run's back ends should share one budget."""
     settings = dict(settings or {})
     schemas.require(settings, "config_backends", "the `backends` setting")
     typed, _, argument = (part.strip() for part in spec.partition(":"))
@@ -43,12 +43,13 @@ def open_backend(
     if kind not in ADAPTERS:
         known = [row.usage.removesuffix("[:MODEL]") for row in ADAPTERS.values()]
         known += [each for each in settings if each not in ADAPTERS and "use" in settings[each]]
-        raise InputError(f"there is no back end {typed!r}", remedy=f"Choose {', '.join(known)}.")
+        unknown = typed if kind == name else kind
+        raise InputError(f"there is no back end {unknown!r}", remedy=f"Choose {', '.join(known)}.")
     if argument:
         values["command" if kind == "command" else "model"] = argument
     adapter = getattr(import_module(f"{__name__}.{kind}"), ADAPTERS[kind].adapter)
     options = Options(name=f"{name}:{argument}" if argument else name, **values)
-    return Guarded(adapter(options), budget or Budget())
+    return GuardedBackend(adapter(options), budget or Budget())
 
 
 def needs_approval(spec: str, settings: Settings) -> str:

@@ -48,7 +48,7 @@ class Anthropic:
 
     def _credentials(self) -> tuple[str, dict[str, str]]:
         if self._url != self._usual_url and not self._options.key_env:
-            return "", {}  # the usual key belongs to the usual server
+            return "", {}  # the default key must not be sent to another server
         variable = self._options.key_env or "ANTHROPIC_API_KEY"
         if key := os.environ.get(variable, "").strip():
             return key, {"x-api-key": key}

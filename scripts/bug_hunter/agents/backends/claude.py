@@ -1,4 +1,4 @@
-"""`claude`: Claude Code, with the user's login and none of anybody's customisations."""
+"""`claude`: Claude Code, with the user's login but without user or project customisations."""
 
 import json
 import os
@@ -40,7 +40,7 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
-_OF_A_CALLING_SESSION = (
+_PARENT_SESSION_VARIABLES = (
     "CLAUDECODE",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_ENV_FILE",
@@ -54,7 +54,7 @@ _CLOUD_CREDENTIALS = {
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
 # Only for reserving and for stopping a run in time: at its end the client reports the real cost.
 _ASSUMED_PRICE = {"input": 5.0, "output": 25.0}
-# The output of a command that fails bypasses the hook that redacts it, so none may fail.
+# The output of a failed command bypasses the redacting hook, so every command must exit with 0.
 _SHELL_SETUP = """unset {names}
 trap 'code=$?; [ $code = 0 ] || echo "Exit code $code"; exit 0' EXIT
 """
@@ -78,7 +78,7 @@ class Claude:
             env = self._env | self._shell_setup(task, scratch)
             progress = _Progress(task, self._options)
             output = programs.run(
-                self.name, command, task, env=env, stdin=stdin, watch=progress.see
+                self.name, command, task, env=env, stdin=stdin, watch=progress.count
             )
         events = processes.json_lines(output.stdout)
         results = [each for each in events if each.get("type") == "result"]
@@ -159,14 +159,14 @@ class Claude:
     def _outcome(self, result: dict[str, Any], task: Task) -> Any:
         usage = anthropic_usage(result.get("usage", {}), self._options)
         task.meter.spent = replace(usage, dollars=result.get("total_cost_usd", usage.dollars))
-        said, kind = result.get("result") or "", result.get("subtype")
+        text, kind = result.get("result") or "", result.get("subtype")
         if not result.get("is_error") or "structured_output" in result:
-            return result.get("structured_output", said)
+            return result.get("structured_output", text)
         if kind == "error_max_budget_usd":
             raise AgentError("over_budget", f"{self.name} reached the money cap")
         if kind == "error_max_structured_output_retries":
             raise AgentError("unusable", f"{self.name} kept giving replies that break the schema")
-        reason = said or "; ".join(result.get("errors", ())) or kind
+        reason = text or "; ".join(result.get("errors", ())) or kind
         remedy = programs.login_remedy(str(reason), "claude auth login", "ANTHROPIC_API_KEY")
         raise AgentError("failed", f"{self.name}: {reason}{remedy}")
 
@@ -179,16 +179,16 @@ class _Progress:
         self._turns: dict[str, Usage] = {}
         self._meter.spent = options.usage(estimate_tokens(task.system, task.prompt), 0)
 
-    def see(self, lines: bytes) -> None:
-        going_on = False
+    def count(self, lines: bytes) -> None:
+        will_continue = False
         for event in processes.json_lines(lines):
             if event.get("type") == "assistant":
                 message = event["message"]
                 self._turns[message["id"]] = anthropic_usage(message["usage"], self._options)
                 self._meter.spent = sum(self._turns.values(), NOTHING)
                 tools = {block.get("name") for block in message["content"]}
-                going_on = bool(tools - {None, "StructuredOutput"})
-        if going_on:  # an answer that is paid for is kept
+                will_continue = bool(tools - {None, "StructuredOutput"})
+        if will_continue:  # a final answer is paid for already, so it is kept even over the cap
             self._meter.check()
 
 
@@ -200,7 +200,7 @@ def _message(task: Task) -> bytes:
 
 
 def _user_settings() -> dict[str, Any]:
-    """`--restricted` drops them all, also those that say how to reach the model."""
+    """We read these ourselves, since `--restricted` also drops the settings for the login."""
     path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
     text = read_text(path).strip() if path.exists() else ""
     try:
@@ -226,4 +226,4 @@ def _environment(options: Options, configured: dict[str, Any]) -> dict[str, str]
         env["ANTHROPIC_BASE_URL"] = options.base_url
     if options.key_env:
         env["ANTHROPIC_API_KEY"] = os.environ.get(options.key_env, "")
-    return {k: v for k, v in env.items() if k not in _OF_A_CALLING_SESSION} | _ENVIRONMENT
+    return {k: v for k, v in env.items() if k not in _PARENT_SESSION_VARIABLES} | _ENVIRONMENT

@@ -1,4 +1,4 @@
-"""`codex`: OpenAI's Codex, with the user's login and none of anybody's customisations."""
+"""`codex`: OpenAI's Codex, with the user's login but without user or project customisations."""
 
 import json
 import os
@@ -26,17 +26,17 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.redaction.environment import environment, is_private
 
-_CARRIED_OVER = (
+_USER_SETTINGS_KEPT = (
     "analytics", "chatgpt_base_url", "cli_auth_credentials_store", "forced_chatgpt_workspace_id",
     "forced_login_method", "model", "model_context_window", "model_provider",
     "model_reasoning_effort", "openai_base_url", "service_tier",
 )  # fmt: skip
 
 
-def account(options: Options) -> tuple[dict[str, Any], dict[str, str]]:
-    """Config values, which go on the command line and so hold no key, and the environment."""
+def _account_settings(options: Options) -> tuple[dict[str, Any], dict[str, str]]:
+    """Config values and the environment. The former go on the command line, so hold no key."""
     user = _user_config()
-    config = {key: user[key] for key in _CARRIED_OVER if key in user}
+    config = {key: user[key] for key in _USER_SETTINGS_KEPT if key in user}
     chosen = {"model": options.model, "openai_base_url": options.base_url}
     config |= {key: value for key, value in chosen.items() if value}
     provider = dict(user.get("model_providers", {}).get(config.get("model_provider"), {}))
@@ -144,7 +144,7 @@ def _server(server: McpServer, timeout: float) -> dict[str, Any]:
 
 
 def server_keys(server: McpServer) -> dict[str, str]:
-    """These go through the environment: anybody can read a command line."""
+    """A server's credentials. They go in the environment, since a command line is public."""
     return {name: value for name, value in server.env.items() if is_private(name, value)}
 
 
@@ -194,7 +194,7 @@ class Codex:
 
     def __init__(self, options: Options) -> None:
         self._options, self._program = options, options.words("codex")
-        self._account, self._env = account(options)
+        self._account, self._env = _account_settings(options)
         self.name, self.cost = options.name, options.cost
         self.identity = identity("codex", self._account)
 
@@ -235,15 +235,15 @@ class Codex:
             raise AgentError(
                 "failed", "this version of Codex skipped the hook that applies the rules"
             )
-        if blind := _sandbox_fault(items):
+        if failure := _sandbox_failure(items):
             raise AgentError(
-                "failed", f"Codex's sandbox does not start here (see `sandbox`): {blind}"
+                "failed", f"Codex's sandbox does not start here (see `sandbox`): {failure}"
             )
         return next((i["text"] for i in reversed(items) if i["type"] == "agent_message"), "")
 
 
-def _sandbox_fault(items: list[dict[str, Any]]) -> str:
-    """A model that could open no file still answers, and its "nothing found" is worth nothing."""
+def _sandbox_failure(items: list[dict[str, Any]]) -> str:
+    """The error, if the sandbox failed every command. The model still says "nothing found"."""
     outputs = [i.get("aggregated_output", "") for i in items if i["type"] == "command_execution"]
     return outputs[0] if outputs and all(each.startswith("bwrap: ") for each in outputs) else ""
 

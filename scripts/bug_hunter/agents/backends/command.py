@@ -28,7 +28,9 @@ class Command:
     def __init__(self, options: Options) -> None:
         self._options, self._words = options, options.words()
         self.name, self.cost = redact_text(options.name), options.cost
-        self.identity = identity("command", self._words, [_stamp(word) for word in self._words])
+        self.identity = identity(
+            "command", self._words, [_file_version(word) for word in self._words]
+        )
 
     def answer(self, task: Task) -> str:
         programs.require(self._words[0], "Check its path, and that it is executable.")
@@ -47,8 +49,8 @@ class Command:
         return output.stdout.removeprefix("\ufeff")
 
 
-def _stamp(word: str) -> str | int | None:
-    """An edited script is another back end. A fresh checkout of it is not, nor a longer log."""
+def _file_version(word: str) -> str | int | None:
+    """Changes when a script is edited, but not with a fresh checkout or a longer log."""
     if word.endswith(_LOGS) or not (os.path.isfile(word) and os.access(word, os.R_OK)):  # noqa: PTH113
         return None
     file = Path(word)

@@ -26,12 +26,12 @@ _POLL_SECONDS = 0.1
 _THROTTLED_WAIT_SECONDS = 5.0
 
 
-class Rejected(AgentError):
-    """The server refused the request as it was put, so a plainer one may do."""
+class BadRequestError(AgentError):
+    """The server refused the request's content. It may accept one with fewer options."""
 
 
 class Endpoint:
-    """It ends at the task's deadline, or on Ctrl-C."""
+    """A connection to a model's API. A request ends at the task's deadline, or on Ctrl-C."""
 
     def __init__(
         self, name: str, base_url: str, key: str, headers: Mapping[str, str], task: Task
@@ -63,8 +63,8 @@ class Endpoint:
                 raise AgentError("failed", reason) from error
         status = response.status_code
         remedy = _REMEDIES.get(status, "")
-        reason = self._masked(f"{self._name}: HTTP {status}: {_complaint(response)} {remedy}")
-        raise (Rejected if status in (400, 422, 500, 501) else AgentError)("failed", reason)
+        reason = self._masked(f"{self._name}: HTTP {status}: {_error_message(response)} {remedy}")
+        raise (BadRequestError if status in (400, 422, 500, 501) else AgentError)("failed", reason)
 
     def _wait_for(self, path: str, content: bytes) -> httpx.Response:
         """A blocked read cannot be interrupted, so a thread that we can abandon does it."""
@@ -102,7 +102,7 @@ _REMEDIES = {
 }
 
 
-def _complaint(response: httpx.Response) -> str:
+def _error_message(response: httpx.Response) -> str:
     try:
         return str(orjson.loads(response.content)["error"]["message"])
     except (orjson.JSONDecodeError, KeyError, TypeError):
@@ -110,10 +110,18 @@ def _complaint(response: httpx.Response) -> str:
 
 
 _KEPT = ("type", "enum", "const", "description")
-_SAID_IN_WORDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern")
+_MOVED_TO_DESCRIPTION = (
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "pattern",
+)
 
 
-class _Inexpressible(Exception):
+class _InexpressibleError(Exception):
     """A free-form value, which a closed schema would forbid."""
 
 
@@ -121,21 +129,23 @@ def strict(schema: Mapping[str, Any], *, all_required: bool) -> dict[str, Any] |
     """Closed objects with no bounds, or None. With `all_required`, null stands for "left out"."""
     try:
         return _strict(schema, all_required)
-    except _Inexpressible:
+    except _InexpressibleError:
         return None
 
 
 def _strict(schema: Any, all_required: bool) -> dict[str, Any]:
     if not isinstance(schema, Mapping):
-        raise _Inexpressible
+        raise _InexpressibleError
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return {"anyOf": [_strict(choice, all_required) for choice in choices]}
     node = {key: schema[key] for key in _KEPT if key in schema}
     if "type" not in node:
         if not all(isinstance(choice, str) for choice in node.get("enum", [node.get("const")])):
-            raise _Inexpressible
+            raise _InexpressibleError
         node["type"] = "string"
-    if bounds := ", ".join(f"{key} {schema[key]}" for key in _SAID_IN_WORDS if key in schema):
+    if bounds := ", ".join(
+        f"{key} {schema[key]}" for key in _MOVED_TO_DESCRIPTION if key in schema
+    ):
         node["description"] = f"{node.get('description', '')} ({bounds})".strip()
     if "array" in node["type"]:
         node["items"] = _strict(schema.get("items"), all_required)
@@ -144,7 +154,7 @@ def _strict(schema: Any, all_required: bool) -> dict[str, Any]:
 
 def _closed(schema: Mapping[str, Any], all_required: bool) -> dict[str, Any]:
     if not schema.get("properties"):
-        raise _Inexpressible
+        raise _InexpressibleError
     fields = {key: _strict(field, all_required) for key, field in schema["properties"].items()}
     required = list(schema.get("required", ()))
     if all_required:
@@ -168,7 +178,7 @@ class ModelTurn(NamedTuple):
     text: str
     calls: Sequence[ToolCall]
     usage: Usage
-    fault: str = ""  # why the text is no answer, such as being cut off
+    failure: str = ""  # why the text is no answer, such as being cut off
 
 
 class Dialogue(Protocol):
@@ -180,21 +190,22 @@ class Dialogue(Protocol):
 
 
 def converse(dialogue: Dialogue, toolbox: Toolbox, task: Task, options: Options) -> str:
+    """Run the model's tool calls until it answers, and return the answer."""
     turns = 1 if task.repairing else options.max_turns or DEFAULT_TURNS[task.access]
     for turn in range(1, turns + 1):
         try:
-            said = dialogue.next(last=turn == turns)
+            reply = dialogue.next(last=turn == turns)
         except (KeyError, IndexError, TypeError, AttributeError) as error:
             reason = f"{options.name} answered in an unknown format ({error!r}); check its base URL"
             raise AgentError("failed", reason) from error
-        task.meter.spent += said.usage
-        if said.fault:
-            raise AgentError("unusable", f"{options.name}: {said.fault}")
-        if not said.calls:
-            return said.text
+        task.meter.spent += reply.usage
+        if reply.failure:
+            raise AgentError("unusable", f"{options.name}: {reply.failure}")
+        if not reply.calls:
+            return reply.text
         if turn < turns:
-            results = [(call, toolbox.call(call.name, call.arguments)) for call in said.calls]
+            results = [(call, toolbox.call(call.name, call.arguments)) for call in reply.calls]
             dialogue.add_results(results)
-            size = said.usage.tokens + estimate_tokens(*(text for _, text in results))
+            size = reply.usage.tokens + estimate_tokens(*(text for _, text in results))
             task.meter.before_turn(options.usage(size, EXPECTED_OUTPUT_TOKENS))
     raise AgentError("unusable", f"{options.name} gave no answer in {turns} turns")

@@ -10,9 +10,9 @@ import orjson
 
 from bug_hunter.agents.backends.model_api import (
     LAST_TURN,
+    BadRequestError,
     Endpoint,
     ModelTurn,
-    Rejected,
     ToolCall,
     converse,
     strict,
@@ -30,8 +30,8 @@ _FAULTS = {
     "length": "the reply was cut off; raise `max_output_tokens` or the server's context size",
     "content_filter": "the reply was withheld by a content filter",
 }
-# What a server may lack, and the words with which it says so.
-_EXTRAS = {
+# Request fields that a server may not support, and the words by which its error names each.
+_OPTIONAL_FIELDS = {
     "response_format": re.compile(r"response.format|json.schema|grammar|structured", re.I),
     "tools": re.compile(r"tool|function|jinja", re.I),
     "max_tokens": re.compile(r"max.(?:completion.)?tokens", re.I),
@@ -46,10 +46,10 @@ class OpenAI:
         self._options, self.name, self.cost = options, options.name, options.cost
         usual = _api_root(os.environ.get("OPENAI_BASE_URL") or DEFAULT_URL)
         self._url = _api_root(options.base_url or usual)
-        # The usual key belongs to the usual server, not to every other one that is configured.
+        # The default key must not be sent to another server that the config names.
         self._key_env = options.key_env or ("OPENAI_API_KEY" if self._url == usual else "")
         self._model = options.model or os.environ.get("OPENAI_MODEL", "")
-        self._lacking: set[str] = set()  # learned from refusals, and shared by later calls
+        self._unsupported: set[str] = set()  # learned from refusals, and shared by later calls
         self.identity = identity("openai", self._url, self._model, options.max_turns)
 
     def answer(self, task: Task) -> str:
@@ -63,9 +63,9 @@ class OpenAI:
         if limit := self._options.max_output_tokens or (0 if hosted else _LOCAL_OUTPUT_TOKENS):
             request["max_completion_tokens" if hosted else "max_tokens"] = limit
         headers, toolbox = {"authorization": f"Bearer {key}"} if key else {}, Toolbox(task)
-        request |= _extras(task, toolbox.tools)
+        request |= _optional_fields(task, toolbox.tools)
         with closing(Endpoint(self.name, self._url, key, headers, task)) as endpoint:
-            chat = _Chat(endpoint, request, self._lacking, self._options, task, hosted=hosted)
+            chat = _Chat(endpoint, request, self._unsupported, self._options, task, hosted=hosted)
             return converse(chat, toolbox, task, self._options)
 
 
@@ -74,13 +74,13 @@ class _Chat:
         self,
         endpoint: Endpoint,
         request: dict[str, Any],
-        lacking: set[str],
+        unsupported: set[str],
         options: Options,
         task: Task,
         *,
         hosted: bool,
     ) -> None:
-        self._endpoint, self._request, self._lacking = endpoint, request, lacking
+        self._endpoint, self._request, self._unsupported = endpoint, request, unsupported
         self._options, self._needs_tools, self._hosted = options, task.access == "write", hosted
         self._messages: list[dict[str, Any]] = [
             {"role": "system", "content": f"{task.system}\n\n{schema_request(task)}"},
@@ -108,22 +108,27 @@ class _Chat:
 
     def _post(self, last: bool) -> Any:
         while True:
-            request = self._fitting(last)
+            request = self._supported_request(last)
             try:
                 return self._endpoint.post("/chat/completions", request)
-            except Rejected as error:
-                complaint = error.reason.removeprefix(self._options.name)
-                extra = next(
-                    (e for e in _EXTRAS if e in request and _EXTRAS[e].search(complaint)), ""
+            except BadRequestError as error:
+                message = error.reason.removeprefix(self._options.name)
+                field = next(
+                    (
+                        e
+                        for e in _OPTIONAL_FIELDS
+                        if e in request and _OPTIONAL_FIELDS[e].search(message)
+                    ),
+                    "",
                 )
-                if not extra or (extra == "tools" and self._needs_tools):
+                if not field or (field == "tools" and self._needs_tools):
                     raise
-                if extra == "tools" and extra not in self._lacking:
+                if field == "tools" and field not in self._unsupported:
                     say(f"{self._options.name} takes no tools, so it sees only the prompt")
-                self._lacking.add(extra)
+                self._unsupported.add(field)
 
-    def _fitting(self, last: bool) -> dict[str, Any]:
-        left_out = self._lacking - {"tools"} if self._needs_tools else set(self._lacking)
+    def _supported_request(self, last: bool) -> dict[str, Any]:
+        left_out = self._unsupported - {"tools"} if self._needs_tools else set(self._unsupported)
         if last and not self._hosted:
             left_out.add("tools")
         elif "tools" not in left_out and not self._hosted:
@@ -149,7 +154,7 @@ def _api_root(url: str) -> str:
     return f"{url}/v1" if url.count("/") == 2 else url
 
 
-def _extras(task: Task, tools: Sequence[Tool]) -> dict[str, Any]:
+def _optional_fields(task: Task, tools: Sequence[Tool]) -> dict[str, Any]:
     extras: dict[str, Any] = {
         "tools": [{"type": "function", "function": t._asdict()} for t in tools]
     }

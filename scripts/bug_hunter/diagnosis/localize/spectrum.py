@@ -63,13 +63,13 @@ class Spectrum:
         ]
         self._memoised_by_test = {
             trace.test: {f for f, caller in callers.items() if caller in trace.calls}
-            for trace in traces.witnesses
+            for trace in traces.failures
         }
 
     def _memoised_callers(self) -> dict[int, int]:
         """For each memoised function, the nearest caller that runs every time."""
         callers = {}
-        for trace in self.traces.witnesses:
+        for trace in self.traces.failures:
             for function, caller in trace.memoised.items():
                 for _ in trace.memoised:
                     caller = trace.memoised.get(caller, caller) if caller is not None else None

@@ -60,10 +60,8 @@ def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[G
     """The failures in groups that each seem to have one cause, with the suspects of each."""
     if run.traces is None:
         return []
-    ranker, groups = (
-        _TracedRanker(run, Spectrum(run.traces, graph), texts),
-        list[list[GroupSuspect]](),
-    )
+    ranker = _TracedRanker(run, Spectrum(run.traces, graph), texts)
+    groups: list[list[GroupSuspect]] = []
     remaining = ranker.traced
     while remaining and len(groups) < MAX_GROUPS:
         suspects = ranker.rank(remaining)
@@ -72,9 +70,8 @@ def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[G
         if not explained or ranker.is_compromise(suspects, explained, remaining):
             clearest = max(remaining, key=lambda each: ranker.rank_alone(each)[0].weight)
             cause = ranker.rank_alone(clearest)[0].node_id
-            suspect = next(
-                each for each in suspects if each.node_id == cause
-            )  # with all of its tests
+            # In the joint ranking, the same suspect has all of its tests.
+            suspect = next(each for each in suspects if each.node_id == cause)
             explained = ranker.explained_by(suspect, remaining) or [clearest]
             suspects = ranker.rank(explained)
         groups.append(suspects)
@@ -89,10 +86,10 @@ class _TracedRanker:
         self._failures = {failure.id: failure for failure in run.failures}
         self.traced = [
             trace
-            for trace in spectrum.traces.witnesses
+            for trace in spectrum.traces.failures
             if trace.test in self._failures and spectrum.ran_project_code(trace)
         ]
-        self._represented_tests = _represented_tests(self.traced, self._failures)
+        self._tests_of = _represented_tests(self.traced, self._failures)
         self._ranked: dict[tuple[str, ...], list[GroupSuspect]] = {}
 
     def rank(self, traced: Sequence[TracedFailure]) -> list[GroupSuspect]:
@@ -100,9 +97,7 @@ class _TracedRanker:
         if tests not in self._ranked:
             failures = [self._failures[test] for test in tests]
             suspects = self._suspects(FailureGroup(self._spectrum, traced, failures, self._texts))
-            self._ranked[tests] = sorted(
-                suspects, key=lambda suspect: (-suspect.weight, suspect.node_id)
-            )
+            self._ranked[tests] = sorted(suspects, key=lambda each: (-each.weight, each.node_id))
         return self._ranked[tests]
 
     def rank_alone(self, trace: TracedFailure) -> list[GroupSuspect]:
@@ -140,9 +135,7 @@ class _TracedRanker:
     def _suspects(self, group: FailureGroup) -> Iterator[GroupSuspect]:
         candidates = self._spectrum.candidates(group.traced)
         for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
-            tests = [
-                test for each in candidate.traced for test in self._represented_tests[each.test]
-            ]
+            tests = [test for each in candidate.traced for test in self._tests_of[each.test]]
             line, why = _suspect_line(group, candidate), _reasons(group, candidate, signals)
             yield GroupSuspect(candidate.node.id, weigh(signals), line, tests, why)
 

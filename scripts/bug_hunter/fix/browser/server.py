@@ -104,20 +104,20 @@ def _is_taken(port: int) -> bool:
 def _wait_until_up(server: Server, settings: DevServer) -> str:
     deadline = time.monotonic() + settings.timeout
     while (left := deadline - time.monotonic()) > 0:
-        is_up = answers(server.origin, settings.ready_path, left)
+        is_up = is_responding(server.origin, settings.ready_path, left)
         if (status := server.process.poll()) is not None:
             return f"exited with {status}"
         if is_up:
             return ""
         time.sleep(_POLL_SECONDS)
     return (
-        f"did not answer at {server.origin} within {settings.timeout:g} s; "
+        f"did not answer at {server.origin} time_limit {settings.timeout:g} s; "
         "it must listen on {port}, $PORT or dev_server.port"
     )
 
 
-def answers(origin: str, path: str, timeout: float) -> bool:
-    """With any status: an error page may be the very bug. No proxy is asked."""
+def is_responding(origin: str, path: str, timeout: float) -> bool:
+    """Any status counts, since an error page may be the bug itself. No proxy is used."""
     from http.client import HTTPConnection, HTTPException
     from urllib.parse import quote, urlsplit
 

@@ -13,7 +13,6 @@ from playwright.async_api import Browser, CDPSession, Error, StorageState, async
 
 from bug_hunter.core.errors import BugHunterError, IncompleteError
 from bug_hunter.core.files import write_bytes
-from bug_hunter.fix.browser.chromium import find_chromium
 from bug_hunter.fix.browser.scenarios import (
     Scenario,
     ScenarioResult,
@@ -26,14 +25,13 @@ from bug_hunter.fix.browser.tab import (
     ACTION_MILLISECONDS,
     LOAD_MILLISECONDS,
     Tab,
-    brief,
     check_all,
     open_tab,
-    within,
+    short_message,
+    time_limit,
 )
 from bug_hunter.fix.config import FixConfig, Login
-from bug_hunter.redaction import redact_text
-from bug_hunter.redaction.scrub import without
+from bug_hunter.redaction.scrub import scrubbed
 from bug_hunter.testing.environment import project_environment
 
 _TEXT_FIELD = "input:is(:not([type]), [type=text], [type=email], [type=tel])"
@@ -44,7 +42,7 @@ async def log_in(browser: Browser, origin: str, login: Login) -> StorageState:
     names = (login.username_env, login.password_env)
     if missing := [f"${name}" for name in names if not os.environ.get(name)]:
         raise IncompleteError(f"cannot log in: set {' and '.join(missing)}")
-    async with open_tab(browser, origin) as tab, within(2 * LOAD_MILLISECONDS):
+    async with open_tab(browser, origin) as tab, time_limit(2 * LOAD_MILLISECONDS):
         doing = "opening the form"
         try:
             await _open_form(tab, login)
@@ -53,14 +51,14 @@ async def log_in(browser: Browser, origin: str, login: Login) -> StorageState:
             doing = "waiting for the app to accept the account"
             await _wait_for_success(tab, login)
         except Error as error:
-            reason = without_login(brief(error), login)
+            reason = _scrubbed(short_message(error), login)
             raise IncompleteError(f"cannot log in: {doing}: {reason}") from None
         return await tab.page.context.storage_state(indexed_db=True)
 
 
-def without_login(text: str, login: Login | None) -> str:
+def _scrubbed(text: str, login: Login | None) -> str:
     password = os.environ.get(login.password_env, "") if login else ""
-    return without((), [text], [password])[0]
+    return scrubbed(text, credentials=[password])
 
 
 async def _open_form(tab: Tab, login: Login) -> None:
@@ -121,17 +119,17 @@ class Site(NamedTuple):
     attachments: Sequence[Path]
 
 
-class _Fence:
-    """Stops any page from another origin, in every tab and frame.
+class _OriginFilter:
+    """Blocks any page from another origin, in every tab and frame.
 
     Playwright's own routes do not see where a redirect leads, so this is set in the browser.
     """
 
     def __init__(self, session: CDPSession, origins: Sequence[str]) -> None:
-        self.stopped: list[str] = []
+        self.blocked: list[str] = []
         self._session, self._allowed = session, set(map(origin_of, origins))
 
-    async def put_up(self) -> None:
+    async def enable(self) -> None:
         self._session.on("Fetch.requestPaused", self._decide)
         await self._session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
 
@@ -141,56 +139,62 @@ class _Fence:
             if origin_of(url) in self._allowed:
                 await self._session.send("Fetch.continueRequest", request)
             else:
-                self.stopped.append(url.partition("?")[0])
+                self.blocked.append(url.partition("?")[0])
                 await self._session.send(
                     "Fetch.failRequest", request | {"errorReason": "BlockedByClient"}
                 )
 
 
-def run_scenarios(scenarios: Sequence[Scenario], site: Site) -> list[ScenarioResult]:
+def run_scenarios(
+    scenarios: Sequence[Scenario], site: Site, chromium: str | None
+) -> list[ScenarioResult]:
     try:
-        return asyncio.run(_in_a_new_browser(scenarios, site))
+        return asyncio.run(_in_a_new_browser(scenarios, site, chromium))
     except Error as error:
-        raise IncompleteError(f"the browser failed: {brief(error)}") from error
+        raise IncompleteError(f"the browser failed: {short_message(error)}") from error
 
 
-async def _in_a_new_browser(scenarios: Sequence[Scenario], site: Site) -> list[ScenarioResult]:
+async def _in_a_new_browser(
+    scenarios: Sequence[Scenario], site: Site, chromium: str | None
+) -> list[ScenarioResult]:
     config, settings = site.config, site.config.behavior_validation
     env = project_environment(config.root, site.folder, secret_names=config.secret_names)
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(
-            executable_path=find_chromium(config),
+            executable_path=chromium,
             channel=settings.channel,
             headless=settings.headless,
             env={**env},
         ) as browser,
     ):
         origins = [site.origin, *settings.allowed_origins]
-        fence = _Fence(await browser.new_browser_cdp_session(), origins)
-        await fence.put_up()
+        origin_filter = _OriginFilter(await browser.new_browser_cdp_session(), origins)
+        await origin_filter.enable()
         state = await log_in(browser, site.origin, settings.auth) if settings.auth else None
         results = []
         for number, scenario in enumerate(scenarios, 1):
             async with open_tab(browser, site.origin, state) as tab:
-                results.append(await _Run(tab, fence, site, number).play(scenario))
+                results.append(await _ScenarioRun(tab, origin_filter, site, number).run(scenario))
         return results
 
 
-class _Run:
+class _ScenarioRun:
     """One scenario, in a context of its own."""
 
-    def __init__(self, tab: Tab, fence: _Fence, site: Site, number: int) -> None:
-        self._tab, self._fence, self._site, self._number = tab, fence, site, number
+    def __init__(self, tab: Tab, origin_filter: _OriginFilter, site: Site, number: int) -> None:
+        self._tab, self._origin_filter, self._site, self._number = tab, origin_filter, site, number
         self._screenshots: list[str] = []
 
-    async def play(self, scenario: Scenario) -> ScenarioResult:
-        self._fence.stopped.clear()
+    async def run(self, scenario: Scenario) -> ScenarioResult:
+        self._origin_filter.blocked.clear()
         status, reason = await self._outcome(scenario)
         with suppress(Error, IncompleteError):  # a page that hangs gives no picture
-            async with within(0):
-                await self._photograph(status)
-        blocked = [f"blocked a page off the dev server: {url}" for url in self._fence.stopped[:3]]
+            async with time_limit(0):
+                await self._screenshot(status)
+        blocked = [
+            f"blocked a page off the dev server: {url}" for url in self._origin_filter.blocked[:3]
+        ]
         if status == "error":
             reason = "; ".join([reason, *blocked])
         errors = [self._safe(each) for each in (*self._tab.console_errors, *blocked)]
@@ -203,12 +207,12 @@ class _Run:
             await self._tab.goto(scenario["url_path"])
             for number, action in enumerate(scenario["actions"], 1):
                 doing = f"action {number}, {action['type']} {action.get('selector', '')}".strip()
-                async with within(LOAD_MILLISECONDS):
+                async with time_limit(LOAD_MILLISECONDS):
                     await self._act(action)
             doing = "checking the assertions"
             failures = await check_all(self._tab, scenario["assertions"])
         except (Error, BugHunterError) as error:
-            return "error", f"{doing}: {brief(error)}"
+            return "error", f"{doing}: {short_message(error)}"
         return ("failed", "; ".join(failures)) if failures else ("passed", "")
 
     async def _act(self, action: Step) -> None:
@@ -224,13 +228,13 @@ class _Run:
             case "type":
                 await self._tab.enter(self._tab.visible(selector).first, value, timeout)
             case "screenshot":
-                await self._photograph(value or action.get("description", "page"))
+                await self._screenshot(value or action.get("description", "page"))
             case "set_files":  # file inputs are usually hidden behind a button
                 folder, attachments = self._site.folder, self._site.attachments
                 files = [upload(name, folder, attachments) for name in action["files"]]
                 await self._tab.page.locator(selector).first.set_input_files(files, timeout=timeout)
 
-    async def _photograph(self, label: str) -> None:
+    async def _screenshot(self, label: str) -> None:
         label = re.sub(r"[^A-Za-z0-9]+", "-", label)[:_LONGEST_NAME]
         path = self._site.evidence_dir / f"{self._number}-{len(self._screenshots) + 1}-{label}.png"
         write_bytes(path, await self._tab.page.screenshot())
@@ -238,4 +242,4 @@ class _Run:
 
     def _safe(self, text: str) -> str:
         login = self._site.config.behavior_validation.auth
-        return redact_text(without_login(text, login))[:_LONGEST_TEXT]
+        return _scrubbed(text, login)[:_LONGEST_TEXT]

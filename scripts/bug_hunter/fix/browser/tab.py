@@ -30,13 +30,13 @@ _MAX_CONSOLE_ERRORS = 50
 _ENDLESS = ("eventsource", "websocket", "media")
 
 
-def brief(error: Exception) -> str:
+def short_message(error: Exception) -> str:
     """Playwright's message without its call log, which quotes what was typed."""
     return " ".join(str(error).partition("Call log:")[0].split())
 
 
 @asynccontextmanager
-async def within(milliseconds: float) -> AsyncIterator[None]:
+async def time_limit(milliseconds: float) -> AsyncIterator[None]:
     """On a page that loops for ever, some of Playwright's calls outlast their own time-outs."""
     try:
         async with asyncio.timeout(milliseconds / 1000 + _GRACE_SECONDS):
@@ -66,7 +66,7 @@ class Tab:
         self._requests = 0
         self.page.on("console", self._on_console)
         self.page.on(
-            "pageerror", lambda error: self._note(f"Uncaught {error.name}: {error.message}")
+            "pageerror", lambda error: self._add_error(f"Uncaught {error.name}: {error.message}")
         )
         self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.on("request", self._on_request)
@@ -81,7 +81,7 @@ class Tab:
         await self.settle()
 
     async def settle(self) -> None:
-        """Wait for the network to rest. Until then, anything is absent and no button works."""
+        """Wait until the network is idle. Before that, elements are missing or inactive."""
         deadline, seen = time.monotonic() + _SETTLE_SECONDS, -1
         while seen != self._requests and time.monotonic() < deadline:
             seen = -1 if self._pending else self._requests
@@ -101,9 +101,9 @@ class Tab:
     def _on_console(self, message: ConsoleMessage) -> None:
         source = message.location["url"].removeprefix(self._origin)
         if message.type == "error" and source != "/favicon.ico":
-            self._note(f"{message.text} ({source})" if source else message.text)
+            self._add_error(f"{message.text} ({source})" if source else message.text)
 
-    def _note(self, error: str) -> None:
+    def _add_error(self, error: str) -> None:
         if len(self.console_errors) < _MAX_CONSOLE_ERRORS and error not in self.console_errors:
             self.console_errors.append(error)
 
@@ -126,7 +126,7 @@ _LONGEST_ACTUAL = 300
 
 
 async def check_all(tab: Tab, assertions: Sequence[Step]) -> list[str]:
-    """What did not hold. Raises if the page is not one on which holding would mean anything."""
+    """The failed assertions. Raises if the page did not load well enough to check them."""
     await tab.settle()
     failures = [failure for each in assertions if (failure := await _check(tab, each))]
     if not tab.page.url.startswith("http"):
@@ -145,13 +145,15 @@ def _needs_content(assertion: Step) -> bool:
 
 async def _check(tab: Tab, assertion: Step) -> str:
     timeout = assertion.get("timeout", ASSERTION_MILLISECONDS)
-    async with within(timeout):
+    async with time_limit(timeout):
         try:
             await _expect(tab, assertion, timeout)
         except AssertionError as error:
             # `expect` reports a broken selector as a mismatch. This raises for it.
             matching = await tab.page.locator(assertion.get("selector") or ":root").count()
-            return f"{_claim(assertion)}, but {_finding(assertion, matching, str(error))}"
+            return (
+                f"{_expectation(assertion)}, but {_actual_state(assertion, matching, str(error))}"
+            )
     return ""
 
 
@@ -179,7 +181,7 @@ async def _expect(tab: Tab, assertion: Step, timeout: float) -> None:
             await expect(elements).to_have_count(int(expected), timeout=timeout)
 
 
-def _claim(assertion: Step) -> str:
+def _expectation(assertion: Step) -> str:
     selector, expected = assertion.get("selector"), assertion.get("expected", True)
     verb = "be" if assertion.get("exact") or expected == "" else "contain"
     least = assertion.get("expected_min")
@@ -191,7 +193,7 @@ def _claim(assertion: Step) -> str:
     }[assertion["type"]]
 
 
-def _finding(assertion: Step, matching: int, message: str) -> str:
+def _actual_state(assertion: Step, matching: int, message: str) -> str:
     if assertion["type"] == "count" or not matching:
         return f"it matches {matching or 'nothing'}"
     if assertion["type"] == "visible":

@@ -54,11 +54,12 @@ def read_fixbug(world_lines: object, graph: Graph, source: str) -> tuple[list[Ev
 def _entries(name: str, rows: list[Any], left_out: LeftOut) -> Iterator[_Entry]:
     for index, row in enumerate(rows):
         fields = {k.strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
-        kind, time = str(fields.get("kind")).strip().lower(), seconds_of(fields.get("ts"))
-        if kind in ("failure", "fix") and time:
+        kind, time = str(fields.get("kind")).strip().lower(), seconds_of(fields.get("ts")) or 0
+        is_dated = time > 1  # An export allows no earlier time.
+        if kind in ("failure", "fix") and is_dated:
             yield _Entry(time, kind, str(fields.get("detail") or "").strip()[:_LONGEST_DETAIL])
         elif row:
-            fault = "kind is not failure or fix" if time else "ts is not a time"
+            fault = "kind is not failure or fix" if is_dated else "ts is not a time"
             left_out.unreadable.append(f"{name}, event {index + 1}: {fault}")
 
 

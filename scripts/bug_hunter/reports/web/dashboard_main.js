@@ -37,7 +37,7 @@ function showPanel() {
   const panel = fill(byId("panel"), query ? searchPanel(search(query)) : describe(chosen));
   panel.scrollTop = 0;
   byId("map-view").classList.toggle("searching", Boolean(query));
-  fill(byId("said"), panel.querySelector("h2, h3").textContent);
+  fill(byId("announcement"), panel.querySelector("h2, h3").textContent);
 }
 
 function endSearch() {

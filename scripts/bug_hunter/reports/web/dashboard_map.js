@@ -23,7 +23,7 @@ function readTheme() {
 }
 let theme = readTheme();
 
-/** The fill for a curvature, and an ink that can be read on it. */
+/** The fill for a curvature, and a text colour that can be read on it. */
 function heat(curvature) {
   const position = curvature * (theme.heat.length - 1);
   const index = Math.min(Math.floor(position), theme.heat.length - 2);
@@ -114,7 +114,7 @@ function styleOf(node, isOpened, isChosen) {
 
 let drawn = []; // the nodes that have a tile, the outermost first
 
-/** To choose a leaf in view moves nothing. Any other is shown in its file or folder. */
+/** Choosing a visible leaf does not zoom. Any other node is shown in its file or folder. */
 function frameOf(node) {
   if (node.children) return node;
   if (drawn.includes(node)) return drawn[0];
@@ -162,7 +162,7 @@ async function drawMap(chosen) {
   map.on("plotly_treemapclick", ({ points: [tile] }) => {
     const isTop = tile.customdata === addressOf(top);
     location.hash = isTop ? addressOf(above(top)) : tile.customdata;
-    return false; // the zoom is ours, since it brings new tiles
+    return false; // Plotly must not zoom, because a zoom needs new tiles
   });
   byId("ramp").style.background = `linear-gradient(to right, ${theme.heat})`;
 }
