@@ -13,7 +13,7 @@ from bug_hunter.change.merges import incoming_commits, tree_of_both
 from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside
+from bug_hunter.redaction.paths import read_inside
 
 # Every option is given, so that the user's git settings cannot change the diff.
 _DIFF = (

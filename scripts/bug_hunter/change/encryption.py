@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff, quoted
 from bug_hunter.core import git
-from bug_hunter.core.files import read_inside
+from bug_hunter.redaction.paths import read_inside
 
 # What Git LFS, git-annex and git-fat store in place of a file that they keep elsewhere.
 _POINTER = re.compile(rb"version https://git-lfs|/annex/objects/|#\$# git-fat ")

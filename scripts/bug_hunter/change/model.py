@@ -6,17 +6,18 @@ from itertools import chain
 from pathlib import Path
 
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
-from bug_hunter.change.encrypted_diffs import decrypted_in, without_text
+from bug_hunter.change.encryption import decrypted_in, without_text
 from bug_hunter.change.file import ChangedFile, Reader
 from bug_hunter.change.source import has_code_to_read
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, is_config
 from bug_hunter.core.contracts import ChangeSummary
-from bug_hunter.core.files import read_inside
 from bug_hunter.core.terminal import printable
-from bug_hunter.redaction import masked_path
+from bug_hunter.redaction import find_secrets, masked_path
+from bug_hunter.redaction.paths import read_inside
 
 _OWN_CONFIG = f", under a {CONFIG_NAME} that the change itself edits"
+_SHORTEST_SECRET = 4
 
 
 class Change:
@@ -120,6 +121,17 @@ class Change:
                 if file.skip_reason
             ],
         }
+
+
+def secrets_in(diff: Diff, redacted: Diff) -> set[str]:
+    """What redaction took out. A reviewer may quote it with nothing around it to give it away."""
+    values: set[str] = set()
+    for file, clean in zip(diff.files, redacted.files, strict=True):
+        for hunk, clean_hunk in zip(file.hunks, clean.hunks, strict=True):
+            if bytes(hunk.raw) != bytes(clean_hunk.raw):
+                text = b"".join(line.text for line in hunk.lines()).decode(errors="replace")
+                values.update(secret.value for secret in find_secrets(text, file.path))
+    return {value for value in values if len(value) >= _SHORTEST_SECRET}
 
 
 def _by_file(diff: Diff) -> list[list[FileDiff]]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import decode, read_inside
+from bug_hunter.core.files import decode, read_regular_file
 
 CONFIG_NAME = "bug-hunter.yaml"
 MAX_YAML_VALUES = 100_000
@@ -96,7 +96,7 @@ def find_config(
     `read` reads another version of the project. `also` names files that only that version may have.
     """
     names = {*(_config_names(root) if root else _SPELLINGS), *filter(is_config, also)}
-    read = read or (lambda name: read_inside(root, name) if root else None)
+    read = read or (lambda name: read_regular_file(root, name) if root else None)
     texts = {name: read(name) for name in names}
     for name in names:
         if root and texts[name] is None and (root / name).is_symlink():

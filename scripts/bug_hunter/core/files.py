@@ -67,23 +67,6 @@ def read_text(source: Path | None) -> str:
     return decode(read_bytes(source), source_name(source))
 
 
-def on_disk(root: Path, relative: str) -> Path:
-    """Where a file is, also one whose name is masked because it holds a secret."""
-    if "[" not in relative:  # spares most commands the import
-        return root / relative
-    from bug_hunter.redaction import real_path
-
-    return root / real_path(root, relative)
-
-
-def read_inside(root: Path, relative: str) -> bytes | None:
-    if "[" in relative:
-        from bug_hunter.redaction import real_path
-
-        relative = real_path(root, relative)
-    return read_regular_file(root, relative)
-
-
 def read_regular_file(root: Path, relative: str) -> bytes | None:
     """A source file of an untrusted checkout.
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from bug_hunter.core.contracts import Snippet, VerdictItem
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import on_disk, open_output, read_inside
+from bug_hunter.core.files import open_output
 from bug_hunter.findings.edits import Edit, lines_of, with_edits
 from bug_hunter.findings.locating import LONGEST_SNIPPET_LINE
 from bug_hunter.redaction import MASK
+from bug_hunter.redaction.paths import on_disk, read_inside
 from bug_hunter.reports.entry import Entry
 
 

@@ -8,8 +8,8 @@ from bug_hunter.change import Change
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding, Snippet
-from bug_hunter.core.files import read_inside
 from bug_hunter.redaction import real_path, redact_text
+from bug_hunter.redaction.paths import read_inside
 
 _CONTEXT_LINES = 3
 _MOST_LINES = 12

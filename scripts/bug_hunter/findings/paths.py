@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.files import on_disk
+from bug_hunter.redaction.paths import on_disk
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _DIFF_PREFIXES = ("a/", "b/")

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from bug_hunter.change import Change
-from bug_hunter.core.files import read_inside
 from bug_hunter.findings.paths import PathResolver
 from bug_hunter.findings.scanners import Json, Place, Result, Scan, scans_in
 from bug_hunter.languages import suffixes_of
 from bug_hunter.languages.lookalikes import suffix_of
 from bug_hunter.redaction import masked_path
+from bug_hunter.redaction.paths import read_inside
 
 
 def _suffixes(family: str) -> str:

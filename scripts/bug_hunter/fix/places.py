@@ -6,9 +6,10 @@ from pathlib import Path
 
 from bug_hunter.core import artifacts, git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside, write_bytes
+from bug_hunter.core.files import write_bytes
 from bug_hunter.core.state import state_dir
 from bug_hunter.fix.state import PHASES, Case, case_folder
+from bug_hunter.redaction.paths import read_inside
 
 _IGNORE = ".gitignore"
 _HEADING = b"# Written by bug-hunter fix.\n"

@@ -9,7 +9,6 @@ from jinja2 import Environment
 
 from bug_hunter.agents.workspace import shown
 from bug_hunter.core.digests import digest
-from bug_hunter.core.files import read_inside
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.schemas import load_schema
 from bug_hunter.core.templates import environment
@@ -19,6 +18,7 @@ from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import Json, phase_of
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE, MOST_DIRECT_FILES
 from bug_hunter.redaction import MASK
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.runners.protocol import SuiteError
 
 _LONGEST_ATTACHMENT, _LONGEST_DIFF = 20_000, 100_000

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import orjson
 
-from bug_hunter.core.files import read_inside
 from bug_hunter.graph import cache, listing
 from bug_hunter.graph.affected import affected_words, files_mentioning, uses_mentioning
 from bug_hunter.graph.link import Linker, parents_in, subclasses_of
@@ -18,6 +17,7 @@ from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
 from bug_hunter.graph.resolve import LimitError, Resolver
 from bug_hunter.languages import language_of, layout_of
 from bug_hunter.languages.facts import FILE_NODE, IMPORTS, digest
+from bug_hunter.redaction.paths import read_inside
 
 _CACHE = "graph"
 MANIFEST_SUFFIXES = (".json", ".toml", ".mod")

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from bug_hunter.core import git
-from bug_hunter.core.files import read_inside
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.records import facts_of, record_of
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import digest
 from bug_hunter.memory.store import Store
 from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.paths import read_inside
 
 _LONGEST_KEPT = 40_000  # characters
 _LONGEST_DIFF = 40  # lines

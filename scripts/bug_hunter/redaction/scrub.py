@@ -3,16 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
-from bug_hunter.redaction import MASK, find_secrets, masked_paths, redact_many, redact_text
-
-if TYPE_CHECKING:
-    from bug_hunter.change.diff import Diff
+from bug_hunter.redaction import MASK, masked_paths, redact_many, redact_text
 
 SHORTEST_CREDENTIAL = 8  # masking `admin` or `test` everywhere would garble the text
-_SHORTEST_SECRET = 4
 _LONGEST_WORD = 12
 # The fields of a finding that other tools match on, or whose values the schema fixes.
 _FIXED_FIELDS = frozenset(
@@ -22,17 +18,6 @@ _PATH_FIELDS = frozenset(["file", "files", "missed"])
 
 _Value = TypeVar("_Value")
 _Slots = list[tuple[Any, Any]]  # a list or a dict, and the index or key of a text in it
-
-
-def secrets_in(diff: "Diff", redacted: "Diff") -> set[str]:
-    """What redaction took out. A reviewer may quote it with nothing around it to give it away."""
-    values: set[str] = set()
-    for file, clean in zip(diff.files, redacted.files, strict=True):
-        for hunk, clean_hunk in zip(file.hunks, clean.hunks, strict=True):
-            if bytes(hunk.raw) != bytes(clean_hunk.raw):
-                text = b"".join(line.text for line in hunk.lines()).decode(errors="replace")
-                values.update(secret.value for secret in find_secrets(text, file.path))
-    return {value for value in values if len(value) >= _SHORTEST_SECRET}
 
 
 def credentials_in(variables: Iterable[str]) -> list[str]:

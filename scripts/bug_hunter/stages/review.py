@@ -151,9 +151,9 @@ class Review(ExitStack):
 
     @cached_property
     def request(self) -> "ReviewRequest":
+        from bug_hunter.change.model import secrets_in
         from bug_hunter.change.passes import Pass
         from bug_hunter.redaction import redact_diff
-        from bug_hunter.redaction.scrub import secrets_in
         from bug_hunter.reviewers.request import ReviewRequest
 
         diff = self.change.diff

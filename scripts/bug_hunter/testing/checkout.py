@@ -10,10 +10,11 @@ from pathlib import Path
 
 from bug_hunter.core import git
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.core.files import on_disk, write_bytes
+from bug_hunter.core.files import write_bytes
 from bug_hunter.core.locks import locked
 from bug_hunter.core.processes import scratch_folder
 from bug_hunter.core.state import state_dir
+from bug_hunter.redaction.paths import on_disk
 from bug_hunter.testing.environment import SharedDependencies
 
 _in_this_process = threading.Lock()

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from bug_hunter.core.files import read_inside
 from bug_hunter.diagnosis import parameters
 from bug_hunter.graph import Graph, Node
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.results import TestResult
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

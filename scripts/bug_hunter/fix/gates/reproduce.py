@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import orjson
 
 from bug_hunter.core import git
-from bug_hunter.core.files import read_inside
 from bug_hunter.fix import commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
@@ -23,6 +22,7 @@ from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import language_of
 from bug_hunter.languages.test_code import is_test
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.runners.protocol import REPORT, SuiteError

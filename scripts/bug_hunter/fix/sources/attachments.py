@@ -9,9 +9,10 @@ from typing import Any
 
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core.errors import BugHunterError, InputError
-from bug_hunter.core.files import decode, read_inside, write_bytes
+from bug_hunter.core.files import decode, write_bytes
 from bug_hunter.fix.sources.issue import Attachment, as_list, as_text
 from bug_hunter.fix.sources.protocol import AttachmentLink
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.redaction.scrub import scrubbed
 
 MAX_ATTACHMENT_BYTES = 5 << 20  # the most that the model APIs accept

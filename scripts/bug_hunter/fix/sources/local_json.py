@@ -5,11 +5,12 @@ from typing import Any
 
 from bug_hunter.core.artifacts import check_version, parse_json
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import MAX_SOURCE_BYTES, decode, read_inside
+from bug_hunter.core.files import MAX_SOURCE_BYTES, decode
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.sources.attachments import listed_attachments
 from bug_hunter.fix.sources.issue import IssueNotFoundError, named_fields
 from bug_hunter.fix.sources.protocol import RawIssue, search_filter
+from bug_hunter.redaction.paths import read_inside
 
 DEFAULT_FOLDER = "issues/sources"
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_inside, write_text
+from bug_hunter.core.files import write_text
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.languages.facts import digest
 from bug_hunter.memory.checkouts import origin_of
 from bug_hunter.memory.events import safe_ids
 from bug_hunter.redaction import redact_many
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.results import Frame, Origin, TestResult, TestRun
 
 MARKER = "record"

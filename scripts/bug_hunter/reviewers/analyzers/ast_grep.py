@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from bug_hunter.core.contracts import Findings
-from bug_hunter.core.files import read_inside
 from bug_hunter.languages import LANGUAGES
 from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
 from bug_hunter.reviewers.analyzers.hits import RULES_FOLDER, Hit, Replacement, quote, rule_from

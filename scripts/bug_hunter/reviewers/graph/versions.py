@@ -9,13 +9,13 @@ from typing import NamedTuple
 import orjson
 
 from bug_hunter.core import git
-from bug_hunter.core.files import read_inside
 from bug_hunter.graph.build import in_family, load_records, resolver_for
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
 from bug_hunter.graph.records import Records, facts_of, record_of
 from bug_hunter.graph.resolve import Value
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import ALIAS, CLASS, IMPORT, Facts, Signature, digest
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reviewers.graph.interface_changes import InterfaceChange
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from bug_hunter.core.files import read_inside
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.results import Outcome, TestResult
 from bug_hunter.testing.runners.commands import run_for_junit
 from bug_hunter.testing.runners.protocol import FILES, REPORT, Invocation, Runner, files_above

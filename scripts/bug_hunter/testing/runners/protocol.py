@@ -10,10 +10,10 @@ from typing import NamedTuple, Protocol
 
 from bug_hunter.core import git, processes
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.core.files import read_inside
 from bug_hunter.core.terminal import without_colour
 from bug_hunter.languages import family_of
 from bug_hunter.redaction import redact_text
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.recording import Recorder
 from bug_hunter.testing.results import Outcome, TestResult
 from bug_hunter.testing.stack_traces import ProjectFiles, project_frames
