@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
 
 _PLACE = " · in "
+_MOST_OUTPUT = 6000
+_MOST_READ = 50 * _MOST_OUTPUT  # redacted before the last cut, so that it splits no secret
 
 
 class Function(NamedTuple):
@@ -62,6 +64,9 @@ class Traces:
 
 
 Outcome = Literal["passed", "failed", "skipped", "flaky"]
+# How a failure came about. "test": the test itself ran and failed. "load": it could not be
+# imported, collected or compiled. "setup": a fixture or hook failed. "hang": it ran out of time.
+Cause = Literal["test", "load", "setup", "hang"]
 Lines = Mapping[str, Set[int]]
 
 
@@ -108,6 +113,10 @@ class TestResult:
     is_whole_command: bool = False  # it stands for a command's exit status, not for one test
     # When a test runner wrote the report that holds it; 0 if unknown.
     reported_at: float = field(default=0, compare=False)
+    cause: Cause = field(default="test", compare=False)  # only a failure has one
+    output: str = field(default="", compare=False)  # the whole failure, from `shown_output`
+    # A file of the project that the run took from outside the copy under test, if one is known.
+    outside_code: str = field(default="", compare=False)
 
 
 Results = dict[str, TestResult]  # by id
@@ -162,6 +171,17 @@ def one_per_id(results: Iterable[TestResult]) -> list[TestResult]:
         else group[0]
         for group in groups.values()
     ]
+
+
+def shown_output(text: str) -> str:
+    """A failure's output for people: redacted, and without its middle if it is long."""
+    from bug_hunter.redaction import redact_text  # slow to load, and hooks import this module
+
+    return _both_ends(redact_text(_both_ends(text.strip(), _MOST_READ)), _MOST_OUTPUT)
+
+
+def _both_ends(text: str, size: int) -> str:
+    return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"
 
 
 def title_of(test: str) -> str:
