@@ -20,6 +20,11 @@ Outcome = Literal[
     "style",
     "dismissed",  # by the user
     "refuted",  # by a debate, with cited lines that exist
+    "preexisting",  # its test fails in the same way without the change
+    "faint",  # a suspicion that was worth a test, and that no test bore out; reports leave it out
+]
+ProofOutcome = Literal[
+    "regression", "defect", "preexisting", "intended", "not_reproduced", "unprovable"
 ]
 
 
@@ -147,6 +152,48 @@ class Ruling(TypedDict):
     debate: Debate
 
 
+class Observation(TypedDict):
+    """What a proof's tests did on one version of the code."""
+
+    status: Literal["passed", "failed", "cannot_run", "flaky"]
+    output: str
+    runs: int
+
+
+class TestedFix(TypedDict):
+    """What `--fix` made of a proven finding."""
+
+    status: Literal["tested", "failed"]
+    reason: str  # what was checked, or why there is no patch
+    patch: NotRequired[str]  # the fix and its test, as a diff against the reviewed code
+
+
+class Proof(TypedDict):
+    """schemas/proof.json describes it."""
+
+    outcome: ProofOutcome
+    reason: str
+    tests: list[str]
+    evidence: str
+    backend: str
+    attempts: int
+    change: str
+    test_patch: NotRequired[str]
+    build: NotRequired[str]
+    command: NotRequired[str]
+    head: NotRequired[Observation]
+    base: NotRequired[Observation]
+    draft_fix: NotRequired[str]
+    uses_mocks: NotRequired[bool]
+    quote: NotRequired[str]
+    fix: NotRequired[TestedFix]
+
+
+class CarriedProof(TypedDict):
+    claims: list[str]  # a digest of each finding that it is about
+    proof: Proof
+
+
 class ShardMark(TypedDict):
     number: int
     total: int
@@ -171,6 +218,7 @@ class RunContext(TypedDict, total=False):
     set_aside: list[SetAside]
     spent: Spent
     debates: list[Ruling]  # held earlier; the debate stage applies and removes them
+    proofs: list[CarriedProof]  # likewise, for the stage that proves
 
 
 class Findings(RunContext):
@@ -219,6 +267,8 @@ class VerdictItem(Bucket):
     rank_reasons: list[str]
     function: NotRequired[str]  # set by the world line stage; empty outside any
     debate: NotRequired[Debate]
+    proof: NotRequired[Proof]
+    proof_error: NotRequired[str]  # why a proof that was due could not be attempted
     rank_boost: NotRequired[float]  # added to the score to order items of one severity
     rank_parts: NotRequired[dict[str, dict[str, float]]]  # stage, reason, share of rank_boost
 
@@ -240,6 +290,7 @@ class Verdict(RunContext):
     accepted: list[VerdictItem]
     rejected: list[VerdictItem]
     fail_on_severity: NotRequired[Severity]  # in a gated run
+    fail_on_proven: NotRequired[Severity]  # a lower bar, for proven findings
     impact: NotRequired[Impact]
     notes: NotRequired[list[str]]  # what a reader should know, such as a damaged memory
 
@@ -253,11 +304,17 @@ def all_items(verdict: Verdict) -> list[VerdictItem]:
     return [*verdict["accepted"], *verdict["rejected"]]
 
 
+def is_proven(item: VerdictItem) -> bool:
+    """Whether a test that we ran shows that the change has this bug."""
+    return "proof" in item and item["proof"]["outcome"] in ("regression", "defect")
+
+
 def ranked(items: Iterable[VerdictItem]) -> list[VerdictItem]:
-    """Report order: by severity, then by score and what the memory adds to it."""
+    """Report order: proven first, then by severity, then by score and what the memory adds."""
     return sorted(
         items,
         key=lambda item: (
+            not is_proven(item),
             SEVERITIES.index(item["severity"]),
             -(item["score"] + item.get("rank_boost", 0.0)),
             len(item["bucket_id"]),

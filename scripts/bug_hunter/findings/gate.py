@@ -1,5 +1,6 @@
 """Deciding whether a review passes, fails or is incomplete."""
 
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from bug_hunter.core.contracts import (
@@ -10,6 +11,7 @@ from bug_hunter.core.contracts import (
     Verdict,
     VerdictItem,
     all_items,
+    is_proven,
 )
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.terminal import plural
@@ -38,7 +40,7 @@ class Coverage(NamedTuple):
 
 
 def judge(verdict: Verdict) -> Gate:
-    incomplete = unfinished_reviewers(verdict) + failed_debates(verdict)
+    incomplete = unfinished_reviewers(verdict) + failed_debates(verdict) + failed_proofs(verdict)
     if (level := verdict.get("fail_on_severity")) is None:
         return Gate("none", [], incomplete)
     return Gate(level, blocking(verdict), incomplete + _doubts(verdict))
@@ -58,23 +60,47 @@ def set_gate(verdict: Verdict, level: str) -> None:
 
 
 def blocking(verdict: Verdict) -> list[VerdictItem]:
-    gated = _gated_severities(verdict)
-    return [item for item in verdict["accepted"] if item["severity"] in gated]
+    gated = _up_to(verdict.get("fail_on_severity"))
+    if_proven = _up_to(verdict.get("fail_on_proven")) if gated else ()
+    return [
+        item
+        for item in verdict["accepted"]
+        if item["severity"] in gated or (item["severity"] in if_proven and is_proven(item))
+    ]
 
 
-def _gated_severities(verdict: Verdict) -> tuple[Severity, ...]:
-    level = verdict.get("fail_on_severity")
+def _up_to(level: Severity | None) -> tuple[Severity, ...]:
     return SEVERITIES[: SEVERITIES.index(level) + 1] if level else ()
 
 
 def failed_debates(verdict: Verdict) -> list[str]:
+    def cause(item: VerdictItem) -> str | None:
+        debate = item.get("debate")
+        return debate["reason"] if debate and debate["ruling"] == "failed" else None
+
+    return _by_cause(verdict, "the debate on {} failed", cause)
+
+
+def failed_proofs(verdict: Verdict) -> list[str]:
+    def no_patch(item: VerdictItem) -> str | None:
+        fix = item["proof"].get("fix") if "proof" in item else None
+        return fix["reason"] if fix and fix["status"] == "failed" else None
+
+    return [
+        *_by_cause(verdict, "{} could not be put to a test", lambda item: item.get("proof_error")),
+        *_by_cause(verdict, "{} got no tested patch", no_patch),
+    ]
+
+
+def _by_cause(
+    verdict: Verdict, heading: str, cause_of: Callable[[VerdictItem], str | None]
+) -> list[str]:
     """One line for each cause, unless the user has dismissed the finding since."""
     buckets: dict[str, list[str]] = {}
     for item in all_items(verdict):
-        debate = item.get("debate")
-        if debate and debate["ruling"] == "failed" and item["outcome"] != "dismissed":
-            buckets.setdefault(debate["reason"], []).append(item["bucket_id"])
-    return [f"the debate on {', '.join(ids)} failed: {reason}" for reason, ids in buckets.items()]
+        if (cause := cause_of(item)) is not None and item["outcome"] != "dismissed":
+            buckets.setdefault(cause, []).append(item["bucket_id"])
+    return [f"{heading.format(', '.join(ids))}: {cause}" for cause, ids in buckets.items()]
 
 
 def has_finished(reviewer: ReviewerRecord) -> bool:
@@ -163,6 +189,6 @@ def _unplaced(verdict: Verdict) -> list[str]:
         "in the diff nor in the checkout"
         for item in items
         if item["outcome"] == "unlocated"
-        and item["severity"] in _gated_severities(verdict)
+        and item["severity"] in _up_to(verdict.get("fail_on_severity"))
         and (item["score"] >= verdict["threshold"] or item["severity"] == "critical")
     ]

@@ -14,6 +14,7 @@ from bug_hunter.core import schemas
 from bug_hunter.core.artifacts import check_version
 from bug_hunter.core.contracts import (
     LOGIC,
+    CarriedProof,
     Finding,
     Findings,
     ReviewerRecord,
@@ -82,7 +83,7 @@ def _without_code_samples(text: str) -> str:
 MAX_FINDINGS = 200_000
 MAX_NESTING = 32
 _EXCERPT_LENGTH = 400
-_CONTEXT_KEYS = ("change", "reviewers", "set_aside", "spent", "shard", "debates")
+_CONTEXT_KEYS = ("change", "reviewers", "set_aside", "spent", "shard", "debates", "proofs")
 
 
 class RawFindings(NamedTuple):
@@ -127,6 +128,7 @@ class _Reader:
         self.set_aside: list[SetAside] = []
         self.shards: list[ShardMark] = []
         self.debates: list[Ruling] = []
+        self.proofs: list[CarriedProof] = []
         self.carried: RunContext = {}
 
     @cached_property
@@ -137,7 +139,8 @@ class _Reader:
 
     def result(self) -> Findings:
         reviewers = merged_records([*self.reviewers, *missing_shards(self.shards)])
-        extras = {"reviewers": reviewers, "set_aside": self.set_aside, "debates": self.debates}
+        extras = {"reviewers": reviewers, "set_aside": self.set_aside}
+        extras |= {"debates": self.debates, "proofs": self.proofs}
         present = {key: value for key, value in extras.items() if value}
         return cast(Findings, {**self.carried, **present, "findings": self.findings})
 
@@ -165,7 +168,7 @@ class _Reader:
             raise InputError(
                 f"{source} takes this review past the limit of {MAX_FINDINGS:,} findings"
             )
-        rulings, first = self._take_context(source, envelope), len(self.findings)
+        context, first = self._take_context(source, envelope), len(self.findings)
         for number, raw in enumerate(envelope["findings"], 1):
             finding = normalise_finding(raw) if isinstance(raw, dict) else raw
             if problems := self._problems(finding, envelope):
@@ -173,13 +176,16 @@ class _Reader:
             else:
                 finding.pop("fix_check", None)  # only our own check may mark a fix as verified
                 self.findings.append(cast(Finding, finding))
-        if rulings:
-            self._take_rulings(rulings, self.findings[first:])
+        if "debates" in context or "proofs" in context:
+            self._take_verifications(context, self.findings[first:])
 
-    def _take_rulings(self, rulings: list[Ruling], findings: list[Finding]) -> None:
-        """Keep only the debate rulings that are about the source's own findings."""
+    def _take_verifications(self, context: RunContext, findings: list[Finding]) -> None:
+        """Keep only the rulings and proofs that are about the source's own findings."""
         own = Counter(claims_of(findings))
+        rulings, proofs = context.get("debates", []), context.get("proofs", [])
+        scrub([*(each["debate"] for each in rulings), *(each["proof"] for each in proofs)])
         self.debates += [each for each in rulings if not Counter(each["claims"]) - own]
+        self.proofs += [each for each in proofs if not Counter(each["claims"]) - own]
 
     def _problems(self, finding: Any, envelope: dict[str, Any]) -> list[str]:
         if not isinstance(finding, dict):
@@ -191,8 +197,8 @@ class _Reader:
         missing = [] if "agent" in finding else ["'agent' is required in strict mode"]
         return schemas.problems(finding, "finding") + missing
 
-    def _take_context(self, source: str, envelope: dict[str, Any]) -> list[Ruling]:
-        """Take all but the findings. Rulings are returned, to be checked against the findings."""
+    def _take_context(self, source: str, envelope: dict[str, Any]) -> RunContext:
+        """Take all but the findings, and the rulings and proofs that must be checked by them."""
         context = {key: envelope[key] for key in _CONTEXT_KEYS if envelope.get(key)}
         if isinstance(records := context.get("reviewers"), list):
             context["reviewers"] = [
@@ -201,16 +207,14 @@ class _Reader:
         problem = _serialisation_problem(context)
         if problems := [problem] if problem else schemas.problems(context, "run_context"):
             self.mark_unreadable(source, redact_text("; ".join(problems)))
-            return []
+            return {}
         self.reviewers += context.get("reviewers", [])
         self.set_aside += context.get("set_aside", [])
         self.shards += [context["shard"]] if "shard" in context else []
         add_spent(self.carried, context.get("spent"))
         if "change" in context:
             self.carried["change"] = context["change"]
-        rulings: list[Ruling] = context.get("debates", [])
-        scrub([ruling["debate"] for ruling in rulings])
-        return rulings
+        return cast(RunContext, context)
 
     def _set_aside(self, source: str, problems: list[str], raw: object) -> None:
         text = "…" if _depth_exceeded(raw) else json.dumps(raw, ensure_ascii=False)

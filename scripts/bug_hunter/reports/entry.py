@@ -12,6 +12,8 @@ LONGEST_DESCRIPTION = 2000
 _RULINGS = {
     "confirmed": "A debate confirmed it",
     "refuted": "A debate refuted it",
+    "preexisting": "Its test fails without the change too",
+    "faint": "No test bore it out",
     "undecided": "A debate did not settle it",
     "failed": "The debate on it failed",
 }

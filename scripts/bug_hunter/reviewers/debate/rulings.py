@@ -9,6 +9,7 @@ from bug_hunter.core.contracts import (
     Verdict,
     VerdictItem,
     all_items,
+    is_proven,
     ranked,
     with_items,
 )
@@ -16,7 +17,7 @@ from bug_hunter.findings.gate import blocking
 from bug_hunter.findings.shards import claims_of
 from bug_hunter.findings.vote import analyzers_of
 
-_SETTLED = ("accepted", "style", "dismissed", "refuted")
+_SETTLED = ("accepted", "style", "dismissed", "refuted", "preexisting", "faint")
 _HEADINGS = {
     "confirmed": "Confirmed in debate",
     "refuted": "Refuted in debate",
@@ -48,7 +49,8 @@ def due_for_debate(verdict: Verdict, candidates: Candidates | None) -> list[Verd
     return [
         item
         for item in (*gating, *ranked(doubtful))
-        if not (is_over(item.get("debate")) or any(f.get("proven") for f in item["findings"]))
+        if not (is_over(item.get("debate")) or is_proven(item))
+        and not any(finding.get("proven") for finding in item["findings"])
     ]
 
 
