@@ -1,0 +1,115 @@
+"""The command line of each system's sandbox."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bug_hunter.core import processes
+
+
+class View(NamedTuple):
+    """The files that a command sees. The innermost entry decides; what has none is absent."""
+
+    readable: Sequence[Path]
+    writable: Sequence[Path]
+    hidden: Sequence[Path]
+
+
+class Platform(NamedTuple):
+    name: str
+    wrapper: Callable[[View, Path, Path], list[str]]  # given the working and temporary folders
+    remedy: str = ""
+
+
+def _bubblewrap(view: View, cwd: Path, temporary: Path) -> list[str]:
+    mounts = {Path("/tmp"): ["--bind", str(temporary)]}
+    mounts |= {path: ["--ro-bind-try", str(path)] for path in view.readable}
+    mounts |= {path: ["--bind", str(path)] for path in view.writable}
+    hidden = [*view.hidden, *_sockets_in(view)]
+    mounts |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
+    # Not from the command's own PATH, which starts with the reviewed project's programs.
+    program = shutil.which("bwrap", path=os.defpath) or shutil.which("bwrap") or "/usr/bin/bwrap"
+    return [
+        program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL",
+        "--proc", "/proc", "--dev", "/dev",
+        *(word for path in sorted(mounts) for word in (*mounts[path], str(path))),
+        "--remount-ro", "/", "--chdir", str(cwd), "--",
+    ]  # fmt: skip
+
+
+def _sockets_in(view: View) -> Iterator[Path]:
+    """A socket can be connected to even in a read-only folder."""
+    table = Path("/proc/net/unix")
+    names = re.findall(rb"(?m) \d+ (/.*)$", table.read_bytes()) if table.exists() else []
+    for path in {Path(os.path.realpath(os.fsdecode(name))) for name in set(names)}:
+        folders = set(path.parents)
+        shown = not folders.isdisjoint(view.readable) and folders.isdisjoint(view.hidden)
+        if shown and os.access(path, os.W_OK):
+            yield path
+
+
+# Nothing here reaches the keychain, the clipboard, launchd or another application.
+_SEATBELT = """\
+(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty)
+(allow signal process-info* (target same-sandbox))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.PowerManagement.control"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
+(allow file-read* file-write-data file-ioctl
+  (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper")
+  (subpath "/dev/fd"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))"""
+_SEATBELT_RULES = {
+    "readable": "(allow file-read* {0})\n(deny file-write* {0})",
+    "writable": "(allow file-read* file-write* {0})\n"
+    "(allow network-bind network-inbound (local unix-socket {0}))\n"
+    "(allow network-outbound (remote unix-socket {0}))",
+    "hidden": "(deny file-read* file-write* {0})",
+}
+
+
+def seatbelt_profile(view: View, listeners: str) -> str:
+    """The last rule that matches wins. macOS has one loopback, so the ports in use are closed."""
+    kinds = {path.resolve(): kind for kind, paths in view._asdict().items() for path in paths}
+    files = (
+        _SEATBELT_RULES[kinds[path]].format(
+            f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
+        )
+        for path in sorted(kinds)
+    )
+    ports = re.findall(r"(?m)^(?:tcp|udp)\S*\s+\d+\s+\d+\s+\S+\.(\d+)\s+\*\.\*", listeners)
+    closed = (f'(deny network-outbound (remote ip "localhost:{p}"))' for p in sorted(set(ports)))
+    return "\n".join([_SEATBELT, *files, *closed])
+
+
+def _seatbelt(view: View, cwd: Path, _temporary: Path) -> list[str]:
+    listeners = processes.run(["/usr/sbin/netstat", "-an"], cwd=cwd, timeout=30).stdout
+    return ["/usr/bin/sandbox-exec", "-p", seatbelt_profile(view, listeners)]
+
+
+BUBBLEWRAP = Platform(
+    "bubblewrap",
+    _bubblewrap,
+    "Install bubblewrap, and let it create user namespaces: Docker and Ubuntu's AppArmor forbid "
+    "that by default.",
+)
+SEATBELT = Platform("sandbox-exec", _seatbelt, "Start bug-hunter outside any other sandbox.")
+UNCONFINED = Platform("none (disposable machine)", lambda view, cwd, temporary: [])
+
+
+def native() -> Platform | None:
+    return {"linux": BUBBLEWRAP, "darwin": SEATBELT}.get(sys.platform)
