@@ -109,6 +109,8 @@ _IDIOMS = (
         "password hash",
         Strictness.GENERATED,
     ),
+    # Base32 has one letter case, so by its look alone it is often not random enough.
+    Idiom("totp( hotp(", r"""(?:\w+=)?b?["']([a-z2-7]{16,}=*)["']""", "key"),
     Idiom(".tochararray", "", strictness=Strictness.GENERATED, lead=r'"([^"\s]{1,100})"'),
     Idiom("password", rf"\w{{0,20}} = {_ARGUMENT}{_STRING}", lead=r"\w, \w{0,20}"),
     Idiom("sha}", r"([\w+/]{26,}=*)", "password hash"),
