@@ -52,12 +52,6 @@ def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
     )
 
 
-def converted_by_textconv(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those of `paths` that `git diff` converts before it shows them, which may decrypt them."""
-    groups = _paths_by_driver(root, "diff", _drivers(root, "diff", "textconv"), paths)
-    return {path for group in groups.values() for path in group}
-
-
 def without_text(diff: Diff, paths: Collection[str]) -> Diff:
     """The diff with these files shown as binary, so that none of their text is in it."""
 
