@@ -13,7 +13,7 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.core import git
 from bug_hunter.core.config import Config
 from bug_hunter.graph import Graph, Node, load_graph

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.change.skipping import configure
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding

@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.change import change_from_diff, collect_change
+from bug_hunter.change.collect import change_from_diff, collect_change
 from bug_hunter.change.skipping import configure, matches
 from bug_hunter.core.errors import InputError
 from support import Repo, write_json

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.cli.main import main
 from bug_hunter.feedback.apply_decisions import apply_decisions
 from bug_hunter.feedback.decisions import keep_answers, ruling

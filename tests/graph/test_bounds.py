@@ -2,7 +2,7 @@
 
 import pytest
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.core import worker
 from bug_hunter.core.config import Config
 from bug_hunter.core.errors import IncompleteError

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.change import change_from_diff, collect_change
+from bug_hunter.change.collect import change_from_diff, collect_change
 from bug_hunter.core import schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.findings.reading import read_raw

@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from bug_hunter.change import change_from_diff
+from bug_hunter.change.collect import change_from_diff
 from bug_hunter.reviewers.analyzers.engine import review_change
 
 

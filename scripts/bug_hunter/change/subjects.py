@@ -4,9 +4,14 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from bug_hunter.change import change_from_diff, collect_change
 from bug_hunter.change.base import require_request_checked_out
-from bug_hunter.change.collect import collect_range, collect_whole_files, require_repository
+from bug_hunter.change.collect import (
+    change_from_diff,
+    collect_change,
+    collect_range,
+    collect_whole_files,
+    require_repository,
+)
 from bug_hunter.change.diff import Diff, parse_diff, read_diff
 from bug_hunter.change.model import Change
 from bug_hunter.change.skipping import configure

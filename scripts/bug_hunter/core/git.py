@@ -17,6 +17,7 @@ _SETTINGS = (
     "core.splitIndex=false",
     "diff.suppressBlankEmpty=false",
     "log.showSignature=false",
+    "safe.bareRepository=explicit",  # or a folder of plain files could pose as a repository
 )
 # A hook inherits these for its own repository, which need not be the one we are asked about.
 _UNSET = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS")

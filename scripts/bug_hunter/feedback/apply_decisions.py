@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import Verdict, VerdictItem, all_items, ranked
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural

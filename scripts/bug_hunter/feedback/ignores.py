@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from io import BytesIO
 from typing import NamedTuple
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import Finding, VerdictItem
 from bug_hunter.findings.ignore_comments import comment_lines, ignore_comment_in
 from bug_hunter.redaction import redact_text

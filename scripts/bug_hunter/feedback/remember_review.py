@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import Verdict, all_items
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.diagnosis.refresh import open_memory

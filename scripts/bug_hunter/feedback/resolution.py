@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypedDict
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.config import load_config
 from bug_hunter.core.contracts import ReviewerRecord, Verdict, all_items
 from bug_hunter.findings.gate import judge

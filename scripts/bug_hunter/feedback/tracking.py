@@ -6,8 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from bug_hunter.change import Change
 from bug_hunter.change.base import github_event
+from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem, all_items
 from bug_hunter.core.errors import BugHunterError

@@ -16,7 +16,7 @@ from bug_hunter.findings.verdict import THRESHOLD, decide
 from bug_hunter.findings.weights import load_weights, parse_weights
 
 if TYPE_CHECKING:
-    from bug_hunter.change import Change
+    from bug_hunter.change.model import Change
 
 
 def vote(

@@ -4,8 +4,8 @@ from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
-from bug_hunter.change import Change
 from bug_hunter.change.encryption import encrypted_files
+from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding, Snippet
 from bug_hunter.redaction import real_path, redact_text

@@ -31,7 +31,7 @@ from bug_hunter.redaction import redact_text
 from bug_hunter.redaction.scrub import scrub
 
 if TYPE_CHECKING:
-    from bug_hunter.change import Change
+    from bug_hunter.change.model import Change
     from bug_hunter.findings.scanner_scope import ScannerScope
 
 # An object with a key, or a list of objects, or an empty list that is not part of a sentence.

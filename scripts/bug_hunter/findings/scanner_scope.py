@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.findings.paths import PathResolver
 from bug_hunter.findings.scanners import Json, Place, Result, Scan, scans_in
 from bug_hunter.languages import suffixes_of

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.change.passes import Pass
 from bug_hunter.core.config import Config
 

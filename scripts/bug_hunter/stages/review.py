@@ -19,8 +19,8 @@ from bug_hunter.stages import artifact_files
 
 # Most scripts, and a review of findings alone, need none of these and should not wait for them.
 if TYPE_CHECKING:
-    from bug_hunter.change import Change
     from bug_hunter.change.diff import Diff
+    from bug_hunter.change.model import Change
     from bug_hunter.core.config import Config
     from bug_hunter.core.output_folder import OutputFolder
     from bug_hunter.findings.reading import RawFindings
@@ -102,7 +102,8 @@ class Review(ExitStack):
 
     @cached_property
     def _checkout(self) -> "tuple[Change, Config]":
-        from bug_hunter.change import change_from_diff, subjects
+        from bug_hunter.change import subjects
+        from bug_hunter.change.collect import change_from_diff
 
         root = git.checkout_at(self.options.subject.repo or Path.cwd())
         return subjects.with_config(change_from_diff(b"", "the checkout", root))

@@ -27,7 +27,7 @@ from bug_hunter.stages.arguments import (
 from bug_hunter.stages.review import Review
 
 if TYPE_CHECKING:
-    from bug_hunter.change import Change
+    from bug_hunter.change.model import Change
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.change.skipping import configure
 from bug_hunter.reviewers.request import ReviewRequest
 

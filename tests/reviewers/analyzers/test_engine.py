@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bug_hunter.change import change_from_diff
+from bug_hunter.change.collect import change_from_diff
 from bug_hunter.core.config import Config
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.reviewers.analyzers import ast_grep, ruff, running

@@ -2,7 +2,7 @@ import base64
 import hashlib
 import json
 
-from bug_hunter.change import change_from_diff
+from bug_hunter.change.collect import change_from_diff
 from bug_hunter.core.config import Config
 from bug_hunter.reviewers.analyzers import secrets
 from bug_hunter.reviewers.request import ReviewRequest

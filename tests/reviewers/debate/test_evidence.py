@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.reviewers.debate.citations import checked
 from bug_hunter.reviewers.models.code import open_code
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.cli.main import main
 from bug_hunter.core.config import Config
 from bug_hunter.redaction import MASK

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bug_hunter.change import change_from_diff, collect_change
+from bug_hunter.change.collect import change_from_diff, collect_change
 from bug_hunter.core.config import Config
 from bug_hunter.reviewers.graph import review
 from bug_hunter.reviewers.request import ReviewRequest

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.core import schemas
 from bug_hunter.reviewers.models.code import open_code
 from bug_hunter.reviewers.models.passages import numbered

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bug_hunter.change import collect_change
+from bug_hunter.change.collect import collect_change
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural

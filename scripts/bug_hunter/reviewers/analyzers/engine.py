@@ -7,7 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from bug_hunter.change import Change, ChangedFile
+from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import FINDING_TYPES, Finding, Findings, ReviewerRecord
 from bug_hunter.findings.ignore_comments import LinterComments
 from bug_hunter.languages.lookalikes import is_foreign

@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import Findings
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from bug_hunter.change import Change, ChangedFile
 from bug_hunter.change.diff import rewriting
+from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord, Severity
 from bug_hunter.core.files import UTF16_MARKS

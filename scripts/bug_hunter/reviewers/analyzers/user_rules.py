@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.core.config import CONFIG_NAME, parse_yaml_documents
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES
 from bug_hunter.core.errors import InputError

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from bug_hunter.change import Change, ChangedFile
+from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.model import Change
 from bug_hunter.graph.affected import WORD
 from bug_hunter.graph.build import MANIFEST_SUFFIXES
 from bug_hunter.graph.records import facts_of

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.graph.affected import MAX_NAMES, WORD, with_dependent_names, words_for
 from bug_hunter.graph.records import Record, facts_of
 from bug_hunter.graph.resolve import LimitError

@@ -8,7 +8,7 @@ from pathlib import Path
 from bug_hunter.agents import Snapshot, snapshot
 from bug_hunter.agents.snapshots import Overlay
 from bug_hunter.agents.workspace import listed_files
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.findings.paths import PathResolver
 from bug_hunter.graph import Graph, Node, load_graph
 from bug_hunter.graph.records import facts_of, record_of

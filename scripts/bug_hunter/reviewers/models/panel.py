@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bug_hunter.change import Change
+from bug_hunter.change.model import Change
 from bug_hunter.change.skipping import matches
 from bug_hunter.core.config import CONFIG_NAME
 from bug_hunter.core.contracts import (

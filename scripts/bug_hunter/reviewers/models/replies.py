@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from bug_hunter.change import ChangedFile
+from bug_hunter.change.file import ChangedFile
 from bug_hunter.core import schemas
 from bug_hunter.core.contracts import FINDING_TYPES, SEVERITIES, Finding
 from bug_hunter.findings.edits import indented_like

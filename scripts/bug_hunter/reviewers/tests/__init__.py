@@ -10,8 +10,9 @@ from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from bug_hunter.change import Change, ChangedFile
 from bug_hunter.change.encryption import decrypted_texts
+from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.model import Change
 from bug_hunter.core.approval import require_approval
 from bug_hunter.core.contracts import Finding, Findings
 from bug_hunter.core.errors import IncompleteError

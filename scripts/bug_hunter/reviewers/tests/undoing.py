@@ -6,7 +6,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from bug_hunter.change import Change, ChangedFile
+from bug_hunter.change.file import ChangedFile
+from bug_hunter.change.model import Change
 from bug_hunter.languages.test_code import is_test
 from bug_hunter.testing.checkout import UncommittedCopies
 from bug_hunter.testing.environment import SharedDependencies
