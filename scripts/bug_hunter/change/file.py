@@ -8,6 +8,7 @@ from itertools import islice
 
 from bug_hunter.change.diff import FileDiff, Status, rewriting
 from bug_hunter.change.patching import NEW, OLD, Patch
+from bug_hunter.languages.lookalikes import is_source_code
 from bug_hunter.redaction import masked_path
 
 _UNDECODED_BYTE = r"[\udc80-\udcff]"
@@ -97,6 +98,14 @@ class ChangedFile:
             own = (line[1:] for line in body if not line.startswith(other_side))
             top += islice(own, count - untouched)
         return top
+
+    @property
+    def is_source(self) -> bool:
+        return is_source_code(
+            self.path,
+            first_line=lambda: b"".join(self.first_lines(NEW, 1)),
+            text=lambda: b"".join(self.known_lines.values()),
+        )
 
     def old_line(self, new_line: int) -> int | None:
         """Where a line was before the change. None if the change added it."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
 from bug_hunter.change.encryption import decrypted_in, without_text
 from bug_hunter.change.file import ChangedFile, Reader
-from bug_hunter.change.source import has_code_to_read
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, is_config
 from bug_hunter.core.contracts import ChangeSummary
+from bug_hunter.core.files import UTF16_MARKS
 from bug_hunter.core.terminal import printable
 from bug_hunter.redaction import find_secrets, masked_path
 from bug_hunter.redaction.paths import read_inside
@@ -100,6 +100,19 @@ class Change:
         before: dict[str, ChangedFile | None] = {file.path.casefold(): None for file in self.files}
         return before | {f.old_path.casefold(): f for f in self.files if f.status != "added"}
 
+    def _has_code_to_read(self, file: ChangedFile) -> bool:
+        """A deletion, a plain move or a new mode leaves nothing to read."""
+        if file.status == "deleted":
+            return False
+        if file.skip_reason == "encrypted":
+            has_text = True
+        elif file.kind == "binary":  # git calls UTF-16 text binary too
+            has_text = (self.read_checkout(file.path) or b"").startswith(UTF16_MARKS)
+        else:
+            is_edited = file.is_new_code or any(part.hunks for part in file.parts)
+            has_text = file.kind == "text" and is_edited
+        return has_text and file.is_source
+
     def summary(self) -> ChangeSummary:
         hunks = [hunk for file in self.diff.files for hunk in file.hunks]
         edits_config = any(map(is_config, self._before)) and not self.distrust
@@ -108,11 +121,7 @@ class Change:
             "base": self.base,
             "head": self.head,
             "files": [printable(file.path) for file in self.files],
-            "source": [
-                printable(file.path)
-                for file in self.files
-                if has_code_to_read(file, self.read_checkout)
-            ],
+            "source": [printable(file.path) for file in self.files if self._has_code_to_read(file)],
             "added": sum(hunk.new_count - hunk.context_count for hunk in hunks),
             "removed": sum(hunk.old_count - hunk.context_count for hunk in hunks),
             "skipped": [

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from bug_hunter.change.file import ChangedFile
 from bug_hunter.change.model import Change
 from bug_hunter.change.patching import NEW, OLD
-from bug_hunter.change.source import is_source
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, Config, load_config
 from bug_hunter.languages import suffixes_of
@@ -83,7 +82,7 @@ def _was_exempt(file: ChangedFile, config: Config, attributes: Mapping[str, str]
     if not is_moved:
         return False
     suffixes = {suffix_of(old), suffix_of(file.path)}
-    if len(suffixes) > 1 and not suffixes <= _SCRIPT_SUFFIXES and is_source(file):
+    if len(suffixes) > 1 and not suffixes <= _SCRIPT_SUFFIXES and file.is_source:
         return True
     was_test = is_test_or_example(old, file.old_text)
     return was_test and not is_test_or_example(file.path, file.new_text)

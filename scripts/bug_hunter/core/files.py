@@ -73,13 +73,14 @@ def read_regular_file(root: Path, relative: str) -> bytes | None:
     None if it is missing, over the size limit, not a regular file, part of `.git`, or reached
     through a symbolic link or `..`. `root` must be a resolved path.
     """
-    path = root / relative
     try:
+        info = os.lstat(f"{root}/{relative}")  # first, since it settles most cases cheaply
+        if not stat.S_ISREG(info.st_mode) or info.st_size > MAX_SOURCE_BYTES:
+            return None
+        path = root / relative
         if path.resolve() != path or not path.is_relative_to(root):
             return None
-        if ".git" in relative.lower().split("/") or not path.is_file():
-            return None
-        return path.read_bytes() if path.stat().st_size <= MAX_SOURCE_BYTES else None
+        return None if ".git" in relative.lower().split("/") else path.read_bytes()
     except (OSError, ValueError, RuntimeError):  # a NUL in the name, a loop of links
         return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -41,6 +42,17 @@ def load_records(root: Path) -> Records:
         _link(root, before, records, fresh.keys() | (before.keys() - records.keys()))
         cache.save(root, _CACHE, pack(records))
         return records
+
+
+def records_of_copy(folder: Path, original: Records, edited: Collection[str]) -> Records:
+    """The records of a copy of a project, in which only `edited` differ. Nothing is cached."""
+    reader = SourceReader(folder)
+    records = {path: copy(record) for path, record in original.items() if path not in edited}
+    with collector_paused():
+        records |= {p: reader.record(p) for p in edited if read_inside(folder, p) is not None}
+        records = dict(sorted(records.items()))
+        _link(folder, original, records, set(edited))
+    return records
 
 
 def _is_same(reader: SourceReader, path: str, record: Record | None) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from bug_hunter.graph.build import load_records
+from bug_hunter.graph.build import load_records, records_of_copy
 from bug_hunter.graph.history import FunctionLog, Log, summarise
 from bug_hunter.graph.model import History, Node, file_of, node_id
 from bug_hunter.graph.parsing import collector_paused
@@ -31,6 +31,11 @@ class Graph:
         self._records = records
         self._nodes: dict[str, dict[str, Node]] = {}
         self._spans: dict[str, list[Symbol]] = {}
+
+    def of_copy(self, folder: Path, edited: Collection[str]) -> "Graph":
+        """The graph of a copy of this project, in which `edited` were added, changed or deleted."""
+        folder = folder.resolve()
+        return Graph(folder, records_of_copy(folder, self._records, edited))
 
     def __len__(self) -> int:
         return sum(record.node_count for record in self._records.values())

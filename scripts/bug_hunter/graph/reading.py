@@ -18,7 +18,7 @@ MAX_WORKERS = 8
 
 
 class SourceReader:
-    """Like `core.files.read_inside` for listed files, but checks each folder for links once."""
+    """Like `read_inside` for listed files, but checks each folder for links once."""
 
     def __init__(self, root: Path) -> None:
         self.prefix = f"{root}/"

@@ -11,7 +11,6 @@ from typing import NamedTuple, cast
 from bug_hunter.core.errors import InputError
 from bug_hunter.languages.facts import Facts, Wanted
 from bug_hunter.languages.layout import Layout
-from bug_hunter.languages.test_code import is_test
 
 OTHER = "other"
 
@@ -91,10 +90,6 @@ def language_named(name: str) -> str:
             return language.name
     remedy = f"Choose from {', '.join(LANGUAGE_NAMES)}."
     raise InputError(f"unknown language {name!r}", remedy=remedy)
-
-
-def is_test_path(path: str) -> bool:
-    return is_test(path)
 
 
 def read_facts(path: str, source: bytes, wanted: Wanted = None) -> Facts:
