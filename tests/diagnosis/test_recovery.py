@@ -70,7 +70,8 @@ def test_an_uncommitted_edit_leads_when_no_pass_is_on_record(shop):
     shop.write({"shop/tax.py": BROKEN_TAX})
     for _ in range(2):
         first = run(shop.path, "failed")["nodes"][0]
-        assert (first["id"], first["is_singularity"]) == (RATE, True)
+        assert (first["id"], first["level"]) == (RATE, "high")
+        assert first["confidence"] > 0.5
 
 
 def test_an_edit_made_after_the_failure_is_not_taken_for_its_cause(shop):

@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from bug_hunter.diagnosis.briefing_format import LIKELY
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.intake import remember_run
 from bug_hunter.diagnosis.localize.ranking import localize
@@ -92,6 +93,22 @@ def test_a_real_run_names_what_changed_since_it_was_green(shop):
     assert evidence["path"] == [TEST_TOTAL, "shop/cart.py::total", "shop/cart.py::gross", RATE]
     assert evidence["changed_since_pass"]["nodes"] == [RATE]
     assert "+    return percent / 10" in evidence["changed_since_pass"]["diff"]
+
+
+def test_a_guess_without_a_trace_fails_the_gate_but_is_no_singularity(shop):
+    run(shop.path, "failed")
+    result = scanned(shop.path, fail_above=0.85)
+    assert (result["gate"]["failed"], result["singularities"]) == (True, [])
+    assert 0 < result["nodes"][0]["confidence"] < LIKELY
+    assert sum(each["confidence"] for each in result["nodes"]) < 1
+
+
+def test_the_only_change_since_a_pass_is_the_likely_cause(shop):
+    run(shop.path, "passed")
+    shop.write({"shop/tax.py": BROKEN_TAX})
+    result = run(shop.path, "failed")
+    assert node(result, RATE)["confidence"] > 0.9
+    assert sum(each["confidence"] for each in result["nodes"]) < 1
 
 
 def test_a_direct_failure_is_no_singularity(shop):

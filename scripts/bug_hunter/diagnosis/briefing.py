@@ -20,18 +20,15 @@ from bug_hunter.graph import Node
 from bug_hunter.memory.failures import OpenFailure
 from bug_hunter.memory.project_memory import Memory
 
-_MOST_CAUSES = 3
+_MOST_LEADS = 3
 _MOST_RUNNERS_UP = 2
-_MOST_FAILURES = 20  # for each cause
+_MOST_FAILURES = 20  # for each lead
 
 
 def write_briefing(memory: Memory) -> None:
     state, curvatures = memory.store.path.parent, CurvatureMap(memory)
-    causes = [
-        _likely_cause(memory, curvatures, group)
-        for group in _suspects_by_failure(memory, curvatures)
-    ]
-    briefing: Briefing = {"format": FORMAT, "seal": seal_of(state), "leads": causes}
+    leads = [_lead(memory, curvatures, group) for group in _suspects_by_failure(memory, curvatures)]
+    briefing: Briefing = {"format": FORMAT, "seal": seal_of(state), "leads": leads}
     write_text(state / FILE_NAME, json.dumps(briefing))
 
 
@@ -51,7 +48,7 @@ def _suspects_by_failure(memory: Memory, curvatures: CurvatureMap) -> list[list[
         else:
             groups.append([node])
             group_of |= dict.fromkeys(tests, groups[-1])
-    return groups[:_MOST_CAUSES]
+    return groups[:_MOST_LEADS]
 
 
 def _perhaps_fixed(memory: Memory, curvatures: CurvatureMap) -> set[str]:
@@ -70,7 +67,7 @@ def _steady_failures(curvatures: CurvatureMap, node: Node) -> list[OpenFailure]:
     return [failure for failure in curvatures.failing_through(node.id) if not failure.is_flaky]
 
 
-def _likely_cause(memory: Memory, curvatures: CurvatureMap, suspects: list[Node]) -> Lead:
+def _lead(memory: Memory, curvatures: CurvatureMap, suspects: list[Node]) -> Lead:
     cause, *others = suspects
     report, failures = (
         Describer(memory, curvatures).describe(cause),
@@ -83,6 +80,7 @@ def _likely_cause(memory: Memory, curvatures: CurvatureMap, suspects: list[Node]
     files = {node.file for node in (*suspects, *surfaced)}
     return {
         "cause": cause.id,
+        "confidence": report["confidence"],
         "line": suspect_line["line"],
         "code": suspect_line["text"],
         "reasons": evidence["reasons"],

@@ -1,12 +1,13 @@
 """The format of the briefing file. Every hook loads this module, so keep its imports few."""
 
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from bug_hunter.core.digests import digest
 
 FILE_NAME = "briefing.json"
 FORMAT = 1
+LIKELY = 0.6  # From this confidence, a suspect is called the likely cause.
 
 
 class Span(TypedDict):
@@ -20,6 +21,7 @@ class Lead(TypedDict):
     """The best suspect for some failing tests."""
 
     cause: str
+    confidence: NotRequired[float | None]  # Earlier releases stored none.
     line: int
     code: str
     reasons: list[str]

@@ -28,8 +28,23 @@ class Pressure:
 
     event: Event
     failures: list[OpenFailure]
-    weight: float  # how likely the node is to be their cause
+    weight: float  # how suspect the node is, relative to the first suspect of these failures
     strength: float  # how much they still count: old and flaky failures count less
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability that the node is their cause. Earlier releases stored none."""
+        stored: float | None = self.event.data.get("confidence")
+        if stored and all(failure.is_flaky for failure in self.failures):
+            return stored * parameters.FLAKY_SHARE
+        return stored
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether neither a trace nor a change since the last pass points at the node."""
+        data = self.event.data
+        is_traced = any(failure.event.data["ran"] for failure in self.failures)
+        return bool(data.get("guess", not (is_traced or data["changed"])))
 
 
 def level_of(curvature: float) -> Level:
@@ -68,11 +83,14 @@ class CurvatureMap:
     def failing_through(self, node: str) -> list[OpenFailure]:
         return [failure for each in self.pressures.get(node, ()) for failure in each.failures]
 
+    def confidence(self, node: Node) -> float | None:
+        return self.pressures[node.id][0].confidence if node.id in self.pressures else 0.0
+
     def is_singularity(self, node: Node) -> bool:
-        """High curvature, failures downstream, and none of its own."""
+        """High curvature that is more than a guess, failures downstream, and none of its own."""
         if node.is_test or node.id not in self.pressures or node.id in self._failing_directly:
             return False
-        return self.curvature(node) >= parameters.HIGH
+        return self.curvature(node) >= parameters.HIGH and not self.pressures[node.id][0].is_guess
 
     def suspects(self) -> list[Node]:
         """The nodes under open failures, highest first."""

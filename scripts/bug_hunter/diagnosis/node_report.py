@@ -114,6 +114,7 @@ class NodeReport(TypedDict):
     language: str
     line: int
     curvature: float
+    confidence: float | None
     level: Level
     failures: int
     fixes: int
@@ -157,6 +158,7 @@ class Describer:
             "language": node.language,
             "line": node.start,
             "curvature": curvature,
+            "confidence": self._curvatures.confidence(node),
             "level": level_of(curvature),
             "failures": lines.total("failure", node.id),
             "fixes": lines.total("fix", node.id),

@@ -44,6 +44,8 @@ UNRANKED_SCORE = 0.02  # of changed code that the run alone did not point at
 FIXED_BEFORE_GAIN = 0.3  # for unchanged code
 FIXED_BEFORE_BONUS, BROKEN_AGAIN_BONUS = 1.0, 2.0  # for changed code
 UNCOMMITTED_GAIN = 0.7  # It is under 1 because nothing proves that the last commit passed.
+# The confidence that goes to code changed since the last pass, or else since the last commit.
+CHANGED_CONFIDENCE, UNCOMMITTED_CONFIDENCE = 0.9, 0.5
 FEW_CHANGES = 10  # More changed functions than this point at none of them.
 
 # CHOSEN: curvature.

@@ -31,8 +31,23 @@ class _Candidate:
     tests: list[int]  # indexes of the run's failures
     line: int | None = None
     reasons: list[str] = field(default_factory=list)
+    confidence: float = 0.0
+    is_traced: bool = False
     change: NodeChange | None = None  # since its tests last passed
     is_uncommitted: bool = False  # It was edited after the last commit, and before it failed.
+
+
+def _shift_confidence(
+    candidates: Sequence[_Candidate], edited: Sequence[_Candidate], share: float
+) -> None:
+    """Give `share` of the confidence in each failure to the edited code that it goes through."""
+    # A score is the square root of the odds.
+    odds = [(set(each.tests), each.score**2) for each in edited]
+    ids = {each.node.id for each in edited}
+    for each in candidates:
+        if total := sum(value for tests, value in odds if not tests.isdisjoint(each.tests)):
+            own = each.score**2 / total if each.node.id in ids else 0.0
+            each.confidence = (1 - share) * each.confidence + share * own
 
 
 class SuspectScorer:
@@ -71,7 +86,13 @@ class SuspectScorer:
             tests = sorted(indexes[test] for test in suspect.tests if test in indexes)
             if tests and (node := self._memory.graph.node(suspect.node_id)):
                 candidates[node.id] = _Candidate(
-                    node, score, tests, suspect.line, [*suspect.reasons]
+                    node,
+                    score,
+                    tests,
+                    suspect.line,
+                    [*suspect.reasons],
+                    suspect.confidence,
+                    suspect.is_traced,
                 )
         return candidates
 
@@ -127,6 +148,7 @@ class SuspectScorer:
         for each in changed:
             each.score += bonuses.get(each.node.id, 0) + _TIE_BREAK
             best |= {test: each.score for test in each.tests if each.score > best.get(test, 0)}
+        _shift_confidence(candidates, changed, parameters.CHANGED_CONFIDENCE)
         ids = {each.node.id for each in changed}
         for each in candidates:
             if each.node.id in ids:
@@ -147,6 +169,7 @@ class SuspectScorer:
         edited = [each for each in code if each.node.id in ids and not self._is_attempted_fix(each)]
         if len(edited) > parameters.FEW_CHANGES:
             return
+        _shift_confidence(candidates, edited, parameters.UNCOMMITTED_CONFIDENCE)
         for each in edited:
             each.is_uncommitted = True
             each.reasons.insert(0, "It has uncommitted changes.")
@@ -190,6 +213,8 @@ class SuspectScorer:
         direct = sum(failure.node == node.id for failure in failures)
         data: dict[str, object] = {
             "weight": weight,
+            "confidence": round(candidate.confidence, 4),
+            "guess": not (candidate.is_traced or candidate.change),
             "body": node.body_hash,
             "offset": candidate.line - node.start if candidate.line else 0,
             "tests": candidate.tests,

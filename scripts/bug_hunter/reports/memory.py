@@ -17,6 +17,7 @@ from bug_hunter.reports.scan import (
     outcome,
     project_size,
     row,
+    tags,
     title,
 )
 
@@ -84,7 +85,7 @@ def render_history(line: WorldLine, terminal: Terminal) -> str:
 def _history(line: WorldLine, terminal: Terminal) -> Iterator[str]:
     node = line["node"].copy()
     node.pop("last_fix", None)  # It is among the events.
-    tag = terminal.paint("  singularity", "red") if node["is_singularity"] else ""
+    tag = terminal.paint(f"  {tags(node)}", "red") if "evidence" in node else ""
     yield f"{terminal.paint(title(node), 'bold')}  {gauge(terminal, node)}{tag}"
     yield from details(node, terminal)
     record = f"{node['downstream_failures']:,} downstream, {node['fixes']:,} fixed"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from bug_hunter.core.terminal import Style, Terminal, plural
+from bug_hunter.diagnosis.briefing_format import LIKELY
 from bug_hunter.diagnosis.node_report import Evidence, FailingTest, NodeReport, SinceLastPass
 from bug_hunter.diagnosis.scan import Overview, RunSummary, Scan
 from bug_hunter.reports.phrases import clip, clip_line, some_of
@@ -13,6 +14,7 @@ LEVEL_STYLES: dict[str, Style] = {"high": "red", "medium": "yellow", "low": "dim
 LABEL_WIDTH = 13
 INDENT = " " * LABEL_WIDTH
 _BAR_CELLS = 10
+_LEAST_PERCENT = 0.01
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
 _TESTS_SHOWN = 3
@@ -50,9 +52,27 @@ def title(node: NodeReport) -> str:
 
 
 def gauge(terminal: Terminal, node: NodeReport) -> str:
-    filled, style = round(node["curvature"] * _BAR_CELLS), LEVEL_STYLES[node["level"]]
+    """A suspect's confidence as a percentage; for other nodes, the curvature."""
+    confidence = _confidence(node)
+    value = node["curvature"] if confidence is None else confidence
+    figure = f"{value:.2f}" if confidence is None else _percent(value)
+    filled, style = round(value * _BAR_CELLS), LEVEL_STYLES[node["level"]]
     bar = terminal.paint("█" * filled, style) + terminal.paint("·" * (_BAR_CELLS - filled), "dim")
-    return f"{bar} {terminal.paint(format(node['curvature'], '.2f'), style)}"
+    return f"{bar} {terminal.paint(figure.rjust(4), style)}"
+
+
+def _confidence(node: NodeReport) -> float | None:
+    return node["confidence"] if "evidence" in node else None
+
+
+def _percent(confidence: float) -> str:
+    return f"{confidence:.0%}" if confidence >= _LEAST_PERCENT else "<1%"
+
+
+def tags(node: NodeReport) -> str:
+    is_likely = (_confidence(node) or 0) >= LIKELY
+    role = "likely cause" if is_likely else "suspect" if "evidence" in node else ""
+    return f"{role}, singularity" if node["is_singularity"] else role
 
 
 def row(terminal: Terminal, label: str, text: str, *styles: Style) -> str:
@@ -91,7 +111,7 @@ def render_scan(scan: Scan, terminal: Terminal) -> str:
     sections = [
         _heading(scan, terminal),
         *(_card(rank, node, terminal) for rank, node in enumerate(leading, 1)),
-        _table("Also under pressure", others, terminal, first=len(leading) + 1),
+        _table("Other suspects", others, terminal, first=len(leading) + 1),
         _unplaced(scan["unplaced_failures"], terminal),
         () if suspects else _without_suspects(scan, terminal),
         _footer(scan, terminal),
@@ -115,9 +135,8 @@ def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
 
 
 def _card(rank: int, node: NodeReport, terminal: Terminal) -> Iterator[str]:
-    tag = "singularity" if node["is_singularity"] else f"{node['level']} risk"
     name = terminal.paint(title(node), "bold")
-    styled_tag = terminal.paint(tag, LEVEL_STYLES[node["level"]])
+    styled_tag = terminal.paint(tags(node), LEVEL_STYLES[node["level"]])
     yield f"{rank:<2} {gauge(terminal, node)}  {name}  {styled_tag}"
     yield from details(node, terminal)
 
@@ -211,6 +230,8 @@ def _without_suspects(scan: Scan, terminal: Terminal) -> Iterator[str]:
 def _footer(scan: Scan, terminal: Terminal) -> Iterator[str]:
     if flaky := scan["flaky_tests"]:
         yield terminal.wrap(f"Flaky: {some_of(flaky, _NAMES_SHOWN)}", "yellow")
+    if any(_confidence(node) is not None for node in scan["nodes"]):
+        yield terminal.wrap("A percentage is the chance that the fault is in that code.", "dim")
     problems = scan["problems"]
     if scan["failing_tests"]:  # The others have no bearing on these failures.
         listed = {node["file"] for node in scan["nodes"]}

@@ -20,7 +20,7 @@ from support.failing_project import (
     plain_pytest,
     record_failure,
 )
-from support.memory import run
+from support.memory import SHOP, run
 
 
 def event(folder, name, session="one", **fields):
@@ -61,6 +61,16 @@ def test_the_cause_is_told_once_to_each_session_and_subagent(failing):
     assert told(failing.path, "UserPromptSubmit") == ""
     assert told(failing.path, session="two") == first
     assert told(failing.path, agent_id="subagent") == first
+
+
+def test_a_guess_is_not_called_the_likely_cause(repo):
+    repo.commit(SHOP)
+    run(repo.path, "failed")
+    advice = told(repo.path)
+    assert "First suspect" in advice
+    assert "(confidence " in advice
+    assert "likely" not in advice.lower()
+    assert opening(repo, "tests/test_cart.py") == ""
 
 
 def test_a_project_that_does_not_use_bug_hunter_hears_nothing(repo):

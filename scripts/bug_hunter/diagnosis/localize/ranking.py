@@ -38,7 +38,7 @@ def localize(run: TestRun, graph: Graph) -> list[Suspect]:
         UntracedRanker(run.results, graph, texts), rest, MAX_GROUPS - len(groups)
     ):
         groups.append(group)
-        weights.append(parameters.GUESS_SHARE if explained and group[0].is_guess else 1.0)
+        weights.append(parameters.GUESS_SHARE if explained and not group[0].in_traceback else 1.0)
     scored = (
         suspect
         for group, top, weight in zip(groups, tops, weights, strict=False)
@@ -61,11 +61,20 @@ def _untraced_groups(
 
 
 def _scored(group: Sequence[GroupSuspect], top: float) -> Iterator[Suspect]:
+    total = sum(math.exp(each.weight - group[0].weight) for each in group)
     for suspect in group:
         # The square root of the odds against the best, so that a close second is a high risk too.
         odds = math.exp((suspect.weight - group[0].weight) / 2)
         share = 1.0 if suspect is group[0] else parameters.LEAST_TOP_SCORE * odds
-        yield Suspect(suspect.node_id, top * share, suspect.line, suspect.tests, suspect.reasons)
+        yield Suspect(
+            suspect.node_id,
+            top * share,
+            suspect.line,
+            suspect.tests,
+            suspect.reasons,
+            0.9 * odds**2 / total,
+            suspect.is_traced,
+        )
 
 
 def _merged(suspects: Sequence[Suspect]) -> list[Suspect]:

@@ -16,6 +16,8 @@ class Suspect(NamedTuple):
     line: int  # the most suspect line
     tests: Sequence[str]  # the failing tests that go through it
     reasons: Sequence[str]
+    confidence: float  # the probability that it is the cause of those failures
+    is_traced: bool  # a trace shows that they ran it
 
 
 class GroupSuspect(NamedTuple):
@@ -26,7 +28,8 @@ class GroupSuspect(NamedTuple):
     line: int
     tests: Sequence[str]
     reasons: Sequence[str]
-    is_guess: bool = False  # nothing shows that the failing tests ran it
+    is_traced: bool = False
+    in_traceback: bool = False
 
 
 def ochiai(failing: float, passing: float, all_failing: int) -> float:

@@ -137,7 +137,7 @@ class _TracedRanker:
         for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
             tests = [test for each in candidate.traced for test in self._tests_of[each.test]]
             line, why = _suspect_line(group, candidate), _reasons(group, candidate, signals)
-            yield GroupSuspect(candidate.node.id, weigh(signals), line, tests, why)
+            yield GroupSuspect(candidate.node.id, weigh(signals), line, tests, why, is_traced=True)
 
 
 def _test_function(trace: TracedFailure) -> str:

@@ -60,7 +60,8 @@ class UntracedRanker:
                 lines.get(node.id, node.start),
                 tests[node.id],
                 [self._reason(node, node.id in lines, traced)],
-                is_guess=node.id not in lines,
+                is_traced=traced,
+                in_traceback=node.id in lines,
             )
             for node in nodes
         )

@@ -1,4 +1,4 @@
-"""A project's leads (likely causes of failing tests), and which advice was already given."""
+"""A project's leads (the first suspects of failing tests), and which advice was already given."""
 
 from __future__ import annotations
 

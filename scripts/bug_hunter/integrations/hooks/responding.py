@@ -7,7 +7,7 @@ import re
 import sys
 from typing import Any
 
-from bug_hunter.diagnosis.briefing_format import Lead, Span
+from bug_hunter.diagnosis.briefing_format import LIKELY, Lead, Span
 from bug_hunter.integrations.hooks.events import Event
 from bug_hunter.integrations.hooks.leads import ProjectLeads, find_project
 from bug_hunter.integrations.invocation import own_command, shell_line
@@ -38,14 +38,15 @@ def _symptom_advice(symptom: Span, lead: Lead) -> str:
 def _recording_advice() -> str:
     scan = f"{shell_line(own_command())} scan"
     return (
-        "bug-hunter: this test run was not recorded. To have the likely causes ranked, run "
-        f"`{scan} -- PYTEST_COMMAND`, or give another runner's report to `scan --junit FILE`."
+        "bug-hunter: this test run was not recorded. To have the suspects ranked, run "
+        f"`{scan} -- TEST_COMMAND`, or give a JUnit report to `scan --junit FILE`."
     )
 
 
 def _describe_lead(lead: Lead) -> str:
     parts = [f"- {_tests(lead)} failed with {quoted(lead['message'])}."]
-    parts.append(f"Likely cause: {_cause(lead)}.")
+    label = "Likely cause" if _is_likely(lead) else "The cause is uncertain. First suspect"
+    parts.append(f"{label}: {_cause(lead)}.")
     if lead["reasons"]:
         parts.append(f"Why: {', '.join(map(quoted, lead['reasons'][:_MOST_REASONS]))}.")
     if lead["runners_up"]:
@@ -60,7 +61,13 @@ def _tests(lead: Lead) -> str:
 
 def _cause(lead: Lead) -> str:
     code = f", {quoted(lead['code'])}" if lead["code"] else ""
-    return f"{quoted(lead['cause'])}, line {lead['line']:d}{code}"
+    confidence = lead.get("confidence")
+    chance = "" if confidence is None else f" (confidence {confidence:.0%})"
+    return f"{quoted(lead['cause'])}, line {lead['line']:d}{code}{chance}"
+
+
+def _is_likely(lead: Lead) -> bool:
+    return (lead.get("confidence") or 0) >= LIKELY
 
 
 def quoted(text: str) -> str:
@@ -123,7 +130,7 @@ def _short_test_name(test: str) -> str:
 
 def _before_edit(event: Event, project: ProjectLeads) -> str:
     """Advice arrives with the tool's result, so it is given as soon as the file is read."""
-    leads = project.leads()
+    leads = list(filter(_is_likely, project.leads()))
     files = event.files if leads else set()
     for lead in leads:
         for symptom in lead["symptoms"]:

@@ -23,6 +23,7 @@ _LONGEST_MESSAGE = 200
 class Suspect(TypedDict):
     node: str
     place: str
+    confidence: float | None
     curvature: float
     is_singularity: bool
     failing_tests: list[str]
@@ -59,8 +60,9 @@ def tools(grants: Grants) -> list[Tool]:
     ) -> Scanned:
         """Rank the functions most likely to cause the recorded test failures.
 
-        Curvature is suspicion, from 0 to 1. A singularity is a hidden cause: tests fail
-        downstream of it, though it raises nothing itself.
+        Confidence is the probability that the fault is in a function. Curvature only orders
+        the list. A singularity is a hidden cause: tests fail downstream of it, though it raises
+        nothing itself.
         """
         command = _allowed_command(grants) if run_tests else []
         reports = [grants.file(name) for name in junit or ()]
@@ -132,6 +134,7 @@ def _suspect(node: NodeReport) -> Suspect:
     return {
         "node": node["id"],
         "place": f"{node['file']}:{line}",
+        "confidence": node["confidence"] and round(node["confidence"], 2),
         "curvature": round(node["curvature"], 2),
         "is_singularity": node["is_singularity"],
         "failing_tests": [_failure(test) for test in tests[:_TESTS_LISTED]],
