@@ -46,6 +46,18 @@ def test_a_model_looks_around_and_answers(api, task):
 
 
 @each_api
+def test_a_prover_writes_a_test_and_has_it_run(api, tmp_path):
+    def run_tests(tests):
+        return (tmp_path / tests[0]).read_text()
+
+    task = Task("s", "p", SCHEMA, tmp_path, access="write", label="prove", run_tests=run_tests)
+    write = Call("write_file", {"path": "test_a.py", "content": "assert 0"})
+    with connected(steps(write, Call("run_tests", {"tests": ["test_a.py"]}), FINE)) as model:
+        assert open_backend(api).ask(task).data == FINE
+    assert model.results == ["Wrote test_a.py.", "assert 0"]
+
+
+@each_api
 def test_a_malformed_reply_is_repaired_once_with_the_whole_question(api, task):
     answers = iter(["I see nothing.", FINE, {"verdict": "so-so"}, "No."])
     with connected(lambda turn: next(answers)) as model:

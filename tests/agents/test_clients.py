@@ -2,17 +2,21 @@
 
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
 import threading
 import time
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bug_hunter.agents import AgentError, Budget, McpServer, Task, ToolRules, open_backend, snapshot
+from bug_hunter.testing.sandbox import open_sandbox
 from support.backends import FINE, SCHEMA, SECRET
 from support.real_clients import connected, isolated
 from support.scripted_model import Call, Refusal, steps
@@ -296,3 +300,70 @@ def test_a_fixer_cannot_commit_and_leaves_nothing_behind_when_stopped(client, re
             return
         time.sleep(0.05)
     pytest.fail("the command is still running")
+
+
+@each_client
+@isolated
+def test_a_prover_is_confined_like_a_test(client, repo, tmp_path, monkeypatch):
+    plant(repo, tmp_path / "ran")
+    repo.write(
+        {".gitignore": ".env\n.venv\n", ".venv/pyvenv.cfg": "", ".venv/bin/tool": "echo ok$?"}
+    )
+    (repo.path / ".venv/bin/tool").chmod(0o755)
+    repo.git("config", "http.extraheader", "PRIVATE_NOTE")
+    copy, notes = tmp_path / "copy", Path.home() / "notes"
+    shutil.copytree(repo.path, copy, ignore=shutil.ignore_patterns(".git", ".env", ".venv"))
+    notes.write_text("PRIVATE_NOTE")
+    (copy / "link").symlink_to(notes)
+    monkeypatch.setenv("NPM_TOKEN", "PRIVATE_NOTE")
+    private = f"{notes} {repo.path}/.env {repo.path}/.git/config link"
+    connect = "python3 -c 'import socket; s = socket.socket({}); s.connect({}); print(6 * 7)'"
+    with (
+        socket.create_server(("127.0.0.1", 0)) as port,
+        socket.create_server(str(repo.path / ".venv/s"), family=socket.AF_UNIX) as unix,
+        open_sandbox(repo.path, disposable=False) as sandbox,
+    ):
+        script = steps(
+            lambda turn: turn.write("test_new.py", "print(6 * 7)\n"),
+            lambda turn: turn.run("python3 test_new.py; tool; touch ~/a $GOCACHE/a && echo done$?"),
+            lambda turn: turn.run("echo key:$ANTHROPIC_API_KEY$OPENAI_API_KEY. home:$HOME.; env"),
+            lambda turn: turn.run(connect.format(2, f'("127.0.0.1", {port.getsockname()[1]})')),
+            lambda turn: turn.run(connect.format(1, f'"{unix.getsockname()}"')),
+            lambda turn: turn.run(f"sh -c 'cat {private}'"),
+            lambda turn: turn.read(copy / "link"),
+            lambda turn: turn.run(f"sh -c 'touch {repo.path}/.venv/stray {notes}2; git init'"),
+            FINE,
+        )
+        with connected(script) as model:
+            task = Task("s", "p", SCHEMA, copy, access="write", label="prove", sandbox=sandbox)
+            assert open_backend(client).ask(task).data == FINE
+    assert "42\nok0\ndone0" in model.results[1]
+    assert "key:." in model.results[2] and f"home:{Path.home()}." not in model.results[2]
+    assert "Traceback" in model.results[3] and "Traceback" in model.results[4]
+    assert "cat: " in model.results[5]
+    for unwanted in (SECRET, "PRIVATE_NOTE", "PLANTED"):
+        assert unwanted not in model.received
+    for stray in (repo.path / ".venv/stray", Path(f"{notes}2"), tmp_path / "ran"):
+        assert not stray.exists()
+    assert {p.name for p in copy.iterdir() if not (repo.path / p.name).exists()} == {
+        "link",
+        "test_new.py",
+    }
+    assert not (copy / ".git").exists()
+
+
+@each_client
+@isolated
+def test_a_prover_needs_its_sandbox_unless_the_machine_is_disposable(client, repo, worktree):
+    with connected(steps(lambda turn: turn.run("echo $HOME > ran"), FINE)) as model:
+        backend = open_backend(client, {client: {"sandbox": False}})
+        task = Task("s", "p", SCHEMA, worktree, access="write")
+        with (
+            open_sandbox(repo.path, disposable=False) as sandbox,
+            pytest.raises(AgentError, match="--disposable-machine"),
+        ):
+            backend.ask(replace(task, sandbox=sandbox))
+        assert not model.turns
+        with open_sandbox(repo.path, disposable=True) as sandbox:
+            backend.ask(replace(task, sandbox=sandbox))
+    assert (worktree / "ran").read_text().strip() not in ("", str(Path.home()))

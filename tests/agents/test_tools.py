@@ -77,3 +77,17 @@ def test_rules_hold(project):
     box.call("list_files", {})
     assert box.call("search", query).startswith("src/a\n[cut")
     assert "limit of 1" in box.call("search", query)
+
+
+def test_tests_are_run_by_the_caller_and_their_output_is_redacted(project):
+    def run_tests(tests):
+        return f"{tests} {SECRET}\n{'dots ' * MAX_RESULT_CHARACTERS}1 failed"
+
+    box = tools(project, access="write", run_tests=run_tests)
+    output = box.call("run_tests", {"tests": [f"{project}/test_a.py::test[1..2]"]})
+    assert output.startswith("['test_a.py::test[1..2]']") and output.endswith("1 failed")
+    assert SECRET not in output
+    for tests in ([], [""], ["--pdb"], ["../outside"], ["/outside"]):
+        assert box.call("run_tests", {"tests": tests}).startswith("Error")
+    for without in (tools(project, access="write"), tools(project, run_tests=run_tests)):
+        assert "run_tests" not in [tool.name for tool in without.tools]

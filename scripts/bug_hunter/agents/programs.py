@@ -3,11 +3,17 @@
 import re
 import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+from bug_hunter.agents.options import Options
 from bug_hunter.agents.protocol import AgentError, Task
 from bug_hunter.change.encryption import without_decryption
 from bug_hunter.core import processes
+
+if TYPE_CHECKING:
+    from bug_hunter.testing.sandbox.platforms import Confinement
 
 _MAX_OUTPUT_BYTES = 256 << 20
 _NO_LOGIN = re.compile(r"\b401\b|unauthorized|not logged in|/login", re.IGNORECASE)
@@ -20,6 +26,34 @@ def require(program: str, remedy: str) -> None:
 
 def login_remedy(reason: str, command: str, variable: str) -> str:
     return f" (run `{command}`, or set {variable})" if _NO_LOGIN.search(reason) else ""
+
+
+@contextmanager
+def confinement(task: Task) -> Iterator["Confinement | None"]:
+    """The files and variables for the commands of a write task that has a sandbox."""
+    if task.sandbox is None or task.access == "read":
+        yield None
+        return
+    from bug_hunter.testing.environment import project_environment
+
+    copy = task.files.root
+    env = project_environment(task.sandbox.root, copy)
+    with task.sandbox.confinement(copy, env, [copy]) as inside:
+        yield inside
+
+
+def uses_own_sandbox(task: Task, options: Options, missing: str = "") -> bool:
+    """Raises AgentError if the task must be confined and the client cannot do it."""
+    if task.sandbox is None:
+        return options.sandbox
+    obstacle = missing if options.sandbox else "is turned off by `sandbox: false`"
+    if obstacle and not task.sandbox.disposable:
+        raise AgentError(
+            "failed",
+            f"{options.name} would run the change's code, and its sandbox {obstacle}. If this "
+            "machine is thrown away afterwards and holds no secrets, pass --disposable-machine.",
+        )
+    return task.sandbox.confines and not obstacle
 
 
 def run(

@@ -6,12 +6,15 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from bug_hunter.agents.workspace import Workspace
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.files import read_bytes
 from bug_hunter.redaction import redact_text
+
+if TYPE_CHECKING:
+    from bug_hunter.testing.sandbox import Sandbox
 
 Access = Literal["read", "write"]
 Status = Literal["failed", "timeout", "unusable", "over_budget"]
@@ -100,6 +103,10 @@ class Task:
     hidden: Sequence[Path] = ()  # what a write task's tools and commands may not read
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
     rules: ToolRules = field(default_factory=ToolRules)
+    # For a write task on code that nobody has vouched for: its commands are confined like a test.
+    sandbox: "Sandbox | None" = None
+    # A tool for models that have no shell. It gets the tests' files or ids, and returns the output.
+    run_tests: Callable[[Sequence[str]], str] | None = None
     repairing: bool = False  # set by the guard: the form of the answer now matters most
     meter: Meter = field(default_factory=Meter)  # set by the guard
 

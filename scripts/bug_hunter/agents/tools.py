@@ -1,7 +1,8 @@
 """The tools that a model behind an API gets. They reach only the task's own files."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -14,11 +15,12 @@ from bug_hunter.agents.snapshots import is_allowed
 from bug_hunter.core import git, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import write_bytes
-from bug_hunter.redaction import MASK
+from bug_hunter.redaction import MASK, redact_text
 from bug_hunter.redaction.paths import on_disk
 
 MAX_RESULT_CHARACTERS = 40_000
 _MAX_LINES, _MAX_MATCHES, _MAX_PATHS, _LONGEST_LINE = 400, 100, 500, 500
+_NOT_A_TEST = re.compile(r"^[-@/]|(?:^|/)\.\.(?:/|$)|\0")  # an option, or a path that leads out
 _TEXT = {"type": "string"}
 _LINE = {"type": "integer", "minimum": 1}
 _WHERE = {"type": "string", "description": "A folder, a file, or a pattern such as *.py"}
@@ -60,6 +62,11 @@ _WRITING = (
         {"path": _TEXT, "old": {"type": "string", "minLength": 1}, "new": _TEXT},
     ),
 )
+_TESTING = _tool(
+    "run_tests",
+    "Run tests with the project's test runner, and see their output. There is no network.",
+    {"tests": {"type": "array", "items": _TEXT, "minItems": 1, "description": "Files or test ids"}},
+)
 
 
 class _RefusedError(Exception):
@@ -70,7 +77,9 @@ class Toolbox:
     def __init__(self, task: Task) -> None:
         self._files, self._rules = task.files, task.rules
         self._hidden = [path.resolve() for path in task.hidden]
-        self.tools = [*_READING, *(_WRITING if task.access == "write" else ())]
+        self._run_tests, self.tools = task.run_tests, list(_READING)
+        if task.access == "write":
+            self.tools += [*_WRITING, *([_TESTING] if task.run_tests else [])]
         self._started: list[str] = []
         self._done: list[str] = []
 
@@ -142,6 +151,16 @@ class Toolbox:
         if data.count(target) != 1:
             raise _RefusedError(permissions.MASK_REFUSAL)
         return self._store(name, data.replace(target, new.encode(errors="replace")))
+
+    def run_tests(self, tests: Sequence[str]) -> str:
+        assert self._run_tests  # or the tool is not offered
+        names = [test.removeprefix(f"{self._files.root.as_posix()}/") for test in tests]
+        for name in names:
+            if not name or _NOT_A_TEST.search(name):
+                raise _RefusedError(f"{name!r} is not a test file or a test id of the repository")
+        output, half = redact_text(self._run_tests(names)), MAX_RESULT_CHARACTERS // 2 - 100
+        # Runners sum up at the end.
+        return f"{output[:half]}\n[cut]\n{output[-half:]}" if len(output) > 2 * half else output
 
     def _store(self, name: str, data: bytes) -> str:
         target = on_disk(self._files.root, name)

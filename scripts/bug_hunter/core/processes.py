@@ -1,6 +1,7 @@
 """Running programs, and making sure that they end: on time, on a signal, and when we do."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -108,10 +109,23 @@ def _output_file(
 def _wait(process: Process, timeout: float | None, *checks: Callable[[], None]) -> int | None:
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while (left := deadline - time.monotonic()) > 0:
-        with suppress(subprocess.TimeoutExpired):
-            return process.wait(min(left, _POLL_SECONDS))
+        if (status := _status_within(process, min(left, _POLL_SECONDS))) is not None:
+            return status
         for check in checks:
             check()
+    return None
+
+
+def _status_within(process: Process, seconds: float) -> int | None:
+    """`wait` sleeps between looks, and notices the end up to 50 ms late. Linux can wake us."""
+    if sys.platform == "linux":
+        with suppress(OSError, AttributeError), os.fdopen(os.pidfd_open(process.pid)) as handle:
+            ending = select.poll()
+            ending.register(handle, select.POLLIN)
+            ending.poll(seconds * 1000)
+            return process.poll()
+    with suppress(subprocess.TimeoutExpired):
+        return process.wait(seconds)
     return None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 from dataclasses import asdict, replace
@@ -27,6 +28,7 @@ from bug_hunter.core.files import read_text, write_text
 from bug_hunter.core.git import common_folder
 from bug_hunter.core.terminal import say
 from bug_hunter.redaction.environment import environment, is_private
+from bug_hunter.testing.sandbox.platforms import Confinement
 
 _ISOLATION = (
     "--print", "--restricted", "--setting-sources", "", "--strict-mcp-config",
@@ -51,6 +53,7 @@ _CLOUD_CREDENTIALS = {
     "CLAUDE_CODE_USE_VERTEX": "GOOGLE_",
     "CLAUDE_CODE_USE_FOUNDRY": "AZURE_",
 }
+_KERNEL_FOLDERS = ("/dev", "/proc")
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
 # Only for reserving and for stopping a run in time: at its end the client reports the real cost.
 _ASSUMED_PRICE = {"input": 5.0, "output": 25.0}
@@ -73,9 +76,9 @@ class Claude:
 
     def answer(self, task: Task) -> Any:
         programs.require(self._program[0], "Install Claude Code, and put it on PATH.")
-        with processes.scratch_folder() as scratch:
-            command, stdin = [*self._program, *self._arguments(task, scratch)], _message(task)
-            env = self._env | self._shell_setup(task, scratch)
+        with processes.scratch_folder() as scratch, programs.confinement(task) as inside:
+            command = [*self._program, *self._arguments(task, scratch, inside)]
+            env, stdin = self._env | self._shell_setup(task, scratch, inside), _message(task)
             progress = _Progress(task, self._options)
             output = programs.run(
                 self.name, command, task, env=env, stdin=stdin, watch=progress.count
@@ -87,13 +90,13 @@ class Claude:
             raise AgentError("failed", f"{self.name} {programs.exit_message(output)}{remedy}")
         return self._outcome(results[-1], task)
 
-    def _arguments(self, task: Task, scratch: Path) -> list[str]:
+    def _arguments(self, task: Task, scratch: Path, inside: Confinement | None) -> list[str]:
         tools = ["Read", "Grep", "Glob"]
         settings = {key: self._user[key] for key in _LOGIN_SETTINGS if key in self._user}
         servers = {name: asdict(server) for name, server in task.mcp_servers.items()}
         if task.access == "write":
-            tools += ["Edit", "Write", *(["Bash"] if self._runs_commands else [])]
-            settings |= self._write_settings(task, scratch)
+            tools += ["Edit", "Write", *(["Bash"] if inside or self._runs_commands else [])]
+            settings |= self._write_settings(task, scratch, inside)
         schema = {key: value for key, value in task.schema.items() if key not in ("$schema", "$id")}
         arguments = [*_ISOLATION, "--tools", ",".join(tools), "--json-schema", json.dumps(schema)]
         # In files, since they may be long or hold a key.
@@ -111,12 +114,17 @@ class Claude:
         }
         return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value)]
 
-    def _write_settings(self, task: Task, scratch: Path) -> dict[str, Any]:
+    def _write_settings(
+        self, task: Task, scratch: Path, inside: Confinement | None
+    ) -> dict[str, Any]:
         command = hook.install(scratch, task.rules, "claude")
         handler = {"type": "command", "command": command, "timeout": hook.TIMEOUT_SECONDS}
         allowed = ["Edit(./**)", "Bash", *(f"mcp__{name}" for name in task.mcp_servers)]
-        private = [*hidden_paths(task), scratch / "settings", scratch / "mcp-config"]
+        enabled = programs.uses_own_sandbox(task, self._options, _missing_for_sandbox())
         history = [common_folder(task.files.root), task.files.root / ".git"]  # writable by default
+        files = self._confined(inside, task) if inside else {"denyRead": hidden_paths(task)}
+        files["denyRead"] += [scratch / "settings", scratch / "mcp-config"]
+        files["denyWrite"] = list(filter(None, history))
         return {
             "hooks": {event: [{"hooks": [handler]}] for event in hook.EVENTS},
             "permissions": {
@@ -124,35 +132,48 @@ class Claude:
                 "deny": [f"Read(/{path.resolve().as_posix()})" for path in task.hidden],
             },
             "sandbox": {
-                "enabled": self._options.sandbox and self._runs_commands,
+                "enabled": enabled and not _missing_for_sandbox(),
                 "failIfUnavailable": True,
                 "allowUnsandboxedCommands": False,
-                "filesystem": {
-                    "denyRead": list(map(str, private)),
-                    "denyWrite": [str(path) for path in history if path],
-                },
+                "filesystem": {rule: list(map(str, paths)) for rule, paths in files.items()},
             },
         }
 
-    def _shell_setup(self, task: Task, scratch: Path) -> dict[str, str]:
+    def _confined(self, inside: Confinement, task: Task) -> dict[str, list[Path]]:
+        """Its sandbox shows whatever is not denied, so all but the system's folders are."""
+        view = inside.view
+        system = {*(path.resolve() for path in view.readable), *map(Path, _KERNEL_FOLDERS)}
+        others = {path.resolve() for path in Path("/").iterdir() if path.is_dir()}
+        closed = [path for path in sorted(others) if system.isdisjoint([path, *path.parents])]
+        needed = [*sorted(system), Path(self._program[0]).resolve(), *view.writable]
+        return {
+            "denyRead": [*closed, *view.hidden, *filter(Path.exists, task.hidden)],
+            "allowRead": [p for p in needed if not {*closed, *view.hidden}.isdisjoint(p.parents)],
+            "allowWrite": list(view.writable),
+        }
+
+    def _shell_setup(self, task: Task, scratch: Path, inside: Confinement | None) -> dict[str, str]:
         if task.access == "read":
             return {}
         keys = (name for name, value in self._env.items() if is_private(name, value))
         names = {name for name in keys if name.isidentifier()} - set(self._options.pass_env)
-        write_text(
-            scratch / "shell", _SHELL_SETUP.format(names=" ".join(["CLAUDE_ENV_FILE", *names]))
-        )
-        return {"CLAUDE_ENV_FILE": str(scratch / "shell")}
+        exports, own = "", {"CLAUDE_ENV_FILE": str(scratch / "shell")}
+        if inside:
+            names = set(filter(str.isidentifier, self._env.keys() - inside.env.keys()))
+            changed = inside.env.items() - self._env.items()
+            exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in changed)
+            own["CLAUDE_CODE_TMPDIR"] = str(inside.temporary)  # its commands may write there
+        setup = _SHELL_SETUP.format(names=" ".join(["CLAUDE_ENV_FILE", *names]))
+        write_text(scratch / "shell", setup + exports)
+        return own
 
     @cached_property
     def _runs_commands(self) -> bool:
-        if not self._options.sandbox or sys.platform == "darwin":
-            return True
-        if sys.platform == "linux" and shutil.which("bwrap") and shutil.which("socat"):
+        if not self._options.sandbox or not _missing_for_sandbox():
             return True
         say(
-            f"{self.name} will edit files but run no commands: its sandbox needs macOS, or Linux "
-            "with bubblewrap and socat. In a container, set the back end's `sandbox: false`."
+            f"{self.name} will edit files but run no commands: its sandbox "
+            f"{_missing_for_sandbox()}. In a container, set the back end's `sandbox: false`."
         )
         return False
 
@@ -169,6 +190,12 @@ class Claude:
         reason = text or "; ".join(result.get("errors", ())) or kind
         remedy = programs.login_remedy(str(reason), "claude auth login", "ANTHROPIC_API_KEY")
         raise AgentError("failed", f"{self.name}: {reason}{remedy}")
+
+
+def _missing_for_sandbox() -> str:
+    has_tools = sys.platform == "linux" and shutil.which("bwrap") and shutil.which("socat")
+    is_ready = has_tools or sys.platform == "darwin"
+    return "" if is_ready else "needs macOS, or Linux with bubblewrap and socat"
 
 
 class _Progress:

@@ -25,6 +25,7 @@ from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.redaction.environment import environment, is_private
+from bug_hunter.testing.sandbox.platforms import Confinement
 
 _USER_SETTINGS_KEPT = (
     "analytics", "chatgpt_base_url", "cli_auth_credentials_store", "forced_chatgpt_workspace_id",
@@ -73,7 +74,9 @@ def _move_keys_out(provider: dict[str, Any]) -> dict[str, str]:
 _MCP_STARTUP_SECONDS = 60
 
 
-def tool_config(task: Task, options: Options, scratch: Path, env: dict[str, str]) -> dict[str, Any]:
+def tool_config(
+    task: Task, options: Options, scratch: Path, env: dict[str, str], inside: Confinement | None
+) -> dict[str, Any]:
     keys = {name for name, value in env.items() if is_private(name, value)}
     servers = task.mcp_servers.items()
     config = {
@@ -82,7 +85,9 @@ def tool_config(task: Task, options: Options, scratch: Path, env: dict[str, str]
         "features.hooks": task.access == "write",
     }
     return config | (
-        _writing(task, options, scratch) if task.access == "write" else _reading(task, options)
+        _writing(task, options, scratch, inside)
+        if task.access == "write"
+        else _reading(task, options)
     )
 
 
@@ -104,16 +109,33 @@ def _reading(task: Task, options: Options) -> dict[str, Any]:
     )
 
 
-def _writing(task: Task, options: Options, scratch: Path) -> dict[str, Any]:
+def _writing(
+    task: Task, options: Options, scratch: Path, inside: Confinement | None
+) -> dict[str, Any]:
     config = _hooks(hook.install(scratch, task.rules, "codex"))
-    if not options.sandbox:
+    if inside:
+        config["shell_environment_policy.inherit"] = "none"
+        config["shell_environment_policy.set"] = inside.env
+    if not programs.uses_own_sandbox(task, options):
         return config | {"sandbox_mode": "danger-full-access"}
+    if inside:
+        return config | _permissions(_confined(inside, task, options))
     (temporary := scratch / "tmp").mkdir()
     config["shell_environment_policy.set"] = {"TMPDIR": str(temporary)}
     folder = task.files.folder
     access = {":root": "read", str(folder): "write", str(temporary): "write"}
     access[str(folder / ".git")] = "read"
     return config | _permissions(access | dict.fromkeys(map(str, hidden_paths(task)), "deny"))
+
+
+def _confined(inside: Confinement, task: Task, options: Options) -> dict[str, str]:
+    view = inside.view
+    readable = {path.resolve() for path in (*view.readable, inside.copy / ".git")}
+    return (
+        dict.fromkeys([":minimal", *_installation(options), *map(str, sorted(readable))], "read")
+        | dict.fromkeys(map(str, view.writable), "write")
+        | dict.fromkeys(map(str, [*view.hidden, *filter(Path.exists, task.hidden)]), "deny")
+    )
 
 
 def _installation(options: Options) -> list[str]:
@@ -204,8 +226,9 @@ class Codex:
         env = self._env | {
             k: v for each in task.mcp_servers.values() for k, v in server_keys(each).items()
         }
-        with processes.scratch_folder() as scratch:
-            config = {**_CONFIG, **self._account, **tool_config(task, self._options, scratch, env)}
+        with processes.scratch_folder() as scratch, programs.confinement(task) as inside:
+            tools = tool_config(task, self._options, scratch, env, inside)
+            config = {**_CONFIG, **self._account, **tools}
             config |= {"developer_instructions": task.system, "skills.config": skills}
             command = [*self._program, *_ISOLATION, *_image_arguments(task)]
             command += [f"--config={key}={_toml(value)}" for key, value in config.items()]

@@ -16,6 +16,7 @@ from bug_hunter.testing.sandbox import platforms
 from bug_hunter.testing.sandbox.caches import BuildCaches
 from bug_hunter.testing.sandbox.forks import refuse_privileged_fork
 from bug_hunter.testing.sandbox.home import private_environment
+from bug_hunter.testing.sandbox.platforms import Confinement
 from bug_hunter.testing.sandbox.visibility import Visibility, history_protected
 
 _LEAST_FREE_BYTES = 256 << 20
@@ -30,10 +31,12 @@ class _DiskFullError(Exception):
 class Sandbox:
     """Made by `open_sandbox`. Its runs share build caches, and may go on in several threads."""
 
-    def __init__(self, root: Path, platform: platforms.Platform, scratch: Path) -> None:
-        self.name = platform.name
+    def __init__(
+        self, root: Path, platform: platforms.Platform, scratch: Path, *, disposable: bool
+    ) -> None:
+        self.root, self.name, self.disposable = root.resolve(), platform.name, disposable
         self.confines = platform is not platforms.UNCONFINED
-        self._wrapper, self._visibility = platform.wrapper, Visibility(root)
+        self._platform, self._visibility = platform, Visibility(self.root)
         self._caches = BuildCaches(scratch)
 
     def run(
@@ -51,7 +54,36 @@ class Sandbox:
         Besides `writable` and `readable`, it sees `cwd`, the system, the tools on its PATH, and
         the packages that are installed in the checkout. It does not see the checkout's code.
         """
+        is_bubblewrap = self._platform is platforms.BUBBLEWRAP
+        with self.confinement(cwd, env, writable, readable) as inside:
+            if os.name != "nt":
+                words = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+                command = [*self._platform.wrapper(inside), "/bin/sh", "-c", _LIMITS, "sh", *words]
+            try:
+                return processes.run(
+                    command,
+                    # Started in the copy, bwrap itself could load a library from there.
+                    cwd=inside.temporary if is_bubblewrap else cwd,
+                    timeout=timeout,
+                    env=inside.env,
+                    max_output=processes.MAX_OUTPUT_BYTES,
+                    supervised=not is_bubblewrap,  # which dies with us
+                    watch=_disk_watcher([inside.temporary, cwd]),
+                )
+            except (processes.TooMuchOutputError, _DiskFullError) as error:
+                return processes.Finished(None, "", f"It was ended because it {error}.", 0.0)
+
+    @contextmanager
+    def confinement(
+        self,
+        cwd: Path,
+        env: Mapping[str, str],
+        writable: Sequence[Path],
+        readable: Sequence[Path] = (),
+    ) -> Iterator[Confinement]:
+        """What `run` enforces. An agent that has a sandbox of its own is given the same."""
         cwd, writable = cwd.resolve(), [path.resolve() for path in writable]
+        copy = next((path for path in (*writable, *readable) if cwd.is_relative_to(path)), cwd)
         with (
             processes.scratch_folder() as scratch,
             self._caches.lent(cwd, writable) as caches,
@@ -59,26 +91,8 @@ class Sandbox:
         ):
             own = [scratch, *writable, *map(Path, caches.values())]
             view = self._visibility.view(env, cwd, own, readable)
-            try:
-                return processes.run(
-                    self._wrapped(command, view, cwd, scratch / "tmp"),
-                    cwd=cwd,
-                    timeout=timeout,
-                    env=private_environment(env, scratch) | caches,
-                    max_output=processes.MAX_OUTPUT_BYTES,
-                    supervised=self.name != platforms.BUBBLEWRAP.name,  # which sees to that itself
-                    watch=_disk_watcher([scratch, cwd]),
-                )
-            except (processes.TooMuchOutputError, _DiskFullError) as error:
-                return processes.Finished(None, "", f"It was ended because it {error}.", 0.0)
-
-    def _wrapped(
-        self, command: processes.Command, view: platforms.View, cwd: Path, temporary: Path
-    ) -> processes.Command:
-        if os.name == "nt":
-            return command
-        words = ["/bin/sh", "-c", command] if isinstance(command, str) else command
-        return [*self._wrapper(view, cwd, temporary), "/bin/sh", "-c", _LIMITS, "sh", *words]
+            variables = private_environment(env, scratch) | caches
+            yield Confinement(view, variables, cwd, Path(variables["TMPDIR"]), self.root, copy)
 
 
 def _disk_watcher(places: Sequence[Path]) -> Callable[[bytes], None]:
@@ -99,7 +113,7 @@ def open_sandbox(root: Path, *, disposable: bool) -> Iterator[Sandbox]:
         platform = platforms.native()
         problem = "this system has none that bug-hunter can use"
         if platform:
-            sandbox = Sandbox(root.resolve(), platform, scratch)
+            sandbox = Sandbox(root, platform, scratch, disposable=disposable)
             problem = _problem(sandbox, platform, scratch)
         if problem and not disposable:
             raise InputError(
@@ -107,7 +121,7 @@ def open_sandbox(root: Path, *, disposable: bool) -> Iterator[Sandbox]:
                 remedy=f"{platform.remedy if platform else ''} If this machine is thrown away "
                 "afterwards and holds no secrets, pass --disposable-machine.".strip(),
             )
-        yield Sandbox(root.resolve(), platforms.UNCONFINED, scratch) if problem else sandbox
+        yield Sandbox(root, platforms.UNCONFINED, scratch, disposable=True) if problem else sandbox
 
 
 def _problem(sandbox: Sandbox, platform: platforms.Platform, scratch: Path) -> str:

@@ -81,7 +81,8 @@ def private_environment(env: Mapping[str, str], scratch: Path) -> dict[str, str]
         and not (os.environ.get(name) == value and is_private(name, value))
     }
     places = dict.fromkeys(("HOME", "USERPROFILE"), str(home))
-    return kept | _OFFLINE | places | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary))
+    places |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary))
+    return kept | _OFFLINE | places | {"GIT_CONFIG_NOSYSTEM": "1"}  # that file is hidden
 
 
 def _copy_cargo_settings(target: Path) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,26 +20,55 @@ class View(NamedTuple):
     hidden: Sequence[Path]
 
 
+class Confinement(NamedTuple):
+    view: View
+    env: dict[str, str]
+    cwd: Path
+    temporary: Path
+    checkout: Path
+    copy: Path
+
+
 class Platform(NamedTuple):
     name: str
-    wrapper: Callable[[View, Path, Path], list[str]]  # given the working and temporary folders
+    wrapper: Callable[[Confinement], list[str]]
     remedy: str = ""
 
 
-def _bubblewrap(view: View, cwd: Path, temporary: Path) -> list[str]:
-    mounts = {Path("/tmp"): ["--bind", str(temporary)]}
+def _bubblewrap(inside: Confinement) -> list[str]:
+    view = inside.view
+    empty, temporary = ["--tmpfs"], ["--bind", str(inside.temporary)]
+    mounts = {Path("/tmp"): temporary}
     mounts |= {path: ["--ro-bind-try", str(path)] for path in view.readable}
     mounts |= {path: ["--bind", str(path)] for path in view.writable}
+    (blank := inside.temporary.with_name("blank")).touch()
     hidden = [*view.hidden, *_sockets_in(view)]
-    mounts |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
+    mounts |= {path: empty if path.is_dir() else ["--ro-bind", str(blank)] for path in hidden}
+    around = (mounts[p] for p in (inside.checkout, *inside.checkout.parents) if p in mounts)
+    if next(around, empty) in (empty, temporary):  # the checkout's place is ours to fill
+        mounts |= dict(_links(inside.checkout, inside.copy, mounts))
     # Not from the command's own PATH, which starts with the reviewed project's programs.
     program = shutil.which("bwrap", path=os.defpath) or shutil.which("bwrap") or "/usr/bin/bwrap"
     return [
         program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL",
         "--proc", "/proc", "--dev", "/dev",
         *(word for path in sorted(mounts) for word in (*mounts[path], str(path))),
-        "--remount-ro", "/", "--chdir", str(cwd), "--",
+        "--remount-ro", "/", "--chdir", str(inside.cwd), "--",
     ]  # fmt: skip
+
+
+def _links(
+    original: Path, copy: Path, mounts: Collection[Path]
+) -> Iterator[tuple[Path, list[str]]]:
+    """Editable installs and linked packages name the checkout. These lead them to the copy."""
+    prefix = f"{original}{os.sep}"
+    below = (name.removeprefix(prefix) for name in map(str, mounts) if name.startswith(prefix))
+    taken = {name.partition(os.sep)[0] for name in below}
+    for entry in copy.iterdir():
+        if entry.name not in taken:
+            yield original / entry.name, ["--symlink", str(entry)]
+        elif original / entry.name not in mounts and entry.is_dir() and not entry.is_symlink():
+            yield from _links(original / entry.name, entry, mounts)
 
 
 def _sockets_in(view: View) -> Iterator[Path]:
@@ -47,9 +76,8 @@ def _sockets_in(view: View) -> Iterator[Path]:
     table = Path("/proc/net/unix")
     names = re.findall(rb"(?m) \d+ (/.*)$", table.read_bytes()) if table.exists() else []
     for path in {Path(os.path.realpath(os.fsdecode(name))) for name in set(names)}:
-        folders = set(path.parents)
-        shown = not folders.isdisjoint(view.readable) and folders.isdisjoint(view.hidden)
-        if shown and os.access(path, os.W_OK):
+        innermost = next((p for p in path.parents if p in view.readable or p in view.hidden), None)
+        if innermost and innermost not in view.hidden and os.access(path, os.W_OK):
             yield path
 
 
@@ -96,9 +124,9 @@ def seatbelt_profile(view: View, listeners: str) -> str:
     return "\n".join([_SEATBELT, *files, *closed])
 
 
-def _seatbelt(view: View, cwd: Path, _temporary: Path) -> list[str]:
-    listeners = processes.run(["/usr/sbin/netstat", "-an"], cwd=cwd, timeout=30).stdout
-    return ["/usr/bin/sandbox-exec", "-p", seatbelt_profile(view, listeners)]
+def _seatbelt(inside: Confinement) -> list[str]:
+    listeners = processes.run(["/usr/sbin/netstat", "-an"], cwd=inside.cwd, timeout=30).stdout
+    return ["/usr/bin/sandbox-exec", "-p", seatbelt_profile(inside.view, listeners)]
 
 
 BUBBLEWRAP = Platform(
@@ -108,7 +136,7 @@ BUBBLEWRAP = Platform(
     "that by default.",
 )
 SEATBELT = Platform("sandbox-exec", _seatbelt, "Start bug-hunter outside any other sandbox.")
-UNCONFINED = Platform("none (disposable machine)", lambda view, cwd, temporary: [])
+UNCONFINED = Platform("none (disposable machine)", lambda inside: [])
 
 
 def native() -> Platform | None:

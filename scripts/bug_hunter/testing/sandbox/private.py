@@ -47,8 +47,9 @@ def private_files(worktree: Path) -> list[Path]:
 
 
 def installed_packages(checkout: Path) -> list[Path]:
+    usual = (f"--exclude={name}" for name in ("node_modules", ".venv", "venv"))
     try:
-        return list(filter(_is_installed, _ignored(checkout, "--exclude=node_modules")))
+        return list(filter(_is_installed, _ignored(checkout, *usual)))
     except git.GitError:  # an exported tree
         return list(filter(_is_installed, checkout.iterdir()))
 

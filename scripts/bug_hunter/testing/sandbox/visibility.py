@@ -96,10 +96,11 @@ class Visibility:
                     links = [Path(entry) for entry in entries if entry.is_symlink()]
                     programs += (step for link in links for step in _steps(link))
             found = list(filter(None, map(_installation, {each.parent for each in programs})))
-            # The change under review may have put a link to anything in the checkout.
+            # In the checkout, the change may have put links to anything, and false signs.
             if not folder.is_relative_to(self._root):
                 found += [folder, *filter(_is_program, programs)]
-            self._tools[folder] = _outermost(self._allowed(found))
+            outside = (p for p in found if not _within(Path(os.path.realpath(p)), [self._root]))
+            self._tools[folder] = _outermost(self._allowed(outside))
         return self._tools[folder]
 
 
