@@ -32,6 +32,7 @@ worker.serve()
 def break_reader(monkeypatch):
     def install(statement):
         monkeypatch.setattr(worker, "_PROGRAM", FAULTY_READER.format(statement))
+        monkeypatch.setattr(worker, "_forked", lambda: None)
         monkeypatch.setattr(parsing, "BASE_SECONDS", 1.0)
 
     worker.stop_idle()
@@ -76,7 +77,8 @@ def test_a_broken_installation_is_not_blamed_on_a_file(repo, break_reader):
 def test_a_parser_process_that_was_killed_while_idle_is_replaced(repo):
     parsing.parse("a.py", b"", None)
     worker._idle[-1].kill()
-    worker._idle[-1].wait()
+    while worker._idle[-1].poll() is None:
+        pass
     repo.write(SOUND)
     assert load_graph(repo.path).problems == {}
 

@@ -18,6 +18,7 @@ from bug_hunter.core.files import read_bytes
 from bug_hunter.core.terminal import COLOUR_CODE
 
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
+OLD, NEW = 0, 1  # the two sides of a diff, as indexes into a HunkLine
 
 
 class HunkLine(NamedTuple):
@@ -33,6 +34,12 @@ class Hunk(NamedTuple):
     new_count: int
     context_count: int
     raw: memoryview
+
+    def span(self, side: int) -> tuple[int, int]:
+        """Its first line on one side, and the line after its last."""
+        if side == OLD:
+            return self.old_start, self.old_start + self.old_count
+        return self.new_start, self.new_start + self.new_count
 
     def lines(self) -> list[HunkLine]:
         from unidiff.patch import PatchSet

@@ -10,11 +10,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from bug_hunter.change.diff import Diff, FileDiff, parse_diff, quoted
 from bug_hunter.core import git
 from bug_hunter.redaction.paths import read_inside
+
+# Every scan asks for the encrypted files, so what few runs need is imported where it is used.
+if TYPE_CHECKING:
+    from bug_hunter.change.diff import Diff, FileDiff
 
 # What Git LFS, git-annex and git-fat store in place of a file that they keep elsewhere.
 _POINTER = re.compile(rb"version https://git-lfs|/annex/objects/|#\$# git-fat ")
@@ -40,7 +43,7 @@ def encrypted_files(root: Path, also: Iterable[str] = ()) -> frozenset[str]:
     return found | _lost_their_filter(root, filters, set(listed).difference(*groups.values()))
 
 
-def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
+def decrypted_in(diff: "Diff", root: Path) -> frozenset[str]:
     """`encrypted_files`, and those that are encrypted on disk too, which `git diff` decrypted."""
     paths = {path for file in diff.files for path in (file.path, file.old_path)}
     groups = _paths_by_driver(root, "diff", _drivers(root, "diff", "textconv"), paths)
@@ -52,10 +55,11 @@ def decrypted_in(diff: Diff, root: Path) -> frozenset[str]:
     )
 
 
-def without_text(diff: Diff, paths: Collection[str]) -> Diff:
+def without_text(diff: "Diff", paths: Collection[str]) -> "Diff":
     """The diff with these files shown as binary, so that none of their text is in it."""
+    from bug_hunter.change.diff import parse_diff, quoted
 
-    def chunks(file: FileDiff) -> Iterable[bytes | memoryview]:
+    def chunks(file: "FileDiff") -> Iterable[bytes | memoryview]:
         if file.path not in paths and file.old_path not in paths:
             return file.chunks()
         old, new = (os.fsencode(quoted(name)) for name in (f"a/{file.old_path}", f"b/{file.path}"))
@@ -129,6 +133,8 @@ def _lost_their_filter(
     root: Path, filters: Collection[str], unfiltered: Collection[str]
 ) -> set[str]:
     """Files that are still encrypted in the last commit, though an edit removed their filter."""
+    from tempfile import TemporaryDirectory
+
     attributes = ("--", ".gitattributes", "*/.gitattributes")
     with suppress(git.GitError):  # there is no commit yet
         globs = {"GIT_LITERAL_PATHSPECS": "0"}
@@ -156,6 +162,8 @@ def _stored(root: Path, texts: Mapping[str, bytes]) -> Iterator[tuple[str, bytes
 
 
 def _cleaned(root: Path, path: str) -> bytes:
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory(prefix="bug-hunter-") as scratch:
         env = {"GIT_OBJECT_DIRECTORY": scratch}
         blob = git.git(root, "hash-object", "-w", "--", path, env=env).decode().strip()
@@ -191,7 +199,7 @@ def _words(lines: Iterable[bytes]) -> set[bytes]:
     return set(_WORD.findall(b"\n".join(lines)))
 
 
-def _matches_checkout(file: FileDiff, root: Path) -> bool:
+def _matches_checkout(file: "FileDiff", root: Path) -> bool:
     """Whether one side of a file's diff is text that the checkout holds."""
     on_disk = set((read_inside(root, file.path) or b"").splitlines())
     lines = [line for hunk in file.hunks for line in hunk.lines()]

@@ -6,8 +6,8 @@ from functools import cached_property
 from io import BytesIO
 from itertools import islice
 
-from bug_hunter.change.diff import FileDiff, Status, rewriting
-from bug_hunter.change.patching import NEW, OLD, Patch
+from bug_hunter.change.diff import NEW, OLD, FileDiff, Status, rewriting
+from bug_hunter.change.patching import Patch
 from bug_hunter.languages.lookalikes import is_source_code
 from bug_hunter.redaction import masked_path
 

@@ -8,8 +8,6 @@ from io import BytesIO
 from bug_hunter.change.diff import Hunk, HunkLine
 from bug_hunter.redaction import MASK
 
-OLD, NEW = 0, 1  # the two sides of a diff, as indexes into a HunkLine
-
 
 class Patch:
     """The hunks of one file, which can be applied forwards or backwards."""
@@ -25,7 +23,7 @@ class Patch:
         """Given the file on one side, the file on the other. None if the hunks do not fit it."""
         given, result, position = BytesIO(text).readlines(), [], 0
         for hunk, lines in zip(self.hunks, self.lines, strict=True):
-            start = _span(hunk, side)[0] - 1
+            start = hunk.span(side)[0] - 1
             if not position <= start <= len(given):
                 return None
             result += given[position:start]
@@ -43,22 +41,16 @@ class Patch:
 
     def counterpart(self, number: int, side: int) -> int | None:
         """The number that a line has on the other side. None if it was added or removed."""
-        index = bisect_right(self.hunks, number, key=lambda hunk: _span(hunk, side)[0]) - 1
+        index = bisect_right(self.hunks, number, key=lambda hunk: hunk.span(side)[0]) - 1
         if index < 0:
             return number
-        end, other_end = (_span(self.hunks[index], which)[1] for which in (side, 1 - side))
+        end, other_end = (self.hunks[index].span(which)[1] for which in (side, 1 - side))
         return self._kept[side].get(number) if number < end else number - end + other_end
 
     @cached_property
     def _kept(self) -> tuple[dict[int, int], dict[int, int]]:
         pairs = [(old, new) for lines in self.lines for old, new, _ in lines if old and new]
         return dict(pairs), {new: old for old, new in pairs}
-
-
-def _span(hunk: Hunk, side: int) -> tuple[int, int]:
-    if side == OLD:
-        return hunk.old_start, hunk.old_start + hunk.old_count
-    return hunk.new_start, hunk.new_start + hunk.new_count
 
 
 def _same(in_diff: bytes, in_file: bytes) -> bool:

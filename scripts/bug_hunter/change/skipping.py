@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from bug_hunter.change.diff import NEW, OLD
 from bug_hunter.change.file import ChangedFile
 from bug_hunter.change.model import Change
-from bug_hunter.change.patching import NEW, OLD
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, Config, load_config
 from bug_hunter.languages import suffixes_of

@@ -4,6 +4,8 @@ A command is a module with `configure(parser)` and `run(args) -> ExitCode`. Its 
 its help. Only the module of the command that runs is imported.
 """
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -43,6 +45,7 @@ COMMANDS = {
 }
 # The last of these is no stage of a review, so it is a command of its own.
 STAGE_SCRIPTS = (*(stage.name for stage in STAGES), "update_resolution_history")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _OVERVIEW = """Review a change, remember what failed, and point at the cause.
 
 examples:
@@ -123,6 +126,7 @@ def run_command(name: str, prog: str, words: Sequence[str]) -> int:
         return int(command.run(parser.parse_args(words)))
 
     _prefer_own_libraries()
+    _collect_garbage_rarely()
     return _guarded(prog, run)
 
 
@@ -139,6 +143,12 @@ def _prefer_own_libraries() -> None:
     if named := os.environ.get("PYTHONPATH"):
         theirs = set(map(os.path.realpath, named.split(os.pathsep)))
         sys.path.sort(key=lambda entry: os.path.realpath(entry) in theirs)
+
+
+def _collect_garbage_rarely() -> None:
+    """Searching for cycles during imports and at exit takes a tenth of a short command's time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _guarded(prog: str, work: Callable[[], int]) -> int:

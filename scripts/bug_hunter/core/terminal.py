@@ -14,6 +14,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 # CI runners obey lines of a job's log: `::name::` at the start, `##[name]` or `##vso[` anywhere.
 _RUNNER_COMMAND = r"(?im)(^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[))"
 COLOUR_CODE = r"\x1b\[[0-9;?]*[A-Za-z]"  # it also matches the codes that move the cursor or erase
+PROGRESS_THREAD = "bug-hunter progress"
 _WIDEST, _NARROWEST = 110, 40
 _FIRST_MESSAGE_SECONDS = 1.0
 _LOG_INTERVAL_SECONDS = 30.0
@@ -105,7 +106,7 @@ def progress(activity: str) -> Iterator[None]:
             _drawn.discard(done)
             print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
 
-    ticker = threading.Thread(target=tick, daemon=True)
+    ticker = threading.Thread(target=tick, name=PROGRESS_THREAD, daemon=True)
     ticker.start()
     try:
         yield

@@ -12,11 +12,13 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn, TypeVar, cast
 
 from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.terminal import PROGRESS_THREAD
 
 _Result = TypeVar("_Result")
 # With -I, and our own search path appended, no file of the project can replace a standard module.
@@ -57,7 +59,7 @@ def _take() -> "subprocess.Popen[bytes] | _Fork":
         while (process := _idle.pop()).poll() is not None:  # killed while it waited
             process.communicate()
         return process
-    return _start()
+    return _forked() or _start()
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -77,14 +79,22 @@ def _start() -> "subprocess.Popen[bytes]":
 
 
 def fork_early() -> None:
-    """Call this before starting threads. A copy of this process is far cheaper than a new Python.
+    """Call this before starting threads that may need a worker, since they rule out forking."""
+    if not _idle and (process := _forked()):
+        _idle.append(process)
 
-    With other threads running, the copy could inherit a held lock and wait for it for ever.
-    The system libraries of macOS are not safe to fork at all.
+
+def _forked() -> "_Fork | None":
+    """A copy of this process, which is far cheaper than a new Python. None if that is unsafe.
+
+    A copy could inherit a lock that another thread holds, and wait for it for ever. The thread that
+    shows progress holds none that a worker uses. The libraries of macOS are never safe to fork.
     """
-    if sys.platform == "linux" and threading.active_count() == 1 and not _idle:
-        with suppress(OSError):  # no worker may be needed after all
-            _idle.append(_Fork())
+    others = (each for each in threading.enumerate() if each is not threading.current_thread())
+    if sys.platform == "linux" and all(each.name == PROGRESS_THREAD for each in others):
+        with suppress(OSError), warnings.catch_warnings(action="ignore"):  # Python warns of threads
+            return _Fork()
+    return None
 
 
 class _Fork:

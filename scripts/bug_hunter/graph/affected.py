@@ -132,9 +132,8 @@ def words_for(layout: Layout, name: str, names: Mapping[str, str]) -> Iterator[s
     holder, _, word = name.removeprefix(layout.export_prefix).rpartition(".")
     if not word.startswith("<"):
         yield STARS if word == layout.default_export else word
-    if word in (*layout.constructors, layout.call_method) or word.startswith(
-        "<"
-    ):  # called implicitly
+    is_called_implicitly = word in (*layout.constructors, layout.call_method)
+    if is_called_implicitly or word.startswith("<"):
         yield holder.rpartition(".")[2]
     if names.get(name, CLASS)[0] == CLASS:  # with other bases, its methods override others
         members = (each.rpartition(".") for each in names if each.startswith(name))

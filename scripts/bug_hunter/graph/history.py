@@ -18,7 +18,6 @@ import orjson
 
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.git import GitError
 from bug_hunter.graph import cache
 from bug_hunter.graph.model import History
 from bug_hunter.graph.records import facts_of
@@ -180,7 +179,7 @@ def commits_by_function(root: Path, paths: list[str], commits: list[str]) -> dic
 
 
 def _patches(root: Path, paths: list[str], commits: list[str]) -> Iterator[_Patch]:
-    from bug_hunter.change.diff import parse_diff  # a scan with a warm cache reads no patch
+    from bug_hunter.change.diff import NEW, OLD, parse_diff  # a warm scan reads no patch
 
     options = ("--stdin", "--root", "-r", "-M", "-U0", "--full-index", "--no-ext-diff")
     request = "".join(f"{commit}\n" for commit in commits).encode()
@@ -190,15 +189,7 @@ def _patches(root: Path, paths: list[str], commits: list[str]) -> Iterator[_Patc
         for file in parse_diff(diff).files:
             blobs = _BLOBS.search(file.header)  # a plain move has none
             if blobs and file.status != "deleted":
-                hunks = [
-                    _Hunk(
-                        h.old_start,
-                        h.old_start + h.old_count,
-                        h.new_start,
-                        h.new_start + h.new_count,
-                    )
-                    for h in file.hunks
-                ]
+                hunks = [_Hunk(*hunk.span(OLD), *hunk.span(NEW)) for hunk in file.hunks]
                 yield _Patch(commit.decode(), blobs[1].decode(), blobs[2].decode(), hunks)
 
 
@@ -239,7 +230,7 @@ class FunctionLog:
             return commits
         try:
             own = self._by_function(file, [commit.hash for commit in commits]).get(name, ())
-        except (GitError, InputError):  # a partial clone lacks the patches, or one is unreadable
+        except InputError:  # a partial clone lacks the patches, or one is unreadable
             return commits
         return [commit for commit in commits if commit.hash in own]
 

@@ -5,6 +5,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
+from bug_hunter.core import worker
 from bug_hunter.core.config import Config
 from bug_hunter.core.contracts import Findings, ShardMark
 from bug_hunter.core.errors import IncompleteError, InputError
@@ -80,6 +81,8 @@ def run_reviewers(
     # Imported here, because threads that import one package at once can see half of it.
     own = {name: _reviewer(name) for name in names if name in REVIEWERS}
     activity = redact_text(f"reviewing with {', '.join(names)}")  # a command may hold a key
+    if "graph" in own and summary["source"]:
+        worker.fork_early()
     with progress(activity), side_by_side(lambda n: _ask(n, own[n], request), own) as running:
         # In this thread, because Ctrl-C reaches no other.
         of_models = list(_ask_models(model_specs(names), session)) if session else []

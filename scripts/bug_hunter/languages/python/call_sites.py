@@ -15,7 +15,7 @@ from bug_hunter.languages.facts import (
     Site,
     use_of_variable,
 )
-from bug_hunter.languages.python.walker import FunctionNode, Walker, parameters
+from bug_hunter.languages.python.walker import FunctionNode, Walker, every_part, parameters
 
 _KEEP_SIGNATURE = {
     *("staticmethod", "classmethod", "abstractmethod", "override", "final"),
@@ -91,12 +91,13 @@ def dynamic_names(tree: ast.Module) -> set[str]:
     for statement in tree.body:
         if isinstance(statement, ast.Assign) and last_name(statement.targets[0]) == "__all__":
             continue
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Global):
+        for node in every_part(statement):
+            kind = type(node)
+            if kind is ast.Global:
                 names.update(node.names)
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            elif kind is ast.Constant and isinstance(node.value, str):
                 names.add(node.value)
-            elif isinstance(node, ast.Call) and last_name(node) in ("globals", "locals", "exec"):
+            elif kind is ast.Call and last_name(node) in ("globals", "locals", "exec"):
                 names.add(ANY_NAME)
     return names
 

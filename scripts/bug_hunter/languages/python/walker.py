@@ -26,6 +26,16 @@ def _fields_with_code() -> dict[type, tuple[str, ...]]:
 _FIELDS = _fields_with_code()
 
 
+def every_part(root: ast.AST) -> list[Any]:
+    """All the nodes below `root`, with their names and values. `ast.walk` takes thrice as long."""
+    parts: list[Any] = [root]
+    for part in parts:
+        for name in _FIELDS.get(type(part), ()):
+            child = getattr(part, name)
+            parts += child if type(child) is list else (child,)
+    return parts
+
+
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     every = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
     return every + [extra for extra in (arguments.vararg, arguments.kwarg) if extra]

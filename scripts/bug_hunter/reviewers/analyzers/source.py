@@ -107,8 +107,9 @@ class Source:
 
     @property
     def is_too_big(self) -> bool:
-        lines = self.data.split(b"\n")
-        return len(self.data) > MAX_BYTES or any(n.count(b"(") > MAX_CALLS_PER_LINE for n in lines)
+        long_lines = (line for line in self.data.split(b"\n") if len(line) > MAX_CALLS_PER_LINE)
+        is_minified = any(line.count(b"(") > MAX_CALLS_PER_LINE for line in long_lines)
+        return is_minified or len(self.data) > MAX_BYTES
 
     @property
     def may_be_too_deep(self) -> bool:
