@@ -1,4 +1,5 @@
 import ast
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -38,11 +39,14 @@ def test_a_cut_file_gives_its_whole_events_and_shows_no_text(texts, cut):
 
 
 @given(
-    st.dictionaries(st.sampled_from(["PYTHONPATH", "PYTEST_PLUGINS"]), st.text("ab:,", min_size=1))
+    st.dictionaries(
+        st.sampled_from(["PYTHONPATH", "PYTEST_PLUGINS", "NODE_OPTIONS"]),
+        st.text("ab:, ", min_size=1),
+    )
 )
 def test_the_environment_is_restored(environment):
     injected = settings.inject(settings.inject(environment, {}), {})
-    assert injected["PYTHONPATH"].count(settings.FOLDER) == 1
+    assert injected["PYTHONPATH"].split(os.pathsep).count(settings.FOLDER) == 1
     settings.withdraw(injected)
     assert injected == environment
 

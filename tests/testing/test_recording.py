@@ -29,7 +29,6 @@ def test_none():
 @pytest.fixture(autouse=True)
 def bare_pytest(monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setenv("BUG_HUNTER_TRACE_SECONDS", "60")  # No result may depend on speed.
 
 
 def by_name(run):
@@ -98,6 +97,59 @@ class Old(unittest.TestCase):
     captured = capfd.readouterr()
     assert captured.out == ""
     assert "3 passed" in captured.err
+
+
+UNITTESTS = """\
+import os, unittest
+from shop import total
+
+class Totals(unittest.TestCase):
+    def test_two(self):
+        self.assertEqual(total([1, 3]), 2)
+        self.assertNotIn("BUG_HUNTER_RECORDER", os.environ)
+
+    def test_rows(self):
+        for prices in ([2], []):
+            with self.subTest(prices):
+                total(prices)
+
+    @unittest.skip("later")
+    def test_skipped(self): pass
+
+class Unready(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        raise OSError("no database")
+
+    def test_never(self): pass
+"""
+
+
+def test_unittest_is_recorded_and_traced_with_its_output_unchanged(repo, capfd):
+    repo.write({"shop.py": SHOP, "test_shop.py": UNITTESTS, "test_broken.py": "import absent\n"})
+    command = [sys.executable, "-m", "unittest", "-v"]
+    plain = subprocess.run(command, cwd=repo.path, capture_output=True, text=True, check=False)
+    run = record(repo.path, command)
+    assert {result.id: (result.outcome, result.cause) for result in run.results} == {
+        "test_broken.py": ("failed", "load"),
+        "test_shop.py::Totals::test_rows": ("failed", "test"),
+        "test_shop.py::Totals::test_skipped": ("skipped", "test"),
+        "test_shop.py::Totals::test_two": ("passed", "test"),
+        "test_shop.py::Unready::setUpClass": ("failed", "setup"),
+    }
+    assert (run.exit_status, run.problem) == (1, "")
+    assert by_name(run)["test_rows"].frames[-1] == Frame("shop.py", 2, "total")
+    assert "ModuleNotFoundError" in by_name(run)["test_broken.py"].message
+    assert [trace.test for trace in run.traces.failures] == ["test_shop.py::Totals::test_rows"]
+    assert run.traces.passing == 1
+    assert capfd.readouterr().err.partition("\nRan ")[0] == plain.stderr.partition("\nRan ")[0]
+
+
+def test_the_projects_own_sitecustomize_still_runs(repo):
+    test = "import sys, unittest\nclass T(unittest.TestCase):\n    def test(self): sys.marked\n"
+    repo.write({"site/sitecustomize.py": "import sys\nsys.marked = 1\n", "test_a.py": test})
+    run = record(repo.path, ["env", "PYTHONPATH=site", sys.executable, "-m", "unittest"])
+    assert [result.outcome for result in run.results] == ["passed"]
 
 
 def test_a_conftest_that_cannot_be_imported_is_a_failure(repo):

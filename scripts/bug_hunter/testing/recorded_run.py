@@ -15,6 +15,7 @@ from bug_hunter.testing.results import (
     TestRun,
     TracedFailure,
     Traces,
+    shown_output,
 )
 
 Event = Mapping[str, Any]
@@ -24,21 +25,30 @@ MAX_MESSAGE = 2000
 # Redaction reads this much, so that the cut falls in text that is already clean.
 _MAX_READ = 50 * MAX_MESSAGE
 _PROBLEMS = {
-    2: "pytest was interrupted",
-    3: "pytest stopped with an internal error",
-    4: "pytest refused its arguments or its configuration",
-    5: "pytest found no tests",
+    2: "{} was interrupted",
+    3: "{} stopped with an internal error",
+    4: "{} refused its arguments or its configuration",
+    5: "{} found no tests",
 }
 
 
-def assemble(sessions: Sequence[Sequence[Event]], started: float, status: int) -> TestRun:
-    """One run from the events of each pytest process that a command started."""
+def assemble(
+    sessions: Sequence[Sequence[Event]],
+    started: float,
+    status: int,
+    reported: Iterable[TestResult] = (),
+) -> TestRun:
+    """One run from the events of each process that a command started, and from runners' reports."""
     events = [event for session in sessions for event in session]
     results: dict[str, TestResult] = {}
+    for result in reported:
+        _keep(results, result)
     retried = {event["id"]: event for event in events if event["kind"] == "retried"}
     for event in [*events, *filter(None, map(_crashed_test, sessions))]:
         if event["kind"] == "result":
             _keep(results, _result(event, retried))
+    if outdated := next(filter(None, (event.get("outdated") for event in events)), ""):
+        results = {test: replace(each, outside_code=outdated) for test, each in results.items()}
     problem = next(filter(None, map(_problem, sessions)), "")
     run = TestRun(os.urandom(16).hex(), started, list(results.values()), status, problem=problem)
     environments = {event["environment"] for event in events if "environment" in event}
@@ -65,7 +75,13 @@ def _result(event: Event, retried: Mapping[str, Event]) -> TestResult:
         frames=tuple(Frame(*frame) for frame in event.get("frames", ())),
         file=event["file"],
         lines={file: frozenset(lines) for file, lines in event.get("lines", {}).items()},
+        cause=event.get("cause", "test"),
+        output=shown_output(_encodable(event["output"])) if "output" in event else "",
     )
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _clean(message: str) -> str:
@@ -73,31 +89,35 @@ def _clean(message: str) -> str:
         return ""
     from bug_hunter.redaction import redact_text  # slow to load, and most runs have no failure
 
-    text = message[:_MAX_READ].encode(errors="replace").decode()
-    return redact_text(text)[:MAX_MESSAGE]
+    return redact_text(_encodable(message[:_MAX_READ]))[:MAX_MESSAGE]
+
+
+def _runner(session: Sequence[Event]) -> str:
+    return str(session[0].get("runner", "pytest"))
 
 
 def _crashed_test(session: Sequence[Event]) -> Event | None:
-    """The test that was running when pytest died."""
+    """The test that was running when the runner died."""
     if not session or session[-1]["kind"] != "running":
         return None
-    message = "pytest died while this test was running"
+    message = f"{_runner(session)} died while this test was running"
     return {**session[-1], "kind": "result", "outcome": "failed", "message": message}
 
 
 def _problem(session: Sequence[Event]) -> str:
     if not any(event["kind"] in ("started", "finished") for event in session):
         return ""
+    runner = _runner(session)
     if crashed := _crashed_test(session):
-        return f"pytest died in {crashed['id'].partition('[')[0]}, so later tests did not run"
+        return f"{runner} died in {crashed['id'].partition('[')[0]}, so later tests did not run"
     if session[-1]["kind"] != "finished":
-        return "pytest died before it finished, or the disk is full"
+        return f"{runner} died before it finished, or the disk is full"
     status = session[-1]["status"]
-    if any(event.get("collection") for event in session) and status in (2, 4):
+    if any(event.get("cause") == "load" for event in session) and status in (2, 4):
         return ""  # This is how pytest ends after an import error, which is recorded as a failure.
     if not status and not any(event["kind"] == "result" for event in session):
-        return "pytest ran no tests"
-    return _PROBLEMS.get(status, "")
+        return f"{runner} ran no tests"
+    return _PROBLEMS.get(status, "").format(runner)
 
 
 def _with_traces(run: TestRun, events: Sequence[Event]) -> TestRun:

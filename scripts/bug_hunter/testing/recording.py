@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,33 +13,41 @@ from pathlib import Path
 from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.processes import scratch_folder
 from bug_hunter.testing.injected.bug_hunter_recorder import channel, settings
-from bug_hunter.testing.recorded_run import assemble
+from bug_hunter.testing.recorded_run import Event, assemble
 from bug_hunter.testing.results import TestRun
 
 SECONDS_VARIABLE = "BUG_HUNTER_TRACE_SECONDS"
 MAX_SECONDS = 86_400
 _STDERR = 2
+_SHIMMED = ("go", "cargo")
+_SHIM = (
+    f"import sys; sys.path.append({settings.FOLDER!a}); "
+    "from bug_hunter_recorder.shim import main; main(*sys.argv[1:])"
+)
 
 
 class Recorder:
     """Receives events in a private folder. It can serve several commands."""
 
     def __init__(self, root: Path, folder: Path, options: Mapping[str, int]) -> None:
-        self._folder, self._started, self._key = folder, time.time(), os.urandom(16).hex()
+        self.folder, self._started, self._key = folder, time.time(), os.urandom(16).hex()
         self._settings = {"root": str(root), "folder": str(folder), "key": self._key, **options}
 
     def inject(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """The environment in which pytest loads the recorder."""
+        """The environment in which Python's and Node's test runners load the recorder."""
         return settings.inject(environment, self._settings)
 
     @property
     def event_files(self) -> list[Path]:
-        """One for each pytest process that loaded it."""
-        return sorted(self._folder.glob(f"*{channel.SUFFIX}"))
+        """One for each process that loaded it."""
+        return sorted(self.folder.glob(f"*{channel.SUFFIX}"))
+
+    def sessions(self) -> list[list[Event]]:
+        return [list(channel.read(file, self._key)) for file in self.event_files]
 
     def read(self, status: int) -> TestRun:
-        sessions = [list(channel.read(file, self._key)) for file in self.event_files]
-        return assemble(sessions, self._started, status)
+        """What pytest and unittest sent. Other runners leave reports, which `record` reads."""
+        return assemble(self.sessions(), self._started, status)
 
 
 @contextmanager
@@ -47,22 +57,45 @@ def start_recorder(root: Path, **options: int) -> Iterator[Recorder]:
 
 
 def record(root: Path, command: Sequence[str]) -> TestRun:
-    """Run `command`, which starts pytest, with its output on stderr.
+    """Run `command` with its output on stderr, and record every test runner that it starts.
 
-    After a failure, tests are run again with tracing.
+    After a failure, some tests are run again with tracing.
     """
     if not command:
         raise InputError("no test command was given", remedy="Try: scan -- python -m pytest")
-    with start_recorder(root, **_budget()) as recorder:
-        status = _run(root, command, recorder.inject(os.environ))
-        if recorder.event_files:
-            return recorder.read(status)
+    budget, started = _budget(), time.time()
+    with start_recorder(root, **budget) as recorder:
+        status = _run(root, command, _with_shims(recorder.inject(os.environ), recorder.folder))
+        sessions = recorder.sessions()
+        if any(event["kind"] == "launch" for session in sessions for event in session):
+            from bug_hunter.testing.tracing.launches import read_and_trace
+
+            return read_and_trace(root, sessions, started, status, trace=budget.get("seconds") != 0)
+        if sessions:
+            return assemble(sessions, started, status)
     raise IncompleteError(
         f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status}"
-        " before a pytest session started with the recorder in it",
-        remedy="Read its output above. The command must run pytest and pass on PYTHONPATH,"
-        f" PYTEST_PLUGINS and {settings.VARIABLE}. For other test runners, use --junit FILE.",
+        " before it started a test runner with the recorder in it",
+        remedy="Read its output above. The command must start pytest, unittest, Django's tests,"
+        " vitest, jest, `node --test`, `go test` or `cargo test` on this machine, and pass on its"
+        " environment. For other test runners, use --junit FILE.",
     )
+
+
+def _shim(folder: str, program: str) -> list[str]:
+    return [sys.executable, "-I", "-S", "-c", _SHIM, folder, program]
+
+
+def _with_shims(environment: dict[str, str], folder: Path) -> dict[str, str]:
+    """Puts our stand-ins first on PATH, where a script or a makefile finds them."""
+    shims = folder / "shims"
+    shims.mkdir()
+    for program in filter(shutil.which, _SHIMMED):
+        (shims / program).write_text(
+            f'#!/bin/sh\nexec {shlex.join(_shim(str(shims), program))} "$@"\n'
+        )
+        (shims / program).chmod(0o700)
+    return {**environment, "PATH": os.pathsep.join([str(shims), *os.get_exec_path(environment)])}
 
 
 def _budget() -> dict[str, int]:
@@ -76,9 +109,13 @@ def _budget() -> dict[str, int]:
 def _run(root: Path, command: Sequence[str], environment: Mapping[str, str]) -> int:
     # `env PYTHONPATH=src pytest` would put the recorder out of reach.
     words = [
-        f"{word}{os.pathsep}{settings.FOLDER}" if word.startswith("PYTHONPATH=") else word
+        f"PYTHONPATH={settings.python_path(word.partition('=')[2])}"
+        if word.startswith("PYTHONPATH=")
+        else word
         for word in command
     ]
+    if Path(words[0]).stem in _SHIMMED and shutil.which(words[0]):  # by its path, or on Windows
+        words[:1] = _shim(os.get_exec_path(environment)[0], words[0])
     folder = None if Path.cwd().is_relative_to(root.resolve()) else root
     try:  # Not `processes.run`: the command keeps the terminal, for its output and a debugger.
         return subprocess.call(words, cwd=folder, env=environment, stdout=_STDERR)

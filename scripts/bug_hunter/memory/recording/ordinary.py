@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pytest
@@ -46,19 +45,12 @@ def start_recording(config: pytest.Config, root: Path) -> None:
         os.environ[RECORDING_VARIABLE] = str(root)
 
 
-def _loaded(project: ProjectCode) -> list[str]:
-    """The project's files that this process has imported."""
-    modules = [module for module in [*sys.modules.values()] if type(module) is ModuleType]
-    files = (vars(module).get("__file__") for module in modules)
-    return [*filter(None, (project.relative(file) for file in files if isinstance(file, str)))]
-
-
 class _Worker:
     def __init__(self, root: Path) -> None:
         self._project = ProjectCode(root)
 
     def pytest_sessionfinish(self, session: Any) -> None:
-        session.config.workeroutput[_LOADED] = _loaded(self._project)
+        session.config.workeroutput[_LOADED] = self._project.loaded()
 
 
 class _Recording:
@@ -79,7 +71,7 @@ class _Recording:
         if not run.results:
             return
         try:
-            spool.deposit(self._root, run, _loaded(self.project) + self._loaded_by_workers)
+            spool.deposit(self._root, run, self.project.loaded() + self._loaded_by_workers)
             self._store_if_urgent(run)
         except (BugHunterError, OSError, subprocess.TimeoutExpired) as error:
             _warn(error)

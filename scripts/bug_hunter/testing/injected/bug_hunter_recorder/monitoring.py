@@ -16,6 +16,7 @@ _FINDER, _WATCHER = 3, 4
 # Watching may add this share to the tests' time, at about this cost for each function of a test.
 SHARE, SECONDS_PER_FUNCTION = 0.02, 2e-6
 FREE_SECONDS = 0.002
+NOMINAL_SECONDS = 0.003  # what a test counts as where the clock must not matter
 
 
 class FunctionMonitor:
@@ -56,7 +57,7 @@ class FunctionMonitor:
         self._fired.append(id(code))
         return self._monitoring.DISABLE
 
-    def take(self, seconds: float) -> dict[str, list[int]]:
+    def take(self, seconds: float | None = None) -> dict[str, list[int]]:
         """A line of each function entered by the test that just took `seconds`.
 
         Empty if it was not watched: tests so quick that watching all of them would cost more
@@ -66,7 +67,7 @@ class FunctionMonitor:
         for key in self._fired if self._is_watching else ():
             _, file, line = self._places[key]
             lines.setdefault(file, []).append(line)
-        self._credit += SHARE * seconds
+        self._credit += SHARE * (NOMINAL_SECONDS if seconds is None else seconds)
         self._is_watching = self._credit > 0
         if self._is_watching:
             fired, self._fired = self._fired, []

@@ -8,6 +8,7 @@ import sys
 import traceback
 import zlib
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,7 +19,9 @@ MAX_FRAMES = 200
 _INSTALLED = frozenset({"site-packages", "dist-packages", "__pypackages__"})
 # Bound now: these run while a test may have replaced them, or the whole file system.
 _normcase, _SEPARATOR = os.path.normcase, os.sep
-_HERE = str(Path(__file__).parent)
+_open, _read, _close = os.open, os.read, os.close
+_HERE = str(Path(__file__).parent.parent)
+_LONGEST_SOURCE = 1 << 24
 
 
 class ProjectCode:
@@ -26,6 +29,17 @@ class ProjectCode:
         self.root = root.resolve()
         self._prefixes = {_normcase(str(path / "_"))[:-1] for path in (root, self.root)}
         self._known: dict[str, str] = {}
+        self.start = Path.cwd()
+        # Where each top-level name would be imported from, if the project were not installed.
+        tops = [top for top in (self.root, self.start) if self.root in (top, *top.parents)]
+        homes = [top / name for top in tops for name in ("", "lib", "src")]
+        self._homes = {
+            path.name: str(home)
+            for home in homes
+            for path in home.glob("*")
+            if not path.name.startswith("test")
+        }
+        self.outdated = ""  # a file of the project whose installed copy ran, and differs from it
 
     def add_alias(self, folder: str) -> None:
         """Accept an entry of `sys.path` that reaches the project through a symbolic link."""
@@ -43,6 +57,23 @@ class ProjectCode:
         return found
 
     def _find(self, filename: str) -> str:
+        parts = filename.split(_SEPARATOR)
+        installed = [at for at, part in enumerate(parts[:-1]) if part in _INSTALLED]
+        original = installed and self._find_original(filename, parts[installed[-1] + 1 :])
+        return original or self._find_inside(filename)
+
+    def _find_original(self, filename: str, inside: list[str]) -> str:
+        """tox tests an installed copy. That is the project's code if it has the same text."""
+        if inside[0] not in self._homes or not filename.endswith(".py"):
+            return ""
+        original = _SEPARATOR.join([self._homes[inside[0]], *inside])
+        text, file = _content(original), self._find_inside(original)
+        if text is not None and text != _content(filename):
+            self.outdated = self.outdated or file
+            return ""
+        return "" if text is None else file
+
+    def _find_inside(self, filename: str) -> str:
         for prefix in self._prefixes:
             if _normcase(filename).startswith(prefix) and not filename.startswith(_HERE):
                 parts = _collapse(filename[len(prefix) :].split(_SEPARATOR))
@@ -52,6 +83,12 @@ class ProjectCode:
     def source_of(self, code: CodeType) -> str:
         file = self.relative(code.co_filename)
         return file if file.endswith(".py") else ""
+
+    def loaded(self) -> list[str]:
+        """The project's files that this process has imported."""
+        modules = [module for module in [*sys.modules.values()] if type(module) is ModuleType]
+        files = (vars(module).get("__file__") for module in modules)
+        return [*filter(None, (self.relative(file) for file in files if isinstance(file, str)))]
 
     def frames(self, error: BaseException) -> list[list[Any]]:
         """The project's frames, innermost last. An original cause counts as deeper."""
@@ -65,6 +102,17 @@ class ProjectCode:
                 places.append((self.relative(link.filename), link.lineno or 1, "<module>"))
             found += [[file, line or 1, name] for file, line, name in places if file]
         return found[-MAX_FRAMES:]
+
+
+def _content(filename: str) -> bytes | None:
+    try:
+        descriptor = _open(filename, os.O_RDONLY)
+    except OSError:
+        return None
+    try:
+        return _read(descriptor, _LONGEST_SOURCE)
+    finally:
+        _close(descriptor)
 
 
 def _collapse(parts: list[str]) -> list[str]:
@@ -92,7 +140,13 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         link = next((e for e in (*members, link.__cause__, context) if e is not None), None)
 
 
-def environment() -> str:
+def surroundings(project: ProjectCode) -> dict[str, str]:
+    """What the tests ran with, for the event that ends a session."""
+    project.loaded()
+    return {"environment": _environment(), "outdated": project.outdated}
+
+
+def _environment() -> str:
     """A checksum of this Python's version and of the packages that are installed for it."""
     folders = [Path(entry) for entry in map(str, sys.path) if Path(entry).name in _INSTALLED]
     packages = sorted(path.name for folder in folders for path in folder.glob("*-info"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .monitoring import FunctionMonitor
-from .project_code import ProjectCode, describe, environment
+from .project_code import ProjectCode, describe, surroundings
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
@@ -23,9 +23,14 @@ _DETAILS = "bug_hunter"
 _SEVERITY = {"passed": 0, "skipped": 1, "failed": 2}
 
 
-def install(config: Any, project: ProjectCode, send: Callable[[Event], None] | None) -> None:
-    """Observe tests here, and report them unless this is an xdist worker (`send` is None)."""
-    config.pluginmanager.register(Observer(project), OBSERVER_NAME)
+def install(
+    config: Any, project: ProjectCode, send: Callable[[Event], None] | None, *, timed: bool = True
+) -> None:
+    """Observe tests here, and report them unless this is an xdist worker (`send` is None).
+
+    Without `timed`, nothing that is recorded depends on how long the tests took.
+    """
+    config.pluginmanager.register(Observer(project, timed), OBSERVER_NAME)
     if send is not None:
         config.pluginmanager.register(Reporter(config, project, send))
 
@@ -40,8 +45,8 @@ def failure(project: ProjectCode, error: BaseException) -> Event:
 class Observer:
     """Runs where the tests run, and adds what only that process knows to each report."""
 
-    def __init__(self, project: ProjectCode) -> None:
-        self._project = project
+    def __init__(self, project: ProjectCode, timed: bool) -> None:
+        self._project, self._timed = project, timed
         self._monitor: FunctionMonitor | None = None
         self._calls: dict[str, Any] = {}  # by phase: some plugins log all three at the end
         self._seconds = 0.0
@@ -74,7 +79,10 @@ class Observer:
         if self._monitor:
             self._seconds += report.duration
             if report.when == "teardown":
-                lines, self._seconds = self._monitor.take(self._seconds), 0.0
+                lines, self._seconds = (
+                    self._monitor.take(self._seconds if self._timed else None),
+                    0.0,
+                )
                 setattr(report, _DETAILS, {**getattr(report, _DETAILS, {}), "lines": lines})
 
     def pytest_unconfigure(self) -> None:
@@ -108,14 +116,14 @@ class Reporter:
         if report.failed:
             result = self._new_result(report.nodeid)
             self._add(result, report)
-            self._send({**result, "collection": True})
+            self._send({**result, "cause": "load"})
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         for result in self._open.values():
             if result["outcome"] == "failed":
                 self._send(result)
-        self._send({"kind": "finished", "status": int(exitstatus), "environment": environment()})
+        self._send({"kind": "finished", "status": int(exitstatus), **surroundings(self._project)})
 
     def _identity(self, nodeid: str) -> Event:
         path, separator, rest = nodeid.partition("::")
@@ -127,12 +135,11 @@ class Reporter:
         return {"id": f"{file or path or '.'}{separator}{rest}", "file": file}
 
     def _new_result(self, nodeid: str) -> Event:
-        start = {"kind": "result", "nodeid": nodeid, "outcome": "passed", "seconds": 0.0}
+        start = {"kind": "result", "nodeid": nodeid, "outcome": "passed"}
         return {**start, **self._identity(nodeid)}
 
     def _add(self, result: Event, report: Any) -> None:
         details = getattr(report, _DETAILS, {})
-        result["seconds"] += getattr(report, "duration", 0.0)
         if details.get("lines"):
             result["lines"] = details["lines"]
         if report.outcome == "rerun":  # pytest-rerunfailures will try again.
@@ -141,3 +148,14 @@ class Reporter:
             result["outcome"] = report.outcome
             if report.failed:
                 result.update({"message": str(report.longrepr), **details})
+                result.update(output=_output(report), cause=_cause(report, result["message"]))
+
+
+def _output(report: Any) -> str:
+    return "\n".join([str(report.longrepr), *(f"{name}\n{text}" for name, text in report.sections)])
+
+
+def _cause(report: Any, message: str) -> str:
+    if message.startswith(("Failed: Timeout >", "Failed: Timeout (>")):  # pytest-timeout
+        return "hang"
+    return "setup" if getattr(report, "when", "") in ("setup", "teardown") else "test"

@@ -37,7 +37,7 @@ class RecordedProcess:
     def send(self, event: Event) -> None:
         if self._writer is None:
             self._writer = Writer(Path(self.settings["folder"]), self.settings["key"])
-        is_test = event["kind"] == "result" and "collection" not in event
+        is_test = event["kind"] == "result" and event.get("cause") != "load"
         self._writer.send(event, wait=is_test and event["outcome"] != "failed")
         if is_test:
             self.results.append(event)
@@ -50,14 +50,16 @@ class RecordedProcess:
             file = self.project.relative(str(error.path))
             result = {"id": file or str(error.path), "file": file, "outcome": "failed"}
             details = reporting.failure(self.project, error)
-            self.send({"kind": "result", "collection": True, **result, **details})
+            self.send({"kind": "result", "cause": "load", **result, **details})
             self.send({"kind": "finished", "status": int(pytest.ExitCode.TESTS_FAILED)})
 
     def pytest_sessionstart(self, session: Any) -> None:
         is_worker = hasattr(session.config, "workerinput")
         if not is_worker:
             self.send({"kind": "started"})
-        reporting.install(session.config, self.project, None if is_worker else self.send)
+        reporting.install(
+            session.config, self.project, None if is_worker else self.send, timed=False
+        )
         # A pytest that a test starts is not ours to record. xdist's controller runs no test,
         # and needs the variables for its workers.
         if not session.config.pluginmanager.has_plugin("dsession"):
@@ -75,9 +77,9 @@ class RecordedProcess:
         failed = any(result["outcome"] == "failed" for result in self.results)
         wanted = self.settings.get("seconds") != 0 and not debugging
         if failed and wanted and self._status == pytest.ExitCode.TESTS_FAILED:
-            from .second_run import launch
+            from .second_run import launch_pytest
 
-            launch(self, config, suite_seconds=time.perf_counter() - self._started)
+            launch_pytest(self, config, suite_seconds=time.perf_counter() - self._started)
 
 
 def pytest_addoption(pluginmanager: Any) -> None:

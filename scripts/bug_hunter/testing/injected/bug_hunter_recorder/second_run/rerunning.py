@@ -9,27 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from _pytest.runner import CallInfo, runtestprotocol
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from .tracing import Attempt
 
+if TYPE_CHECKING:
     from ..project_code import ProjectCode
     from ..reporting import Wrapper
-
-    Tracer = Callable[..., Any]
-
-
-class Attempt:
-    """How one run of a test ended."""
-
-    def __init__(self) -> None:
-        self.failed = False
-        self.passed = False
-        self.error = ""
-        self.frame: list[Any] = []  # the outermost of the project's: the line of the test
-
-    @property
-    def place(self) -> tuple[str, list[Any]]:
-        return self.error, self.frame
+    from .tracing import Tracer
 
 
 class _NextTest:
@@ -46,6 +31,8 @@ class _NextTest:
 
 
 class Rerunner:
+    overhead = 400
+
     def __init__(self, project: ProjectCode) -> None:
         self._project = project
         self._attempt = Attempt()
@@ -111,11 +98,5 @@ class Rerunner:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         outcome = yield
-        attempt = self._attempt
-        if not outcome.get_result().failed or attempt.failed:
-            return
-        attempt.failed = True
-        if call.excinfo is not None:
-            error = call.excinfo.value
-            attempt.error = type(error).__name__
-            attempt.frame = next(iter(self._project.frames(error)), [])
+        if outcome.get_result().failed:
+            self._attempt.fail(call.excinfo and call.excinfo.value, self._project)

@@ -1,24 +1,21 @@
-"""Which tests to run again first, since time may not allow all of them."""
+"""Which tests to run again first, since the budget may not allow all of them."""
 
 from __future__ import annotations
 
+import math
 import re
-import statistics
 from collections import Counter
 from typing import Any, NamedTuple
 
 MAX_FAILING = 40
 # How many cases of a failing test's own function, and tests of its file, come before all others.
 SIBLINGS, NEIGHBOURS = 25, 40
-# Other tests that take this many times the median come last.
-SLOW_FACTOR = 3
 
 
 class Test(NamedTuple):
     item: Any
     id: str
     outcome: str
-    seconds: float
     frame: list[Any]  # where in the test it failed
 
     @property
@@ -32,7 +29,8 @@ class Test(NamedTuple):
 
     @property
     def words(self) -> set[str]:
-        return set(re.findall("[a-z]{3,}", self.family.partition("::")[2].lower()))
+        words = re.findall("[A-Z][a-z]{2,}|[a-z]{3,}", self.family.partition("::")[2])
+        return {word.lower() for word in words}
 
 
 def failing(tests: list[Test]) -> list[Test]:
@@ -58,14 +56,13 @@ def passing(tests: list[Test]) -> list[Test]:
     neighbours = sorted(
         (test for test in passed if test.family not in families and not in_family[test.id]),
         key=lambda test: (
-            -sum(1 / rarity[w] for w in test.words & words) - 0.1 * (test.file in files)
+            -math.fsum(1 / rarity[w] for w in test.words & words) - 0.1 * (test.file in files)
         ),
     )
-    slow = SLOW_FACTOR * statistics.median([test.seconds for test in passed] or [0])
     # Strides keep neighbours in order, so that they share their module's fixtures.
     rest = sorted(
         enumerate(passed),
-        key=lambda pair: (pair[1].seconds > slow, in_family[pair[1].id].bit_length(), pair[0] % 4),
+        key=lambda pair: (in_family[pair[1].id].bit_length(), pair[0] % 4),
     )
     ordered = [*siblings[:SIBLINGS], *neighbours[:NEIGHBOURS], *(test for _, test in rest)]
     return list({test.id: test for test in ordered}.values())

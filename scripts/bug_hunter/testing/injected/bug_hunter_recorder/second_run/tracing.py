@@ -7,22 +7,19 @@ import inspect
 import linecache
 import re
 import sys
-import time
 from collections import Counter
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..project_code import ProjectCode, inner_line
-from .rerunning import Attempt
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from types import CodeType, FrameType
 
     from ..channel import Event
-    from .rerunning import Tracer
     from .selection import Test
 
+    Tracer = Callable[..., Any]
     # A step from line to line, (function, 12, 14), or a value, (function, "strict", "True").
     Fact = tuple[int, Any, Any]
 
@@ -33,15 +30,38 @@ MAX_STEPPED_CALLS, MAX_VALUED_CALLS = 400, 40
 _SIZED = {id(kind) for kind in (str, bytes, list, tuple, dict, set, frozenset)}
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
-STEPS_BETWEEN_CLOCK_CHECKS = 4096
+# A test goes on untraced after this many calls and steps, in any code.
+MAX_FAILING_EVENTS, MAX_PASSING_CALLS = 1_000_000, 200_000
+_STEPS_PER_CALL = 4
 _CHECK = re.compile(r"\s*(assert\b|self\.assert|with .*(raises|warns|assert)\w*\()")
-# pytest calls these once an assertion has failed. The `__repr__` they run is no part of the test.
-_ASSERTION_HELPERS = ("_saferepr", "_call_reprcompare")
+# Runners call these once an assertion has failed. The `__repr__` they run is no part of the test.
+_ASSERTION_HELPERS = {
+    "_saferepr": "_pytest",
+    "_call_reprcompare": "_pytest",
+    "safe_repr": "unittest",
+}
 # Once this many passing tests share every fact of a function, only its calls are counted.
 ENOUGH_PASSES = 12
 
-# Wrapped, because freezegun replaces `perf_counter` in every module that holds it.
-clock = partial(time.perf_counter)
+
+class Attempt:
+    """How one run of a test ended."""
+
+    def __init__(self) -> None:
+        self.failed = False
+        self.passed = False
+        self.error = ""
+        self.frame: list[Any] = []  # the outermost of the project's: the line of the test
+
+    def fail(self, error: BaseException | None, project: ProjectCode) -> None:
+        if error is not None and not self.failed:
+            self.error = type(error).__name__
+            self.frame = next(iter(project.frames(error)), [])
+        self.failed = True
+
+    @property
+    def place(self) -> tuple[str, list[Any]]:
+        return self.error, self.frame
 
 
 def shape_of(value: Any) -> str:
@@ -132,7 +152,7 @@ class Functions:
 class FailureTrace:
     """What one failing test shows: its facts, and which functions call which."""
 
-    def __init__(self, test: Test, functions: Functions, until: float) -> None:
+    def __init__(self, test: Test, functions: Functions) -> None:
         self.test = test
         self.attempt = Attempt()
         self.complete = True
@@ -146,16 +166,18 @@ class FailureTrace:
         self.depths: dict[int, int] = {}
         self.checks_passed = 0
         self._functions = functions
-        self._until = until
-        self._steps = 0
+        self._all_calls = self._steps = 0
         self._has_failed = False
         self._open_check: tuple[int, int] | None = None
 
     def tracer(self, frame: FrameType, _event: str, _arg: object) -> Tracer | None:
+        self._all_calls += 1
+        if not self._has_room():
+            return None
         function = self._functions.lookup(frame.f_code)
         if function is None and frame.f_code.co_name in _ASSERTION_HELPERS:
-            self._has_failed |= "_pytest" in frame.f_code.co_filename
-        if function is None or self._has_failed or not self._has_time():
+            self._has_failed |= _ASSERTION_HELPERS[frame.f_code.co_name] in frame.f_code.co_filename
+        if function is None or self._has_failed:
             return None
         self.calls[function.index] += 1
         if self.calls[function.index] > MAX_STEPPED_CALLS:
@@ -198,15 +220,19 @@ class FailureTrace:
             self._open_check = (frame.f_lineno, indent)
 
     def _note(self, fact: Fact) -> None:
-        if self._has_time():
+        self._steps += 1
+        if self._has_room():
             self.facts.setdefault(fact, self.checks_passed)
 
-    def _has_time(self) -> bool:
-        self._steps += 1
-        if not self._steps % STEPS_BETWEEN_CLOCK_CHECKS and clock() > self._until:
+    def _has_room(self) -> bool:
+        if self._all_calls + self._steps > MAX_FAILING_EVENTS:
             self.complete = False
             sys.settrace(None)
         return self.complete
+
+    def work(self) -> tuple[int, int]:
+        """The calls that the test made, and about how many of them were followed."""
+        return self._all_calls, self._steps // _STEPS_PER_CALL
 
     @property
     def fails_as_before(self) -> bool:
@@ -260,15 +286,22 @@ class PassingCounts:
         self._values = _RareFacts(fact for fact in self.failing if not _is_step(fact))
         self._calls: dict[int, int] = {}
         self._seen: set[Fact] = set()
+        self.work: Callable[[], tuple[int, int]] = lambda: (0, 0)  # as in `FailureTrace`
 
-    def begin(self, until: float) -> Tracer:
+    def begin(self) -> Tracer:
         """A tracer for one passing test. This is the second run's hot path."""
         self._calls, self._seen = {}, set()
         calls, seen = self._calls, self._seen
         functions, by_id = self.functions, self.functions.by_id
         steps, values = self._steps.rare, self._values.rare
+        all_calls = followed = 0
+        self.work = lambda: (all_calls, followed)
 
         def trace(frame: FrameType, _event: str, _arg: object) -> Tracer | None:
+            nonlocal all_calls, followed
+            all_calls += 1
+            if all_calls > MAX_PASSING_CALLS:
+                sys.settrace(None)
             try:
                 function = by_id[id(frame.f_code)]
             except KeyError:
@@ -279,8 +312,9 @@ class PassingCounts:
             count = calls[index] = calls.get(index, 0) + 1
             valued = count <= MAX_VALUED_CALLS and index in values
             stepped = count <= MAX_STEPPED_CALLS and index in steps
-            if not (valued or stepped) or clock() > until:
+            if not (valued or stepped):
                 return None
+            followed += 1
             if valued:
                 seen.update(function.argument_facts(frame))
             frame.f_trace_lines = stepped

@@ -1,0 +1,123 @@
+"""Stands in for `go` and `cargo`, to keep a report of their tests. Neither has plugins."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .channel import Writer
+from .settings import VARIABLE, withdraw
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+_NO_PLAIN_TESTS = re.compile(r"--?(?:c|n|h|help|list|no-run|bench|fuzz)(?:=.*)?")
+_CARGO_NOISE = re.compile(r"-q|--quiet")  # would leave out the names of the tests
+
+
+def main(shims: str, program: str, *arguments: str) -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # The program gets it too, and decides.
+    settings = json.loads(os.environ.get(VARIABLE, "{}"))
+    inherited = dict(os.environ)
+    withdraw(os.environ)
+    search = os.pathsep.join(folder for folder in os.get_exec_path() if folder != shims)
+    command = [shutil.which(program, path=search) or program, *arguments]
+    actions = [word for word in arguments if not word.startswith(("-", "+"))]
+    if not settings or actions[:1] != ["test"] or any(map(_NO_PLAIN_TESTS.fullmatch, arguments)):
+        # A version manager may look for the real program on PATH, and must not find us again.
+        sys.exit(subprocess.call(command, env={**inherited, "PATH": search}))
+    runner = Path(program).stem
+    writer = Writer(Path(settings["folder"]), settings["key"])
+    report = writer.path.with_suffix(".report")
+    launch = {"runner": runner, "command": command, "cwd": str(Path.cwd()), "env": {**os.environ}}
+    writer.send({"kind": "launch", "report": str(report), **launch})
+    sys.exit((_go if runner == "go" else _cargo)(command, report))
+
+
+def _with(command: list[str], *options: str) -> list[str]:
+    place = command.index("test", 1) + 1
+    return [*command[:place], *options, *command[place:]]
+
+
+def _kept(lines: Iterable[bytes], report: Path) -> Iterator[bytes]:
+    with report.open("wb", buffering=0) as file:
+        for line in lines:
+            file.write(line)
+            yield line
+
+
+def _show(lines: Iterable[bytes]) -> None:
+    for line in lines:
+        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.flush()
+
+
+def _cargo(command: list[str], report: Path) -> int:
+    """Cargo names each target on stderr and its tests on stdout, so the two are joined."""
+    has_format = any(word.startswith("--message-format") for word in command)
+    command = [word for word in command if not _CARGO_NOISE.fullmatch(word)]
+    if not has_format:
+        command = _with(command, "--message-format=json-render-diagnostics")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        lines = _kept(process.stdout or (), report)
+        _show(line for line in lines if has_format or not line.startswith(b'{"reason":'))
+    return process.returncode
+
+
+def _go(command: list[str], report: Path) -> int:
+    words = [*os.environ.get("GOFLAGS", "").split(), *command]
+    flags = {word.lstrip("-").replace("=true", "") for word in words if word.startswith("-")}
+    with subprocess.Popen(_with(command, "-json"), stdout=subprocess.PIPE) as process:
+        lines = _kept(process.stdout or (), report)
+        _show(lines if "json" in flags else as_go_prints(lines, bool(flags & {"v", "test.v"})))
+    return process.returncode
+
+
+def as_go_prints(lines: Iterable[bytes], verbose: bool) -> Iterator[bytes]:
+    """What `go test` would have printed without `-json`."""
+    packages: dict[str, list[dict[str, Any]]] = {}
+    for line in lines:
+        if not line.startswith(b"{"):
+            yield line
+            continue
+        event = json.loads(line)
+        if verbose or "Package" not in event:
+            yield event.get("Output", "").encode(errors="replace")
+            continue
+        packages.setdefault(event["Package"], []).append(event)
+        if "Test" not in event and event["Action"] in ("pass", "fail", "skip"):
+            yield "".join(_summary(packages.pop(event["Package"]))).encode(errors="replace")
+    for events in packages.values():  # It was interrupted.
+        yield "".join(_summary(events)).encode(errors="replace")
+
+
+def _summary(events: list[dict[str, Any]]) -> Iterator[str]:
+    """A passing package has one line. A failing one has the log of each test that failed."""
+    printed = [(event.get("Test", ""), event["Output"]) for event in events if "Output" in event]
+    if events[-1]["Action"] in ("pass", "skip"):
+        yield from (text for _, text in printed[-1:])
+        return
+    fine = {event.get("Test") for event in events if event["Action"] in ("pass", "skip")}
+    failed: dict[str, list[str]] = {}
+    ending = []
+    for test, text in printed:
+        if text.startswith("=== ") or (test in fine and text.startswith(("--- ", "    "))):
+            continue
+        if test and text.startswith(("--- FAIL", "    ")):
+            log, indent = failed.setdefault(test, []), "    " * test.count("/")
+            log.insert(0 if text.startswith("---") else len(log), indent + text)
+        elif test in fine or (test and not failed.get(test, [""])[0].lstrip().startswith("---")):
+            yield text  # not logged but printed, which Go shows at once
+        else:
+            ending.append(text)
+    order = {event.get("Test"): place for place, event in reversed(list(enumerate(events)))}
+    for test in sorted(failed, key=lambda name: (order[name.partition("/")[0]], order[name])):
+        yield from failed[test]
+    yield from ending
