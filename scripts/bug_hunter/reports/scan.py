@@ -93,6 +93,10 @@ def diff_lines(terminal: Terminal, diff: Sequence[str], most: int) -> Iterator[s
         yield INDENT + terminal.paint(f"… {plural(len(diff) - most, 'more line')}", "dim")
 
 
+def _unloaded(run: RunSummary) -> int:
+    return int(str(run.get("unloaded", 0)))
+
+
 def outcome(terminal: Terminal, run: RunSummary) -> str:
     counts: list[tuple[int, str, Style]] = [
         (run["failed"], "failed", "red"),
@@ -101,6 +105,8 @@ def outcome(terminal: Terminal, run: RunSummary) -> str:
         (run["skipped"], "skipped", "dim"),
     ]
     parts = [terminal.paint(f"{count:,} {word}", style) for count, word, style in counts if count]
+    if unloaded := _unloaded(run):
+        parts.insert(0, terminal.paint(f"{plural(unloaded, 'file')} could not be loaded", "red"))
     return ", ".join(parts) or "no tests ran"
 
 
@@ -129,7 +135,7 @@ def _heading(scan: Scan, terminal: Terminal) -> Iterator[str]:
     for fix in run["fixed"][:_TESTS_SHOWN]:
         text = f"Fixed: the change to {fix['node']} made {plural(fix['tests'], 'test')} pass."
         yield terminal.wrap(text, "green")
-    if (earlier := scan["failing_tests"] - run["failed"]) > 0:
+    if (earlier := scan["failing_tests"] - run["failed"] - _unloaded(run)) > 0:
         text = f"{plural(earlier, 'test')} failed in an earlier run and did not pass since."
         yield terminal.wrap(text, "yellow")
 

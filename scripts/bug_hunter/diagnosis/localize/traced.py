@@ -49,11 +49,19 @@ def _spectrum_reason(group: FailureGroup, candidate: Candidate) -> str:
     what, step = "it ran", spectrum.best_step(candidate)
     if step is not None and spectrum.facts[step].passes < passes:
         _, start, end, passes = spectrum.facts[step]
-        what = f"it went from line {start} to {end}" if end else f"it returned on line {start}"
+        what = _describe_step(start, end)
         failing = group.counts[step]
     total = spectrum.traces.passing
     contrast = f" and {round(passes)} of {total} passing tests that were traced" if total else ""
     return f"{what} in {failing} of {len(group.traced)} failing tests{contrast}"
+
+
+def _describe_step(start: int | str, end: int | str) -> str:
+    if not end:
+        return f"it returned on line {start}"
+    if not start or start == end:
+        return f"it took a branch on line {end}"
+    return f"it went from line {start} to {end}"
 
 
 def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[GroupSuspect]]:
