@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bug_hunter.change.diff import NEW, OLD, parse_diff, read_diff
-from bug_hunter.change.patching import Patch
+from bug_hunter.change.file import Patch
 from bug_hunter.core.errors import InputError
 from bug_hunter.stages.shuffle_diff import shuffle_diff
 from support import Repo, read_json, script

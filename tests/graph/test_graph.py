@@ -1,6 +1,6 @@
 import pytest
 
-from bug_hunter.graph import load_graph, reading
+from bug_hunter.graph import build, load_graph
 from bug_hunter.graph.records import MAX_PARSED_BYTES
 
 CART = """\
@@ -88,8 +88,8 @@ def test_workers_agree_and_import_nothing_of_the_project(repo, monkeypatch):
     repo.write({"b.go": "package b\nfunc G() {}"})
     monkeypatch.chdir(repo.path)
     monkeypatch.setenv("PYTHONPATH", str(repo.path))
-    monkeypatch.setattr(reading, "BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(reading, "_cores", lambda: 2)
+    monkeypatch.setattr(build, "BYTES_PER_WORKER", 1)
+    monkeypatch.setattr(build, "_cores", lambda: 2)
     graph = load_graph(repo.path)
     assert graph.callees("a.py::f") == ["a.py::f2"]
     assert "b.go::G" in graph

@@ -20,7 +20,6 @@ def test_a_function_keeps_its_own_history_through_shifts_and_renames(repo):
     assert graph.history("new.py::g") == History(2)
     assert graph.history("new.py") == graph.churn()["new.py"] == History(4, 1, fix)
     assert graph.renames == {"old.py": "new.py"}
-    assert graph.co_changed("new.py") == {"notes.md": 2}
 
 
 def test_both_sides_of_a_merge_count(repo):

@@ -8,7 +8,7 @@ from pathlib import Path
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core import git
 from bug_hunter.core.files import MAX_SOURCE_BYTES
-from bug_hunter.graph.reading import SourceReader
+from bug_hunter.graph.build import SourceReader
 from bug_hunter.redaction import masked_path, masked_paths, real_path, redact_text
 
 _BINARY_SNIFF_BYTES = 8000  # as git does

@@ -28,6 +28,8 @@ _HEAD_VARIABLES = (
 # GitHub runs these on the default branch, though they are about another commit.
 _RELAYED_EVENTS = ("workflow_run", "check_suite", "check_run")
 
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+
 
 class CiBase(NamedTuple):
     revisions: list[str]  # the first one that the clone has is used
@@ -119,9 +121,6 @@ def _text_at(value: object, *keys: str) -> str:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
-
-
-_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 class Base(NamedTuple):

@@ -42,13 +42,12 @@ _MAX_NUL_SHARE_IN_TEXT = 0.02
 
 def require_repository(path: Path) -> Path:
     try:
-        return Path(
-            os.fsdecode(git.git(path, "rev-parse", "--show-toplevel")).rstrip("\r\n")
-        ).resolve()
+        top = os.fsdecode(git.git(path, "rev-parse", "--show-toplevel"))
     except git.GitError as error:
         raise InputError(
             str(error), remedy="Name a git repository with --repo, or a diff with --diff-file."
         ) from error
+    return Path(top.rstrip("\r\n")).resolve()
 
 
 def change_from_diff(

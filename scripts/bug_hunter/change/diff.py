@@ -20,6 +20,39 @@ from bug_hunter.core.terminal import COLOUR_CODE
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
 OLD, NEW = 0, 1  # the two sides of a diff, as indexes into a HunkLine
 
+_FIELD = re.compile(
+    rb"^(diff --git|---|\+\+\+|(?:rename|copy) (?:from|to)|(?:new|deleted) file mode) ([^\r\n]*)",
+    re.MULTILINE,
+)
+_MODE = re.compile(rb"^(?:index \S+|new mode|(?:new|deleted) file mode) (1[26])0000", re.MULTILINE)
+_BINARY_NAMES = re.compile(rb"Binary files (.+) and (.+) differ")
+_USUAL_PREFIX = re.compile(r"^[abciow12]/")
+# An escape that git writes. Any other backslash stands for itself.
+_ESCAPE = rb'(\\(?:[abfnrtv"\\]|[0-3][0-7]{2}))|\\'
+_NO_FILE = "/dev/null"
+_LONGEST_PATH = 4096
+
+_HEADER = re.compile(
+    rb"""^(?:
+        diff\ --git\ .*(?:\n|\Z)
+        (?:(?:(?:old|new|deleted|rename|copy|similarity|dissimilarity|index|---|\+\+\+)\ .*
+            |Binary\ files\ .*|GIT\ binary\ patch\r?)(?:\n|\Z))*
+      | ---\ .*\n\+\+\+\ .*(?:\n|\Z)
+      | Binary\ files\ .*\ differ\r?(?:\n|\Z)
+      | (?P<combined>diff\ --(?:cc|combined)\ )
+      | (?P<stray>@@\ -\d)
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@.*\n")
+_NOT_HUNK_BODY = re.compile(rb"\n[^ +\-\\\r\n]")
+# A mail's signature and the next file's header also start with dashes.
+_CHANGED_LINE = re.compile(rb"\+|-(?!-[ -]?\r?\n|-- )")
+_COLOURED = re.compile(rb"^\x1b\[[\d;]*m(?:diff |--- |commit )", re.MULTILINE)
+_COLOUR = re.compile(COLOUR_CODE.encode())
+_COLOUR_LOOKAHEAD = 1 << 16
+_REMEDY = "Make it again with `git diff`, or let bug-hunter collect it with --repo."
+
 
 class HunkLine(NamedTuple):
     old: int | None  # None for an added line
@@ -73,19 +106,6 @@ class Diff(NamedTuple):
     data: bytes
     preamble: memoryview
     files: list[FileDiff]
-
-
-_FIELD = re.compile(
-    rb"^(diff --git|---|\+\+\+|(?:rename|copy) (?:from|to)|(?:new|deleted) file mode) ([^\r\n]*)",
-    re.MULTILINE,
-)
-_MODE = re.compile(rb"^(?:index \S+|new mode|(?:new|deleted) file mode) (1[26])0000", re.MULTILINE)
-_BINARY_NAMES = re.compile(rb"Binary files (.+) and (.+) differ")
-_USUAL_PREFIX = re.compile(r"^[abciow12]/")
-# An escape that git writes. Any other backslash stands for itself.
-_ESCAPE = rb'(\\(?:[abfnrtv"\\]|[0-3][0-7]{2}))|\\'
-_NO_FILE = "/dev/null"
-_LONGEST_PATH = 4096
 
 
 def _names_and_status(header: bytes) -> tuple[str, str, Status]:
@@ -146,28 +166,6 @@ def _plain_path(old: str, new: str) -> str:
     old, new = old.rstrip(), new.rstrip()
     name = _common_path(old, new) or _USUAL_PREFIX.sub("", old if new == _NO_FILE else new)
     return name.removeprefix("./")
-
-
-_HEADER = re.compile(
-    rb"""^(?:
-        diff\ --git\ .*(?:\n|\Z)
-        (?:(?:(?:old|new|deleted|rename|copy|similarity|dissimilarity|index|---|\+\+\+)\ .*
-            |Binary\ files\ .*|GIT\ binary\ patch\r?)(?:\n|\Z))*
-      | ---\ .*\n\+\+\+\ .*(?:\n|\Z)
-      | Binary\ files\ .*\ differ\r?(?:\n|\Z)
-      | (?P<combined>diff\ --(?:cc|combined)\ )
-      | (?P<stray>@@\ -\d)
-    )""",
-    re.MULTILINE | re.VERBOSE,
-)
-_HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@.*\n")
-_NOT_HUNK_BODY = re.compile(rb"\n[^ +\-\\\r\n]")
-# A mail's signature and the next file's header also start with dashes.
-_CHANGED_LINE = re.compile(rb"\+|-(?!-[ -]?\r?\n|-- )")
-_COLOURED = re.compile(rb"^\x1b\[[\d;]*m(?:diff |--- |commit )", re.MULTILINE)
-_COLOUR = re.compile(COLOUR_CODE.encode())
-_COLOUR_LOOKAHEAD = 1 << 16
-_REMEDY = "Make it again with `git diff`, or let bug-hunter collect it with --repo."
 
 
 def read_diff(source: Path | None) -> bytes:

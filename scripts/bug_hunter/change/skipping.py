@@ -12,7 +12,7 @@ from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.config import CONFIG_NAME, Config, load_config
 from bug_hunter.languages import suffixes_of
-from bug_hunter.languages.lookalikes import suffix_of
+from bug_hunter.languages.file_kinds import suffix_of
 from bug_hunter.languages.test_code import is_test_or_example
 
 _BY_PATH = {

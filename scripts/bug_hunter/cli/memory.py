@@ -47,12 +47,12 @@ def run(args: Namespace) -> ExitCode:
 
 
 def _summary(imported: Imported) -> Iterator[str]:
-    arrival, left_out = imported.arrival, imported.arrival.left_out
+    source, left_out = imported.source, imported.source.left_out
     kinds = Counter[str](event.kind for event in imported.new if event.node or event.kind != "fix")
     parts = [plural(kinds[kind], kind) for kind in _NAMED_KINDS if kinds[kind]]
     parts += [f"{kinds['fix']:,} fix{'es' * (kinds['fix'] > 1)}"] if kinds["fix"] else []
     news = ", ".join(parts) or plural(len(imported.new), "event")
-    yield f"{arrival.name}: {f'added {news}' if imported.new else 'nothing new'}."
+    yield f"{source.name}: {f'added {news}' if imported.new else 'nothing new'}."
     if dismissed := sum(event.data.get("status") == "rejected" for event in imported.new):
         yield f"Reviews here now honour {plural(dismissed, 'dismissal')} from it."
     if left_out.plain_passes:
@@ -60,7 +60,7 @@ def _summary(imported: Imported) -> Iterator[str]:
     unplaced = [f"{name}: {why}" for name, why in left_out.unplaced.items()]
     yield from _listed("Could not be placed, and left out:", unplaced)
     yield from _listed("Could not be read, and left out:", left_out.unreadable)
-    yield from _listed("Not in this checkout, but kept:", arrival.absent)
+    yield from _listed("Not in this checkout, but kept:", source.absent)
 
 
 def _listed(heading: str, lines: Sequence[str]) -> Iterator[str]:

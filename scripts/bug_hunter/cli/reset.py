@@ -12,7 +12,7 @@ from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import printable, say
 from bug_hunter.diagnosis.inspection import has_memory, reset
-from bug_hunter.feedback.forgetting import forget, learnings_of
+from bug_hunter.feedback.forgetting import forget, learned_files_of
 from bug_hunter.stages.arguments import add_repo
 
 
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> ExitCode:
     root = project_of(args)
     question = f"Forget all runs, fixes, findings, dismissals and learned weights of {root}?"
-    if not (has_memory(root) or learnings_of(root)):
+    if not (has_memory(root) or learned_files_of(root)):
         say("Nothing is remembered about this project.")
     elif args.yes or _confirmed(question):
         staying, kept = forget(root), reset(root)

@@ -17,11 +17,11 @@ from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.output_folder import DEFAULT_FOLDER, stage_output
 from bug_hunter.feedback.decisions import record
 from bug_hunter.feedback.history import load_decisions
-from bug_hunter.feedback.ownership import Learning
-from bug_hunter.feedback.review_paths import ReviewPaths, find_review_paths, learning_in
+from bug_hunter.feedback.ownership import LearnedFiles
+from bug_hunter.feedback.review_paths import ReviewPaths, find_review_paths, learned_files_in
 from bug_hunter.stages.arguments import stream_path
 
-_USUAL = Learning(DEFAULT_FOLDER)
+_USUAL = LearnedFiles(DEFAULT_FOLDER)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -61,8 +61,8 @@ def run(args: Namespace) -> ExitCode:
 
 def _as_named(paths: ReviewPaths, history: Path | None, weights: Path | None) -> ReviewPaths:
     """Scripts spell out the usual places, and do not mean another project's files by that."""
-    if not Learning(DEFAULT_FOLDER).serves(paths.root):
+    if not LearnedFiles(DEFAULT_FOLDER).serves(paths.root):
         history = None if history and history.resolve() == _USUAL.history.resolve() else history
         weights = None if weights and weights.resolve() == _USUAL.weights.resolve() else weights
-    free = learning_in(DEFAULT_FOLDER, paths.root)
+    free = learned_files_in(DEFAULT_FOLDER, paths.root)
     return paths._replace(history=history or free.history, weights=weights or free.weights)

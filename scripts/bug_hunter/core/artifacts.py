@@ -34,12 +34,16 @@ def check_version(data: object, name: str) -> None:
         )
 
 
+def read_json(source: Path | None) -> Any:
+    """A JSON file of a version that this release reads. None is standard input."""
+    data = parse_json(read_text(source), source_name(source))
+    check_version(data, source_name(source))
+    return data
+
+
 def load(source: Path | None, schema: str) -> Any:
-    """Read an artifact, from standard input for None, and check it against its contract."""
-    name = source_name(source)
-    data = parse_json(read_text(source), name)
-    check_version(data, name)
-    schemas.require(data, schema, name)
+    """An artifact, checked against its contract."""
+    schemas.require(data := read_json(source), schema, source_name(source))
     return data
 
 

@@ -11,9 +11,9 @@ from bug_hunter.diagnosis.node_report import advice_for
 from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback import ignores
 from bug_hunter.feedback.decisions import Ruling, kept_answers
-from bug_hunter.feedback.resolution import resolver_for
+from bug_hunter.feedback.resolution import detector_for
 from bug_hunter.findings.identity import is_unedited, match, record_of
-from bug_hunter.findings.reranking import Boost, noting, reranked, with_notes
+from bug_hunter.findings.reranking import Boost, reranked, with_memory_error, with_notes
 from bug_hunter.findings.vote import conclusion
 from bug_hunter.graph import Graph
 from bug_hunter.memory.decided import Decisions, is_rejection
@@ -46,7 +46,7 @@ def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None
             if change:
                 answers = _answers_by_bucket(verdict, items, change, graph.root)
         except BugHunterError as error:
-            verdict = noting(verdict, error)
+            verdict = with_memory_error(verdict, error)
     comments = ignores.Ignores(change) if change else None
     notes: list[str] = []
 
@@ -112,7 +112,7 @@ def _answers_by_bucket(
     earlier = [answer["finding"] for answer in answers]
     return {
         items[new]["bucket_id"]: answers[old]
-        for old, new in match(earlier, current, resolver_for(verdict, change).file_of).items()
+        for old, new in match(earlier, current, detector_for(verdict, change).file_of).items()
         if answers[old]["decided_via"] != "fix" and is_unedited(earlier[old], current[new])
     }
 

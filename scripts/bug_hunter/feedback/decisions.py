@@ -5,7 +5,6 @@ through `record`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypedDict
@@ -16,7 +15,7 @@ from bug_hunter.core.output_folder import keep_from_git
 from bug_hunter.core.own_files import HISTORY_LOCK, HISTORY_NAME, WEIGHTS_NAME
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.feedback.history import Decision, Learned, learn
-from bug_hunter.feedback.ownership import claim
+from bug_hunter.feedback.ownership import mark_as_owned_by
 from bug_hunter.feedback.review_paths import ReviewPaths
 from bug_hunter.findings.identity import FindingRecord, record_of
 from bug_hunter.memory.decided import DecidedVia, decided_via
@@ -96,7 +95,7 @@ def count(
     """Add to the history and the weights alone, and mark both as the project's."""
     history, weights = paths.history, paths.weights
     is_new = history.name == HISTORY_NAME and not history.exists()
-    owner = partial(claim, weights, paths.root)
+    owner = partial(mark_as_owned_by, weights, paths.root)
     learned = learn(decisions, history, weights, once=once, claim=owner, prepare=prepare)
     if is_new:
         keep_from_git(history.parent, HISTORY_NAME, HISTORY_LOCK)
@@ -202,5 +201,5 @@ def kept_answers(root: Path) -> list[Ruling]:
         for answer in answers
         if (decision := latest.get(answer["finding"]["fingerprint"])) is None
         or decision.data["status"] == answer["status"]
-        or decision.time <= datetime.fromisoformat(answer["timestamp"]).timestamp()
+        or decision.time <= (clock.seconds_of(answer["timestamp"]) or 0)
     ]

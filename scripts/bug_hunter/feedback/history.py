@@ -9,7 +9,7 @@ import orjson
 
 from bug_hunter.core import artifacts, clock, schemas
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import read_text, source_name
+from bug_hunter.core.files import source_name
 from bug_hunter.core.locks import locked
 from bug_hunter.core.output_folder import refuse_planted_links
 from bug_hunter.findings.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, default_weight, rule_key
@@ -19,6 +19,8 @@ MOST_PER_RULE = 2  # towards its reviewer's weight, so that one noisy rule mutes
 _KEPT_FIELDS = ("agent", "status", "rule", "review_id", "bucket_id", "fingerprint", "timestamp")
 
 Totals = dict[str, int]  # accepted, rejected, total
+
+OWNER_FIELD = "learned_for"
 
 
 class Decision(TypedDict):
@@ -144,9 +146,6 @@ def _is_older(decision: Decision, counted: Decision) -> bool:
     return times[0] is not None and times[1] is not None and times[0] < times[1]
 
 
-OWNER_FIELD = "learned_for"
-
-
 class Owner(TypedDict):
     project: str  # a random id, which says nothing about the project or the machine
     inside: bool  # whether the file was written within that project's checkout
@@ -216,13 +215,11 @@ def load_history(path: Path) -> History:
 
 
 def load_decisions(source: Path | None) -> list[Decision]:
-    name = source_name(source)
-    data = artifacts.parse_json(read_text(source), name)
-    artifacts.check_version(data, name)
+    data = artifacts.read_json(source)
     rows = data.get("decisions", data) if isinstance(data, dict) else data
     if isinstance(rows, list):
         rows = [_tidy(row) if isinstance(row, dict) else row for row in rows if row]
-    schemas.require(rows, "decisions", name)
+    schemas.require(rows, "decisions", source_name(source))
     return cast(list[Decision], rows)
 
 

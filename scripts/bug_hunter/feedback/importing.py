@@ -19,7 +19,7 @@ from bug_hunter.memory.store import Store
 
 
 class Imported(NamedTuple):
-    arrival: MemoryImport
+    source: MemoryImport
     new: list[Event]
 
 

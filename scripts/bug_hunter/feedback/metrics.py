@@ -20,6 +20,9 @@ _STEPS = 100
 
 Decided = Sequence[tuple[float, bool]]  # a score, and whether the finding was real
 
+_HOUR = 3600
+_T = TypeVar("_T")
+
 
 class Point(TypedDict):
     threshold: float
@@ -53,10 +56,6 @@ def _point(decided: Decided, threshold: float) -> Point:
         "recall": round(right / real_ones, 4),
         "f1": round(2 * right / (len(passed) + real_ones), 4),
     }
-
-
-_HOUR = 3600
-_T = TypeVar("_T")
 
 
 class Row(TypedDict):

@@ -21,7 +21,7 @@ from bug_hunter.feedback.history import OWNER_FIELD, Owner
 PROJECT_ID, WEIGHTS_LINK, PLACES = "project-id", "weights", "learned-in"
 
 
-class Learning:
+class LearnedFiles:
     """The files in a folder that are named like a history and its weights."""
 
     def __init__(self, folder: Path) -> None:
@@ -84,7 +84,7 @@ class Learning:
         return not (is_from_reviews and (self.folder / PROJECT_LINK).exists())
 
     def _is_linked_from(self, root: Path) -> bool:
-        return follow(state_path(root) / WEIGHTS_LINK) == self.weights.resolve()
+        return read_link(state_path(root) / WEIGHTS_LINK) == self.weights.resolve()
 
     @cached_property
     def _host(self) -> Path | None:
@@ -110,8 +110,8 @@ def _fields(path: Path) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else {}
 
 
-def claim(weights: Path, root: Path | None) -> Owner | None:
-    """The mark for weights that a project is about to write. It can find them again afterwards."""
+def mark_as_owned_by(weights: Path, root: Path | None) -> Owner | None:
+    """Note where a project is about to write weights, and return the mark that they must carry."""
     if root is None or weights.name != WEIGHTS_NAME:  # under another name, they are an experiment
         return None
     with suppress(InputError):  # a checkout may be read-only
@@ -120,7 +120,7 @@ def claim(weights: Path, root: Path | None) -> Owner | None:
             write_text(state / PROJECT_ID, os.urandom(8).hex())
         if folder not in (places := places_of(root)):
             write_bytes(state / PLACES, b"\0".join(map(os.fsencode, [*places, folder])))
-        link(state / WEIGHTS_LINK, weights)
+        write_link(state / WEIGHTS_LINK, weights)
         nearest = next(each for each in (folder, *folder.parents) if each.exists())
         return Owner(project=_id_of(root), inside=is_same_project(git.top_level(nearest), root))
     return None
@@ -148,10 +148,10 @@ def is_same_project(one: Path | None, other: Path) -> bool:
     return one is not None and (one == other or state_path(one) == state_path(other))
 
 
-def link(path: Path, target: Path) -> None:
+def write_link(path: Path, target: Path) -> None:
     write_bytes(path, os.fsencode(target.resolve()))
 
 
-def follow(path: Path) -> Path | None:
+def read_link(path: Path) -> Path | None:
     target = Path(os.fsdecode(read_bytes(path))) if path.is_file() else None
     return target if target and target.is_absolute() and target.exists() else None

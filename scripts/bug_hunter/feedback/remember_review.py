@@ -11,7 +11,7 @@ from bug_hunter.feedback.ignores import Ignores
 from bug_hunter.feedback.review_paths import link_review, review_paths_at
 from bug_hunter.feedback.tracking import follow
 from bug_hunter.findings.identity import record_of
-from bug_hunter.findings.reranking import noting
+from bug_hunter.findings.reranking import with_memory_error
 from bug_hunter.graph import Graph
 from bug_hunter.memory.decided import Decisions, is_rejection
 from bug_hunter.memory.project_memory import Memory
@@ -44,7 +44,7 @@ def remember_review(
             ]
             record_rulings(review_paths_at(folder, graph.root), decisions)
     except BugHunterError as error:
-        return noting(verdict, error)
+        return with_memory_error(verdict, error)
     return verdict
 
 

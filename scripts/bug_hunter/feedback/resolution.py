@@ -35,7 +35,7 @@ class _File(NamedTuple):
 _NO_FILE = _File("", frozenset(), 0)
 
 
-class Resolver:
+class FixDetector:
     """Judges earlier findings by a review, and by the files as that review saw them."""
 
     def __init__(self, verdict: Verdict, read: Callable[[str], bytes | None]) -> None:
@@ -140,12 +140,12 @@ class Resolver:
         return self._files[path]
 
 
-def resolver_for(verdict: Verdict, change: Change) -> Resolver:
+def detector_for(verdict: Verdict, change: Change) -> FixDetector:
     def read(path: str) -> bytes | None:
         changed = change.by_path.get(path)
         return changed.new_text if changed else change.read_checkout(path)
 
-    return Resolver(verdict, read)
+    return FixDetector(verdict, read)
 
 
 def _parsed(data: bytes, path: str) -> _File:

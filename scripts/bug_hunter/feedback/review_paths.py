@@ -12,11 +12,11 @@ from bug_hunter.core.own_files import ARTIFACTS, PROJECT_LINK, tracked
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.feedback.ownership import (
     WEIGHTS_LINK,
-    Learning,
-    follow,
+    LearnedFiles,
     is_same_project,
-    link,
     project_at,
+    read_link,
+    write_link,
 )
 from bug_hunter.findings.loading import load_verdict
 
@@ -50,11 +50,11 @@ class ReviewPaths(NamedTuple):
         return load_verdict(self.verdict_path)
 
 
-def learning_folders_near(folder: Path, root: Path | None) -> Iterator[Learning]:
+def learned_files_near(folder: Path, root: Path | None) -> Iterator[LearnedFiles]:
     """The folders that may hold the history and weights for a review, in order of preference."""
-    last = root and follow(state_path(root) / WEIGHTS_LINK)
+    last = root and read_link(state_path(root) / WEIGHTS_LINK)
     places = (folder, DEFAULT_FOLDER, last and last.parent, _spare(folder, root))
-    return map(Learning, dict.fromkeys(filter(None, places)))
+    return map(LearnedFiles, dict.fromkeys(filter(None, places)))
 
 
 def review_paths_at(folder: Path, root: Path | None) -> ReviewPaths:
@@ -62,18 +62,18 @@ def review_paths_at(folder: Path, root: Path | None) -> ReviewPaths:
 
     Weights elsewhere that came with a repository's files are read, and never written.
     """
-    for each in learning_folders_near(folder, root):
+    for each in learned_files_near(folder, root):
         is_open = each.exists and each.takes_decisions_of(root)
         if is_open and (each.folder == folder or not each.is_committed):
             return ReviewPaths(folder, root, each.history, each.weights)
-    new = learning_in(folder, root)
+    new = learned_files_in(folder, root)
     return ReviewPaths(folder, root, new.history, new.weights)
 
 
-def learning_in(folder: Path, root: Path | None) -> Learning:
+def learned_files_in(folder: Path, root: Path | None) -> LearnedFiles:
     """The folder itself, or a spare one if its files belong to another project or program."""
-    usual = Learning(folder)
-    return usual if usual.takes_decisions_of(root) else Learning(_spare(folder, root))
+    usual = LearnedFiles(folder)
+    return usual if usual.takes_decisions_of(root) else LearnedFiles(_spare(folder, root))
 
 
 def _spare(folder: Path, root: Path | None) -> Path:
@@ -85,7 +85,7 @@ def find_review_paths(folder: Path | None = None, repo: Path | None = None) -> R
     here = git.checkout_at(repo or Path.cwd())
     if folder is None:
         known = [review_folder(DEFAULT_FOLDER)] if repo is None else []
-        last = follow(state_path(here) / _REVIEW_LINK)
+        last = read_link(state_path(here) / _REVIEW_LINK)
         known += [last] if last and _may_be_of(last, here) else []
         verdicts = [path for each in known if (path := each / ARTIFACTS["verdict"]).is_file()]
         newest = max(verdicts, key=lambda path: path.stat().st_mtime, default=None)
@@ -97,8 +97,8 @@ def find_review_paths(folder: Path | None = None, repo: Path | None = None) -> R
 
 
 def link_review(folder: Path, root: Path) -> None:
-    link(folder / PROJECT_LINK, root)
-    link(state_dir(root) / _REVIEW_LINK, folder)
+    write_link(folder / PROJECT_LINK, root)
+    write_link(state_dir(root) / _REVIEW_LINK, folder)
 
 
 def item_named(verdict: Verdict, name: str) -> VerdictItem:
@@ -119,7 +119,7 @@ def _number(bucket_id: str) -> str:
 
 def project_of(folder: Path) -> Path | None:
     """The project last reviewed there. A committed link is ignored: it could point anywhere."""
-    target = follow(folder / PROJECT_LINK)
+    target = read_link(folder / PROJECT_LINK)
     holder, name = (folder.parent, folder.name) if folder.is_symlink() else (folder, PROJECT_LINK)
     return None if target and tracked(holder, [name]) else target
 

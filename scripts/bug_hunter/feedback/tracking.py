@@ -13,7 +13,7 @@ from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem, all_item
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import printable
 from bug_hunter.feedback.decisions import Ruling, fix_of, latest_decisions, voters_key
-from bug_hunter.feedback.resolution import FileState, Resolver, resolver_for
+from bug_hunter.feedback.resolution import FileState, FixDetector, detector_for
 from bug_hunter.findings.gate import judge
 from bug_hunter.findings.identity import FindingRecord, match, record_of
 from bug_hunter.memory.events import Event
@@ -167,7 +167,7 @@ class _Comparison:
 
     def __init__(self, verdict: Verdict, change: Change, root: Path) -> None:
         self._verdict, self._change, self._root = verdict, change, root
-        self._resolver = resolver_for(verdict, change)
+        self._detector = detector_for(verdict, change)
         self._is_ancestor = cache(partial(_is_ancestor, root))
         stash = git.commit_of(root, "refs/stash")
         self._range = _Range(base=change.base, head=change.head, staged=change.staged, stash=stash)
@@ -179,7 +179,7 @@ class _Comparison:
         items: list[VerdictItem],
     ) -> tuple[list[FindingRecord], list[_FollowedFinding]]:
         """What was fixed, and what is open now."""
-        reported = match([each["finding"] for each in earlier], current, self._resolver.file_of)
+        reported = match([each["finding"] for each in earlier], current, self._detector.file_of)
         claims = {new: earlier[old].get("claim") for old, new in reported.items()}
         shown = [
             (current[index], claim_after(item, claims.get(index)))
@@ -198,7 +198,7 @@ class _Comparison:
 
     def _opened(self, now: FindingRecord, claim: Claim | None) -> _FollowedFinding:
         opened = _FollowedFinding(
-            finding=now, file=self._resolver.state_of(now["file"]), range=self._range
+            finding=now, file=self._detector.state_of(now["file"]), range=self._range
         )
         return {**opened, "claim": claim} if claim else opened
 
@@ -206,7 +206,7 @@ class _Comparison:
         then, now = gone["range"], self._range
         same_range = (then["base"], then["staged"]) == (now["base"], now["staged"])
         return (
-            self._resolver.is_fixed(gone["finding"], gone["file"], same_range=same_range)
+            self._detector.is_fixed(gone["finding"], gone["file"], same_range=same_range)
             and now["stash"] in (then["stash"], None)  # a new stash may hold the bug
             and self._continues(then)
             # Uncommitted work that has left the change may have gone to another branch.
@@ -215,7 +215,7 @@ class _Comparison:
         )
 
     def _is_in_change(self, finding: FindingRecord) -> bool:
-        return (self._resolver.file_of(finding) or finding["file"]) in self._change.by_path
+        return (self._detector.file_of(finding) or finding["file"]) in self._change.by_path
 
     def _covers_edits_since(self, gone: _FollowedFinding) -> bool:
         """An edit in a commit that nobody reviewed may have kept the bug in another form."""
@@ -224,7 +224,7 @@ class _Comparison:
         if was_rebased or self._is_ancestor(base, gone["range"]["head"]):
             return True
         old_text = next((f.old_text for f in self._change.files if f.old_path == path), None)
-        before = Resolver(self._verdict, lambda _: old_text)
+        before = FixDetector(self._verdict, lambda _: old_text)
         return before.state_of(path)["code"] == gone["file"]["code"]
 
     def _continues(self, then: _Range) -> bool:

@@ -10,7 +10,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.core.terminal import say
 from bug_hunter.feedback.ownership import project_at
-from bug_hunter.feedback.review_paths import learning_folders_near
+from bug_hunter.feedback.review_paths import learned_files_near
 from bug_hunter.findings.gate import set_gate
 from bug_hunter.findings.verdict import THRESHOLD, decide
 from bug_hunter.findings.weights import load_weights, parse_weights
@@ -57,7 +57,7 @@ def weights_for(
     if named:
         return _trusted_weights(named, change, distrust=distrust, is_named=True)
     root = root or project_at((change and change.root) or Path.cwd())
-    near = learning_folders_near(folder, root)
+    near = learned_files_near(folder, root)
     found = [each for each in near if each.weights.is_file() and each.serves(root)]
     weights: dict[str, float] = {}
     if learned := next((each for each in found if each.has_our_weights), None):

@@ -15,18 +15,16 @@ from bug_hunter.core.contracts import (
     VerdictItem,
     all_items,
 )
-from bug_hunter.core.files import read_text, source_name
+from bug_hunter.core.files import source_name
 from bug_hunter.findings.identity import fingerprints
 from bug_hunter.findings.verdict import DISPUTED, borderline_from, worst_severity
 from bug_hunter.findings.vote import conclusion
 
 
 def load_findings(source: Path | None) -> Findings:
-    name = source_name(source)
-    data = artifacts.parse_json(read_text(source), name)
-    artifacts.check_version(data, name)
+    data = artifacts.read_json(source)
     data = {"findings": data} if isinstance(data, list) else data
-    schemas.require(data, "findings", name)
+    schemas.require(data, "findings", source_name(source))
     _name_reviewers(data["findings"])
     return cast(Findings, data)
 

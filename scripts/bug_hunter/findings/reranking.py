@@ -38,7 +38,7 @@ def _boosted(item: VerdictItem, stage: str, boosts: list[Boost]) -> VerdictItem:
     }
 
 
-def noting(verdict: Verdict, error: BugHunterError) -> Verdict:
+def with_memory_error(verdict: Verdict, error: BugHunterError) -> Verdict:
     """A review goes on without its memory, and says so."""
     note = f"Failures and dismissals were not applied: {' '.join(str(error).splitlines())}"
     return with_notes(verdict, note)

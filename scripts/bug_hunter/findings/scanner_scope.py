@@ -9,9 +9,11 @@ from bug_hunter.change.model import Change
 from bug_hunter.findings.paths import PathResolver
 from bug_hunter.findings.scanners import Json, Place, Result, Scan, scans_in
 from bug_hunter.languages import suffixes_of
-from bug_hunter.languages.lookalikes import suffix_of
+from bug_hunter.languages.file_kinds import suffix_of
 from bug_hunter.redaction import masked_path
 from bug_hunter.redaction.paths import read_inside
+
+_ONLY_SECRETS = r"(?i)gitleaks|trufflehog|ggshield|detect.secrets|secretlint"
 
 
 def _suffixes(family: str) -> str:
@@ -41,7 +43,6 @@ _LANGUAGES = {
     "ps1 psm1": "psscriptanalyzer",
     "tf hcl": "terraform tflint tfsec checkov kics",
 }
-_ONLY_SECRETS = r"(?i)gitleaks|trufflehog|ggshield|detect.secrets|secretlint"
 
 
 def _files_read(

@@ -33,6 +33,28 @@ from bug_hunter.findings.weights import (
 
 _PERSONA_REMITS = {persona.name: persona.remit for persona in PERSONAS}
 
+MOST_SILENT = 50  # further ones add nothing
+SCORE_DIGITS = 4
+
+# The first n add up to SILENCE_COST * n ** SILENCE_EXPONENT.
+_SILENCE_COSTS = [
+    SILENCE_COST * ((n + 1) ** SILENCE_EXPONENT - n**SILENCE_EXPONENT) for n in range(MOST_SILENT)
+]
+
+Voices = Mapping[str, float]  # how much each reviewer counts, the highest first
+
+MOST_NAMED = 5
+
+_OUTCOMES: dict[Outcome, str] = {
+    "accepted": "Accepted: the score {score:g} reaches the threshold {threshold:g}",
+    "borderline": "Disputed: the score {score:g} is just under the threshold {threshold:g}",
+    "outvoted": "Disputed: it is critical and would pass alone, but the silence of others leaves "
+    "it at {score:g}, under the threshold {threshold:g}",
+    "unlocated": "Disputed: its place is neither in the diff nor in the checkout",
+    "below_threshold": "Rejected: the score {score:g} is under the threshold {threshold:g}",
+    "style": "Rejected: it is a remark on style, not a bug",
+}
+
 
 def analyzers_of(records: Iterable[ReviewerRecord]) -> frozenset[str]:
     return frozenset(record["name"] for record in records if record.get("kind") == "analyzer")
@@ -62,17 +84,6 @@ def _eligible_reviewers(
             for file in record.get("files", files[name]):
                 eligible[file, kind].add(name)
     return eligible
-
-
-MOST_SILENT = 50  # further ones add nothing
-SCORE_DIGITS = 4
-
-# The first n add up to SILENCE_COST * n ** SILENCE_EXPONENT.
-_SILENCE_COSTS = [
-    SILENCE_COST * ((n + 1) ** SILENCE_EXPONENT - n**SILENCE_EXPONENT) for n in range(MOST_SILENT)
-]
-
-Voices = Mapping[str, float]  # how much each reviewer counts, the highest first
 
 
 class Vote(NamedTuple):
@@ -172,19 +183,6 @@ def _count(votes: Mapping[str, Vote], ceiling: float, eligible: Voices) -> Tally
     if against := sum(map(mul, _SILENCE_COSTS, silent)):
         score = round(unopposed * in_favour / (in_favour + against), SCORE_DIGITS)
     return Tally(score, unopposed, votes, eligible)
-
-
-MOST_NAMED = 5
-
-_OUTCOMES: dict[Outcome, str] = {
-    "accepted": "Accepted: the score {score:g} reaches the threshold {threshold:g}",
-    "borderline": "Disputed: the score {score:g} is just under the threshold {threshold:g}",
-    "outvoted": "Disputed: it is critical and would pass alone, but the silence of others leaves "
-    "it at {score:g}, under the threshold {threshold:g}",
-    "unlocated": "Disputed: its place is neither in the diff nor in the checkout",
-    "below_threshold": "Rejected: the score {score:g} is under the threshold {threshold:g}",
-    "style": "Rejected: it is a remark on style, not a bug",
-}
 
 
 def explain(tally: Tally, outcome: Outcome, threshold: float) -> list[str]:

@@ -1,8 +1,4 @@
-"""Source and git history as a graph of functions. references/GRAPH.md is its manual.
-
-This package imports only the standard library, orjson and, lazily, tree-sitter: it runs inside
-projects that may shadow any other name.
-"""
+"""Source and git history as a graph of functions. references/GRAPH.md is its manual."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,27 +1,83 @@
-"""The records of a whole project, kept up to date at the cost of what changed."""
+"""Reading a whole project into records, and keeping them up to date at the cost of what changed."""
 
+import os
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 import orjson
 
+from bug_hunter.core.files import MAX_SOURCE_BYTES
 from bug_hunter.graph import cache, listing
 from bug_hunter.graph.affected import affected_words, files_mentioning, uses_mentioning
 from bug_hunter.graph.link import Linker, parents_in, subclasses_of
 from bug_hunter.graph.model import node_id
 from bug_hunter.graph.parsing import collector_paused
-from bug_hunter.graph.reading import SourceReader, read_records
-from bug_hunter.graph.records import EMPTY, Record, Records, pack, unpack
+from bug_hunter.graph.records import EMPTY, Record, Records, facts_of, pack, record_of, unpack
 from bug_hunter.graph.resolve import LimitError, Resolver
 from bug_hunter.languages import language_of, layout_of
-from bug_hunter.languages.facts import FILE_NODE, IMPORTS, digest
+from bug_hunter.languages.facts import FILE_NODE, IMPORTS, Facts, digest
+from bug_hunter.languages.layout import folder_of
+from bug_hunter.redaction import real_path
 from bug_hunter.redaction.paths import read_inside
 
+BYTES_PER_WORKER = 400_000  # less is parsed sooner than a process starts
+MAX_WORKERS = 8
 _CACHE = "graph"
 MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
+
+
+class SourceReader:
+    """Like `read_inside` for listed files, but checks each folder for links once."""
+
+    def __init__(self, root: Path) -> None:
+        self.prefix = f"{root}/"
+        self._is_linked = lru_cache(None)(self._through_link)
+
+    def _through_link(self, folder: str) -> bool:
+        if not folder:
+            return False
+        return os.path.islink(self.prefix + folder) or self._is_linked(folder_of(folder))  # noqa: PTH114
+
+    def read(self, path: str) -> bytes:
+        path = real_path(self.prefix, path)
+        if self._is_linked(folder_of(path)):
+            raise OSError(0, "it lies behind a symbolic link")
+        with open(self.prefix + path, "rb") as stream:  # noqa: PTH123
+            return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_SOURCE_BYTES) + 1)
+
+    def record(self, path: str) -> Record:
+        try:
+            source = self.read(path)
+        except OSError as error:
+            return record_of(Facts(problem=f"cannot be read: {error.strerror}", limit="work"), "")
+        return record_of(facts_of(path, source), digest(source))
+
+
+def read_records(root: Path, sizes: Mapping[str, int]) -> Records:
+    work = sum(size for path, size in sizes.items() if language_of(path))
+    workers = min(_cores(), MAX_WORKERS, work // BYTES_PER_WORKER)
+    reader = SourceReader(root)
+    if workers < 2:
+        return {path: reader.record(path) for path in sizes}
+    from concurrent.futures import ThreadPoolExecutor
+
+    paths = sorted(filter(language_of, sizes), key=sizes.__getitem__, reverse=True)
+    pool = ThreadPoolExecutor(workers)  # each thread keeps one parser process busy
+    try:
+        parsed = pool.map(reader.record, paths)
+        others = {path: reader.record(path) for path in sizes if not language_of(path)}
+        return others | dict(zip(paths, parsed, strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def load_records(root: Path) -> Records:

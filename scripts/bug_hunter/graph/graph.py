@@ -18,6 +18,8 @@ from bug_hunter.languages.facts import Limit, Symbol, digest
 
 _FILES_NAMED = 3
 
+STEPS = 4
+
 
 def load_graph(root: Path) -> "Graph":
     """The graph of the files under `root` as they are now."""
@@ -149,10 +151,6 @@ class Graph:
         files = filter(self._records.__contains__, self._log.touched)
         return {file: summarise(self._log.commits_of(file)) for file in files}
 
-    def co_changed(self, file: str) -> dict[str, int]:
-        """Other files, with the number of commits that they share with this one; most first."""
-        return {f: count for f, count in self._log.co_changed(file).items() if f in self._records}
-
     @cached_property
     def renames(self) -> dict[str, str]:
         """Paths that are gone, with the path that a commit moved their file to."""
@@ -174,9 +172,6 @@ def _merged(file: str, symbols: list[Symbol]) -> dict[str, Node]:
             identifier, file, shown, kind, language, start, end, is_test, body_hash
         )
     return nodes
-
-
-STEPS = 4
 
 
 def walk(

@@ -7,7 +7,6 @@ functions at once. Only a version that no patch leads to, such as one side of a 
 import os
 import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -24,7 +23,6 @@ from bug_hunter.graph.records import facts_of
 from bug_hunter.redaction import masked_paths
 
 MAX_COMMITS = 1000
-MAX_CO_CHANGED_FILES = 30  # a larger commit is a bulk edit, which says nothing about coupling
 OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}  # partial clones would fetch
 _COMMITS_CACHE = "commits"
 _FIX = re.compile(
@@ -35,6 +33,13 @@ _COSMETIC = re.compile(
     r"|\b(typos?|spelling|lint(er|ing)?|formatting|docs?|docstrings?|comments?|changelog|typing)\b",
     re.IGNORECASE,
 )
+
+MAX_COMMITS_PER_FILE = 60
+MAX_PARSED_VERSIONS = 8
+_COMMIT_LINE = re.compile(rb"(?m)^([0-9a-f]{40,64})\n")
+_BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
+
+_FUNCTIONS_CACHE = "functions"
 
 
 class Commit(NamedTuple):
@@ -68,22 +73,6 @@ class Log:
 
     def commits_of(self, file: str) -> list[Commit]:
         return [self.commits[index] for index in self.touched.get(file, ())]
-
-    def co_changed(self, file: str) -> dict[str, int]:
-        together = (self._files[index] for index in self.touched.get(file, ()))
-        counts = Counter(
-            f for files in together if len(files) <= MAX_CO_CHANGED_FILES for f in files
-        )
-        del counts[file]
-        return dict(counts.most_common())
-
-    @cached_property
-    def _files(self) -> list[list[str]]:
-        files: list[list[str]] = [[] for _ in self.commits]
-        for file, indexes in self.touched.items():
-            for index in indexes:
-                files[index].append(file)
-        return files
 
 
 def _load(root: Path) -> dict[str, Any]:
@@ -130,12 +119,6 @@ def _parse(output: bytes) -> dict[str, Any]:
         if old != path:
             renames[old] = current
     return {"commits": commits, "touched": touched, "renames": renames}
-
-
-MAX_COMMITS_PER_FILE = 60
-MAX_PARSED_VERSIONS = 8
-_COMMIT_LINE = re.compile(rb"(?m)^([0-9a-f]{40,64})\n")
-_BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 
 
 class _Hunk(NamedTuple):
@@ -215,9 +198,6 @@ def _before(hunks: list[_Hunk], span: _Span) -> _Span:
 def _last_starting_by(hunks: list[_Hunk], line: int) -> _Hunk:
     count = bisect_right(hunks, line, key=lambda hunk: hunk.new_start)
     return hunks[count - 1] if count else _Hunk(0, 0, 0, 0)
-
-
-_FUNCTIONS_CACHE = "functions"
 
 
 class FunctionLog:

@@ -15,6 +15,22 @@ from bug_hunter.core import git
 from bug_hunter.core.state import STATE_FOLDER
 from bug_hunter.redaction import masked_paths
 
+_ALWAYS_IGNORED = (
+    ".git",
+    ".hg",
+    ".svn",
+    STATE_FOLDER,
+    "node_modules",
+    "__pycache__",
+    "site-packages",
+)
+# bug-hunter, installed in the project as an agent's skill
+_OWN_COPIES = tuple(f".{a}/skills/bug-hunter/" for a in ("agents", "claude", "codex", "cursor"))
+_ENVIRONMENT_MARKER = "pyvenv.cfg"
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
+# A file this fresh could be edited again without its times changing. FAT ticks every 2 s.
+SETTLING_NS = 2_000_000_000
+
 
 class _Rule(NamedTuple):
     """A line of a .gitignore file. pathspec's regular expressions can take minutes on `*a*a*a…`."""
@@ -63,23 +79,6 @@ class IgnoreRules:
             if rule.matches(path, is_folder):
                 return not rule.negated
         return False
-
-
-_ALWAYS_IGNORED = (
-    ".git",
-    ".hg",
-    ".svn",
-    STATE_FOLDER,
-    "node_modules",
-    "__pycache__",
-    "site-packages",
-)
-# bug-hunter, installed in the project as an agent's skill
-_OWN_COPIES = tuple(f".{a}/skills/bug-hunter/" for a in ("agents", "claude", "codex", "cursor"))
-_ENVIRONMENT_MARKER = "pyvenv.cfg"
-_UNDECODABLE = re.compile("[\ud800-\udfff]")
-# A file this fresh could be edited again without its times changing. FAT ticks every 2 s.
-SETTLING_NS = 2_000_000_000
 
 
 def stamps(root: Path) -> dict[str, str]:

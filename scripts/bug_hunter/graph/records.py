@@ -8,8 +8,8 @@ import orjson
 from bug_hunter.graph.parsing import parse
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
+from bug_hunter.languages.file_kinds import has_misleading_suffix
 from bug_hunter.languages.javascript.layout import problem_in
-from bug_hunter.languages.lookalikes import is_foreign
 from bug_hunter.languages.test_code import is_test
 
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
@@ -54,7 +54,7 @@ def unpack(data: bytes) -> Records:
 
 def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
-    if language_of(path) is None or is_foreign(path, source):
+    if language_of(path) is None or has_misleading_suffix(path, source):
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
         if is_binary:
             return Facts()

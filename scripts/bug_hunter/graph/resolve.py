@@ -31,6 +31,9 @@ MAX_STEPS = 500_000  # for one file
 _Answer = TypeVar("_Answer")
 _PENDING = object()
 
+MODULE = "m"
+OPAQUE = "?"  # a name that exists, though what it holds is not known
+
 
 class LimitError(Exception):
     """One file takes too much work. The message says how."""
@@ -88,10 +91,6 @@ class Memo:
         if self._fallbacks_used == fallbacks_before:
             self._final[arguments] = found
         return found
-
-
-MODULE = "m"
-OPAQUE = "?"  # a name that exists, though what it holds is not known
 
 
 class Value(NamedTuple):

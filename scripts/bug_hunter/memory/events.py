@@ -7,8 +7,6 @@ from typing import Any, Literal
 
 import orjson
 
-from bug_hunter.redaction import redact_many
-
 # kind       node                     subject      meaning
 # snapshot   -                        its key      the code was in this state
 # move       the old id               the new id   a function was renamed or moved
@@ -73,6 +71,8 @@ def digest(value: object) -> bytes:
 
 def safe_ids(ids: Sequence[str]) -> dict[str, str]:
     """Each id as it may be stored. A short hash keeps redacted ids apart."""
+    from bug_hunter.redaction import redact_many  # reading the memory needs no redaction
+
     return {
         test: text if text == test else f"{text} {digest(test).hex()[:4]}"
         for test, text in zip(ids, redact_many(list(ids)), strict=True)

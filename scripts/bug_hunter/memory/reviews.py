@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bug_hunter.core.clock import seconds_of
 from bug_hunter.core.contracts import Verdict, VerdictItem, all_items
 from bug_hunter.findings.identity import Place, bug_of
 from bug_hunter.graph.model import file_of
@@ -20,7 +21,6 @@ from bug_hunter.redaction import redact_many, redact_text
 
 _LONGEST_TEXT = 1500
 _ROW_SECONDS = 1e-5  # between undated rows, so that the later row is the later decision
-_LATEST_YEAR = 253e9
 
 
 def remember_findings(verdict: Verdict, memory: Memory) -> None:
@@ -156,7 +156,7 @@ def _review_before(store: Store, dated: float | None) -> Event | None:
 def _seconds(timestamp: object) -> float | None:
     """None for a bare date. A time without a zone is local, as on the clock of whoever typed it."""
     if isinstance(timestamp, int | float):
-        return float(timestamp) if 0 < timestamp < _LATEST_YEAR else None
+        return seconds_of(timestamp)
     if not isinstance(timestamp, str) or ":" not in timestamp:
         return None
     try:

@@ -115,11 +115,8 @@ def moves_between(store: Store, graph: Graph, before: str, after: str) -> Iterat
         return
     missing = _missing_nodes(store, graph, vanished)
     successors = _Successors(store, graph, appeared)
-    for search in (
-        successors.by_body,
-        successors.by_name,
-        successors.by_similarity,
-    ):  # surest first
+    surest_first = successors.by_body, successors.by_name, successors.by_similarity
+    for search in surest_first:
         for node, body in sorted(missing.items()):
             if found := search(node, body):
                 successors.claimed.add(found.id)

@@ -30,6 +30,19 @@ _ACCOUNT = (
     r"""|\w\([^()]*, ?["'][a-z][a-z_.@-]{1,30}["'], ?["']$"""  # a host, a user, and then this
 )
 
+_REACH = 120  # characters
+_MAX_ROWS = 10_000
+_NEARBY_CANDIDATE = r"""(["'`])([\w!#$%&*+=?@^~/-]{12,128})\1|(?<!\S)([0-9a-f]{32,64})(?!\S)"""
+NEARBY_WORDS = ("login", "wallet(", "cookieparser", "client(", "algoliasearch(", ".init(")
+_SENSITIVE = "|".join(
+    (
+        r"passw|secret|(?:api|private).?key|token(?!iz)|credential|(?:api|auth)\(",
+        *map(re.escape, NEARBY_WORDS),
+    )
+)
+_DERIVED = r"hash|sha\d|md5|digest|checksum|commit|address|assert|expect|uuid"
+_IDENTIFIER = r"(?:id|name|user|ref|rev|type|sum|etag|nonce|version|page.?token|pub\w*)\W{1,6}$"
+
 
 def may_be_password(word: str) -> bool:
     """The quick test that keeps ordinary names away from the detector."""
@@ -52,20 +65,6 @@ def find_passwords(line: Line) -> Iterator[Hit]:
         has_sign = any(sign in word for sign in SIGNS)
         if (has_sign or pattern(_ACCOUNT).search(before)) and not pattern(_NOTATION).search(word):
             yield line.hit(start, end, "password", "shape")
-
-
-_REACH = 120  # characters
-_MAX_ROWS = 10_000
-_NEARBY_CANDIDATE = r"""(["'`])([\w!#$%&*+=?@^~/-]{12,128})\1|(?<!\S)([0-9a-f]{32,64})(?!\S)"""
-NEARBY_WORDS = ("login", "wallet(", "cookieparser", "client(", "algoliasearch(", ".init(")
-_SENSITIVE = "|".join(
-    (
-        r"passw|secret|(?:api|private).?key|token(?!iz)|credential|(?:api|auth)\(",
-        *map(re.escape, NEARBY_WORDS),
-    )
-)
-_DERIVED = r"hash|sha\d|md5|digest|checksum|commit|address|assert|expect|uuid"
-_IDENTIFIER = r"(?:id|name|user|ref|rev|type|sum|etag|nonce|version|page.?token|pub\w*)\W{1,6}$"
 
 
 def find_nearby(line: Line) -> Iterator[Hit]:

@@ -27,6 +27,17 @@ _INLINE_BODY = r"(?:\\+[rn]|&#\w+;)|([A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/)*+)"
 _FULL_WIDTH = 40
 _PUBLIC_FILES = (".crt", ".cer", ".pub", ".csr", ".svg", ".ipynb", ".sig", ".eml")
 
+_KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
+_PAYLOAD_LINE = rb"(?m)^[A-Za-z][!-~]{5,}(?=\r?$)"
+_PAYLOAD = rb"(literal|delta) (\d+)\r?\n((?:[A-Za-z][!-~]{5,}\r?\n)+)"
+_WIDE_RUN = rb"(?:[\t\n\r -~]\0){4,}"
+_HEAD_LINES = 8  # enough for the first bytes, after the compressor's own tables
+_LINE_BYTES = 52
+_MOST_SEARCHED_LINES = 5000  # decoding is slow
+_ALREADY_PACKED = 0.9  # images and archives do not shrink, and show no text
+_TINY_BYTES = 1024
+_MOST_BYTES = 8 << 20
+
 
 class Block(NamedTuple):
     hits: list[Hit]
@@ -122,18 +133,6 @@ def _wrapped(line: Line, body: str) -> Block:
 
 def _shows_key(edge: Line, line: Line) -> bool:
     return bool(pattern(_BEGIN if edge.first < line.first else _END).search(edge.lower))
-
-
-_KEY_STORES = ".p12 .pfx .jks .jceks .bks keystore .der .key .p8 .pk8 .ppk .kdbx .keytab .gpg .snk"
-_PAYLOAD_LINE = rb"(?m)^[A-Za-z][!-~]{5,}(?=\r?$)"
-_PAYLOAD = rb"(literal|delta) (\d+)\r?\n((?:[A-Za-z][!-~]{5,}\r?\n)+)"
-_WIDE_RUN = rb"(?:[\t\n\r -~]\0){4,}"
-_HEAD_LINES = 8  # enough for the first bytes, after the compressor's own tables
-_LINE_BYTES = 52
-_MOST_SEARCHED_LINES = 5000  # decoding is slow
-_ALREADY_PACKED = 0.9  # images and archives do not shrink, and show no text
-_TINY_BYTES = 1024
-_MOST_BYTES = 8 << 20
 
 
 def is_key_store(section: Section) -> bool:

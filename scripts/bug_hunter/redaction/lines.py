@@ -25,6 +25,17 @@ _SYNTAX: dict[str, Syntax] = {
     **dict.fromkeys(_CONFIG.split(), "config"),
 }
 
+_FILE_HEADER = (
+    rb"(?:diff --(?:git|cc|combined) (?P<names>.*)\n"
+    rb"(?:(?:index|old|new|deleted|mode|similarity|dissimilarity|rename|copy|Binary) .*\n)*+"
+    rb"(?:(?P<binary>GIT binary patch\r?\n)|(?:--- .*\n)++\+\+\+ .*\n)?"
+    rb"|--- (?P<old>(?:[^\t\n=':]|:\S)*+)(?:\t.*)?\n\+\+\+ (?P<new>.*)\n(?=@@))"
+)
+_BINARY_PAYLOAD = (
+    rb"(?:(?:literal|delta) \d+\r?\n(?:[A-Za-z][!-~]{5,65}(?:\r?\n|\Z))*+(?:\r?\n)?)*+"
+)
+_MAX_PARENTS = 16
+
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
@@ -111,18 +122,6 @@ class Line:
             if line.is_trailer:
                 return
             yield line
-
-
-_FILE_HEADER = (
-    rb"(?:diff --(?:git|cc|combined) (?P<names>.*)\n"
-    rb"(?:(?:index|old|new|deleted|mode|similarity|dissimilarity|rename|copy|Binary) .*\n)*+"
-    rb"(?:(?P<binary>GIT binary patch\r?\n)|(?:--- .*\n)++\+\+\+ .*\n)?"
-    rb"|--- (?P<old>(?:[^\t\n=':]|:\S)*+)(?:\t.*)?\n\+\+\+ (?P<new>.*)\n(?=@@))"
-)
-_BINARY_PAYLOAD = (
-    rb"(?:(?:literal|delta) \d+\r?\n(?:[A-Za-z][!-~]{5,65}(?:\r?\n|\Z))*+(?:\r?\n)?)*+"
-)
-_MAX_PARENTS = 16
 
 
 def normal_path(path: str) -> str:

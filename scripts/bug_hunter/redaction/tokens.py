@@ -61,19 +61,6 @@ _BY_PREFIX = {
 }
 PREFIXES = tuple(_BY_PREFIX)
 
-
-def known_token(text: str, start: int) -> tuple[int, str] | None:
-    """The end and kind of the provider's token that begins at `start`."""
-    if not text.startswith(PREFIXES, start):
-        return None
-    for prefix, (kind, body) in _BY_PREFIX.items():
-        if text.startswith(prefix, start) and (
-            match := pattern(body).match(text, start + len(prefix))
-        ):
-            return match.end(), kind
-    return None
-
-
 MIN_RUN = 16
 _MIN_UNNAMED = 20
 # Not the letter of an escape such as \n, nor the digits of one such as %3D.
@@ -129,6 +116,18 @@ _MEDIA = (
 )
 _DER_PRIVATE_KEY = r"MII...IBA[AD]|MIG.AgEA|M[HI].CAQEE|MC4CAQAw|b3BlbnNzaC1r"
 _DER_PUBLIC = r"MII...CC|MII[BC].jANBgkq|MIGfMA0G|MFkwEwYH|MCowBQYD|LS0tLS1CRUdJTiB(?:DRVJU|QVUJM)"
+
+
+def known_token(text: str, start: int) -> tuple[int, str] | None:
+    """The end and kind of the provider's token that begins at `start`."""
+    if not text.startswith(PREFIXES, start):
+        return None
+    for prefix, (kind, body) in _BY_PREFIX.items():
+        if text.startswith(prefix, start) and (
+            match := pattern(body).match(text, start + len(prefix))
+        ):
+            return match.end(), kind
+    return None
 
 
 def may_be_token(run: str) -> bool:

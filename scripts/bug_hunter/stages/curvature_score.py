@@ -12,7 +12,7 @@ from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural, progress
 from bug_hunter.diagnosis.curvature import CurvatureMap
 from bug_hunter.diagnosis.refresh import open_memory
-from bug_hunter.findings.reranking import Boost, noting, reranked
+from bug_hunter.findings.reranking import Boost, reranked, with_memory_error
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR
@@ -70,7 +70,7 @@ def curvature_score(
             for node in nodes:
                 boosts[node.id] += _from_memory(memory, field, node)
     except BugHunterError as error:
-        verdict = noting(verdict, error)
+        verdict = with_memory_error(verdict, error)
 
     def boosts_of(item: VerdictItem) -> list[Boost]:
         node = graph.node_at(item["file"], item["line"])

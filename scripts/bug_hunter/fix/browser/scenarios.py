@@ -16,6 +16,14 @@ from bug_hunter.core.errors import InputError
 # skipped: there is no browser or dev server here, or the user switched validation off.
 Status = Literal["passed", "failed", "error", "skipped"]
 
+MAX_SCENARIOS = 20
+MAX_UPLOAD_BYTES = 50 << 20
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+Step = Mapping[str, Any]
+Scenario = Mapping[str, Any]  # schemas/scenario.json
+
 
 @dataclass(frozen=True)
 class ScenarioResult:
@@ -46,15 +54,6 @@ def combined_result(scenarios: Sequence[ScenarioResult]) -> BrowserResult:
     if any(each.status == "error" for each in bad):
         return BrowserResult("error", reason, list(scenarios))
     return BrowserResult("failed" if bad else "passed", reason, list(scenarios))
-
-
-MAX_SCENARIOS = 20
-MAX_UPLOAD_BYTES = 50 << 20
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-
-Step = Mapping[str, Any]
-Scenario = Mapping[str, Any]  # schemas/scenario.json
 
 
 def parse_scenarios(given: Sequence[object]) -> list[Scenario]:

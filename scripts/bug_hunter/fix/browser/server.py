@@ -111,7 +111,7 @@ def _wait_until_up(server: Server, settings: DevServer) -> str:
             return ""
         time.sleep(_POLL_SECONDS)
     return (
-        f"did not answer at {server.origin} time_limit {settings.timeout:g} s; "
+        f"did not answer at {server.origin} within {settings.timeout:g} s; "
         "it must listen on {port}, $PORT or dev_server.port"
     )
 

@@ -37,6 +37,9 @@ from bug_hunter.testing.environment import project_environment
 _TEXT_FIELD = "input:is(:not([type]), [type=text], [type=email], [type=tel])"
 _PAUSE_MILLISECONDS = 500
 
+_LONGEST_NAME = 40
+_LONGEST_TEXT = 2_000
+
 
 async def log_in(browser: Browser, origin: str, login: Login) -> StorageState:
     names = (login.username_env, login.password_env)
@@ -105,10 +108,6 @@ async def _wait_for_success(tab: Tab, login: Login) -> None:
     await tab.settle()
     if tab.status >= HTTPStatus.BAD_REQUEST or not tab.page.url.startswith("http"):
         raise IncompleteError(f"cannot log in: the form led to an error page ({tab.status})")
-
-
-_LONGEST_NAME = 40
-_LONGEST_TEXT = 2_000
 
 
 class Site(NamedTuple):

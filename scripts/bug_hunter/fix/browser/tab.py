@@ -29,6 +29,12 @@ _GRACE_SECONDS = 10.0
 _MAX_CONSOLE_ERRORS = 50
 _ENDLESS = ("eventsource", "websocket", "media")
 
+ASSERTION_MILLISECONDS = 3_000
+_ACTUAL = re.compile(
+    r"Actual value: (.*?)\s*(?:\nError: |\n?Call log:|\nAria snapshot|\Z)", re.DOTALL
+)
+_LONGEST_ACTUAL = 300
+
 
 def short_message(error: Exception) -> str:
     """Playwright's message without its call log, which quotes what was typed."""
@@ -116,13 +122,6 @@ class Tab:
         if response.request.is_navigation_request() and response.frame == self.page.main_frame:
             self.status = response.status
             self._pending &= {response.request}  # those of the last page never finish
-
-
-ASSERTION_MILLISECONDS = 3_000
-_ACTUAL = re.compile(
-    r"Actual value: (.*?)\s*(?:\nError: |\n?Call log:|\nAria snapshot|\Z)", re.DOTALL
-)
-_LONGEST_ACTUAL = 300
 
 
 async def check_all(tab: Tab, assertions: Sequence[Step]) -> list[str]:

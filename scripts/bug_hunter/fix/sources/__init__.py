@@ -1,8 +1,8 @@
 """Issues from files, Jira, Google Sheets and GitHub. See references/FIX_SETUP.md."""
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config import FixConfig
@@ -23,11 +23,11 @@ __all__ = [
 
 # Each is imported when it is used, so local issues do not wait for an HTTP client.
 SOURCES = {
-    "local_json": ("local_json", "LocalJson"),
-    "csv": ("table", "CsvFile"),
-    "jira": ("jira", "Jira"),
-    "google_sheets": ("sheets", "GoogleSheet"),
-    "github": ("github", "GitHub"),
+    "local_json": "local_json:LocalJson",
+    "csv": "table:CsvFile",
+    "jira": "jira:Jira",
+    "google_sheets": "sheets:GoogleSheet",
+    "github": "github:GitHub",
 }
 
 
@@ -48,6 +48,5 @@ def search_issues(query: str, config: FixConfig) -> list[str]:
 def _open(config: FixConfig) -> Source:
     if (name := config.issue_source.type) not in SOURCES:
         raise InputError(f"{name!r} is no issue source", remedy=f"Use {', '.join(SOURCES)}.")
-    module, kind = SOURCES[name]
-    source: Source = getattr(import_module(f"{__name__}.{module}"), kind)(config)
+    source: Source = resolve_name(f"{__name__}.{SOURCES[name]}")(config)
     return source

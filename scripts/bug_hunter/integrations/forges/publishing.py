@@ -8,7 +8,7 @@ from bug_hunter.core import git
 from bug_hunter.core.clock import now
 from bug_hunter.core.contracts import ReviewerRecord, Verdict
 from bug_hunter.core.errors import IncompleteError
-from bug_hunter.feedback.resolution import Resolver
+from bug_hunter.feedback.resolution import FixDetector
 from bug_hunter.feedback.tracking import claim_after, keeping_order
 from bug_hunter.findings.identity import FindingRecord, is_unedited, match, record_of
 from bug_hunter.integrations.forges import comments
@@ -101,7 +101,7 @@ class _Publisher:
         self._records = [record_of(each.item, review_id, diff.near(each)) for each in self._entries]
         # Read files from the head commit, because only a pushed fix counts.
         clone = root if root and git.commit_of(root, head) else None
-        self._resolver = Resolver(verdict, partial(_file_at, clone, head))
+        self._resolver = FixDetector(verdict, partial(_file_at, clone, head))
         reviewed = set(view.change["files"]) if view.change else set()
         self._can_resolve = is_of_head and clone is not None and reviewed >= diff.files.keys()
         # Compare sizes too: a review of only the last commit may also cover every file.

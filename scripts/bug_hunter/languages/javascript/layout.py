@@ -16,6 +16,16 @@ _STRING = rb'("(?:[^"\\\n]|\\.)*+"?)'  # an unclosed one must match too, or each
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[\]}])")
 
+EXPORT = "!"
+DEFAULT = "default"
+CONSTRUCTOR = "constructor"
+_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_COMPILED_SUFFIX = re.compile(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
+_BUILD_FOLDER = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|types)/)?")
+_CONFIGS = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json")
+_ENTRY_FIELDS = ("source", "module", "main", "types")
+_MAX_CONFIG_DEPTH = 5
+
 
 def _load(content: bytes) -> object:
     """JSON that may have comments and trailing commas."""
@@ -63,17 +73,6 @@ def expand(patterns: Mapping[str, Any], specifier: str) -> Iterator[str]:
         if star and specifier.startswith(start) and specifier.endswith(end):
             middle = specifier[len(start) : len(specifier) - len(end)]
             yield from (target.replace("*", middle) for target in strings(patterns[pattern]))
-
-
-EXPORT = "!"
-DEFAULT = "default"
-CONSTRUCTOR = "constructor"
-_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
-_COMPILED_SUFFIX = re.compile(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
-_BUILD_FOLDER = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|types)/)?")
-_CONFIGS = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json")
-_ENTRY_FIELDS = ("source", "module", "main", "types")
-_MAX_CONFIG_DEPTH = 5
 
 
 class _Aliases(NamedTuple):

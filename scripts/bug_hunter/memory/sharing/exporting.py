@@ -36,6 +36,15 @@ _ANY_PATH = re.compile(
 )
 _Json = TypeVar("_Json")
 
+# A snapshot event describes this checkout alone, so it is not exported.
+EXPORTED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
+_ABOUT_A_TEST = ("failure", "pass", "flake")
+_IDENTIFIERS = frozenset(
+    ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
+) | {"review_id", "fingerprint", "base", "head"}
+_LARGEST_EXACT_INTEGER = 2**53
+_Shape = TypeVar("_Shape", list[str], dict[str, str])
+
 
 class Scrubber:
     """Redacts text and shortens this machine's paths. Scrubbing it again changes nothing."""
@@ -72,16 +81,6 @@ def _last_part(path: re.Match[str]) -> str:
     parts = re.split(r"[/\\]+", path[0])
     is_user = parts[-2] in ("home", "Users")
     return "…" if is_user else f"…/{parts[-1]}"
-
-
-# A snapshot event describes this checkout alone, so it is not exported.
-EXPORTED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "snapshot")
-_ABOUT_A_TEST = ("failure", "pass", "flake")
-_IDENTIFIERS = frozenset(
-    ("run", "command", "file", "test_node", "path", "body", "broken_body", "anchor", "buckets")
-) | {"review_id", "fingerprint", "base", "head"}
-_LARGEST_EXACT_INTEGER = 2**53
-_Shape = TypeVar("_Shape", list[str], dict[str, str])
 
 
 class EventExporter:

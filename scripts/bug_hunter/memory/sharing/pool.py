@@ -28,6 +28,9 @@ Section = Literal["rules", "fixes"]
 SECTIONS: tuple[Section, ...] = ("rules", "fixes")
 Tallies = dict[str, dict[str, int]]
 
+CONSENT, POOL, ATTEMPT = "consent", "pool.json", "attempt"  # files in a project's folder
+SYNC_INTERVAL_SECONDS = 900
+
 
 class Experience(TypedDict):
     schema_version: str
@@ -71,10 +74,6 @@ def rule_outcomes(decisions: list[Mapping[str, Any]]) -> dict[str, Counter[str]]
             if (rule := rule_key(*voter)) in built_in_rules():
                 outcomes[rule][decision["status"]] += 1
     return outcomes
-
-
-CONSENT, POOL, ATTEMPT = "consent", "pool.json", "attempt"  # files in a project's folder
-SYNC_INTERVAL_SECONDS = 900
 
 
 class HubStatus(TypedDict):

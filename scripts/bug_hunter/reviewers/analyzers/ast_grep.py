@@ -10,7 +10,7 @@ from typing import Any
 
 from bug_hunter.core.contracts import Findings
 from bug_hunter.languages import LANGUAGES
-from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.file_kinds import has_misleading_suffix
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
@@ -51,7 +51,9 @@ class AstGrep:
     go_files: Mapping[str, bytes | None] | None = None  # the changed ones, as they are afterwards
 
     def reads(self, path: str, content: bytes) -> bool:
-        is_users = any(r.reads(path) for r in self.user_rules) and not is_foreign(path, content)
+        is_users = any(r.reads(path) for r in self.user_rules) and not has_misleading_suffix(
+            path, content
+        )
         return is_users or bool(language_of(path, content))
 
     def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Report]]:

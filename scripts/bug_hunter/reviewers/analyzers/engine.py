@@ -11,7 +11,7 @@ from bug_hunter.change.file import ChangedFile
 from bug_hunter.change.model import Change
 from bug_hunter.core.contracts import FINDING_TYPES, Finding, Findings, ReviewerRecord
 from bug_hunter.findings.ignore_comments import LinterComments
-from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.file_kinds import has_misleading_suffix
 from bug_hunter.reviewers.analyzers.hits import SYNTAX_ERROR, Hit, finding_of
 from bug_hunter.reviewers.analyzers.running import Analyzer, examine
 from bug_hunter.reviewers.analyzers.source import Source
@@ -63,7 +63,9 @@ def _expected_paths(analyzer: Analyzer, change: Change) -> list[str]:
     for file in change.files if change.distrust else ():
         is_binary = file.skip_reason == "binary" and file.status != "deleted"
         is_source = is_binary and analyzer.reads(file.path, b"")
-        if is_source and not is_foreign(file.path, change.read_checkout(file.path) or b""):
+        if is_source and not has_misleading_suffix(
+            file.path, change.read_checkout(file.path) or b""
+        ):
             expected.append(file.path)
     return expected
 

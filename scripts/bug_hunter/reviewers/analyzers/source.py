@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from bug_hunter.languages import LANGUAGES
-from bug_hunter.languages.lookalikes import is_foreign
+from bug_hunter.languages.file_kinds import has_misleading_suffix
 from bug_hunter.languages.syntax import grammar_of, parse_tree, text_of
 from bug_hunter.languages.test_code import is_test_data, is_test_or_example
 from bug_hunter.reviewers.analyzers.dialects import COMPONENT_SUFFIXES, dialect_of, with_stand_ins
@@ -36,7 +36,7 @@ def language_of(path: str, content: bytes) -> str | None:
     if path.lower().endswith(COMPONENT_SUFFIXES):
         return "tsx" if re.search(rb"""lang=["'][jt]sx""", content) else "typescript"
     if suffix := PurePosixPath(path).suffix:
-        return None if is_foreign(path, content) else _LANGUAGES.get(suffix.lower())
+        return None if has_misleading_suffix(path, content) else _LANGUAGES.get(suffix.lower())
     shebang = re.match(rb"#!.{0,80}?\b(%s)" % b"|".join(_INTERPRETERS), content)
     return _INTERPRETERS[shebang[1]] if shebang else None
 

@@ -1,8 +1,8 @@
 """A limit on the CPU time of our own checks, at no cost to the usual small file.
 
 Only two things can stop a runaway regular expression: ending its process, and a signal to the
-main thread. A worker process takes 0.2 s to start, so a small job is first tried on the main
-thread under a timer. Threads that `side_by_side` started hand their jobs over to that thread.
+main thread. A worker that cannot be forked takes 0.2 s to start, so a small job is first tried on
+the main thread under a timer. Threads that `side_by_side` started hand their jobs to that thread.
 """
 
 import signal

@@ -144,9 +144,9 @@ class _Caller:
         """Check each step of a reference once. Returns whether it leads anywhere."""
         if reference not in self._leads_on:
             before, _, step = reference.rpartition(STEP)
-            self._leads_on[reference] = (not before or self._follow(before)) and self._check(
-                reference, before if step == CALL else ""
-            )
+            called = before if step == CALL else ""
+            is_reached = not before or self._follow(before)
+            self._leads_on[reference] = is_reached and self._check(reference, called)
         return self._leads_on[reference]
 
     def _check(self, reference: str, called: str) -> bool:

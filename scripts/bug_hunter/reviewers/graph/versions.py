@@ -18,6 +18,10 @@ from bug_hunter.languages.facts import ALIAS, CLASS, IMPORT, Facts, Signature, d
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reviewers.graph.interface_changes import InterfaceChange
 
+Overlay = dict[str, tuple[bytes, Facts]]
+_AWAITED = re.compile(rb"await ([\w.]++)\(")
+_CALLED = re.compile(rb"\b(\w++)\(")
+
 
 class Checkout(NamedTuple):
     root: Path
@@ -45,11 +49,6 @@ def load_checkout(root: Path, *, staged: bool, commit: str | None = None) -> Che
     records = {path: records[path] for path in tracked if path in records}
     records |= {path: record_of(facts_of(path, text), digest(text)) for path, text in texts.items()}
     return Checkout(root, records, texts)
-
-
-Overlay = dict[str, tuple[bytes, Facts]]
-_AWAITED = re.compile(rb"await ([\w.]++)\(")
-_CALLED = re.compile(rb"\b(\w++)\(")
 
 
 class Version:

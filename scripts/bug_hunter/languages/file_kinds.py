@@ -56,7 +56,7 @@ def is_source_code(path: str, first_line: Callable[[], bytes], text: Callable[[]
     return not re.match(_DATA_START, first_line()) or suffix in _XML_PROGRAMS
 
 
-def is_foreign(path: str, content: bytes) -> bool:
+def has_misleading_suffix(path: str, content: bytes) -> bool:
     """Whether a file only shares TypeScript's suffix: XML from Qt or Tiled, or an MPEG video."""
     return path.lower().endswith(_TYPESCRIPT) and (_is_xml(content) or _is_video(content))
 
