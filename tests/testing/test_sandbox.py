@@ -76,6 +76,14 @@ def test_tools_and_packages_are_readable_and_nothing_private_is(run, repo, home,
 
 
 @confined
+def test_the_user_can_name_more_folders(run, home, monkeypatch):
+    settings = f'[source.vendored]\ndirectory = "{home}/crates"\n'
+    write(home, {".cargo/config.toml": settings, "crates/a": "crate ", "data/a": "data"})
+    monkeypatch.setenv("BUG_HUNTER_SANDBOX_READ", f"{home}/data")
+    assert run(f"cat {home}/crates/a {home}/data/a {home}/notes").stdout == "crate data"
+
+
+@confined
 def test_a_change_cannot_widen_the_view_with_links_or_false_signs(run, repo, home):
     write(repo.path, {"api/.env": PRIVATE, "api/pyvenv.cfg": "", "api/bin/tool": ""})
     (repo.path / "venv").symlink_to("api")
@@ -162,6 +170,7 @@ def test_cargo_never_runs_the_build_of_another_copy(run, tmp_path):
     for side in sides:
         assert run("cargo build && target/debug/app", side).stdout == side.name
     assert "Compiling" not in run("cargo build", sides[1]).stderr
+    assert len({run("echo $CARGO_HOME $GOPATH $GOCACHE", sides[1]).stdout for _ in sides}) == 1
     os.utime(write(sides[1], {"src/main.rs": main % "old"}) / "src/main.rs", (0, 0))
     assert run("cargo run", sides[1]).stdout == "old"
     assert not os.path.lexists(sides[1] / "target")

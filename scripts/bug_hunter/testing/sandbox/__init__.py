@@ -86,12 +86,12 @@ class Sandbox:
         copy = next((path for path in (*writable, *readable) if cwd.is_relative_to(path)), cwd)
         with (
             processes.scratch_folder() as scratch,
-            self._caches.lent(cwd, writable) as caches,
+            self._caches.lent(cwd, writable, scratch / "home") as caches,
             history_protected(writable),
         ):
-            own = [scratch, *writable, *map(Path, caches.values())]
+            own = [scratch, *writable, *caches.folders]
             view = self._visibility.view(env, cwd, own, readable)
-            variables = private_environment(env, scratch) | caches
+            variables = private_environment(env, scratch) | caches.variables
             yield Confinement(view, variables, cwd, Path(variables["TMPDIR"]), self.root, copy)
 
 

@@ -7,6 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Loan(NamedTuple):
+    folders: list[Path]
+    variables: dict[str, str]
 
 
 @dataclass
@@ -24,17 +30,23 @@ class BuildCaches:
         (folder / "go").mkdir(exist_ok=True)
 
     @contextmanager
-    def lent(self, cwd: Path, writable: Sequence[Path]) -> Iterator[dict[str, str]]:
-        """The variables that name the folders for one run."""
-        variables = {"GOCACHE": str(self._folder / "go")}
+    def lent(self, cwd: Path, writable: Sequence[Path], home: Path) -> Iterator[Loan]:
+        """The caches for one run."""
+        go = self._folder / "go"
+        variables = {"GOCACHE": str(go)}
         tree = next((path for path in writable if cwd.is_relative_to(path)), None)
         places = [p for p in (cwd, *cwd.parents) if tree and p.is_relative_to(tree)]
         crates = [place for place in places if (place / "Cargo.toml").is_file()]
         if not (tree and crates):
-            yield variables
+            yield Loan([go], variables)
             return
-        with self._cargo_target(tree) as target, _linked(crates[-1] / "target", target):
-            yield variables | {"CARGO_TARGET_DIR": str(target)}
+        with (
+            self._cargo_target(tree) as target,
+            _linked(crates[-1] / "target", target),  # where scripts look for what was built
+            _linked(target / "home", home / ".cargo"),  # at a new path, crates are built anew
+        ):
+            variables |= {"CARGO_TARGET_DIR": str(target), "CARGO_HOME": str(target / "home")}
+            yield Loan([go, target], variables)
 
     @contextmanager
     def _cargo_target(self, tree: Path) -> Iterator[Path]:
@@ -65,7 +77,6 @@ def _touch(tree: Path, changed_after_ns: int) -> None:
 
 @contextmanager
 def _linked(link: Path, folder: Path) -> Iterator[None]:
-    """Scripts look for what Cargo built in `target`."""
     with suppress(OSError):
         link.symlink_to(folder)
     try:

@@ -72,25 +72,38 @@ def private_environment(env: Mapping[str, str], scratch: Path) -> dict[str, str]
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):  # on Windows, links need a privilege
             (home / name).symlink_to(source)
-    _copy_cargo_settings(home / ".cargo")
-    moved = {variable for _, variable in _TOOLCHAINS}
+    (home / ".cargo").mkdir(exist_ok=True)
+    (home / ".cargo" / "config.toml").write_text(_cargo_sources(), encoding="utf-8")
+    moved = {variable for _, variable in _TOOLCHAINS} - {"GOPATH"}  # Go only reads there
     kept = {
         name: value
         for name, value in env.items()
         if not (name in moved or _OUTSIDE.match(name))
         and not (os.environ.get(name) == value and is_private(name, value))
     }
+    kept.setdefault("GOPATH", str(Path.home() / "go"))  # at a new path, Go would build modules anew
     places = dict.fromkeys(("HOME", "USERPROFILE"), str(home))
     places |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary))
+    places["xcrun_db"] = str(temporary / "xcrun_db")  # or macOS's git and cc take seconds to start
+    prefixes = (Path(entry).parent for entry in env.get("PATH", "").split(os.pathsep))
+    if found := next((p for p in prefixes if os.access(p / "pyvenv.cfg", os.F_OK)), None):
+        places["UV_PROJECT_ENVIRONMENT"] = str(found)  # or `uv run` makes an empty one in the copy
     return kept | _OFFLINE | places | {"GIT_CONFIG_NOSYSTEM": "1"}  # that file is hidden
 
 
-def _copy_cargo_settings(target: Path) -> None:
-    """Cargo files its downloads under the mirror that they name. They may also hold tokens."""
-    source = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml"
-    with suppress(OSError, UnicodeError):
-        tables = re.findall(r"(?ms)^\[(?:source|registries)\b.*?(?=^\[|\Z)", source.read_text())
-        lines = (line for table in tables for line in table.splitlines())
-        public = (line for line in lines if not is_private(line.partition("=")[0].strip(), line))
-        target.mkdir(exist_ok=True)
-        (target / source.name).write_text("\n".join(public))
+def named_folders() -> list[Path]:
+    """Those that the user's own settings name: vendored crates, and whatever else tests need."""
+    crates = re.findall(
+        r"""(?m)^\s*(?:directory|local-registry)\s*=\s*["'](.*)["']""", _cargo_sources()
+    )
+    names = [*crates, *os.environ.get("BUG_HUNTER_SANDBOX_READ", "").split(os.pathsep)]
+    return [path for path in map(Path, names) if path.is_absolute()]
+
+
+def _cargo_sources() -> str:
+    """Cargo files its downloads under the mirror that its settings name. Tokens are left out."""
+    file = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml"
+    text = file.read_text("utf-8", errors="replace") if os.access(file, os.R_OK) else ""
+    tables = re.findall(r"(?ms)^\[(?:source|registries)\b.*?(?=^\[|\Z)", text)
+    lines = (line for table in tables for line in table.splitlines())
+    return "\n".join(line for line in lines if not is_private(line.rpartition("=")[0], line))

@@ -81,11 +81,17 @@ def _sockets_in(view: View) -> Iterator[Path]:
             yield path
 
 
-# Nothing here reaches the keychain, the clipboard, launchd or another application.
+# Nothing here reaches the keychain, the clipboard, launchd or another process's environment.
 _SEATBELT = """\
 (version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty)
+(allow process-exec process-fork file-read-metadata pseudo-tty)
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
+  (sysctl-name-prefix "kern.max") (sysctl-name-prefix "sysctl.") (sysctl-name-prefix "vm.")
+  (sysctl-name "kern.argmax" "kern.boottime" "kern.hostname" "kern.ipc.somaxconn" "kern.ngroups"
+    "kern.secure_kernel" "kern.usrstack64" "kern.version"))
+(deny process-info*)
 (allow signal process-info* (target same-sandbox))
 (allow ipc-posix-sem ipc-posix-shm)
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bug_hunter.core import git
 from bug_hunter.testing.sandbox import private
-from bug_hunter.testing.sandbox.home import TOOL_VARIABLES, toolchains
+from bug_hunter.testing.sandbox.home import TOOL_VARIABLES, named_folders, toolchains
 from bug_hunter.testing.sandbox.platforms import View
 
 _SYSTEM = (
@@ -64,7 +64,8 @@ class Visibility:
         python = [Path(sys.prefix), Path(sys.base_prefix), _INJECTED]
         packages = private.installed_packages(self._root)
         interpreters = (tool for each in packages for tool in self._tools_in(each / "bin"))
-        return self._allowed([*toolchains().values(), *python, *packages, *interpreters])
+        users = [*toolchains().values(), *named_folders()]
+        return self._allowed([*users, *python, *packages, *interpreters])
 
     @cached_property
     def _secrets(self) -> list[Path]:
