@@ -47,6 +47,7 @@ _SIGNS: dict[str, tuple[bytes, ...]] = {
     WEIGHTS_NAME: (_STAMP, rb'\n  "suggested_weights": \{'),
     PROJECT_LINK: (rb"\A(?:(?:/|\\\\|[A-Za-z]:\\).*)?\Z",),
 }
+_USUALLY_ENOUGH_BYTES = 1 << 16  # an artifact may have hundreds of megabytes
 
 _BEGIN, _END = "# What bug-hunter made here. It rewrites this list.", "# End of bug-hunter's list."
 _OLD_LOCK = ".review.lock"  # beside it, release 0.1 ignored everything, or all its names
@@ -59,9 +60,14 @@ def looks_ours(path: Path) -> bool:
         return False
     signs = _SIGNS.get(re.sub(r"\.\d+\.", ".", path.name), ())  # also as NAME.2.json
     try:
-        content = path.read_bytes() if signs else b""
+        with path.open("rb") as stream:
+            start = stream.read(_USUALLY_ENOUGH_BYTES)
+            return _has_all(signs, start) or _has_all(signs, start + stream.read())
     except OSError:
-        return False
+        return not signs
+
+
+def _has_all(signs: Iterable[bytes], content: bytes) -> bool:
     return all(re.search(sign, content) for sign in signs)
 
 
