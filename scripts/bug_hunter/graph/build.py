@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -17,7 +18,15 @@ from bug_hunter.graph.affected import affected_words, files_mentioning, uses_men
 from bug_hunter.graph.link import Linker, parents_in, subclasses_of
 from bug_hunter.graph.model import node_id
 from bug_hunter.graph.parsing import collector_paused
-from bug_hunter.graph.records import EMPTY, Record, Records, facts_of, pack, record_of, unpack
+from bug_hunter.graph.records import (
+    EMPTY,
+    Record,
+    Records,
+    pack,
+    record_of,
+    records_of,
+    unpack,
+)
 from bug_hunter.graph.resolve import LimitError, Resolver
 from bug_hunter.languages import language_of, layout_of
 from bug_hunter.languages.facts import FILE_NODE, IMPORTS, Facts, digest
@@ -27,6 +36,7 @@ from bug_hunter.redaction.paths import read_inside
 
 BYTES_PER_WORKER = 400_000  # less is parsed sooner than a process starts
 MAX_WORKERS = 8
+BATCH_BYTES = 50_000  # a tiny file is parsed faster than it is sent to the worker
 _CACHE = "graph"
 MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
 
@@ -50,30 +60,44 @@ class SourceReader:
         with open(self.prefix + path, "rb") as stream:  # noqa: PTH123
             return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_SOURCE_BYTES) + 1)
 
-    def record(self, path: str) -> Record:
-        try:
-            source = self.read(path)
-        except OSError as error:
-            return record_of(Facts(problem=f"cannot be read: {error.strerror}", limit="work"), "")
-        return record_of(facts_of(path, source), digest(source))
+    def records(self, paths: Iterable[str]) -> Records:
+        sources, unreadable = {}, {}
+        for path in paths:
+            try:
+                sources[path] = self.read(path)
+            except OSError as error:
+                facts = Facts(problem=f"cannot be read: {error.strerror}", limit="work")
+                unreadable[path] = record_of(facts, "")
+        return records_of(sources) | unreadable
 
 
 def read_records(root: Path, sizes: Mapping[str, int]) -> Records:
-    work = sum(size for path, size in sizes.items() if language_of(path))
-    workers = min(_cores(), MAX_WORKERS, work // BYTES_PER_WORKER)
+    """The records of these files, parsed on several cores if that pays."""
     reader = SourceReader(root)
-    if workers < 2:
-        return {path: reader.record(path) for path in sizes}
-    from concurrent.futures import ThreadPoolExecutor
+    code = {path: size for path, size in sizes.items() if language_of(path)}
+    others = ([path] for path in sizes if path not in code)  # one alone needs no worker
+    workers = min(_cores(), MAX_WORKERS, sum(code.values()) // BYTES_PER_WORKER)
+    with ExitStack() as stack:
+        parsed: Iterator[Records] = map(reader.records, _batches(code))
+        if workers > 1:
+            from concurrent.futures import ThreadPoolExecutor
 
-    paths = sorted(filter(language_of, sizes), key=sizes.__getitem__, reverse=True)
-    pool = ThreadPoolExecutor(workers)  # each thread keeps one parser process busy
-    try:
-        parsed = pool.map(reader.record, paths)
-        others = {path: reader.record(path) for path in sizes if not language_of(path)}
-        return others | dict(zip(paths, parsed, strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
+            pool = ThreadPoolExecutor(workers)  # each thread keeps one parser process busy
+            stack.callback(pool.shutdown, cancel_futures=True)
+            parsed = pool.map(reader.records, _batches(code))
+        parts = chain(map(reader.records, others), parsed)
+        return {path: record for part in parts for path, record in part.items()}
+
+
+def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    """The largest files come first, so that the workers end together."""
+    batch, room = [], BATCH_BYTES
+    for path in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        batch.append(path)
+        if (room := room - sizes[path]) <= 0:
+            yield batch
+            batch, room = [], BATCH_BYTES
+    yield batch
 
 
 def _cores() -> int:
@@ -102,10 +126,10 @@ def load_records(root: Path) -> Records:
 
 def records_of_copy(folder: Path, original: Records, edited: Collection[str]) -> Records:
     """The records of a copy of a project, in which only `edited` differ. Nothing is cached."""
-    reader = SourceReader(folder)
+    present = [path for path in edited if read_inside(folder, path) is not None]
     records = {path: copy(record) for path, record in original.items() if path not in edited}
     with collector_paused():
-        records |= {p: reader.record(p) for p in edited if read_inside(folder, p) is not None}
+        records |= SourceReader(folder).records(present)
         records = dict(sorted(records.items()))
         _link(folder, original, records, set(edited))
     return records

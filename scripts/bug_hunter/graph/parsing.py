@@ -33,12 +33,13 @@ def parse(path: str, source: bytes, wanted: Wanted) -> Facts:
     """The facts of a file of a known language. Without symbols, they say only what went wrong."""
     seconds = BASE_SECONDS + SECONDS_PER_BYTE * len(source)
     try:
-        return worker.call(_parse_in_worker, path, source, wanted, seconds=seconds)
+        return worker.call(parse_here, path, source, wanted, seconds=seconds)
     except worker.GaveUpError as error:
         return Facts(problem=str(error), limit="work")
 
 
-def _parse_in_worker(path: str, source: bytes, wanted: Wanted) -> Facts:
+def parse_here(path: str, source: bytes, wanted: Wanted) -> Facts:
+    """`parse` without a time limit, for code that already runs in the worker."""
     usual_frames = sys.getrecursionlimit()
     sys.setrecursionlimit(MAX_FRAMES)
     try:

@@ -1,11 +1,14 @@
 """What is kept about each file. Its parts stay JSON until somebody asks for them."""
 
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
-from bug_hunter.graph.parsing import parse
+from bug_hunter.core import worker
+from bug_hunter.graph import parsing
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
 from bug_hunter.languages.file_kinds import has_misleading_suffix
@@ -15,6 +18,8 @@ from bug_hunter.languages.test_code import is_test
 MAX_PARSED_BYTES = 2 << 20  # larger source files are generated, and take a gigabyte to parse
 _BINARY_PROBE_BYTES = 8000  # git's own test for a binary file looks as far
 EMPTY = b"{}"
+
+_Parser = Callable[[str, bytes, Wanted], Facts]
 
 
 @dataclass(slots=True)
@@ -52,7 +57,24 @@ def unpack(data: bytes) -> Records:
     return {h[0]: Record(h[1], h[2], h[3], h[4], h[5], a, b, c, d, e) for h, a, b, c, d, e in parts}
 
 
-def facts_of(path: str, source: bytes, wanted: Wanted = None) -> Facts:
+def records_of(sources: Mapping[str, bytes]) -> Records:
+    """Small files go to the worker together. If that fails, each is tried alone."""
+    if len(sources) > 1:
+        with suppress(worker.GaveUpError):
+            return worker.call(_records, sources, parsing.parse_here, seconds=parsing.BASE_SECONDS)
+    return _records(sources, parsing.parse)
+
+
+def _records(sources: Mapping[str, bytes], parse: _Parser) -> Records:
+    return {
+        path: record_of(facts_of(path, source, parse=parse), digest(source))
+        for path, source in sources.items()
+    }
+
+
+def facts_of(
+    path: str, source: bytes, wanted: Wanted = None, *, parse: _Parser = parsing.parse
+) -> Facts:
     """The facts of any file. One that cannot be parsed has its own node, and says why."""
     if language_of(path) is None or has_misleading_suffix(path, source):
         is_binary = b"\0" in source[:_BINARY_PROBE_BYTES]
