@@ -22,10 +22,11 @@ def test_one_other_process_serves_the_calls():
 FORKING = """
 import os, re, sys, threading
 from bug_hunter.core import worker
+from bug_hunter.core.terminal import progress
 
 held = open(sys.executable, "rb")
-worker.fork_early()
-assert worker.call(eval, "hasattr(__import__('__main__'), 'held')", seconds=9), "no fork"
+with progress("working"):
+    assert worker.call(eval, "hasattr(__import__('__main__'), 'held')", seconds=9), "no fork"
 assert not worker.call(os.path.exists, f"/proc/self/fd/{held.fileno()}", seconds=9)
 try:
     worker.call(re.findall, "(a+)+b", "a" * 99, seconds=0.1)

@@ -165,7 +165,7 @@ def require_request_checked_out(root: Path) -> None:
     elif ci := ci_base(root):
         known = [each for each in ci.revisions if git.commit_of(root, each)]
         holding = [_contains(root, each, head) for each in known]
-        # A request whose head we have may be merged by now; then only the event's base lacks it.
+        # If the request was merged since, its target holds HEAD, but the event's base does not.
         is_target = any(holding) and (all(holding) or not request.heads)
     else:
         targets = [] if request.heads else [*_default_branch_refs(root), request.default_head]

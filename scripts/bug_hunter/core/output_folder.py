@@ -45,7 +45,7 @@ def refuse_planted_links(path: Path) -> None:
 
 
 def places_in(folder: Path) -> Iterator[Path]:
-    """The folder, and then where to go if it is taken."""
+    """The folder, then the subfolders to try if it holds files that are not ours."""
     yield folder
     yield folder / "bug-hunter"
     yield from (folder / f"bug-hunter-{number}" for number in count(2))
@@ -113,7 +113,7 @@ class OutputFolder:
         with locked(self.path / _LOCK):
             for other in takewhile(os.path.lexists, places_in(asked)):
                 if other != self.path and (other == asked or not _is_no_folder(other)):
-                    self._pass_over(other)
+                    self._remove_old_results(other)
             self._take_over()
             write_bytes(self.path / PROJECT_LINK, b"")  # until this review names its project
             yield
@@ -154,8 +154,8 @@ class OutputFolder:
         self._ours = _made(self.path, {*self._ignored.names, *known})
         self._ignored.replace([*self._ours, _LOCK, PROJECT_LINK])
 
-    def _pass_over(self, folder: Path) -> None:
-        """An earlier review there must not pass for this one, nor hide what took its place."""
+    def _remove_old_results(self, folder: Path) -> None:
+        """Remove an earlier review's verdict and report there, so that nobody takes it as new."""
         self._remove(folder / name for name in _made(folder, _CONCLUSIONS))
         if (ignored := IgnoreList(folder)).exists:
             ignored.replace(_made(folder, ignored.names))

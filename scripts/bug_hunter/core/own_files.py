@@ -55,7 +55,7 @@ _OLD_STARTS = (["*"], [f"/{IGNORE_FILE}", f"/{_OLD_LOCK}"])
 
 
 def looks_ours(path: Path) -> bool:
-    """Under a name that is not one of ours, such as a stage's output, any file does."""
+    """Whether the content fits the name. A name without `_SIGNS` fits any regular file."""
     if path.is_symlink() or not path.is_file():
         return False
     signs = _SIGNS.get(re.sub(r"\.\d+\.", ".", path.name), ())  # also as NAME.2.json
@@ -72,7 +72,7 @@ def _has_all(signs: Iterable[bytes], content: bytes) -> bool:
 
 
 def holds_findings(path: Path) -> bool:
-    """Whoever wrote them."""
+    """Whether a file looks like findings, ours or another program's."""
     sign = rb'"confidence"|"findings":|\A\s*\[\s*\]'
     return path.is_file() and re.search(sign, path.read_bytes()) is not None
 

@@ -101,11 +101,13 @@ class _Fork:
     """A forked worker, with the part of `Popen`'s interface that this module uses."""
 
     def __init__(self) -> None:
+        # Some builds of Python close a range one by one, and the system's limit can be a billion.
+        highest = max(int(name) for name in os.listdir("/proc/self/fd"))  # noqa: PTH208
         requests, answers, errors = os.pipe(), os.pipe(), os.pipe()
         child_ends = requests[0], answers[1], errors[1]
         self.pid = os.fork()
         if not self.pid:
-            _serve_in_fork(child_ends)
+            _serve_in_fork(child_ends, max(highest, *requests, *answers, *errors))
         for descriptor in child_ends:
             os.close(descriptor)
         self.stdin, self.stdout = os.fdopen(requests[1], "wb"), os.fdopen(answers[0], "rb")
@@ -127,7 +129,7 @@ class _Fork:
         return output
 
 
-def _serve_in_fork(standard_streams: tuple[int, int, int]) -> NoReturn:
+def _serve_in_fork(standard_streams: tuple[int, int, int], last_open: int) -> NoReturn:
     """Let go of the parent's files, locks and signal handlers, and never return into its code."""
     try:
         gc.freeze()  # collecting the parent's objects would run their finalizers twice
@@ -137,7 +139,7 @@ def _serve_in_fork(standard_streams: tuple[int, int, int]) -> NoReturn:
             signal.signal(number, signal.SIG_DFL)
         for target, descriptor in enumerate(standard_streams):
             os.dup2(descriptor, target)
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        os.closerange(3, last_open + 1)
         serve()
     except Exception as error:  # noqa: BLE001
         os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))

@@ -69,7 +69,7 @@ def open_findings(request: ReviewRequest, *, of_branch: bool) -> list[OpenFindin
     if not (request.is_in_project and (root := request.change.root)):
         return []
     found = kept_open_findings(root)
-    if not of_branch:  # no model is there to be reminded, so only what can stand matters
+    if not of_branch:  # no model will be reminded of them, so only those with a claim matter
         return [each for each in found if each.claim]
     return found + _open_on_branch(request.change, root)
 

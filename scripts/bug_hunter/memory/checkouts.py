@@ -69,7 +69,7 @@ class Checkout:
             return True
         if tip := self._branch_tips.get(branch):
             return self._git("merge-base", tip, commit) != tip and self._is_merged(tip)
-        # Its branch is gone. It was rewritten if the files that it changed have changed here too.
+        # Its branch was deleted. It was squashed into this one if its files changed here too.
         if self._git("for-each-ref", "--count=1", f"--contains={commit}", _HEADS):
             return False
         return is_same_branch or self._differing(base, commit) <= self._differing(base, head)

@@ -104,12 +104,7 @@ def committed_bodies(
             if (blob := blobs.get(f"{commit}:{file}")) is None:
                 found |= {file: {}} if language_of(file) else {}
             elif digest(blob) != content:
-                is_code = language_of(file) is not None
-                found[file] = (
-                    bodies_in(_graph_of(graph, file, blob), file)
-                    if is_code
-                    else {file: digest(blob)}
-                )
+                found[file] = bodies_in(_graph_of(graph, file, blob), file)
     return found
 
 

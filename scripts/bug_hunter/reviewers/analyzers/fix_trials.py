@@ -110,10 +110,8 @@ def _try_groups(
         elif before.has_error and not _has_syntax_error(after):
             yield group, ["our parser does not understand its file"] * len(group)
         elif problem := _syntax_problem(copy, after):
-            yield (
-                group,
-                None if problem is _UNPARSABLE and len(group) > 1 else [problem] * len(group),
-            )
+            is_unclear = problem is _UNPARSABLE and len(group) > 1
+            yield group, None if is_unclear else [problem] * len(group)
         else:
             yield group, _rule_problems(group, before, after)
 

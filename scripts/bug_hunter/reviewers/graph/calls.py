@@ -91,15 +91,12 @@ def _has_other_candidates(versions: Versions, holder: Value, function: Value) ->
     if versions.layout.overloads:
         lineage = after.resolver.lineage(holder)
         owners = [each for each in lineage if after.resolver.own_member(each, name)]
-        is_foreign = any(None in after.resolver.bases(each.file, each.name) for each in lineage)
+        has_outside_base = any(None in after.resolver.bases(c.file, c.name) for c in lineage)
         inherited = any(each.file not in after.overlay for each in owners)
-        return inherited or len(owners) > 1 or (is_foreign and _is_unsure(versions, function, name))
+        may_override = has_outside_base and name in versions.before.facts(function.file).unsure
+        return inherited or len(owners) > 1 or may_override
     below = () if holder.exact else after.in_subclasses(holder, name)
     return any(each.file not in after.overlay for each in below)
-
-
-def _is_unsure(versions: Versions, function: Value, name: str) -> bool:
-    return name in versions.before.facts(function.file).unsure
 
 
 def call_fault(callee: Callee, site: Site, arguments: Arguments, was_edited: bool) -> Fault | None:
@@ -133,8 +130,8 @@ def _positional_counts(callee: Callee, signature: Signature, arguments: Argument
     """How many positional parameters the call may fill, given who supplies the receiver."""
     kind, given = callee.holder and callee.holder.kind, arguments.positional
     if not signature.receiver:
-        is_borrowed = kind == INSTANCE and callee.function.kind == FUNCTION
-        return [given, given + 1] if is_borrowed and "." not in callee.function.name else [given]
+        may_be_bound = kind == INSTANCE and callee.function.kind == FUNCTION
+        return [given, given + 1] if may_be_bound and "." not in callee.function.name else [given]
     if kind in (INSTANCE, SUPER):
         return [given]
     return [given - 1] if kind == CLASS else [given, given - 1]
@@ -171,7 +168,7 @@ def why_call_fails(signature: Signature, arguments: Arguments) -> str | None:
 
 def _mismatch(callee: Callee, arguments: Arguments) -> Fault | None:
     reason = _why_none_fits(callee, callee.new, arguments)
-    # A call that never fitted is a test of that, or something that we do not understand.
+    # A call that did not fit before either may be testing the error, or we may have misread it.
     if reason is None or _why_none_fits(callee, callee.old, arguments):
         return None
     return Fault(CHANGED_SIGNATURE, f"{_signature_change(callee)}, but this call {reason}.")

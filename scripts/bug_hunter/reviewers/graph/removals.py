@@ -86,12 +86,9 @@ def _removed_global(versions: Versions, file: str, name: str) -> Fault | None:
         return None
     if not _is_gone(versions, old):
         return None
-    is_open = versions.layout.imports_stars and not _knows_all_star_names(
-        versions, file, name, set()
-    )
-    return (
-        None if is_open or _is_unsure(versions, file, name) else _symbol_fault(versions, old, name)
-    )
+    if versions.layout.imports_stars and not _knows_all_star_names(versions, file, name, set()):
+        return None
+    return None if _is_unsure(versions, file, name) else _symbol_fault(versions, old, name)
 
 
 def _is_gone(versions: Versions, old: Value) -> bool:
@@ -107,15 +104,12 @@ def _is_foreign_import(versions: Versions, old: Value) -> bool:
 
 
 def _removed_export(versions: Versions, file: str, module: Value, name: str) -> Fault | None:
-    is_old = versions.before.files.keys() >= set(
-        versions.before.resolver.layout.files_of(module.file)
-    )
-    old = versions.before.resolver.step(module, name) if is_old else None
+    before = versions.before.resolver
+    is_old = versions.before.files.keys() >= set(before.layout.files_of(module.file))
+    old = before.step(module, name) if is_old else None
     if old is None or not _knows_all_names(versions, module, name, set()):
         return None
-    if old.kind == MODULE and old.file == versions.before.resolver.layout.submodule(
-        module.file, name
-    ):
+    if old.kind == MODULE and old.file == before.layout.submodule(module.file, name):
         return _module_fault(versions, file, old.file, name)
     if old.kind == MODULE and old.file == module.file:  # a default import of CommonJS
         return None
@@ -181,11 +175,8 @@ def _removed_member(versions: Versions, holder: Value, name: str) -> Fault | Non
     has_foreign_base = any(None in after.resolver.bases(c.file, c.name) for c in lineage)
     if has_foreign_base and layout.foreign_bases_add_members and not edit.renamed_to(old.name):
         return None  # it may have overridden a library's method
-    return (
-        None
-        if _is_provided_elsewhere(versions, holder, name)
-        else _symbol_fault(versions, old, name)
-    )
+    is_provided = _is_provided_elsewhere(versions, holder, name)
+    return None if is_provided else _symbol_fault(versions, old, name)
 
 
 def _is_provided_elsewhere(versions: Versions, holder: Value, name: str) -> bool:

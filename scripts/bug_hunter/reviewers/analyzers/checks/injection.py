@@ -50,6 +50,7 @@ def sql_fragment(hit: Hit) -> Hit | None:
 
 
 def _bare_request(hit: Hit) -> Hit | None:
+    """Request input that a database call runs whole, with no SQL text around it."""
     callee = hit.code.partition("(")[0]
     is_database = re.search(
         r"(?i)(db|cur|cursor|conn|connection|pool|stmt|statement)\.\w+$", callee
