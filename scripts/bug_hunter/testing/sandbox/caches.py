@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +30,8 @@ class BuildCaches:
         (folder / "go").mkdir(exist_ok=True)
 
     @contextmanager
-    def lent(self, cwd: Path, writable: Sequence[Path], home: Path) -> Iterator[Loan]:
-        """The caches for one run."""
+    def lent(self, cwd: Path, writable: Sequence[Path], home: Path | None = None) -> Iterator[Loan]:
+        """The caches for one run. `home` is its scratch home folder, if it has one."""
         go = self._folder / "go"
         variables = {"GOCACHE": str(go)}
         tree = next((path for path in writable if cwd.is_relative_to(path)), None)
@@ -43,9 +43,11 @@ class BuildCaches:
         with (
             self._cargo_target(tree) as target,
             _linked(crates[-1] / "target", target),  # where scripts look for what was built
-            _linked(target / "home", home / ".cargo"),  # at a new path, crates are built anew
+            _linked(target / "home", home / ".cargo") if home else nullcontext(),
         ):
-            variables |= {"CARGO_TARGET_DIR": str(target), "CARGO_HOME": str(target / "home")}
+            variables["CARGO_TARGET_DIR"] = str(target)
+            if home:  # at a new path in each run, crates would be built anew
+                variables["CARGO_HOME"] = str(target / "home")
             yield Loan([go, target], variables)
 
     @contextmanager
