@@ -2,7 +2,18 @@ import pytest
 
 from bug_hunter.stages.render_report import render_report
 from support import finding
-from support.reports import CRASHED, chromium, debated, many, opened, report, verdict_of
+from support.reports import (
+    CRASHED,
+    TESTED_FIX,
+    chromium,
+    debated,
+    many,
+    opened,
+    proof,
+    report,
+    verdict_of,
+    with_proofs,
+)
 
 MARKUP = '</script><!--<script><img src=x onerror="document.title=1">'
 FINDINGS = [
@@ -54,6 +65,23 @@ def test_text_stays_text(show):
         assert MARKUP in page.inner_text(".grounds")
         assert shown(page) == [f"{MARKUP}:1"]
         assert page.locator("img").count() == 0
+
+
+@pytest.mark.clients
+def test_a_proof_leads_the_page_stays_text_and_fits_a_phone(show):
+    head = {"status": "failed", "output": MARKUP + "x" * 300, "runs": 3}
+    proven = proof(head=head, evidence=MARKUP, fix=TESTED_FIX)
+    old = {"outcome": "preexisting", "proof": proof("preexisting")}
+    verdict = with_proofs(verdict_of(*FINDINGS), {}, {"proof": proven}, old)
+    with show(verdict, viewport={"width": 360, "height": 700}) as page:
+        assert shown(page) == ["app.py:50", "app.py:1", "app.py:90"]
+        assert page.locator(".mark").all_inner_texts() == ["Proven", "Unproven", "Preexisting"]
+        assert MARKUP in page.inner_text(".proven .run.failed")
+        assert page.text_content(".proven .commands pre") == (
+            "bug-hunter apply --test-only BUG-002\npytest tests/test_page.py\n"
+        )
+        assert page.locator("img").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 @pytest.mark.clients

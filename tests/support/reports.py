@@ -2,9 +2,11 @@
 
 import shutil
 from contextlib import contextmanager
+from itertools import zip_longest
 
 import pytest
 
+from bug_hunter.core.contracts import all_items, with_items
 from bug_hunter.stages.render_report import render_report
 from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
@@ -65,3 +67,48 @@ def opened(browser, path, **options):
     yield page
     page.close()
     assert trouble == []
+
+
+TEST_PATCH = """\
+diff --git a/tests/test_page.py b/tests/test_page.py
+new file mode 100644
+--- /dev/null
++++ b/tests/test_page.py
+@@ -0,0 +1,4 @@
++from app import page
++
++def test_a_page_is_full():
++    assert page([1, 2, 3], 2) == [1, 2]
+"""
+FIX_PATCH = """\
+diff --git a/app.py b/app.py
+--- a/app.py
++++ b/app.py
+@@ -1,2 +1,2 @@
+ def page(rows, size):
+-    return rows[: size - 1]
++    return rows[:size]
+"""
+TESTED_FIX = {"status": "tested", "reason": "no test breaks", "patch": FIX_PATCH + TEST_PATCH}
+
+
+def proof(outcome="regression", **fields):
+    return {
+        "outcome": outcome,
+        "reason": "it passes without the change, and fails with it",
+        "tests": ["tests/test_page.py::test_a_page_is_full"],
+        "evidence": "A page of two has one row",
+        "backend": "claude",
+        "attempts": 1,
+        "change": "0",
+        "test_patch": TEST_PATCH,
+        "command": "pytest tests/test_page.py",
+        "head": {"status": "failed", "output": "E   assert [1] == [1, 2]", "runs": 3},
+        "base": {"status": "passed", "output": "", "runs": 3},
+    } | fields
+
+
+def with_proofs(verdict, *changes):
+    """The verdict with these fields in its items, in the order of their lines."""
+    items = sorted(all_items(verdict), key=lambda item: item["line"])
+    return with_items(verdict, (a | b for a, b in zip_longest(items, changes, fillvalue={})))

@@ -1,15 +1,17 @@
 """The fields that all formats for machines share, and the two formats that only rename them."""
 
+from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 import orjson
 
-from bug_hunter.core.contracts import FindingType, Severity
+from bug_hunter.core.contracts import FindingType, Severity, is_proven
 from bug_hunter.core.terminal import printable
 from bug_hunter.findings.edits import Edit
 from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Entry
 from bug_hunter.reports.phrases import clip, sentences, some_of
+from bug_hunter.reports.proof import ShownProof
 from bug_hunter.reports.view import ReportView
 
 TOOL = "bug-hunter"
@@ -18,6 +20,7 @@ _LEVELS: dict[Severity, Level] = {"critical": "error", "major": "warning", "mino
 _RDJSON_SEVERITIES = {"error": "ERROR", "warning": "WARNING", "note": "INFO"}
 _LONGEST_FIX = 1000
 _MOST_REPORTERS = 4
+_MOST_BLOCK_LINES, _LONGEST_BLOCK = 30, 900
 
 
 class Diagnostic(NamedTuple):
@@ -34,6 +37,7 @@ class Diagnostic(NamedTuple):
     score: float
     fingerprint: str
     edit: Edit | None
+    entry: Entry
 
 
 class IncompleteReview(NamedTuple):
@@ -53,7 +57,8 @@ def diagnostics(view: ReportView) -> list[Diagnostic]:
 
 def _diagnostic(entry: Entry, *, blocks: bool) -> Diagnostic:
     edit = entry.edit
-    summary = printable(" ".join(entry.description.split()))
+    mark = f"{entry.mark.capitalize()}: " if entry.mark else ""
+    summary = mark + printable(" ".join(entry.description.split()))
     return Diagnostic(
         id=entry.id,
         rule=entry.rule,
@@ -69,18 +74,29 @@ def _diagnostic(entry: Entry, *, blocks: bool) -> Diagnostic:
         score=entry.score,
         fingerprint=entry.item["fingerprint"],
         edit=edit,
+        entry=entry,
     )
 
 
 def _details(entry: Entry) -> list[str]:
-    fix = entry.fix
+    fix = entry.shown_fix
     code = clip(fix["fix_code"].strip("\r\n"), _LONGEST_FIX) if fix else ""
     reporters = some_of(entry.reporters, _MOST_REPORTERS)
     return [
+        entry.unproven_line,
+        *(_proof_text(entry.proof) if entry.proof else ()),
         code and f"{entry.fix_label}:\n{code}",
         entry.debate_line,
         f"Reported by {reporters}; score {entry.score:.2f}.",
     ]
+
+
+def _proof_text(proof: ShownProof) -> Iterator[str]:
+    """The command comes first, because a forge cuts a long message."""
+    yield " ".join(filter(None, [f"{proof.title}:", proof.reason, proof.evidence, *proof.caveats]))
+    for block in sorted(proof.blocks, key=lambda block: block.title != "Rerun"):
+        text = block.shortened(_MOST_BLOCK_LINES, _LONGEST_BLOCK).text
+        yield f"{block.heading}\n{text}".rstrip()
 
 
 def incomplete_review(view: ReportView) -> IncompleteReview | None:
@@ -102,8 +118,12 @@ def as_json(document: object) -> str:
 
 def render_gitlab(view: ReportView) -> str:
     """GitLab's Code Quality report."""
+    blockers = {item["bucket_id"] for item in view.gate.blocking if is_proven(item)}
     issues = [
-        _gitlab_issue(each, each.summary, each.severity, each.line) for each in diagnostics(view)
+        _gitlab_issue(
+            each, each.summary, "blocker" if each.id in blockers else each.severity, each.line
+        )
+        for each in diagnostics(view)
     ]
     if incomplete := incomplete_review(view):
         issues.insert(0, _gitlab_issue(incomplete, incomplete.message, "blocker", 1))

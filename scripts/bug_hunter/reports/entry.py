@@ -3,17 +3,16 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from bug_hunter.core.contracts import Debate, Finding, VerdictItem, owner_of
+from bug_hunter.core.contracts import Debate, Finding, VerdictItem, is_proven, owner_of
 from bug_hunter.findings.edits import Edit
 from bug_hunter.redaction import MASK
 from bug_hunter.reports.phrases import clip, sentences
+from bug_hunter.reports.proof import ShownProof, why_unproven
 
 LONGEST_DESCRIPTION = 2000
 _RULINGS = {
     "confirmed": "A debate confirmed it",
     "refuted": "A debate refuted it",
-    "preexisting": "Its test fails without the change too",
-    "faint": "No test bore it out",
     "undecided": "A debate did not settle it",
     "failed": "The debate on it failed",
 }
@@ -26,7 +25,8 @@ class CodeLine(NamedTuple):
 
 
 class Entry:
-    def __init__(self, item: VerdictItem) -> None:
+    def __init__(self, item: VerdictItem, *, among_tested: bool = False) -> None:
+        """`among_tested` says that the review put findings to a test, if not this one."""
         self.item, self.findings = item, item["findings"]
         self.id, self.severity = item["bucket_id"], item["severity"]
         self.type, self.score = item["primary_type"], item["score"]
@@ -35,6 +35,32 @@ class Entry:
         self.main_finding = self.findings[0]
         self.description = clip(self.main_finding["description"], LONGEST_DESCRIPTION)
         self.debate: Debate | None = item.get("debate")
+        self.is_proven = is_proven(item)
+        self.unproven_line = why_unproven(item)
+        is_open = item["outcome"] == "accepted" or item["disputed"]
+        if among_tested and is_open and not (self.unproven_line or self.has_failing_test):
+            self.unproven_line = "Unproven: no test was run for it."
+
+    @cached_property
+    def proof(self) -> ShownProof | None:
+        is_shown = self.is_proven or self.item["outcome"] == "preexisting"
+        return ShownProof(self.item) if is_shown and "proof" in self.item else None
+
+    @property
+    def has_failing_test(self) -> bool:
+        """A proof, or one of the project's own tests that the tests reviewer saw fail."""
+        return self.is_proven or any(finding.get("proven") for finding in self.findings)
+
+    @property
+    def mark(self) -> str:
+        """The word that says how far tests bear it out. A review without tests has none."""
+        if self.item["outcome"] == "preexisting":
+            return "preexisting"
+        return "proven" if self.is_proven else "unproven" if self.unproven_line else ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.mark} {self.severity} {self.type}".lstrip()
 
     @property
     def end_line(self) -> int:
@@ -62,6 +88,11 @@ class Entry:
         return max(fixes, key=_readiness, default=None)
 
     @property
+    def shown_fix(self) -> Finding | None:
+        """A reviewer's fix gives way to a patch that has passed the proof."""
+        return None if self.proof and self.proof.has_patch else self.fix
+
+    @property
     def fix_is_example(self) -> bool:
         return (fix := self.fix) is not None and _is_example(fix)
 
@@ -78,7 +109,8 @@ class Entry:
         if check is None or self.fix_is_example:
             return ""
         if check["status"] == "verified":
-            return "It applies, parses and brings no new analyzer finding. No test was run."
+            untested = "No test was run on it." if self.mark else "No test was run."
+            return f"It applies, parses and brings no new analyzer finding. {untested}"
         return sentences([f"Not verified: {check['reason']}"])
 
     @property

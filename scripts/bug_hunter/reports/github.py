@@ -46,7 +46,7 @@ def _annotation(each: Diagnostic) -> str:
         file=each.path,
         line=each.line,
         endLine=each.end_line,
-        title=f"{each.id} {each.severity} {each.type}",
+        title=f"{each.id} {each.entry.label}",
     )
 
 

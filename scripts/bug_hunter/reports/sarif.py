@@ -96,13 +96,18 @@ def _rule(name: str, found: list[Diagnostic]) -> Json:
 def _result(each: Diagnostic) -> Json:
     file = {"uri": quote(each.path)}
     region = {"startLine": each.line, "endLine": each.end_line}
+    properties: Json = {"id": each.id, "severity": each.severity, "score": each.score}
+    if each.entry.mark:
+        properties["proven"] = each.entry.is_proven
+    if proof := each.entry.item.get("proof"):
+        properties["proof"] = proof
     result: Json = {
         "ruleId": clip(each.rule, _LONGEST_NAME),
         "level": each.level,
         "message": _message(each.message),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
         "partialFingerprints": {"primaryLocationLineHash": each.fingerprint},
-        "properties": {"id": each.id, "severity": each.severity, "score": each.score},
+        "properties": properties,
     }
     if each.edit:
         # Without columns, a region ends before the line break of its last line.

@@ -1,5 +1,6 @@
 """The report at a terminal: compact, with the code in context."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,8 @@ from bug_hunter.core.contracts import Impact, Severity, Verdict
 from bug_hunter.core.terminal import Style, Terminal, inert, plural
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.phrases import clip, some_of
-from bug_hunter.reports.view import ReportView, ReviewerRow
+from bug_hunter.reports.proof import Block, ShownProof
+from bug_hunter.reports.view import PREEXISTING, ReportView, ReviewerRow
 
 _COLOURS: dict[Severity, Style] = {"critical": "red", "major": "yellow", "minor": "cyan"}
 _MOST_SHOWN = 20
@@ -18,6 +20,10 @@ _CONTEXT_LINES = 2
 _MOST_FIX_LINES = 12
 _LONGEST_DESCRIPTION = 600
 _INDENT = "  "
+_MOST_BLOCK_LINES = {"test": 20, "run": 10, "patch": 24}
+_MOST_BLOCK_CHARACTERS = 3000
+_RUN_STYLES: dict[str, Style] = {"failed": "red", "passed": "green"}
+_PATCH_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
 
 
 def render(view: ReportView) -> str:
@@ -33,7 +39,12 @@ def render_terminal(verdict: Verdict, terminal: Terminal, report: Path) -> str:
 
 
 def _next_steps(view: ReportView) -> Iterator[str]:
-    if fixable := next((entry for entry in view.accepted if entry.edit), None):
+    patched = [entry for entry in view.proven if entry.proof and entry.proof.has_tested_patch]
+    if patched:
+        yield f"Next: bug-hunter apply {_one_line(' '.join(e.id for e in patched[:_MOST_SHOWN]))}"
+    elif view.proven:
+        yield f"Next: bug-hunter fix {_one_line(view.proven[0].id)}"
+    elif fixable := next((entry for entry in view.accepted if entry.edit), None):
         yield f"Next: bug-hunter apply {_one_line(fixable.id)}"
     if entries := [*view.accepted, *view.disputed]:
         yield f"Next: bug-hunter decide {_one_line(entries[0].id)} accept|reject"
@@ -52,6 +63,7 @@ class _Screen:
             self._more(len(view.accepted)),
             *map(self._disputed, view.disputed[:_MOST_SHOWN]),
             self._more(len(view.disputed)),
+            *self._preexisting(),
             self._overturned(),
             self._set_aside(),
             [self.wrap(line, "dim") for line in (*self._impact(), *self._coverage())],
@@ -61,17 +73,54 @@ class _Screen:
         return inert(text)
 
     def _finding(self, entry: Entry) -> Iterator[str]:
-        label = self.paint(f"{entry.severity} {entry.type}", _COLOURS[entry.severity], "bold")
-        yield from self._statement(entry, label)
+        label = entry.label.replace("proven", "PROVEN") if entry.is_proven else entry.label
+        yield from self._statement(entry, self.paint(label, _COLOURS[entry.severity], "bold"))
         yield from self._code(entry)
+        if entry.proof:
+            yield from self._proof(entry.proof)
         yield from self._fix(entry)
         if entry.debate:
             yield self.wrap(clip(entry.debate_line, _LONGEST_DESCRIPTION), indent=_INDENT)
         facts = [f"score {entry.score:.2f}", some_of(entry.reporters, _MOST_NAMES)]
         yield self.wrap(" · ".join(facts + entry.item["rank_reasons"]), "dim", indent=_INDENT)
 
+    def _proof(self, proof: ShownProof) -> Iterator[str]:
+        yield ""
+        yield self.wrap(f"{proof.title}: {proof.reason}", "bold", indent=_INDENT)
+        if proof.evidence:
+            yield self.wrap(proof.evidence, indent=_INDENT)
+        yield from (self.wrap(each, "yellow", indent=_INDENT) for each in proof.caveats)
+        for block in proof.blocks:
+            yield from self._commands(block) if block.kind == "commands" else self._block(block)
+
+    def _commands(self, block: Block) -> Iterator[str]:
+        """They are never wrapped or cut, so that they can be copied."""
+        title = f"{block.title}:"
+        for line in block.text.split("\n"):
+            yield f"{_INDENT}{self.paint(title, 'bold')} {self.paint(line, 'cyan')}"
+            title = " " * len(title)
+
+    def _block(self, block: Block) -> Iterator[str]:
+        style = _RUN_STYLES.get(block.status, "bold")
+        yield self.wrap(block.heading, style, indent=_INDENT)
+        if block.kind == "patch":  # the next lines name the file again
+            block = block._replace(text=re.sub(r"(?m)^(diff --git|index) .*\n", "", block.text))
+        text = block.shortened(_MOST_BLOCK_LINES[block.kind], _MOST_BLOCK_CHARACTERS).text
+        gutter = f"{_INDENT}  {self.paint('│', 'dim')}"
+        for line in text.expandtabs(4).split("\n") if text else ():
+            colour = _PATCH_STYLES.get(line[:1]) if block.kind == "patch" else None
+            # The end of a long line of output is often the value that was wrong.
+            row = clip(line, _LONGEST_DESCRIPTION if block.kind == "run" else self.width - 6)
+            yield f"{gutter} {self.paint(row, *filter(None, [colour]))}".rstrip()
+
+    def _preexisting(self) -> Iterator[Iterator[str]]:
+        if entries := self.view.preexisting:
+            yield iter([self.wrap(f"Preexisting. {PREEXISTING}", "bold")])
+            yield from map(self._finding, entries[:_MOST_SHOWN])
+            yield self._more(len(entries))
+
     def _fix(self, entry: Entry) -> Iterator[str]:
-        if (fix := entry.fix) is None:
+        if (fix := entry.shown_fix) is None:
             return
         lines = dedent(fix["fix_code"].expandtabs(4)).strip("\r\n").splitlines()
         label = f"{entry.fix_label.lower()}:"
@@ -85,6 +134,8 @@ class _Screen:
         place = self.paint(_one_line(entry.place), "blue")
         yield f"{self.paint(entry.id, 'bold')}  {label}  {place}"
         yield self.wrap(clip(entry.description, _LONGEST_DESCRIPTION), indent=_INDENT)
+        if entry.unproven_line:
+            yield self.wrap(entry.unproven_line, "yellow", indent=_INDENT)
 
     def _code(self, entry: Entry) -> Iterator[str]:
         marked = [line.number for line in entry.code if line.is_marked]

@@ -1,13 +1,23 @@
 """A verdict, with the sections and sentences that all report formats show."""
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from bug_hunter.core.contracts import SEVERITIES, Candidates, Verdict, all_items, ranked
+from bug_hunter.core.contracts import (
+    SEVERITIES,
+    Candidates,
+    Verdict,
+    VerdictItem,
+    all_items,
+    ranked,
+)
 from bug_hunter.core.terminal import plural
-from bug_hunter.findings.gate import coverage_of, has_finished, judge
+from bug_hunter.findings.gate import blocking, coverage_of, has_finished, judge
 from bug_hunter.reports.entry import Entry
+
+PREEXISTING = "These bugs are there without the change too, so they never fail the gate."
 
 
 class ReviewerRow(NamedTuple):
@@ -27,19 +37,25 @@ class ReportView:
         self.coverage = coverage_of(verdict)
         candidates = debate["candidates"] if debate else []
         picked = {each["bucket_id"] for each in candidates if each["reason"] != "type_conflict"}
-        self.accepted = [Entry(item) for item in ranked(verdict["accepted"])]
+        self.was_tested = any("proof" in i or "proof_error" in i for i in all_items(verdict))
+        entry = partial(Entry, among_tested=self.was_tested)
+        self.accepted = [entry(item) for item in ranked(verdict["accepted"])]
+        self.proven = [each for each in self.accepted if each.is_proven]
+        self.preexisting: list[Entry] = []
         self.disputed: list[Entry] = []
         self.rejected: list[Entry] = []
         self.style_count = 0
-        for item in ranked(verdict["rejected"]):
+        for item in ranked(filter(_is_shown, verdict["rejected"])):
             if item["outcome"] == "style":
                 self.style_count += 1
+            elif item["outcome"] == "preexisting":
+                self.preexisting.append(entry(item))
             elif item["disputed"] or (
                 item["bucket_id"] in picked and item["outcome"] == "below_threshold"
             ):
-                self.disputed.append(Entry(item))
+                self.disputed.append(entry(item))
             else:
-                self.rejected.append(Entry(item))
+                self.rejected.append(entry(item))
 
     @property
     def conflicts(self) -> list[Entry]:
@@ -56,10 +72,23 @@ class ReportView:
         by_severity = ", ".join(
             f"{counts[level]:,} {level}" for level in SEVERITIES if counts[level]
         )
-        found = f"{plural(len(self.accepted), 'finding')} accepted"
-        found = f"{found} ({by_severity})" if self.accepted else "No finding accepted"
-        counts_line = f"{found}, {len(self.disputed):,} disputed, {len(self.rejected):,} rejected."
-        return f"{counts_line} {self.unread_phrase}." if self.unread_phrase else counts_line
+        found = f"{self._accepted_phrase} accepted ({by_severity})"
+        parts = [
+            found if self.accepted else "No finding accepted",
+            f"{len(self.disputed):,} disputed",
+            f"{len(self.rejected):,} rejected",
+            *([f"{len(self.preexisting):,} preexisting"] if self.preexisting else []),
+        ]
+        return ", ".join(parts) + (f". {self.unread_phrase}." if self.unread_phrase else ".")
+
+    @property
+    def _accepted_phrase(self) -> str:
+        if not self.was_tested:
+            return plural(len(self.accepted), "finding")
+        if not (unproven := len(self.accepted) - len(self.proven)):
+            return plural(len(self.proven), "proven finding")
+        proven = f"{len(self.proven):,} proven and " if self.proven else ""
+        return proven + plural(unproven, "unproven finding")
 
     @property
     def unread_phrase(self) -> str | None:
@@ -85,12 +114,22 @@ class ReportView:
     def gate_line(self) -> str | None:
         level = self.gate.fail_on_severity
         if self.gate.blocking:
-            count = plural(len(self.gate.blocking), "finding")
-            return f"Gate failed: {count} of severity {level} or worse."
+            return f"Gate failed: {', and '.join(self._gate_causes())}."
         if self.gate.incomplete or level == "none":
             return None
         caveat = ", but some source was not read" if self.unread_phrase else ""
-        return f"Gate passed: nothing of severity {level} or worse{caveat}."
+        lower = self.verdict.get("fail_on_proven")
+        proven = f", and no proven {lower} finding" if lower and lower != level else ""
+        return f"Gate passed: nothing of severity {level} or worse{proven}{caveat}."
+
+    def _gate_causes(self) -> Iterator[str]:
+        without_proofs = self.verdict.copy()
+        lower = without_proofs.pop("fail_on_proven", None)
+        severe = len(blocking(without_proofs))
+        if count := len(self.gate.blocking) - severe:
+            yield f"{plural(count, f'{lower} finding')} proven by a test"
+        if severe:
+            yield f"{plural(severe, 'finding')} of severity {self.gate.fail_on_severity} or worse"
 
     @property
     def status(self) -> Literal["failed", "incomplete", "passed", "ungated"]:
@@ -111,7 +150,27 @@ class ReportView:
     @property
     def remarks(self) -> list[str]:
         """What a reader should know before trusting the findings, or their absence."""
-        return list(filter(None, [self.no_model_note, *self._scanner_notes, *self.notes]))
+        notes = [self.no_model_note, self._untested_note, *self._scanner_notes, *self.notes]
+        return list(filter(None, notes))
+
+    @property
+    def _untested_note(self) -> str | None:
+        entries = [*self.accepted, *self.disputed]
+        untested = [entry for entry in entries if not entry.has_failing_test]
+        if self.was_tested or not untested:
+            return None
+        none = "No" if untested == entries else "Apart from the tests reviewer's, no"
+        note = f"{none} finding was put to a test; `--prove` does that."
+        models = {row.name for row in self.reviewers if row.kind == "model"}
+        unchecked = sum(
+            all(finding["agent"] in models for finding in entry.findings)
+            and (entry.debate is None or entry.debate["ruling"] == "failed")
+            for entry in untested
+        )
+        if not unchecked:
+            return note
+        count = plural(unchecked, "finding")
+        return f"{note} Nor did a debate check {count}, for which there is only a model's word."
 
     @cached_property
     def reviewers(self) -> list[ReviewerRow]:
@@ -162,11 +221,14 @@ class ReportView:
         ]
 
 
+def _is_shown(item: VerdictItem) -> bool:
+    return item["outcome"] != "faint"
+
+
 def _reviewer_rows(verdict: Verdict) -> list[ReviewerRow]:
     """One row for each reviewer, declared or not, however many passes it made."""
-    reported = Counter(
-        finding["agent"] for item in all_items(verdict) for finding in item["findings"]
-    )
+    items = filter(_is_shown, all_items(verdict))
+    reported = Counter(finding["agent"] for item in items for finding in item["findings"])
     records = verdict.get("reviewers", [])
     rows = []
     for name in dict.fromkeys([*(each["name"] for each in records), *sorted(reported)]):

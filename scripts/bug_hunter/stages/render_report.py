@@ -37,7 +37,7 @@ def run(
     format_name: str = "markdown",
 ) -> str:
     if review.is_script:  # a verdict that was made elsewhere was never redacted
-        scrub([item["findings"] for item in all_items(verdict)])
+        scrub([item.get(key) for item in all_items(verdict) for key in ("findings", "proof")])
     debate = artifacts.load(candidates, "debate_candidates") if candidates else None
     return render_report(verdict, debate, format_name)
 

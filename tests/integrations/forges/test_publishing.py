@@ -6,6 +6,7 @@ import pytest
 from bug_hunter.cli.main import main
 from bug_hunter.integrations.forges import github
 from support import write_json
+from support.reports import TESTED_FIX, proof, with_proofs
 from support.reviews import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
 from support.scripted_forges import GitHub, GitLab, hosted
 
@@ -24,6 +25,12 @@ class Pull(Branch):
 
     def publish(self, *flags):
         return main(["publish", "--repo", str(self.repo.path), "--out-dir", "artifacts", *flags])
+
+    def publish_with(self, *changes):
+        """Publishes the last review, with these fields in its items."""
+        path = Path("artifacts/verdict.json")
+        write_json(path, with_proofs(json.loads(path.read_text("utf-8")), *changes))
+        assert self.publish() == 0
 
     def job(self, findings, **options):
         """The steps of a CI job, and the status of its review."""
@@ -76,6 +83,33 @@ def test_a_finding_is_said_once_and_marked_when_fixed(pull):
     assert pull.job([off_by_one()]) == 3
     assert len(forge.inline) == 1
     assert "Fixed" not in comment["body"]
+
+
+@on_both
+def test_a_comment_is_updated_once_its_finding_is_proven(pull):
+    forge, proven = pull.forge, {"proof": proof(fix=TESTED_FIX)}
+    pull.job([off_by_one(line=LINE), OUTSIDE | {"line": 1}])
+    [comment] = forge.inline
+    pull.publish_with(proven, {"proof": proof("unprovable", reason="it needs Windows")})
+    assert "Unproven (cannot be tested here): it needs Windows." in comment["body"]
+    assert "```suggestion" in comment["body"]
+    assert "def test_a_page_is_full" in forge.summary  # it has no comment of its own
+
+    huge = {"status": "failed", "output": "/close\n@everyone ```\n" + "é\n" * 90_000, "runs": 3}
+    pull.publish_with(proven, {"proof": proof(head=huge, fix=TESTED_FIX, evidence="@everyone")})
+    assert forge.inline == [comment]
+    assert "**Proven critical logic:**" in comment["body"]
+    assert "```suggestion" not in comment["body"]
+    assert "\n/close" not in comment["body"]
+    assert comment["body"].count("@everyone") == 1  # in the fence
+    assert "**Proven by a test (2)**" in forge.summary
+    written = len(forge.writes)
+    assert pull.publish() == 0
+    assert len(forge.writes) == written
+
+    pull.publish_with({}, {"outcome": "preexisting", "proof": proof("preexisting")})
+    assert "**Preexisting critical logic:**" in comment["body"]
+    assert "**Preexisting (1)**" in forge.summary
 
 
 @on_both

@@ -11,7 +11,9 @@ from bug_hunter.core.terminal import plural, printable
 from bug_hunter.integrations.forges.markers import Post, marked, unmarked
 from bug_hunter.reports import markdown_text
 from bug_hunter.reports.entry import Entry
-from bug_hunter.reports.view import ReportView
+from bug_hunter.reports.markdown import render_proof
+from bug_hunter.reports.proof import ShownProof
+from bug_hunter.reports.view import PREEXISTING, ReportView
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -20,6 +22,9 @@ LONGEST_FIX = 20_000
 MOST_ROWS = 200
 SHORT_COMMIT = 8
 _LONGEST_TEXT = 2000
+_LONGEST_BLOCK, _LONGEST_BLOCK_IN_SUMMARY = 12_000, 2000
+_ROWS_FOR_A_PROOF = 25  # a proof takes about as much room in the summary
+_ROOM_FOR_STATUS = 1000  # and for a marker that grows
 _STATUS = re.compile(r"> \*\*.*\n\s*")
 _QUICK_ACTION = re.compile(r"(?m)^/\w")
 _JOINER = "\u2060"  # invisible, and breaks up a mention, an issue reference or a URL
@@ -32,6 +37,7 @@ class Row(NamedTuple):
     post: Post
     description: str
     remark: str = ""
+    proof: ShownProof | None = None  # if it has no comment of its own to show it
 
 
 class Summary(NamedTuple):
@@ -47,9 +53,23 @@ def inert(text: str) -> str:
     return _CODE_OR_LINK_START.sub(lambda m: m[0] + _JOINER if m["live"] else m[0], escaped)
 
 
-def finding_body(entry: Entry, post: Post, suggestion_label: str | None) -> str:
-    text = _templates().get_template("finding.md.j2")
-    return marked("finding", [post], text.render(entry=entry, fix=_fix(entry, suggestion_label)))
+def finding_body(
+    entry: Entry, post: Post, suggestion_label: str | None, commit: str, longest: int
+) -> str:
+    """To fit, the blocks of a proof are cut."""
+    template, fix = _templates().get_template("finding.md.j2"), _fix(entry, suggestion_label)
+    room = _LONGEST_BLOCK
+    while True:
+        proof = _proof(entry.proof, room) if entry.proof else ""
+        text = template.render(entry=entry, fix=fix, proof=proof, commit=commit[:SHORT_COMMIT])
+        body = marked("finding", [post], text)
+        if len(body.encode()) <= longest - _ROOM_FOR_STATUS or not (proof and room):
+            return body
+        room //= 2
+
+
+def has_suggestion(body: str, entry: Entry, suggestion_label: str) -> bool:
+    return _fix(entry, suggestion_label) in body
 
 
 def with_status(body: str, post: Post, status: str) -> str:
@@ -63,7 +83,13 @@ def summary_body(summary: Summary, longest: int) -> str:
     """To fit, rows are cut before the marker is, since the marker records dismissals."""
     template, rows, kept = _templates().get_template("summary.md.j2"), MOST_ROWS, summary.kept
     while True:
-        text = template.render(summary._asdict(), most=rows, short=SHORT_COMMIT)
+        text = template.render(
+            summary._asdict(),
+            most=rows,
+            most_proofs=rows // _ROWS_FOR_A_PROOF,
+            short=SHORT_COMMIT,
+            preexisting=PREEXISTING,
+        )
         body = marked("summary", kept, text)
         if len(body.encode()) <= longest or not (rows or kept):
             return body
@@ -85,7 +111,21 @@ def preview(writes: Sequence[Mapping[str, Any]]) -> str:
     return "\n".join(parts)
 
 
+def _proof(proof: ShownProof, longest: int = _LONGEST_BLOCK_IN_SUMMARY) -> str:
+    return render_proof(proof, longest, inert, _fenced)
+
+
+def _fenced(text: str, language: str) -> str:
+    """GitLab looks for quick actions with patterns that a block's own text can mislead."""
+    return markdown_text.fenced(re.sub(r"(?m)^(?=/\w+(?:\s|$))", _JOINER, text), language)
+
+
 def _fix(entry: Entry, suggestion_label: str | None) -> str:
+    can_commit = (
+        entry.edit and suggestion_label and not (entry.proof and entry.proof.has_tested_patch)
+    )
+    if not (entry.shown_fix or can_commit):
+        return ""
     if entry.fix is None or len((code := entry.fix["fix_code"]).encode()) > LONGEST_FIX:
         return ""
     if "```" in code and _QUICK_ACTION.search(code):  # GitLab may take the fence for closed
@@ -101,4 +141,4 @@ def _fix(entry: Entry, suggestion_label: str | None) -> str:
 @cache
 def _templates() -> "Environment":
     folder = Path(__file__).with_name("templates")
-    return environment(folder, inert=inert, code=markdown_text.code, plural=plural)
+    return environment(folder, inert=inert, code=markdown_text.code, plural=plural, proof=_proof)

@@ -70,7 +70,7 @@ def _send(forge: Forge, target: Target, paths: ReviewPaths, *, failed: bool, dry
         publish_failure(forge, conversation, target.commit)
         say(f"{verb} that the review failed.")
         return
-    scrub([item["findings"] for item in all_items(verdict)])
+    scrub([item.get(key) for item in all_items(verdict) for key in ("findings", "proof")])
     done = publish(forge, conversation, verdict, paths.root, target.commit)
     say(
         f"{verb} {plural(done.inline, 'new inline comment')}, "

@@ -17,7 +17,7 @@ from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.comments import SHORT_COMMIT, Row, Summary
 from bug_hunter.integrations.forges.conversation import Conversation, PostedFinding
 from bug_hunter.integrations.forges.forge import Draft, Forge
-from bug_hunter.integrations.forges.markers import Post, posts_in
+from bug_hunter.integrations.forges.markers import Post, posts_in, unmarked
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.view import ReportView
 from bug_hunter.reviewers.models.open_findings import Claim, kept_open_findings
@@ -28,7 +28,8 @@ _ID_LENGTH = 8
 _LISTED, _INLINE = "Without a comment of their own", "On their lines"
 _DISPUTED, _FIXED, _DISMISSED = "Disputed", "Fixed", "Dismissed"
 _UNCONFIRMED = "No longer reported, but not known to be fixed"
-_SECTIONS = (_LISTED, _INLINE, _DISPUTED, _FIXED, _UNCONFIRMED, _DISMISSED)
+_PROVEN = "Proven by a test"
+_SECTIONS = (_PROVEN, _LISTED, _INLINE, _DISPUTED, _FIXED, _UNCONFIRMED, _DISMISSED)
 
 
 class Published(NamedTuple):
@@ -96,7 +97,7 @@ class _Publisher:
         """`is_of_head` is false if the reviewed commit is unknown."""
         self._forge, self._conversation, self._diff, self._head = forge, conversation, diff, head
         self._view = view = ReportView(verdict)
-        self._entries = [*view.accepted, *view.disputed, *view.rejected]
+        self._entries = [*view.accepted, *view.disputed, *view.preexisting, *view.rejected]
         review_id = verdict.get("review_id", "")
         self._records = [record_of(each.item, review_id, diff.near(each)) for each in self._entries]
         # Read files from the head commit, because only a pushed fix counts.
@@ -173,10 +174,20 @@ class _Publisher:
             is_wanted = not entry.item["disputed"] and len(drafts) < MOST_INLINE
             if is_wanted and (placed := self._diff.place(entry)):
                 label = self._forge.suggestion_label(placed.anchor) if placed.spans_fix else None
-                body = comments.finding_body(entry, posted.post, label)
+                body = self._body(entry, posted.post, label)
                 drafts[Draft(placed.anchor, body)] = posted.post["id"]
         refused = self._forge.post_review(self._head, list(drafts)) if drafts else []
         return {name for draft, name in drafts.items() if draft not in refused}
+
+    def _body(self, entry: Entry, post: Post, label: str | None) -> str:
+        return comments.finding_body(entry, post, label, self._head, self._forge.longest_body)
+
+    def _rewritten(self, entry: Entry, post: Post, old: str) -> str:
+        """A comment cannot move, so it keeps a suggestion that it has, and gains none."""
+        placed = self._diff.place(entry)
+        label = self._forge.suggestion_label(placed.anchor) if placed and placed.spans_fix else ""
+        is_kept = label and comments.has_suggestion(old, entry, label)
+        return self._body(entry, post, label if is_kept else None)
 
     def _update_reported(self, posted: PostedFinding, index: int) -> None:
         """Updates the marker, so that the next push is compared with this one."""
@@ -194,7 +205,7 @@ class _Publisher:
             finding["voters"] = previous["voters"]
         if is_decided:  # otherwise small edits would move the decision onto other code
             finding["code"], finding["description"] = previous["code"], previous["description"]
-        self._update_thread(posted)
+        self._update_thread(posted, entry)
         self._add_to_summary(entry, posted, is_inline=posted.thread is not None)
 
     def _update_unreported(self, posted: PostedFinding) -> None:
@@ -236,7 +247,8 @@ class _Publisher:
         unread = ReviewerRecord(name="The open findings", status="unread", detail=detail)
         return ReportView({**verdict, "reviewers": [*verdict.get("reviewers", []), unread]})
 
-    def _update_thread(self, posted: PostedFinding) -> None:
+    def _update_thread(self, posted: PostedFinding, entry: Entry | None = None) -> None:
+        """The text is written anew only for the result of a test."""
         if posted.is_dismissed:
             posted.post["dismissed"] = True
         elif posted.answer:
@@ -246,19 +258,24 @@ class _Publisher:
         fixed = posted.post.get("fixed")
         status = f"✅ Fixed in `{fixed['commit'][:SHORT_COMMIT]}`." if fixed else ""
         before, *_ = posts_in(thread.first.body, "finding") or [posted.post]
-        if before != posted.post:
-            self._forge.edit(thread, comments.with_status(thread.first.body, posted.post, status))
+        body = old = thread.first.body
+        if entry and "proof" in entry.item:
+            body = self._rewritten(entry, posted.post, old)
+        if before != posted.post or unmarked(body).strip() != unmarked(old).strip():
+            self._forge.edit(thread, comments.with_status(body, posted.post, status))
         if ("fixed" in before) != bool(fixed):
             with optional("A thread was left as it is"):
                 self._forge.set_resolved(thread, bool(fixed))
 
     def _add_to_summary(self, entry: Entry, posted: PostedFinding, *, is_inline: bool) -> None:
-        outcome, remark = entry.item["outcome"], ""
+        outcome, remark = entry.item["outcome"], entry.unproven_line
+        if outcome == "preexisting":  # the summary lists these from the view
+            return
         if posted.answer and posted.is_dismissed:
             pending = "" if outcome == "dismissed" else " (this counts from the next run)"
             title, remark = _DISMISSED, posted.answer["reason"] + pending
         elif outcome == "accepted":
-            title = _INLINE if is_inline else _LISTED
+            title = _PROVEN if entry.is_proven else _INLINE if is_inline else _LISTED
         elif outcome == "dismissed":
             title, remark = _DISMISSED, entry.item["score_reasons"][-1]
         else:
@@ -268,8 +285,9 @@ class _Publisher:
             "line": entry.line,
             "severity": entry.severity,
         }
+        proof = entry.proof if title == _PROVEN and not is_inline else None
         self._sections[title].append(
-            Row({**posted.post, "finding": current}, entry.description, remark)
+            Row({**posted.post, "finding": current}, entry.description, remark, proof)
         )
 
 

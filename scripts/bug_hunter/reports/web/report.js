@@ -2,8 +2,10 @@
 // The list of findings: filters, search, pages and keys.
 
 const PAGE = 50;
+const SECTIONS = ["proven", "accepted", "disputed", "preexisting", "rejected"];
+const ONLY_WITH_TESTS = ["proven", "preexisting"];
 const FACETS = {
-  section: ["accepted", "disputed", "rejected"],
+  section: SECTIONS.filter((name) => DATA.wasTested || !ONLY_WITH_TESTS.includes(name)),
   severity: ["critical", "major", "minor"],
   type: ["security", "concurrency", "performance", "logic"],
 };
@@ -11,7 +13,7 @@ const boxes = (facet) => [...byId(facet).querySelectorAll("input")];
 let matches = [];
 
 function prepare() {
-  const ranks = { accepted: 0, disputed: 0, rejected: 0 };
+  const ranks = Object.fromEntries(SECTIONS.map((name) => [name, 0]));
   for (const finding of DATA.findings) {
     finding.rank = ++ranks[finding.section];
     finding.reviewers = [...new Set(finding.evidence.map((each) => each.reviewer))];
@@ -26,11 +28,13 @@ function prepare() {
   byId("findings").hidden = false;
 }
 
+const nameOf = (value) => (DATA.wasTested && value === "accepted" ? "Unproven" : capital(value));
+
 function choice(facet, value) {
   return el(
     "label.choice",
     el("input", { type: "checkbox", value, checked: value !== "rejected" }),
-    el(facet === "severity" ? `span.severity.${value}` : "span", capital(value)),
+    el(facet === "severity" ? `span.severity.${value}` : "span", nameOf(value)),
     el("span.count"),
   );
 }
@@ -39,6 +43,7 @@ function wordsOf(finding) {
   finding.words ??= [
     finding.id,
     finding.place,
+    finding.proof?.blocks.map((block) => block.name),
     finding.code.map(([, text, isMarked]) => (isMarked ? text : "")),
     finding.evidence.map((each) => [each.reviewer, each.rule, each.description]),
   ]
@@ -90,10 +95,18 @@ function countChoices(facet, findings) {
 
 const cards = () => [...byId("cards").querySelectorAll(".card")];
 
+/** Once findings were put to a test, each section has a heading above its first card. */
+function headingAt(index) {
+  const { section } = matches[index];
+  if (!DATA.wasTested || section === matches[index - 1]?.section) return [];
+  const note = section === "preexisting" && el("span.soft", DATA.preexisting);
+  return [el("h2.section", nameOf(section), " ", note)];
+}
+
 function showMore() {
   const from = cards().length;
   const added = matches.slice(from, from + PAGE).map(card);
-  byId("cards").append(...added);
+  added.forEach((each, index) => byId("cards").append(...headingAt(from + index), each));
   const left = matches.length - from - added.length;
   byId("more").hidden = !left;
   fill(byId("more"), `Show ${Math.min(left, PAGE)} more of ${number(left)}`);

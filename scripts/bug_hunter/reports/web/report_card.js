@@ -13,16 +13,24 @@ const OUTCOMES = {
 };
 const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:^|\s)(?:#|\/\/) .*)/;
 const LONGEST_TINTED = 400;
+const PATCH_LINES = [
+  [/^(diff |index |--- |\+\+\+ |@@)/, "div.soft"],
+  [/^\+/, "div.added"],
+  [/^-/, "div.removed"],
+];
 
 function card(finding) {
-  const outcome = finding.outcome !== "accepted" && (OUTCOMES[finding.outcome] ?? finding.outcome);
+  const isPlain = ["accepted", "preexisting"].includes(finding.outcome);
+  const outcome = !isPlain && (OUTCOMES[finding.outcome] ?? finding.outcome);
   const isRuledOut = finding.outcome === "refuted";
-  const reasons = [finding.debate?.line, outcome && !isRuledOut && finding.scoreReasons.at(-1)];
+  const lost = outcome && !isRuledOut && finding.scoreReasons.at(-1);
+  const reasons = [finding.unproven, finding.debate?.line, lost];
   return el(
     `article.card.panel.${finding.severity}.${finding.section}`,
     { tabIndex: -1 },
     el(
       "header",
+      finding.mark && el(`span.tag.mark.is-${finding.mark}`, capital(finding.mark)),
       el("span.severity", capital(`${finding.severity} ${finding.types.join(" or ")}`)),
       el("h3.mono", finding.place),
       BLOCKING.has(finding.id) && el("span.tag.blocks", "Fails the gate"),
@@ -32,6 +40,7 @@ function card(finding) {
     el("p", prose(finding.description)),
     reasons.map((reason) => reason && el("p.soft", prose(reason))),
     finding.code.length && listing(finding.code),
+    finding.proof && proofOf(finding.proof),
     finding.fix && fixOf(finding.fix),
     groundsOnDemand(finding),
   );
@@ -62,6 +71,45 @@ const unnumbered = (code) =>
 
 function fixOf({ label, code, note }) {
   return el("div.fix", el("p.soft", el("span.label", label), note), unnumbered(code));
+}
+
+function proofOf({ title, reason, evidence, caveats, blocks }) {
+  return el(
+    "section.proof",
+    el("p", el("b", `${title}: `), prose(reason)),
+    evidence && el("p.soft", prose(evidence)),
+    caveats.map((caveat) => el("p.caveat", caveat)),
+    blocks.map(blockOf),
+  );
+}
+
+function blockOf({ kind, title, note, text, name, status }) {
+  const tone = (line) => kind === "patch" && PATCH_LINES.find(([start]) => start.test(line))?.[1];
+  const row = (line) => el(tone(line) || "div", kind === "test" ? tinted(line) : line, "\n");
+  const lines = el("pre", { tabIndex: 0 }, text.split(/\r?\n/).map(row));
+  return el(
+    `div.block.${kind}${status && `.${status}`}`,
+    el(
+      "header",
+      el("h4.label", title),
+      name ? el("span.mono", name) : el("span.note", prose(note)),
+      text && kind !== "run" && copyButton(lines, title),
+    ),
+    text && lines,
+  );
+}
+
+/** Where the browser offers no clipboard, the text is left selected. */
+function copyButton(lines, title) {
+  const button = el("button.copy", { ariaLabel: `Copy: ${title}` }, "Copy");
+  button.addEventListener("click", () => {
+    const copied = navigator.clipboard?.writeText(lines.textContent) ?? Promise.reject();
+    copied.then(
+      () => fill(button, "Copied"),
+      () => getSelection().selectAllChildren(lines),
+    );
+  });
+  return button;
 }
 
 function groundsOnDemand(finding) {
