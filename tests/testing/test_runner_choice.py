@@ -18,7 +18,7 @@ FILES = {
     [
         ("tests/test_a.py", "", ("pytest", ".")),
         ("tests/test_a.py", "make test", ("pytest", ".")),
-        ("tests/test_a.py", "python manage.py test", ("status", ".")),
+        ("tests/test_a.py", "python manage.py test", ("django", ".")),
         ("tests/test_a.py", "pytest --junitxml={junit}", ("junit", ".")),
         ("a.test.js", "pytest", ("vitest", ".")),
         ("web/a.test.js", "npm test", ("jest", "web")),

@@ -23,7 +23,11 @@ _in_this_process = threading.Lock()
 class UncommittedCopies:
     """Temporary copies of the user's files as they are on disk, or as they are staged."""
 
-    def __init__(self, shared: SharedDependencies, *, staged: bool) -> None:
+    def __init__(
+        self, shared: SharedDependencies, *, staged: bool, with_private: bool = True
+    ) -> None:
+        """`with_private` must be false for a copy that a model reads."""
+        self._with_private = with_private
         self._root, self._shared, self._staged = shared.root, shared, staged
 
     @contextmanager
@@ -33,32 +37,39 @@ class UncommittedCopies:
             copy = scratch / self._root.name
             copy.mkdir()
             self._copy_files(copy)
-            self._shared.add_to(copy, with_private=True)
+            self._shared.add_to(copy, with_private=self._with_private)
             for path, text in replaced.items():
-                _replace_file(copy, path, text)
+                replace_file(copy, path, text)
             yield copy
 
     def _copy_files(self, copy: Path) -> None:
         if self._staged:
             git.git(self._root, "checkout-index", "--all", f"--prefix={copy}/")
-            return
         for path in self._paths:
-            if (self._root / path).is_file():
-                (copy / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self._root / path, copy / path, follow_symlinks=False)
+            source, target = self._root / path, copy / path
+            if source.is_symlink() or source.is_file():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source, target, follow_symlinks=False)
 
     @cached_property
     def _paths(self) -> list[str]:
-        return git.paths(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        """Those to take from the disk. A submodule's files are never staged here."""
+        own = git.paths(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        nested = git.paths(self._root, "ls-files", "-z", "--recurse-submodules")
+        inner = sorted(set(nested).difference(own))
+        return inner if self._staged else [*dict.fromkeys(own), *inner]
 
 
-def _replace_file(copy: Path, path: str, text: bytes | None) -> None:
+def replace_file(copy: Path, path: str, text: bytes | None) -> None:
+    """None deletes it. Nothing is written through a link."""
     target = on_disk(copy, path)
     if not target.parent.resolve().is_relative_to(copy) or ".." in target.parts:
         return  # a diff file may name any path
-    if text is None:
+    if target.is_symlink() and text == os.fsencode(target.readlink()):
+        return  # that is how git holds a link
+    if text is None or target.is_symlink():
         target.unlink(missing_ok=True)
-    elif not target.is_file() or target.read_bytes() != text:
+    if text is not None and not (target.is_file() and target.read_bytes() == text):
         write_bytes(target, text)
 
 

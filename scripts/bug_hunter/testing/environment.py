@@ -1,34 +1,31 @@
 """What a copy of a project needs from the user's checkout: tools, packages and built files."""
 
+import ast
 import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from bug_hunter.core import git, processes
+from bug_hunter.core import git
 from bug_hunter.core.files import make_self_ignoring
 from bug_hunter.redaction.environment import environment
 
-_SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _VIRTUAL_ENVIRONMENTS = (".venv", "venv")
-# Run once and do not watch; print no colours; leave no files in the copy.
-_UNATTENDED = {"CI": "true", "NO_COLOR": "1", "BROWSER": "none", "PYTHONDONTWRITEBYTECODE": "1"}
+# For a shell line of the user's: run once and do not watch, and open nothing.
+UNATTENDED = {"CI": "true", "BROWSER": "none"}
+_SITES = ("lib/*/site-packages", "Lib/site-packages")
 _MODULES = "node_modules"
 # Files that git ignores, and that tests may import. The first kind may be private settings.
 _IMPORTABLE = re.compile(r".*\.(?:py|so|pyd)")
 _BUILT = re.compile(r"\w*version\w*\.py|.*_pb2\w*\.py|.*\.(?:so|pyd)")
-_SHARED_DOT_FOLDERS = (".bin", ".pnpm", ".prisma")  # the others are caches, which get written to
-_PROBE_SECONDS = 30
-# An editable install is a folder on the path, or a finder that maps packages to folders.
-_WHERE_PYTHON_LOOKS = """\
-import os, sys
-finders = [module for name, module in sys.modules.items() if name.startswith("__editable__")]
-mapped = [place for finder in finders for place in getattr(finder, "MAPPING", {}).values()]
-print("\\n".join(sys.path + [os.path.dirname(place) for place in mapped]))
-"""
+_SHARED_DOT_FOLDERS = (".pnpm", ".prisma")  # the others are caches, which get written to
+# An editable install is a .pth file that names a folder, or a finder that maps packages to folders.
+_MAPPING = re.compile(r"^MAPPING\b.*?= *(\{.*\})$", re.M)
 
 
 def project_environment(
@@ -38,21 +35,36 @@ def project_environment(
     pass_env: Sequence[str] = (),
     secret_names: Sequence[str] = (),
 ) -> dict[str, str]:
-    """For a command in `folder`, a copy of the checkout `root`. It holds no credentials."""
-    withheld = {"FORCE_COLOR", *secret_names} - set(pass_env)
+    """For a check or a server in `folder`, a copy of the checkout `root`, whose output is read."""
+    env = _test_environment(root, folder, workspace, pass_env, secret_names)
+    if "FORCE_COLOR" not in pass_env:
+        env.pop("FORCE_COLOR", None)
+    return env | UNATTENDED | {"NO_COLOR": "1"}
+
+
+def _test_environment(
+    root: Path, folder: Path, workspace: str, pass_env: Sequence[str], secret_names: Sequence[str]
+) -> dict[str, str]:
+    """The user's own, without credentials. Tests may look at any variable, even NO_COLOR."""
+    withheld = set(secret_names) - set(pass_env)
     env = {name: value for name, value in environment(pass_env).items() if name not in withheld}
     # An editable install points at the checkout, and the copy's code must win.
     code = [place / "src" for place in (folder / workspace, folder) if (place / "src").is_dir()]
     imports = [*map(str, [*code, folder / workspace]), *filter(None, [env.get("PYTHONPATH")])]
     paths = {"PATH": search_path(root, folder, workspace), "PYTHONPATH": os.pathsep.join(imports)}
-    return env | _UNATTENDED | paths
+    return env | paths | {"PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def virtual_environments(*places: Path) -> Iterator[Path]:
+    found = (place / name for place in dict.fromkeys(places) for name in _VIRTUAL_ENVIRONMENTS)
+    return filter(Path.is_dir, found)
 
 
 def search_path(root: Path, folder: Path, workspace: str) -> str:
     """The project's own tools, then the user's, then those installed with bug-hunter."""
     places = dict.fromkeys((folder / workspace, folder, root / workspace, root))
     tools = [place / "node_modules" / ".bin" for place in places]
-    tools += [place / name / _SCRIPTS for place in places for name in _VIRTUAL_ENVIRONMENTS]
+    tools += [each / SCRIPTS for each in virtual_environments(*places)]
     entries = [*filter(Path.is_dir, tools), *map(Path, os.get_exec_path())]
     return os.pathsep.join(str(each.absolute()) for each in [*entries, Path(sys.executable).parent])
 
@@ -82,7 +94,7 @@ class SharedDependencies:
     ) -> dict[str, str]:
         """For commands that run in `folder`. It holds no credentials."""
         passed = [*pass_env, *self._pass_env]
-        env = project_environment(self.root, folder, workspace, passed, self._secret_names)
+        env = _test_environment(self.root, folder, workspace, passed, self._secret_names)
         places = [
             str(folder / name) for name in ("src", *self._import_roots) if (folder / name).is_dir()
         ]
@@ -92,11 +104,7 @@ class SharedDependencies:
     @cached_property
     def _import_roots(self) -> list[str]:
         """The project's folders from which its Python imports, relative to the project."""
-        env = project_environment(self.root, self.root, secret_names=self._secret_names)
-        found = (shutil.which(name, path=env["PATH"]) for name in ("python", "python3"))
-        command = [next(filter(None, found), sys.executable), "-c", _WHERE_PYTHON_LOOKS]
-        probe = processes.run(command, cwd=self.root, timeout=_PROBE_SECONDS, env=env)
-        places = [(self.root / line).resolve() for line in probe.stdout.splitlines() if line]
+        places = [place.resolve() for place in _editable_folders(self.root)]
         inside = [p.relative_to(self.root) for p in places if p.is_relative_to(self.root)]
         tracked = (p.as_posix() for p in inside if git.ask(self.root, "ls-files", "--", str(p)))
         return list(dict.fromkeys(tracked))
@@ -111,7 +119,7 @@ class SharedDependencies:
         """A folder of links, not one link: packages of this very project must lead to the copy."""
         make_self_ignoring(target)
         for entry in source.iterdir():
-            if entry.name.startswith("@") and not entry.is_symlink():
+            if entry.name.startswith(("@", ".bin")) and entry.is_dir() and not entry.is_symlink():
                 self._link_modules(entry, target / entry.name, folder)
             elif not entry.name.startswith(".") or entry.name in _SHARED_DOT_FOLDERS:
                 (target / entry.name).symlink_to(self._link_target(entry, folder), entry.is_dir())
@@ -120,3 +128,20 @@ class SharedDependencies:
         real = entry.resolve() if entry.is_symlink() else entry
         is_own = real.is_relative_to(self.root) and _MODULES not in real.parts
         return folder / real.relative_to(self.root) if is_own else real
+
+
+def _editable_folders(root: Path) -> Iterator[Path]:
+    """Read from the environment's files. To ask its Python would run code outside any sandbox."""
+    on_path = (shutil.which(name) for name in ("python", "python3"))
+    homes = [*virtual_environments(root), *(Path(each).parents[1] for each in on_path if each)]
+    for site in (each for home in homes for pattern in _SITES for each in home.glob(pattern)):
+        for file in site.glob("*.pth"):
+            lines = file.read_text("utf-8", "replace").splitlines()
+            yield from (Path(line) for line in lines if Path(line).is_absolute())
+        for file in site.glob("__editable__*.py"):
+            for mapping in _MAPPING.findall(file.read_text("utf-8", "replace")):
+                with suppress(SyntaxError, ValueError):
+                    yield from (Path(each).parent for each in ast.literal_eval(mapping).values())
+    yield from (
+        root / entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
+    )

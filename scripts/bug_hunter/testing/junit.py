@@ -13,7 +13,15 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import decode, read_bytes
 from bug_hunter.redaction import redact_many
-from bug_hunter.testing.results import Outcome, TestResult, TestRun, one_per_id, with_place
+from bug_hunter.testing.results import (
+    Cause,
+    Outcome,
+    TestResult,
+    TestRun,
+    one_per_id,
+    shown_output,
+    with_place,
+)
 from bug_hunter.testing.stack_traces import ProjectFiles, project_frames
 
 MAX_REPORT_BYTES = 256 << 20
@@ -30,6 +38,12 @@ _NOT_BUILT = re.compile(r"\S+ \[(?:build|setup) failed\]")
 _TIME_STAMP = re.compile(r"-?\d{8,}")  # unittest-xml-reporting adds one to the name of a suite
 _LONGEST_PLACE = 500
 _PYTEST_ERROR = re.compile(r"^E\s+(\S.*)", re.M)
+# JUnit has no field for it. These are the words of pytest, unittest, Go, Node, mocha and Java.
+_CAUSES: dict[Cause, str] = {
+    "load": r"\Acollection failure|Failed to import test module|\[(?:build|setup) failed\]",
+    "setup": r'\Afailed on (?:setup|teardown)|, in setUp\w*\n|hookFailed|" hook\b',
+    "hang": r"\A.*(?:Timeout \(?>|timed out after \d)|panic: test timed out|testTimeoutFailure",
+}
 
 
 def read_junit(reports: Sequence[Path], files: ProjectFiles) -> TestRun:
@@ -111,8 +125,16 @@ def _result(
     stated = _without_colour(problems[0].get("message", ""))
     texts = (trace, _without_colour(output), stated)
     frames = next(filter(None, (project_frames(text, files, near) for text in texts)), [])
+    cause = "load" if test == file else _cause(f"{stated}\n{trace}")
     file = file or (frames[0].file if frames else "")
-    return TestResult(test, "failed", _message(stated, trace or output), frames, file, place=place)
+    message, whole = _message(stated, trace or output), f"{trace or stated}\n{texts[1]}"
+    return TestResult(
+        test, "failed", message, frames, file, place=place, cause=cause, output=shown_output(whole)
+    )
+
+
+def _cause(text: str) -> Cause:
+    return next((cause for cause, signs in _CAUSES.items() if re.search(signs, text)), "test")
 
 
 def _without_colour(text: str) -> str:

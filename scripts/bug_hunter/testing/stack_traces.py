@@ -27,6 +27,7 @@ _FRAMES = tuple(
         r"^\s*at (?:async )?",  # V8 without one, and Rust backtraces
         r"^\s*❯ (?:(?:new |[gs]et )?[^\s/]+ )?",  # vitest
         r"^\s*File: ",  # Vite, for a file that it cannot load
+        r"^\s*--> ",  # the Rust compiler
         r"panicked at (?:'.*', )?",  # Rust
         r"^\s*(?:Error Trace:\s*)?(?=\S[^:]*(?::/[^:]*)?\.go:\d)",  # Go panics, logs and builds
     )
@@ -45,10 +46,16 @@ class ProjectFiles:
     """Matches the paths in a report, which may come from another machine, to a project's."""
 
     def __init__(self, root: Path, files: Iterable[str]) -> None:
-        self._prefix = f"{root.as_posix()}/"
+        self.root, self._prefix = root, f"{root.as_posix()}/"
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in files:
             self._by_name[file.rpartition("/")[2]].append(file)
+
+    def __iter__(self) -> Iterator[str]:
+        return (file for namesakes in self._by_name.values() for file in namesakes)
+
+    def named(self, name: str) -> list[str]:
+        return self._by_name.get(name, [])
 
     def package_of(self, report: Path) -> str:
         """The folder of the package that a report lies in. Empty for the top, and outside it."""

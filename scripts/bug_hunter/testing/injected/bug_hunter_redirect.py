@@ -1,12 +1,14 @@
-"""A pytest plugin that makes tests in a copy of a project import that copy.
+"""Makes tests in a copy of a project import that copy.
 
 An editable install points at the original, so without this both sides of a comparison would
 test the same code. This file runs in the project's own Python, which need not have bug-hunter.
 """
 
+import atexit
 import os
 import re
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
@@ -50,5 +52,23 @@ def redirect(original: Path, copy: Path) -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join([*first, inherited])  # for the tests' subprocesses
 
 
+def list_imported(copy: Path, report: str) -> None:
+    """Names the modules from outside the copy, so that a run of other code can be told."""
+    with suppress(Exception), open(report, "a", encoding="utf-8") as lines:  # noqa: PTH123
+        for module in list(sys.modules.values()):
+            with suppress(AttributeError):  # not by getattr, which would load a lazy module
+                file = object.__getattribute__(module, "__dict__").get("__file__")
+                if (
+                    isinstance(file, str)
+                    and file.endswith(".py")
+                    and not file.startswith(f"{copy}{os.sep}")
+                ):
+                    lines.write(f"{os.path.realpath(file)}\n")
+
+
+if "BUG_HUNTER_IMPORTED" in os.environ:
+    atexit.register(
+        list_imported, Path(os.environ["BUG_HUNTER_COPY"]), os.environ["BUG_HUNTER_IMPORTED"]
+    )
 if "BUG_HUNTER_COPY" in os.environ:
     redirect(Path(os.environ["BUG_HUNTER_ORIGINAL"]), Path(os.environ["BUG_HUNTER_COPY"]))

@@ -1,9 +1,11 @@
 """What a test runner must provide, and what it is given."""
 
 import os
+import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import subprocess
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Protocol
@@ -15,7 +17,9 @@ from bug_hunter.languages import family_of
 from bug_hunter.redaction import redact_text
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.recording import Recorder
-from bug_hunter.testing.results import Outcome, TestResult
+from bug_hunter.testing.results import Cause, Outcome, TestResult, shown_output
+from bug_hunter.testing.runners.command_lines import join, split
+from bug_hunter.testing.selection import Choice
 from bug_hunter.testing.stack_traces import ProjectFiles, project_frames
 
 REPORT, FILES = "{junit}", "{files}"  # placeholders in a command
@@ -23,13 +27,21 @@ DEFAULT_TIMEOUT_SECONDS = 1800.0
 _LEAST_SECONDS = 30.0  # a busy machine must not look like a hang
 _OUTPUT_SHOWN = 1500
 
+Probe = Callable[[Sequence[str]], bool]  # whether a command succeeds in the user's checkout
+
 
 class SuiteError(IncompleteError):
-    """The tests gave no results: they hung, crashed or could not start."""
+    """The tests gave no results, or not all: they hung, crashed or could not start."""
+
+    results: Sequence[TestResult] = ()  # what is known all the same
 
 
 class SuiteStoppedError(SuiteError):
-    """The runner started, and ended without results."""
+    """The runner started, and ended before it had run every test."""
+
+
+class SuiteTimeoutError(SuiteError):
+    """The run was ended because its time was up."""
 
 
 class Suite(NamedTuple):
@@ -40,9 +52,18 @@ class Suite(NamedTuple):
     command: str = ""  # empty for the runner's default
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     pass_env: tuple[str, ...] = ()
+    build: str = ""  # a shell line that the project runs before its tests
 
     def within(self, seconds: float) -> "Suite":
         return self._replace(timeout=min(self.timeout, max(seconds, _LEAST_SECONDS)))
+
+
+class Start(Protocol):
+    """Runs a program to its end, in a sandbox or not."""
+
+    def __call__(
+        self, command: processes.Command, *, cwd: Path, timeout: float, env: Mapping[str, str]
+    ) -> processes.Finished: ...
 
 
 @dataclass(frozen=True)
@@ -50,100 +71,192 @@ class Invocation:
     """One run of a suite. Every runner starts its process through `execute`."""
 
     suite: Suite
-    command: processes.Command
-    home: Path  # the suite's folder in the copy
-    original_home: Path  # the same folder in the user's checkout
-    files: Sequence[PurePosixPath]  # from `home`; none means the whole suite
+    command: processes.Command  # for the whole suite
+    folder: Path  # the copy
+    root: Path  # the user's checkout
+    choices: Sequence[Choice]  # from `home`; none means the whole suite
     env: Mapping[str, str]
     project_files: ProjectFiles
     report: Path  # where the runner may write its report
-    recorder: Recorder | None = None  # for a runner that can trace
+    cache: Path  # for an environment that later runs, in other copies, may use too
+    start: Start
+    recorder: Recorder
+
+    @property
+    def home(self) -> Path:
+        return self.folder / self.suite.home
 
     def execute(
-        self, *options: str, targets: Sequence[str] = (), env: Mapping[str, str] | None = None
+        self, command: processes.Command, env: Mapping[str, str] | None = None
     ) -> processes.Finished:
-        """A shell line runs as it is. In a list, `targets` (or else the files) replace FILES."""
-        command, env = self.command, env or self.env
+        """A string is a line for the shell."""
+        env = env or self.env
         if not isinstance(command, str):
-            targets = targets or [f"./{path}" for path in self.files]
-            program, *words = self._filled([*command, *options], targets)
-            command = [_installed(program, env), *words]
-        done = processes.run(command, cwd=self.home, timeout=self.suite.timeout, env=env)
-        if done.status is None:
-            raise SuiteError(f"the tests did not end within {self.suite.timeout:.0f} s")
-        return done
-
-    def _filled(self, words: Sequence[str], targets: Sequence[str]) -> Iterator[str]:
-        for word in words:
-            yield from targets if word == FILES else [word.replace(REPORT, str(self.report))]
+            command = [installed(command[0], env), *command[1:]]
+        return self.start(command, cwd=self.home, timeout=self.suite.timeout, env=env)
 
     def checked(self, done: processes.Finished, results: Iterable[TestResult]) -> list[TestResult]:
         """A command that failed while none of its tests did has not reported everything."""
         found = list(results)
-        if done.status and all(result.outcome != "failed" for result in found):
-            raise self.stopped(done)
+        if done.status is None or (done.status and all(r.outcome != "failed" for r in found)):
+            raise self.stopped(done, found)
         return found
 
-    def stopped(self, done: processes.Finished) -> SuiteStoppedError:
+    def stopped(self, done: processes.Finished, results: Sequence[TestResult] = ()) -> SuiteError:
         name = "the test command" if self.suite.runner == "junit" else self.suite.runner
-        return SuiteStoppedError(f"{name} stopped with status {done.status}: {end_of_output(done)}")
+        error = (
+            SuiteTimeoutError(f"the tests did not end within {self.suite.timeout:.0f} s")
+            if done.status is None
+            else SuiteStoppedError(
+                f"{name} stopped with status {done.status}: {end_of_output(done)}"
+            )
+        )
+        error.results = results
+        return error
 
-    def result(
-        self, test: str, outcome: Outcome, output: str, file: str = "", near: str = ""
-    ) -> TestResult:
-        """A test's result, with the message and the frames that its output holds."""
-        if outcome != "failed":
-            return TestResult(test, outcome, file=file)
-        output = without_colour(output).strip()
-        message = redact_text(output.partition("\n    at ")[0])
-        frames = project_frames(output, self.project_files, near)
-        return TestResult(test, outcome, message, frames, file)
+    def not_loaded(self, done: processes.Finished) -> SuiteError:
+        """For a build or an import that failed, so that no test could run."""
+        output, files = for_people(done), dict.fromkeys(choice.file for choice in self.choices)
+        failures = [result_of(f, "failed", output, self.project_files, f, "load") for f in files]
+        return self.stopped(done, failures)
 
 
 class Runner(Protocol):
     """A kind of test program. A subclass needs `run`, and overrides what else differs."""
 
     family: str = ""  # of the languages whose tests it runs
+    program: str = "(?!)"  # a pattern for the words that start it, up to its arguments
     default_command: str = ""
+    path_options: str = "(?!)"  # a pattern for the options whose value may look like a test's path
     finds_tests: bool = True  # else even the whole suite must be given as a list of files
-    takes_files: bool = True  # else it always runs the whole suite
-    yields_to_project_command: bool = False  # a configured command wins over `detect`
+    has_test_files: bool = True  # else a project may have tests and no test file
+    reports_starts: bool = False  # after a time-out, its results say which test was running
+    paths_from_top: bool = False  # else those in its results start at the suite's folder
 
     def recognises(self, command: str) -> bool:
-        """Whether a configured command is one that this runner can read results from."""
-        return False
+        """Whether a command is one that this runner can read results from."""
+        return self._program_length(split(command)[1]) > 0
 
-    def covers(self, command: str, path: str) -> bool:
-        """Whether a command that it recognised runs this test file."""
+    def covers(self, folder: Path, path: str) -> bool:
+        """Whether this test file is of the kind that it runs."""
         return family_of(path) == self.family
 
-    def detect(self, folder: Path, path: str) -> str | None:
-        """The folder from which it runs this test file without any config. None if it does not."""
-        return None
+    def detect(self, folder: Path) -> str:
+        """The command that runs the tests of the package in `folder`, if they are this runner's."""
+        return ""
 
-    def command(self, configured: str, root: Path) -> processes.Command:
+    def locate(self, test: Choice, folder: Path, files: ProjectFiles) -> list[Choice]:
+        """A test under the name that its result will have, if it was given in another way."""
+        return []
+
+    def command(self, configured: str, root: Path, home: str, probe: Probe) -> processes.Command:
         """What to start. A copy has no virtual environment, so an untracked path means `root`'s."""
-        program, *rest = shlex.split(configured or self.default_command, posix=os.name != "nt")
-        is_untracked = "/" in program and not git.ask(root, "ls-files", "--", program)
-        return [str(root / program) if is_untracked else program, *rest]
+        program, *rest = split(configured or self.default_command)[1]
+        is_untracked = "/" in program and not git.ask(root / home, "ls-files", "--", program)
+        return [str(root / home / program) if is_untracked else program, *rest]
+
+    def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
+        """The command with which a user runs only these tests. Either all have a name, or none."""
+        program, options, targets = self.parts(words, home)
+        return [*program, *options, *(self.targets(home, choices) if choices else targets)]
+
+    def rerun(
+        self, suite: Suite, command: processes.Command, folder: Path, choices: Sequence[Choice]
+    ) -> str:
+        """The line that a user types in the suite's folder to run these tests."""
+        return join(split(suite.command)[0], self.select(command, folder / suite.home, choices))
+
+    def targets(self, home: Path, choices: Sequence[Choice]) -> list[str]:
+        """The arguments that choose these tests."""
+        return [as_argument(str(choice)) for choice in choices]
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
-        """The results, with paths from the suite's folder. Raises SuiteError if there are none."""
+        """Raises SuiteError unless it has the results of all the tests."""
+
+    def read(self, report: Path, files: ProjectFiles) -> list[TestResult]:
+        """The results in a report of this runner."""
+        return []
+
+    def parts(self, words: Sequence[str], home: Path) -> tuple[list[str], list[str], list[str]]:
+        """A command's program, its options, and the files, folders or patterns that it runs."""
+        length = self._program_length(words)
+        options, targets, previous = list[str](), list[str](), ""
+        for word in words[length:]:
+            may_be_value = previous.startswith("-") and "=" not in previous
+            is_path = "*" in word or "/" in word or os.path.exists(home / word)  # noqa: PTH110
+            is_value = may_be_value and (not is_path or re.fullmatch(self.path_options, previous))
+            (options if word.startswith("-") or is_value else targets).append(word)
+            previous = word
+        return list(words[:length]), options, targets
+
+    def _program_length(self, words: Sequence[str]) -> int:
+        lengths = range(1, len(words) + 1)
+        return next((n for n in lengths if re.fullmatch(self.program, " ".join(words[:n]))), 0)
 
 
-def files_above(name: str, folder: Path, path: str) -> dict[str, bytes]:
-    """The files called `name` in the folders above `path`, by their folder, nearest first."""
-    texts = {str(up): read_inside(folder, str(up / name)) for up in PurePosixPath(path).parents}
-    return {home: text for home, text in texts.items() if text is not None}
+def result_of(
+    test: str,
+    outcome: Outcome,
+    output: str,
+    files: ProjectFiles,
+    file: str = "",
+    cause: Cause = "test",
+    near: str = "",
+) -> TestResult:
+    """A test's result, with the message and the frames that its output holds."""
+    if outcome != "failed":
+        return TestResult(test, outcome, file=file)
+    output = without_colour(output).strip()
+    message = shown_output(re.split(r"\n +at ", output)[0])
+    frames = project_frames(output, files, near or file)
+    return TestResult(
+        test, outcome, message, frames, file, cause=cause, output=shown_output(output)
+    )
+
+
+def without_options(words: Sequence[str], flags: str, with_value: str = "(?!)") -> list[str]:
+    """Leaves out the options that these patterns match, which would clash with ours."""
+    kept, rest = [], iter(words)
+    for word in rest:
+        if re.fullmatch(with_value, word):
+            next(rest, None)
+        elif not re.fullmatch(f"(?:{flags}|{with_value})(?:=.*)?", word):
+            kept.append(word)
+    return kept
+
+
+def as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith(("-", "@", "+")) else path
+
+
+def literal(text: str) -> str:
+    """A pattern for this text that JavaScript and Go accept, and that people can still read."""
+    return re.sub(r"[][\\^$.|?*+(){}]", r"\\\g<0>", text)
+
+
+def shell_line(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def text_at(folder: Path, path: str) -> str:
+    return (read_inside(folder, path) or b"").decode(errors="replace")
+
+
+def folder_with(name: str, folder: Path, path: str) -> PurePosixPath | None:
+    """The nearest folder above `path` that has a file called `name`."""
+    return next((up for up in PurePosixPath(path).parents if (folder / up / name).is_file()), None)
+
+
+def for_people(done: processes.Finished) -> str:
+    lines = without_colour(done.stdout + done.stderr).splitlines()
+    return "\n".join(line for line in lines if not line.startswith('{"reason":'))  # cargo's
 
 
 def end_of_output(done: processes.Finished) -> str:
-    lines = without_colour(done.stdout + done.stderr).splitlines()
-    for_people = "\n".join(line for line in lines if not line.startswith('{"reason":'))  # cargo's
-    return redact_text(for_people).strip()[-_OUTPUT_SHOWN:]
+    return redact_text(for_people(done)).strip()[-_OUTPUT_SHOWN:]
 
 
-def _installed(program: str, env: Mapping[str, str]) -> str:
+def installed(program: str, env: Mapping[str, str]) -> str:
     if not (found := program if "/" in program else shutil.which(program, path=env.get("PATH"))):
         raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
     return found

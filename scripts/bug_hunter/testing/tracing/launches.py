@@ -12,7 +12,7 @@ from bug_hunter.testing.injected.bug_hunter_recorder.second_run import ANNOUNCEM
 from bug_hunter.testing.recorded_run import Event, assemble
 from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.stack_traces import ProjectFiles
-from bug_hunter.testing.suites import _files_in
+from bug_hunter.testing.suites import files_in
 from bug_hunter.testing.tracing import go, javascript
 from bug_hunter.testing.tracing.blocks import Counts, with_traces
 from bug_hunter.testing.tracing.plan import Launch, launches_in
@@ -36,7 +36,7 @@ def read_and_trace(
     root: Path, sessions: Sequence[Sequence[Event]], started: float, status: int, *, trace: bool
 ) -> TestRun:
     root, events = root.resolve(), (event for session in sessions for event in session)
-    names = list(_files_in(root))
+    names = list(files_in(root))
     reports: list[tuple[Launch, ProjectFiles, list[TestResult]]] = []
     for launch in launches_in(events, hang_limit(time.time() - started)):
         files: ProjectFiles = _FilesFrom(root, names, launch.cwd)

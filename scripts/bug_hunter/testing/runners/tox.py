@@ -1,0 +1,97 @@
+"""tox: it says how it would run the tests, and they are run that way on the copy's code.
+
+tox itself would test a package that it built earlier, and takes chosen tests only by `{posargs}`.
+"""
+
+import configparser
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bug_hunter.testing.environment import virtual_environments
+from bug_hunter.testing.results import TestResult
+from bug_hunter.testing.runners.command_lines import split
+from bug_hunter.testing.runners.protocol import Invocation, Runner, SuiteError, without_options
+from bug_hunter.testing.runners.python import Django, Pytest, Unittest
+from bug_hunter.testing.selection import Choice
+from bug_hunter.testing.stack_traces import ProjectFiles
+
+_INNER = (Pytest(), Django(), Unittest())
+_KEYS = ("commands", "set_env", "change_dir", "env_dir")
+_SUBCOMMANDS = ("run", "r", "run-parallel", "p")
+
+
+class Tox(Runner):
+    family = "python"
+    program = r"(?:uv run (?:\S+ )*?|uvx |\S*python\S* -m )?(?:\S*/)?tox"
+    reports_starts = paths_from_top = True
+
+    def detect(self, folder: Path) -> str:
+        """Only where tox's environments are all that the project has."""
+        made = sorted(path.name for path in folder.glob(".tox/py*") if path.is_dir())
+        return f"tox -e {made[-1]}" if made and not any(virtual_environments(folder)) else ""
+
+    def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
+        own = words[: words.index("--")] if "--" in words else words
+        return [*own, "--", *self.targets(home, choices)] if choices else list(words)
+
+    def run(self, call: Invocation) -> Iterable[TestResult]:
+        name, settings = self._settings(call, call.root / call.suite.home / ".tox")
+        if not Path(settings["env_dir"], "pyvenv.cfg").exists():
+            name, settings = self._settings(call, call.cache / "tox")
+            made = call.execute([*self._words(call, "run", call.cache / "tox", name), "--notest"])
+            if made.status != 0:
+                raise call.stopped(made)
+        runner, words = _test_command(settings) or (Pytest(), [])
+        pairs = (line.partition("=") for line in settings["set_env"].splitlines())
+        env = {**call.env, **{key: value for key, _, value in pairs if key}}
+        tools = Path(settings["env_dir"], "Scripts" if os.name == "nt" else "bin")
+        env |= {"PATH": f"{tools}{os.pathsep}{env['PATH']}", "VIRTUAL_ENV": settings["env_dir"]}
+        return runner.run(replace(_in_folder(call, settings["change_dir"]), command=words, env=env))
+
+    def _settings(self, call: Invocation, workdir: Path) -> tuple[str, Mapping[str, str]]:
+        """Of the first environment that runs tests. One that exists already goes first."""
+        done = call.execute([*self._words(call, "config", workdir), "-k", *_KEYS])
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        try:
+            parser.read_string(done.stdout[max(done.stdout.find("[testenv:"), 0) :])
+        except configparser.Error:
+            raise call.stopped(done) from None
+        if done.status != 0:
+            raise call.stopped(done)
+        usable = [parser[name] for name in parser.sections() if _test_command(parser[name])]
+        if not usable:
+            raise SuiteError(
+                f"`{call.suite.command}` runs neither pytest, unittest nor Django's tests",
+                remedy="Name the test command itself in quality_checks.tests.",
+            )
+        chosen = min(usable, key=lambda each: not Path(each["env_dir"]).exists())
+        return chosen.name.partition(":")[2], chosen
+
+    def _words(self, call: Invocation, action: str, workdir: Path, name: str = "") -> list[str]:
+        program, *_ = self.parts(call.command, call.home)
+        rest = list(call.command[len(program) :])
+        rest = rest[: rest.index("--")] if "--" in rest else rest
+        rest = rest[1:] if rest and rest[0] in _SUBCOMMANDS else rest
+        if name:
+            rest = [*without_options(rest, "(?!)", "-e|-m|-f"), "-e", name]
+        start = ["tox"] if program[:2] == ["uv", "run"] else program  # the project's own, on PATH
+        return [*start, action, *rest, "--colored=no", f"--workdir={workdir}"]
+
+
+def _test_command(settings: Mapping[str, str]) -> tuple[Runner, list[str]] | None:
+    lines = settings.get("commands", "").splitlines()
+    known = ((runner, line) for line in lines for runner in _INNER if runner.recognises(line))
+    return next(((runner, split(line)[1]) for runner, line in known), None)
+
+
+def _in_folder(call: Invocation, folder: str) -> Invocation:
+    """For tox's `change_dir`, unless that leaves the project."""
+    home = call.home / folder
+    if home == call.home or not home.is_relative_to(call.folder):
+        return call
+    choices = [c._replace(file=os.path.relpath(call.home / c.file, home)) for c in call.choices]
+    inside = (os.path.relpath(call.home / file, home) for file in call.project_files)
+    suite = call.suite._replace(home=home.relative_to(call.folder).as_posix())
+    return replace(call, suite=suite, choices=choices, project_files=ProjectFiles(home, inside))
