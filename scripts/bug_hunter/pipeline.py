@@ -42,7 +42,8 @@ def _run(stage: Stage, review: Review, **own_flags: Any) -> Any:
 
 def _asks_for_change(review: Review) -> bool:
     options = review.options
-    if options.names_reviewers or options.models.debates or options.subject != Subject():
+    needs_code = options.names_reviewers or options.models.debates or options.models.prove
+    if needs_code or options.subject != Subject():
         return True
     # Outside a repository, a scanner's report is all there is to review.
     return review.runs_built_in_reviewers and bool(

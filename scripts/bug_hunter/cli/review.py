@@ -7,6 +7,7 @@ examples:
   bug-hunter review                          the current change of this repository
   bug-hunter review --base v1.2 --ci-mode    fail on a critical finding since v1.2
   bug-hunter review --reviewer claude        three model personas too, and a debate
+  bug-hunter review --reviewer claude --prove    run a test for each finding
   bug-hunter review --raw-findings a.json --raw-findings semgrep.sarif
 """
 
@@ -28,6 +29,7 @@ from bug_hunter.stages.arguments import (
     add_model_limits,
     add_out_dir,
     add_passes,
+    add_proving,
     add_reviewers,
     add_subject,
     add_threshold,
@@ -71,6 +73,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the back end that debates doubtful findings, or none (default: the first reviewer's)",
     )
+    add_proving(parser)
+    add("--prover", metavar="NAME", help="the back end that proves (default: the first reviewer's)")
     add_division(parser)
     add_model_limits(parser)
 

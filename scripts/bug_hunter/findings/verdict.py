@@ -31,6 +31,22 @@ def worst_severity(findings: list[Finding]) -> Severity:
     return min([finding["severity"] for finding in findings], key=SEVERITIES.index)
 
 
+def bucket_of(number: int, findings: list[Finding]) -> Bucket:
+    lead = findings[0]
+    types = sorted({finding["type"] for finding in findings})
+    return {
+        "bucket_id": f"BUG-{number:03d}",
+        "file": lead["file"],
+        "line": lead["line"],
+        "primary_type": lead["type"],
+        "type_conflict": len(types) > 1,
+        "types": types,
+        "severities": sorted({finding["severity"] for finding in findings}),
+        "evidence_count": len(findings),
+        "findings": findings,
+    }
+
+
 def decide(buckets: Buckets, threshold: float, weights: Mapping[str, float] | None) -> Verdict:
     voters = Voters(buckets, weights)
     default_voters = Voters(buckets, None) if weights else None

@@ -33,6 +33,7 @@ STAGES = (
     Stage("semantic_bucket", "findings", "buckets", "buckets", False),
     Stage("weighted_vote", "buckets", "verdict", "voted", False),
     Stage("debate_picker", "buckets", "candidates", "debate", False),
+    Stage("prove_findings", "verdict", "verdict", None, False),  # a proof spares its debate
     Stage("run_debate", "verdict", "verdict", "debated", False),
     Stage("curvature_score", "verdict", "verdict", "curved", True),
     Stage("world_line", "verdict", "verdict", None, True),

@@ -14,7 +14,7 @@ from bug_hunter.reviewers.models.options import (
     ModelOptions,
     Shard,
 )
-from bug_hunter.stages.review import ReviewOptions
+from bug_hunter.stages.review import DEFAULT_TEST_SECONDS, ReviewOptions
 
 MAX_PASSES = 64
 MAX_SHARDS = 256
@@ -144,6 +144,40 @@ def add_model_limits(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--no-cache", action="store_true", help="ask the models again")
     add_trust_config(parser)
+
+
+def add_proving(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--prove",
+        action="store_true",
+        help="have a test written for each finding, and run it in a sandbox, with and without the "
+        "change. --ci-mode then also fails on a proven major finding",
+    )
+    add_proof_options(parser)
+
+
+def add_proof_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("proofs").add_argument
+    add(
+        "--effort",
+        type=str.lower,
+        choices=["normal", "high"],
+        default="normal",
+        help="high: with --prove, also probe the changed functions with boundary inputs",
+    )
+    add(
+        "--test-timeout",
+        type=between(float, 1.0, 86_400.0),
+        default=DEFAULT_TEST_SECONDS,
+        metavar="SECONDS",
+        help="how long one run of a proof's tests may take (default: %(default).0f)",
+    )
+    add(
+        "--disposable-machine",
+        action="store_true",
+        help="run tests even if there is no sandbox, since this machine is thrown away afterwards",
+    )
 
 
 def add_division(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from bug_hunter.core import git
 from bug_hunter.core.contracts import Buckets, RunContext, Settings, Spent, Verdict
-from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.subject import Subject
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages import artifact_files
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from bug_hunter.graph import Graph
     from bug_hunter.reviewers.models.session import Session
     from bug_hunter.reviewers.request import ReviewRequest
+    from bug_hunter.testing.sandbox import Sandbox
+
+DEFAULT_TEST_SECONDS = 120.0
 
 
 class ReviewOptions(NamedTuple):
@@ -41,6 +44,9 @@ class ReviewOptions(NamedTuple):
     fail_on_severity: str | None = None
     ci_mode: bool = False
     trust_config: bool = False
+    effort: str = "normal"
+    test_timeout: float = DEFAULT_TEST_SECONDS
+    disposable_machine: bool = False
     models: ModelOptions = ModelOptions()
 
     @property
@@ -179,12 +185,25 @@ class Review(ExitStack):
 
         options, specs = self.options.models, model_specs(self.reviewers)
         asks_models = bool(specs or options.prepared)
+        runs_proofs = options.prove and self.sandbox  # a refusal must come before any spending
         earlier = open_findings(self.request, of_branch=asks_models)
-        if asks_models or options.debates or options.shard or earlier:
+        if asks_models or options.debates or options.shard or runs_proofs or earlier:
             from bug_hunter.reviewers.models.session import open_session
 
             self._session = self.enter_context(open_session(self.request, options, specs, earlier))
         return self._session
+
+    @cached_property
+    def sandbox(self) -> "Sandbox":
+        from bug_hunter.testing.sandbox import open_sandbox
+
+        if not (self.has_change and self.project):
+            raise InputError(
+                "a proof runs tests, so it needs the project and its change",
+                remedy="Name them with --repo, and --base or --diff-file.",
+            )
+        disposable = self.options.disposable_machine
+        return self.enter_context(open_sandbox(self.project, disposable=disposable))
 
     @property
     def was_interrupted(self) -> bool:

@@ -6,9 +6,10 @@ example:
 
 from argparse import ArgumentParser
 
-from bug_hunter.core.contracts import Bucket, Buckets, Finding, Findings, context_of
+from bug_hunter.core.contracts import Buckets, Findings, context_of
 from bug_hunter.core.terminal import progress
 from bug_hunter.findings.clustering import Limits, cluster
+from bug_hunter.findings.verdict import bucket_of
 from bug_hunter.stages.arguments import (
     add_fraction,
     between,
@@ -55,21 +56,5 @@ def run(
 def semantic_bucket(findings: Findings, limits: Limits | None = None) -> Buckets:
     limits = limits or Limits.of(SIM_THRESHOLD, SAME_TYPE_THRESHOLD, LINE_WINDOW)
     groups = cluster(findings["findings"], limits)
-    buckets = [_bucket(number, group) for number, group in enumerate(groups, start=1)]
+    buckets = [bucket_of(number, group) for number, group in enumerate(groups, start=1)]
     return {**context_of(findings), "buckets": buckets}
-
-
-def _bucket(number: int, findings: list[Finding]) -> Bucket:
-    lead = findings[0]
-    types = sorted({finding["type"] for finding in findings})
-    return {
-        "bucket_id": f"BUG-{number:03d}",
-        "file": lead["file"],
-        "line": lead["line"],
-        "primary_type": lead["type"],
-        "type_conflict": len(types) > 1,
-        "types": types,
-        "severities": sorted({finding["severity"] for finding in findings}),
-        "evidence_count": len(findings),
-        "findings": findings,
-    }

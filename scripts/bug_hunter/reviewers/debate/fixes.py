@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from bug_hunter.core.contracts import Finding
-from bug_hunter.findings.edits import Edit, indented_like, lines_of
+from bug_hunter.findings.edits import Edit, indented_like, lines_of, with_edits
 from bug_hunter.redaction import MASK
 
 if TYPE_CHECKING:
@@ -42,6 +42,14 @@ def check_fixes(findings: Sequence[Finding], request: "ReviewRequest | None") ->
             applicable.append((finding, content, edit))
     if applicable:
         _analyse(applicable, request)
+
+
+def with_suggested_fix(finding: Finding, content: bytes) -> bytes | None:
+    """The finding's file with its `fix_code` in place. None if that is no edit of this text."""
+    if not finding.get("fix_code", "").strip() or _why_no_edit(finding):
+        return None
+    edit = _as_edit(finding, lines_of(content))
+    return None if isinstance(edit, str) else with_edits(content, [edit])
 
 
 def _why_no_edit(finding: Finding) -> str | None:

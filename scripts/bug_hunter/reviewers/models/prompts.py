@@ -71,8 +71,10 @@ class Background(NamedTuple):
 
 
 class PromptBuilder:
-    def __init__(self, code: Code, settings: Mapping[str, Any], secrets: Collection[str]) -> None:
-        self.code, self._secrets = code, secrets
+    def __init__(
+        self, code: Code, settings: Mapping[str, Any], secrets: Collection[str], *, will_prove: bool
+    ) -> None:
+        self.code, self._secrets, self._will_prove = code, secrets, will_prove
         self.part_size: int = settings.get("part_size", DEFAULT_PART_SIZE)
         self._rules: list[Rule] = [{"paths": [], **rule} for rule in settings.get("rules", ())]
 
@@ -100,7 +102,7 @@ class PromptBuilder:
 
     def render(self, template: str, **values: object) -> str:
         """The diff's secrets are masked by value, since they may recur where no detector fires."""
-        texts = [filled(template, **values)]
+        texts = [filled(template, will_prove=self._will_prove, **values)]
         scrub(texts, self._secrets)
         return texts[0]
 

@@ -40,13 +40,15 @@ class Session:
         self.request, self.options, self.code = request, options, code
         self.standing = EarlierFindings(earlier, code)
         self.settings = settings = request.config.models
-        self.prompter = PromptBuilder(code, settings, request.secrets)
+        self.prompter = PromptBuilder(code, settings, request.secrets, will_prove=options.prove)
         root, source = request.change.root, request.config.source
         approved = request.trust_config or bool(root and settings and is_approved(root, source))
         self.budget = Budget(*options.caps(settings, is_approved=approved))
         self.reused: list[object] = []  # a list, because threads add to it
         self._backends: dict[str, Backend] = {}
         self.debater = self._debater(reviewers)
+        prover = options.prover or (split_assignment(reviewers[0])[1] if reviewers else None)
+        self.prover = self.backend(prover) if prover and options.prove else self.debater
 
     @cached_property
     def plan(self) -> Plan:
@@ -143,5 +145,6 @@ def open_session(
     with open_code(change, root) as code:
         session = Session(request, options, reviewers, code, earlier)
         # With the calls cancelled, the review goes on to a verdict on what has finished.
-        with interruptible(session.budget.cancel if reviewers or options.debates else None):
+        is_slow = reviewers or options.debates or options.prove
+        with interruptible(session.budget.cancel if is_slow else None):
             yield session

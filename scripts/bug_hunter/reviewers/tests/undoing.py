@@ -54,7 +54,7 @@ def _within(file: ChangedFile) -> Iterator[UndoableEdit]:
         last_old, last_new = old, new
 
 
-def _contents(
+def contents_after(
     edits: Iterable[UndoableEdit], undone: Iterable[UndoableEdit]
 ) -> dict[str, bytes | None]:
     """Every touched path with some edits undone. None: there is no such file."""
@@ -84,7 +84,7 @@ class ChangeTester:
 
     def run(self, test_files: Sequence[str], undone: Sequence[UndoableEdit] = ()) -> Results:
         """No test files means the whole suite."""
-        with self._copies.make(_contents(self.edits, undone)) as copy:
+        with self._copies.make(contents_after(self.edits, undone)) as copy:
             present = [path for path in test_files if (copy / path).exists()]
             if test_files and not present:
                 return {}
