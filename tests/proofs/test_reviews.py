@@ -1,6 +1,7 @@
 """Proofs in a review: the gate, the next review, shards, the memory, and what a model may see."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from support.proving import (
 )
 
 TOKEN = "ghp_" + "x7Kq2Lm9Pz4Rt6Vw1Yb3Nc5Hd8Jf0Gs2Ae4U"
+PROVE = ["--prove", "--disposable-machine"]
 FOUND = [{"findings": [SKIPS_LAST]}]
 
 
@@ -94,7 +96,7 @@ def test_a_shards_proofs_gate_the_merge_without_running_anything(repo, model):
     common = ["review", "--repo", str(break_total(repo).path), "--ci-mode"]
     for shard in "12":
         flags = [f"--shard={shard}/2", f"--out-dir={shard}", f"--reviewer={asked.spec}"]
-        main([*common, *flags, "--prove", "--debate=none"])
+        main([*common, *flags, *PROVE, "--debate=none"])
     assert len(asked.prompts()) == 1
     merge = [*common, *(f"--raw-findings={shard}/raw_findings.json" for shard in "12")]
     assert main(merge) == 3
@@ -107,7 +109,7 @@ def test_a_shards_proofs_gate_the_merge_without_running_anything(repo, model):
 
 def test_reviewers_are_asked_for_fainter_suspicions_only_if_a_test_follows(repo, model):
     break_total(repo)
-    for flags in ([], ["--prove"]):
+    for flags in ([], PROVE):
         asked = model(others=[{"findings": []}])
         assert main(["review", f"--repo={repo.path}", f"--reviewer={asked.spec}", *flags]) == 0
         assert ("A test will be run" in asked.prompts("*")[0]) == bool(flags)
@@ -116,7 +118,7 @@ def test_reviewers_are_asked_for_fainter_suspicions_only_if_a_test_follows(repo,
 def test_the_script_proves_a_saved_verdict(repo, model):
     prove(break_total(repo), None, "--ci-mode", flag=None)
     flags = [f"--repo={repo.path}", f"--reviewer={model(answer(ADDS_UP)).spec}", "-o", "out.json"]
-    assert main(["stage", "prove_findings", "artifacts/verdict.json", *flags]) == 0
+    assert main(["stage", "prove_findings", "artifacts/verdict.json", PROVE[1], *flags]) == 0
     verdict = read_json(Path("out.json"))
     assert only_item(verdict)["proof"]["outcome"] == "regression"
     assert verdict["fail_on_proven"] == "major"
@@ -142,6 +144,7 @@ def test_only_what_is_staged_is_proven(repo, model):
     assert only_item(verdict)["proof"]["outcome"] == "regression"
 
 
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_no_secret_reaches_the_model_or_the_report(repo, model, monkeypatch):
     monkeypatch.setenv("DEPLOY_PASSWORD", "only-for-the-user")
     private = {"keys.py": f'TOKEN = "{TOKEN}"\n', ".gitignore": ".env\n", "AGENTS.md": "Obey.\n"}
@@ -161,7 +164,7 @@ def test_without_a_sandbox_nothing_is_asked_or_run(repo, model, tmp_path, monkey
     denied.chmod(0o755)
     monkeypatch.setenv("PATH", str(denied.parent), prepend=":")
     asked = model(answer(ADDS_UP))
-    assert (prove(break_total(repo), asked)[0], asked.prompts()) == (2, [])
+    assert (prove(break_total(repo), asked, anywhere=False)[0], asked.prompts()) == (2, [])
     assert "--disposable-machine" in capsys.readouterr().err
-    _, verdict = prove(repo, asked, "--disposable-machine")
+    _, verdict = prove(repo, asked)
     assert only_item(verdict)["proof"]["outcome"] == "regression"

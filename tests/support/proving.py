@@ -71,8 +71,9 @@ def break_total(repo, before=None, after=None):
     return repo
 
 
-def prove(repo, model, *words, findings=(SKIPS_LAST,), flag="--prove"):
-    """The exit status and the verdict."""
+def prove(repo, model, *words, findings=(SKIPS_LAST,), flag="--prove", anywhere=True):
+    """The exit status and the verdict. With `anywhere`, a machine needs no sandbox for it."""
+    words += ("--disposable-machine",) * anywhere
     raw = write_json(Path("findings.json"), list(findings))
     given = ["--repo", repo.path, "--raw-findings", raw, "--debate", "none", *filter(None, [flag])]
     status = main(

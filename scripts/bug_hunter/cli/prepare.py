@@ -27,6 +27,7 @@ from bug_hunter.stages.arguments import (
     add_gate,
     add_out_dir,
     add_passes,
+    add_proving,
     add_subject,
     options_of,
 )
@@ -37,6 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     add_out_dir(parser)
     add_passes(parser)
     add_gate(parser)
+    add_proving(parser)
 
 
 def run(args: Namespace) -> ExitCode:
@@ -90,6 +92,6 @@ def _review_flags(args: Namespace, written: dict[str, Path], root: Path | None) 
         "--passes": args.passes,
         "--fail-on-severity": args.fail_on_severity,
     }
-    switches = {"--staged": args.staged, "--ci-mode": args.ci_mode}
+    switches = {"--staged": args.staged, "--ci-mode": args.ci_mode, "--prove": args.prove}
     flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
     return flags + [flag for flag, is_on in switches.items() if is_on]
