@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bug_hunter.cli.main import main
+from bug_hunter.testing.sandbox import platforms
 from support import read_json
 from support.proving import (
     ADDS_UP,
@@ -158,11 +159,8 @@ def test_no_secret_reaches_the_model_or_the_report(repo, model, monkeypatch):
     assert not [s for s in (TOKEN, "kept-from-git", "only-for-the-user") if s in everything]
 
 
-def test_without_a_sandbox_nothing_is_asked_or_run(repo, model, tmp_path, monkeypatch, capsys):
-    (denied := tmp_path / "bin/bwrap").parent.mkdir()
-    denied.write_text("#!/bin/sh\nexit 1\n")
-    denied.chmod(0o755)
-    monkeypatch.setenv("PATH", str(denied.parent), prepend=":")
+def test_without_a_sandbox_nothing_is_asked_or_run(repo, model, monkeypatch, capsys):
+    monkeypatch.setattr(platforms, "native", lambda: None)
     asked = model(answer(ADDS_UP))
     assert (prove(break_total(repo), asked, anywhere=False)[0], asked.prompts()) == (2, [])
     assert "--disposable-machine" in capsys.readouterr().err

@@ -159,7 +159,9 @@ def test_one_test_runs_alone_however_it_is_named(repo, project):
         assert str(repo.path) not in result.output
     line = suites.rerun_command(repo.path, [project.bad])
     env = SharedDependencies(repo.path).environment(repo.path)
-    rerun = subprocess.run(line, shell=True, cwd=repo.path, env=env, capture_output=True, check=False)
+    rerun = subprocess.run(
+        line, shell=True, cwd=repo.path, env=env, capture_output=True, check=False
+    )
     assert rerun.returncode
     assert b"bad" in rerun.stdout.lower() + rerun.stderr
     assert not (repo.path / "mark").exists()

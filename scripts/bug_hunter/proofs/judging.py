@@ -184,10 +184,11 @@ class _Case:
     def _flaw_in(self, failure: TestResult, graph: Graph) -> str:
         if failure.outside_code:
             return f"it ran {failure.outside_code}, which is not the copy's code"
-        if not language_of(failure.file) and (source := self._source_read_by(failure.file)):
+        is_shell = bool(failure.file) and not language_of(failure.file)
+        if is_shell and (source := self._source_read_by(failure.file)):
             return f"it reads {source} instead of running it"
         claimed = " ".join(finding["description"] for finding in self._item["findings"])
-        flaw = flaw_in(failure, graph, claimed)
+        flaw = (flaw_in_failure if is_shell else flaw_in)(_as_test(failure), graph, claimed)
         return flaw.reason if flaw else ""
 
     def _source_read_by(self, script: str) -> str | None:
@@ -240,7 +241,8 @@ class _Case:
 
     def _runs_on_base(self, results: Sequence[TestResult]) -> bool:
         graph = self._trial.graph
-        return any(r.outcome == "failed" and not flaw_in_failure(r, graph) for r in results)
+        failures = (_as_test(result) for result in results if result.outcome == "failed")
+        return any(not flaw_in_failure(failure, graph) for failure in failures)
 
     def _files_on_base(self) -> Files:
         """A file that holds both code and tests gets only the tests' edit."""
@@ -352,6 +354,11 @@ def _observed(failures: Sequence[TestResult]) -> Observation:
         half = _LONGEST_OUTPUT // 2
         output = f"{output[:half]}\n…\n{output[-half:]}"
     return Observation(status="failed" if failures else "passed", output=output, runs=1)
+
+
+def _as_test(failure: TestResult) -> TestResult:
+    """A script is named after its file, as otherwise only a file that did not load is."""
+    return replace(failure, id="script") if failure.is_whole_command else failure
 
 
 def _fails_like(failure: TestResult, results: Results) -> bool:

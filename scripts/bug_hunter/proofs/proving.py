@@ -87,6 +87,8 @@ class Proving:
             and self._session.is_ours(file.path)
         ]
         found = self._session.in_parallel(partial(self._probe, verdict=verdict), files)
+        if not any(found):
+            return verdict
         verdict = self._adding(
             verdict, [each for each in found if not isinstance(each, AgentError)]
         )

@@ -5,6 +5,7 @@ import re
 import shlex
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from bug_hunter.core import processes
@@ -15,6 +16,7 @@ from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.results import Cause, Results, TestResult, TestRun, shown_output
 from bug_hunter.testing.runners.protocol import SuiteError, end_of_output
+from bug_hunter.testing.selection import is_named
 from bug_hunter.testing.stack_traces import ProjectFiles, project_frames
 
 _BUILD_SECONDS = 1800.0
@@ -75,6 +77,8 @@ class Trial:
             run = TestRun(os.urandom(16).hex(), time.time(), list(self.run(tests).values()))
         else:
             run = self._project.suites.trace_files(self.folder, tests)
+            named = [r for r in run.results if any(is_named(r, test) for test in tests)]
+            run = replace(run, results=named or [r for r in run.failures if r.cause != "test"])
         return run, [path for path in changed_since(stamps, self.folder) if path in stamps]
 
     def command(self, tests: Sequence[str], build: str) -> str:
@@ -114,7 +118,9 @@ class Trial:
         output = output.strip() or f"It ended with status {done.status}, and printed nothing."
         frames = project_frames(output, ProjectFiles(self.folder, self._project.files))
         message = "\n".join(output.splitlines()[-8:])
-        return TestResult(test, "failed", message, frames, path, cause=cause, output=output)
+        return TestResult(
+            test, "failed", message, frames, path, is_whole_command=True, cause=cause, output=output
+        )
 
     def _execute(self, command: processes.Command, timeout: float) -> processes.Finished:
         project, folder = self._project, self.folder

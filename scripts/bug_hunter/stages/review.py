@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from bug_hunter.reviewers.request import ReviewRequest
     from bug_hunter.testing.sandbox import Sandbox
 
-DEFAULT_TEST_SECONDS = 120.0
+DEFAULT_TEST_SECONDS = 300.0  # the first run of Go or Cargo builds everything
 
 
 class ReviewOptions(NamedTuple):
