@@ -219,8 +219,8 @@ class Suites:
         if self._sandbox:
             return self._sandbox.run(command, cwd=cwd, timeout=timeout, env=env, writable=writable)
         copies = [folder for folder in writable[:1] if folder != self._root]
-        with self._builds.lent(cwd, copies) as caches:
-            cargo = {name: path for name, path in caches.items() if name != "GOCACHE"}
+        with self._builds.lent(cwd, copies) as loan:
+            cargo = {name: path for name, path in loan.variables.items() if name != "GOCACHE"}
             return processes.run(command, cwd=cwd, timeout=timeout, env={**env, **cargo})
 
     def _probe(self, command: Sequence[str]) -> bool:
