@@ -29,7 +29,7 @@ def _timed(action: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - wall, _cpu_seconds() - cpu
 
 
-def measure(project: Path, command: list[str], rounds: int) -> None:
+def measure(project: Path, command: list[str], rounds: int, edited: Path | None) -> None:
     def run(words: list[str]) -> None:
         subprocess.run(words, cwd=project, stdout=subprocess.DEVNULL, check=False)
 
@@ -39,12 +39,23 @@ def measure(project: Path, command: list[str], rounds: int) -> None:
         "recorded": lambda: record(project, command),
         "whole scan": lambda: run(scan),
     }
+
+    def after_edit(action: Callable[[], object]) -> tuple[float, float]:
+        if edited is None:
+            return _timed(action)
+        text = (project / edited).read_bytes()
+        (project / edited).write_bytes(text + f"\n// {time.time_ns()}\n".encode())
+        try:
+            return _timed(action)
+        finally:
+            (project / edited).write_bytes(text)
+
     # The first round fills the caches.
-    times = [[_timed(action) for action in actions.values()] for _ in range(rounds + 1)][1:]
+    times = [[after_edit(action) for action in actions.values()] for _ in range(rounds + 1)][1:]
     for column, name in enumerate(actions):
-        seconds = statistics.median(row[column][0] for row in times)
+        seconds = statistics.median(row[column][1] for row in times)
         wall, cpu = (statistics.median(r[column][k] / r[0][k] for r in times) for k in (0, 1))
-        print(f"{project.name:24} {name:11} {seconds:6.2f} s  wall x{wall:.3f}  CPU x{cpu:.3f}")
+        print(f"{project.name:24} {name:11} {seconds:6.2f} CPU s  wall x{wall:.3f}  CPU x{cpu:.3f}")
 
 
 def main() -> None:
@@ -52,11 +63,14 @@ def main() -> None:
     parser.add_argument("projects", type=Path, nargs="+")
     parser.add_argument("--command", default="python -m pytest", help="run in each project")
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument(
+        "--edit", type=Path, help="a Go or JavaScript file to change before each run"
+    )
     options = parser.parse_args()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # The tests' output goes there.
     sys.stderr = sys.stdout
     for project in options.projects:
-        measure(project.resolve(), shlex.split(options.command), options.rounds)
+        measure(project.resolve(), shlex.split(options.command), options.rounds, options.edit)
 
 
 if __name__ == "__main__":

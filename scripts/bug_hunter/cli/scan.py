@@ -2,9 +2,11 @@
 
 examples:
   bug-hunter scan -- python -m pytest tests/    run the tests, record and rank
-  bug-hunter scan --junit report.xml            take in a run of jest, vitest, Go, Java or Rust
+  bug-hunter scan -- npm test                   the same, with vitest, jest or node --test
+  bug-hunter scan -- go test ./...              also cargo test, unittest, manage.py test and tox
+  bug-hunter scan --junit report.xml            read the report of any other test runner
   bug-hunter scan                               rank from what is remembered
-  bug-hunter scan --ci -- python -m pytest      exit 3 if failures press on any code
+  bug-hunter scan --ci -- python -m pytest      exit 3 if failing tests point to any code
   bug-hunter scan --record on                   record ordinary pytest runs from now on
 """
 
@@ -23,7 +25,7 @@ _TOP_AT_A_TERMINAL = 10
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [options] [-- PYTEST COMMAND]"
+    parser.usage = "%(prog)s [options] [-- TEST COMMAND]"
     add_repo(parser)
     parser.add_argument(
         "--junit",
@@ -62,7 +64,7 @@ def configure(parser: ArgumentParser) -> None:
         choices=("on", "off"),
         help="whether ordinary pytest runs in this project are recorded",
     )
-    parser.add_argument("command", nargs=REMAINDER, help="a command that runs pytest, after --")
+    parser.add_argument("command", nargs=REMAINDER, help="a command that runs tests, after --")
 
 
 def run(args: Namespace) -> ExitCode:

@@ -105,6 +105,7 @@ def _run_event(store: Store, run: TestRun, snapshot: str) -> Event:
         "passed_tests": store.keep(passed),
         "passed": len(passed),
         "failed": len(run.failures),
+        "unloaded": sum(failure.cause == "load" for failure in run.failures),
         "skipped": sum(result.outcome == "skipped" for result in run.results),
         "flaky": sum(result.outcome == "flaky" for result in run.results),
         "problem": run.problem,

@@ -1,7 +1,7 @@
 """`scan`: record test results if there are any, and rank the project's code."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,12 +29,13 @@ from bug_hunter.testing.results import TestRun
 DEFAULT_TOP = 200
 DEFAULT_FAIL_ABOVE = 0.85
 _MOST_TESTS_LISTED = 100
+_MOST_UNLOADED_NAMED = 5
 
 
 @dataclass(frozen=True)
 class ScanRequest:
     root: Path
-    command: Sequence[str] = ()  # runs pytest
+    command: Sequence[str] = ()  # runs tests
     junit: Sequence[Path] = ()
     top: int = DEFAULT_TOP
     languages: Sequence[str] = ()
@@ -50,6 +51,7 @@ class RunSummary(TypedDict):
     at: str
     passed: int
     failed: int
+    unloaded: int  # files or packages that could not be imported or built
     skipped: int
     flaky: int
     problem: str
@@ -102,8 +104,19 @@ def scan(request: ScanRequest) -> Scan:
     sync_later(request.root)
     result["recorded"] = bool(runs)
     result["incomplete"] += [*memory.problems, *(run.problem for run in runs if run.problem)]
-    result["notes"] += notes
+    result["notes"] += [*notes, *(note for run in runs for note in _notes_on(run))]
     return result
+
+
+def _notes_on(run: TestRun) -> Iterator[str]:
+    for failure in [each for each in run.failures if each.cause == "load"][:_MOST_UNLOADED_NAMED]:
+        name, error = failure.id.removesuffix("::TestMain"), failure.message.partition("\n")[0]
+        yield f"{name} could not be loaded, so its tests did not run: {error}"
+    if outside := next((result.outside_code for result in run.results if result.outside_code), ""):
+        yield (
+            f"The tests ran an installed copy of {outside} that differs from the project's, "
+            "so it was not traced. Install the project again."
+        )
 
 
 def _run_tests(request: ScanRequest) -> TestRun:
@@ -200,11 +213,13 @@ def _last_run(memory: Memory) -> RunSummary | None:
     run = memory.store.latest("run")
     if run is None:
         return None
+    unloaded = run.data.get("unloaded", 0)
     fixes = memory.store.about("fix", run.subject)
     return {
         "at": timestamp_of(run.time),
         "passed": run.data["passed"],
-        "failed": run.data["failed"],
+        "failed": run.data["failed"] - unloaded,
+        "unloaded": unloaded,
         "skipped": run.data["skipped"],
         "flaky": run.data["flaky"],
         "problem": run.data["problem"],

@@ -74,13 +74,20 @@ def _cargo(command: list[str], report: Path) -> int:
 def _go(command: list[str], report: Path) -> int:
     words = [*os.environ.get("GOFLAGS", "").split(), *command]
     flags = {word.lstrip("-").replace("=true", "") for word in words if word.startswith("-")}
+    names_packages = any(
+        word.startswith(".") or not (word.startswith("-") or re.fullmatch("-[^=]*", before))
+        for before, word in zip(command[1:], command[2:])
+    )
     with subprocess.Popen(_with(command, "-json"), stdout=subprocess.PIPE) as process:
         lines = _kept(process.stdout or (), report)
-        _show(lines if "json" in flags else as_go_prints(lines, bool(flags & {"v", "test.v"})))
+        verbose = bool(flags & {"v", "test.v"})
+        _show(lines if "json" in flags else _as_go_prints(lines, verbose, names_packages))
+    if process.returncode == 1 and names_packages and "json" not in flags:
+        _show([b"FAIL\n"] if report.stat().st_size else [])
     return process.returncode
 
 
-def as_go_prints(lines: Iterable[bytes], verbose: bool) -> Iterator[bytes]:
+def _as_go_prints(lines: Iterable[bytes], verbose: bool, names_packages: bool) -> Iterator[bytes]:
     """What `go test` would have printed without `-json`."""
     packages: dict[str, list[dict[str, Any]]] = {}
     for line in lines:
@@ -93,17 +100,16 @@ def as_go_prints(lines: Iterable[bytes], verbose: bool) -> Iterator[bytes]:
             continue
         packages.setdefault(event["Package"], []).append(event)
         if "Test" not in event and event["Action"] in ("pass", "fail", "skip"):
-            yield "".join(_summary(packages.pop(event["Package"]))).encode(errors="replace")
+            texts = list(_summary(packages.pop(event["Package"])))
+            is_brief = names_packages and event["Action"] != "fail"
+            yield "".join(texts[-1:] if is_brief else texts).encode(errors="replace")
     for events in packages.values():  # It was interrupted.
         yield "".join(_summary(events)).encode(errors="replace")
 
 
 def _summary(events: list[dict[str, Any]]) -> Iterator[str]:
-    """A passing package has one line. A failing one has the log of each test that failed."""
+    """What the tests of a package printed, and the log of each one that failed."""
     printed = [(event.get("Test", ""), event["Output"]) for event in events if "Output" in event]
-    if events[-1]["Action"] in ("pass", "skip"):
-        yield from (text for _, text in printed[-1:])
-        return
     fine = {event.get("Test") for event in events if event["Action"] in ("pass", "skip")}
     failed: dict[str, list[str]] = {}
     ending = []
@@ -113,7 +119,7 @@ def _summary(events: list[dict[str, Any]]) -> Iterator[str]:
         if test and text.startswith(("--- FAIL", "    ")):
             log, indent = failed.setdefault(test, []), "    " * test.count("/")
             log.insert(0 if text.startswith("---") else len(log), indent + text)
-        elif test in fine or (test and not failed.get(test, [""])[0].lstrip().startswith("---")):
+        elif test and not failed.get(test, [""])[0].lstrip().startswith("---"):
             yield text  # not logged but printed, which Go shows at once
         else:
             ending.append(text)

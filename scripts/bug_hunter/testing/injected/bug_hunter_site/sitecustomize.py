@@ -1,27 +1,27 @@
 """Python imports this at start-up. It brings the recorder to runners that have no plugins."""
 
-from __future__ import annotations
-
 import os
 import sys
 from importlib.machinery import PathFinder
 
-TYPE_CHECKING = False  # Every Python that the command starts pays for the imports here.
+# Every Python that the command starts runs this, however old, and pays for its imports.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 # The module of the recorder to load, after each of these has been imported.
 _HOOKS = {"unittest": "unittest_hook", "tox": "wrappers", "nox": "wrappers"}
+_OLDEST = 0x03080000
 
 
 class _AfterImport:
-    def find_spec(self, name: str, path: Any = None, _target: Any = None) -> Any:
+    def find_spec(self, name: str, path: "Any" = None, _target: "Any" = None) -> "Any":
         spec: Any = PathFinder.find_spec(name, path) if name in _HOOKS else None
         if spec is None or not hasattr(spec.loader, "path"):  # Only a file has its own loader.
             return None
         loader = spec.loader
 
-        def exec_module(module: Any) -> None:
+        def exec_module(module: "Any") -> None:
             del loader.exec_module
             loader.exec_module(module)
             _install(name)
@@ -32,7 +32,7 @@ class _AfterImport:
 
 def _install(name: str) -> None:
     hook = _HOOKS.pop(name, None)
-    if hook and "BUG_HUNTER_RECORDER" in os.environ:
+    if hook and sys.hexversion >= _OLDEST and "BUG_HUNTER_RECORDER" in os.environ:
         ours = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
         sys.path += [] if ours in sys.path else [ours]
         __import__(f"bug_hunter_recorder.{hook}", fromlist=["install"]).install()
