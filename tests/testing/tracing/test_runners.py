@@ -154,6 +154,21 @@ def test_go_is_traced_through_a_script_and_prints_as_usual(repo, capfd, flags):
     assert first_suspect(run, repo)[0] == "shop/shop.go::discount"
 
 
+def test_a_go_test_that_panics_is_traced(repo):
+    installed("go")
+    tests = "func TestA(t *testing.T) { Total(200) }\nfunc TestB(t *testing.T) { Total(1) }\n"
+    repo.write(
+        {
+            "go.mod": "module m\ngo 1.20\n",
+            "shop_test.go": f'package shop\nimport "testing"\n{tests}',
+        }
+    )
+    repo.write({"shop.go": SHOP_GO.replace("return sum\n", "return 1 / (sum - 200)\n")})
+    run = record(repo.path, ["go", "test"])
+    assert outcomes(run) == {"TestA": "failed"}
+    assert ([each.test for each in run.traces.failures], run.traces.passing) == (["m::TestA"], 1)
+
+
 def test_cargo_gives_a_result_for_each_test(repo, capfd):
     installed("cargo")
     source = "#[test]\nfn good() {}\n#[test]\nfn bad() { assert_eq!(1, 2); }\n"

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+import orjson
+
 from bug_hunter.core import processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.testing.results import TestResult
@@ -14,7 +16,7 @@ from bug_hunter.testing.tracing.blocks import Body, Counts
 from bug_hunter.testing.tracing.plan import Launch, in_tracing_order
 
 # Each test costs a process. A small suite is traced this many tests deep, a large one by a share.
-LEAST_TESTS, SHARE_OF_TESTS, MOST_TESTS = 40, 0.1, 300
+LEAST_TESTS, SHARE_OF_TESTS, MOST_TESTS = 30, 0.1, 300
 MOST_PACKAGES = 3  # each costs a build
 MOST_SUBTESTS = 12  # each repeats the setup of its parent
 MOST_TESTS_WITH_MAIN = 12  # each repeats `TestMain`, which may start a database
@@ -22,6 +24,9 @@ MOST_TESTS_WITH_MAIN = 12  # each repeats `TestMain`, which may start a database
 _BUILD_FLAG = re.compile(r"--?(?:(race|trimpath)|(tags|mod|modfile|overlay|ldflags|gcflags))(=.*)?")
 _LISTING = "{{if and .Module .Module.Main}}{{.ImportPath}}\t{{.Dir}}{{end}}"
 _BLOCK = re.compile(rb"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ (\d+)$", re.M)
+_TEST_BODY = re.compile(rb"(\bfunc(?: Test\w*)?\(([A-Za-z]\w*) \*testing\.T\) \{)")
+# A program that panics writes no profile. This stays on the same line, so that no line moves.
+_RECOVERING = rb"\1 defer func() { if recover() != nil { \2.Fail() } }();"
 _FUNCTION = re.compile(rb"func\b|var .*\bfunc\b")
 
 
@@ -38,10 +43,16 @@ def trace(
     profiles = _Profiles(root)
     for package in packages:
         with processes.scratch_folder() as scratch:
-            program = _Program(launch, package, scratch)
+            failed = [each for each in failing if _package(each) == package]
+            panicked = any("panic: " in each.message + each.output for each in failed)
+            program = _Program(launch, package, scratch, recovers=panicked)
             limit = MOST_TESTS_WITH_MAIN if program.has_main else budget // len(packages)
-            failed = [each for each in failing if _package(each) == package][: limit // 2]
-            passed = _worth_tracing([each for each in passing if _package(each) == package], failed)
+            passed = [each for each in passing if _package(each) == package]
+            if panicked:  # The tests after it never ran.
+                later = (TestResult(test, "passed") for test in program.tests())
+                known = {each.id for each in results}
+                passed += [each for each in later if each.id not in known]
+            failed, passed = failed[: limit // 2], _worth_tracing(passed, failed)
             for test in [*failed, *passed][:limit]:
                 if profile := program.profile_of(test):
                     covered[test.id] = profiles.counts(profile, program.folders)
@@ -66,8 +77,8 @@ def _worth_tracing(passing: Sequence[TestResult], failed: Sequence[TestResult]) 
 class _Program:
     """One package's tests, built with counters in all of the project's code that they import."""
 
-    def __init__(self, launch: Launch, package: str, scratch: Path) -> None:
-        self._launch, self._scratch = launch, scratch
+    def __init__(self, launch: Launch, package: str, scratch: Path, *, recovers: bool) -> None:
+        self._launch, self._package, self._scratch = launch, package, scratch
         self._file = scratch / "traced.test.exe"
         rows = self._go("list", "-deps", "-test", "-f", _LISTING, package).splitlines()
         listed = (row.partition("\t") for row in rows if row)
@@ -76,15 +87,32 @@ class _Program:
             raise IncompleteError(f"{package} is not a package of the main module")
         self._home = self.folders[package]
         counted = ",".join(sorted(self.folders.keys() - {f"{package}.test", f"{package}_test"}))
-        options = ("-c", "-vet=off", "-covermode=atomic", f"-coverpkg={counted}")
+        options = ["-c", "-vet=off", "-covermode=atomic", f"-coverpkg={counted}"]
+        sources = {file: file.read_bytes() for file in self._home.glob("*_test.go")}
+        self.has_main = any(b"\nfunc TestMain(" in text for text in sources.values())
+        options += [f"-overlay={self._recovering(sources)}"] if recovers else []
         self._go("test", *options, "-o", str(self._file), package)
-        sources = self._home.glob("*_test.go")
-        self.has_main = any(b"\nfunc TestMain(" in file.read_bytes() for file in sources)
+
+    def _recovering(self, sources: Mapping[Path, bytes]) -> Path:
+        """An overlay in which a test that panics only fails. The project's files stay as they are."""
+        for file, text in sources.items():
+            (self._scratch / file.name).write_bytes(_TEST_BODY.sub(_RECOVERING, text))
+        replaced = {str(file): str(self._scratch / file.name) for file in sources}
+        overlay = self._scratch / "overlay.json"
+        overlay.write_bytes(orjson.dumps({"Replace": replaced}))
+        return overlay
+
+    def tests(self) -> list[str]:
+        """All of them, unless the user chose some."""
+        if any(word.lstrip("-").startswith(("run", "skip")) for word in self._launch.command):
+            return []
+        listed = self._run([str(self._file), "-test.list=^Test"], self._home).stdout
+        return [f"{self._package}::{name}" for name in re.findall(r"^Test\w*$", listed, re.M)]
 
     def _go(self, action: str, *arguments: str) -> str:
         go, *words = self._launch.command
-        # Debugging information takes half of the linker's time. The user's own flag comes later.
-        command = [go, action, "-ldflags=-s -w", *_build_flags(words), *arguments]
+        # The build is quicker without symbols and inlining. The user's own flags come later.
+        command = [go, action, "-ldflags=-s -w", "-gcflags=-l", *_build_flags(words), *arguments]
         done = self._run(command, self._launch.cwd)
         if done.status:
             raise IncompleteError(f"`go {action}` failed: {done.stderr.strip()[-300:]}")
