@@ -88,23 +88,36 @@ def _go(command: list[str], report: Path) -> int:
 
 
 def _as_go_prints(lines: Iterable[bytes], verbose: bool, names_packages: bool) -> Iterator[bytes]:
-    """What `go test` would have printed without `-json`."""
-    packages: dict[str, list[dict[str, Any]]] = {}
+    """What `go test` would have printed without `-json`, where packages take turns."""
+    waiting: dict[str, list[dict[str, Any]]] = {}
     for line in lines:
-        if not line.startswith(b"{"):
-            yield line
+        event = (
+            json.loads(line)
+            if line.startswith(b"{")
+            else {"Output": line.decode("utf-8", "replace")}
+        )
+        if "Package" not in event:
+            yield _encoded([event.get("Output", "")])
             continue
-        event = json.loads(line)
-        if verbose or "Package" not in event:
-            yield event.get("Output", "").encode(errors="replace")
-            continue
-        packages.setdefault(event["Package"], []).append(event)
-        if "Test" not in event and event["Action"] in ("pass", "fail", "skip"):
-            texts = list(_summary(packages.pop(event["Package"])))
-            is_brief = names_packages and event["Action"] != "fail"
-            yield "".join(texts[-1:] if is_brief else texts).encode(errors="replace")
-    for events in packages.values():  # It was interrupted.
-        yield "".join(_summary(events)).encode(errors="replace")
+        waiting.setdefault(event["Package"], []).append(event)
+        for package, events in list(waiting.items()):
+            end = events[-1] if events and "Test" not in events[-1] else {}
+            has_ended = end.get("Action") in ("pass", "fail", "skip")
+            if verbose:
+                yield _encoded(each.get("Output", "") for each in events)
+                events.clear()
+            elif has_ended:
+                is_brief = names_packages and end["Action"] != "fail"
+                yield _encoded(list(_summary(events))[-1 if is_brief else 0 :])
+            if not has_ended:
+                break
+            del waiting[package]
+    for events in waiting.values():  # It was interrupted.
+        yield _encoded(_summary(events))
+
+
+def _encoded(texts: Iterable[str]) -> bytes:
+    return "".join(texts).encode(errors="replace")
 
 
 def _summary(events: list[dict[str, Any]]) -> Iterator[str]:
