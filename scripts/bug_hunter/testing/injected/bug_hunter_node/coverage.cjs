@@ -54,7 +54,7 @@ function take(tests) {
       if (isNew(key)) event.places[key] = [place.file, place.line];
       for (const offset of event.functions[key].flatMap((range) => range.slice(0, 2))) {
         if (!isNew(`${key}:${offset}`)) continue;
-        event.edges.push([key, offset, ...script.linesAround(offset, place)]);
+        event.edges.push([key, offset, ...script.linesAround(offset, ranges[0].endOffset, place)]);
       }
     }
   }

@@ -92,12 +92,12 @@ class Script {
     return this.functions.get(startOffset);
   }
 
-  /** The line of the last code before an offset, and of the first code after it. */
-  linesAround(offset, fallback) {
+  /** The line of the last code before an offset, and of the first after it, or 0 past `end`. */
+  linesAround(offset, end, fallback) {
     let [before, after] = [offset - 1, offset];
     while (BETWEEN_STATEMENTS.test(this.text.charAt(before))) before--;
     while (BETWEEN_STATEMENTS.test(this.text.charAt(after))) after++;
-    return [before, after].map((each) => (this.placeOf(each) ?? fallback).line);
+    return [before, after].map((each) => (each < end ? (this.placeOf(each) ?? fallback).line : 0));
   }
 }
 
