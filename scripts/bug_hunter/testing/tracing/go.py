@@ -94,7 +94,7 @@ class _Program:
         self._go("test", *options, "-o", str(self._file), package)
 
     def _recovering(self, sources: Mapping[Path, bytes]) -> Path:
-        """An overlay in which a test that panics only fails. The project's files stay as they are."""
+        """An overlay in which a test that panics only fails. No file of the project changes."""
         for file, text in sources.items():
             (self._scratch / file.name).write_bytes(_TEST_BODY.sub(_RECOVERING, text))
         replaced = {str(file): str(self._scratch / file.name) for file in sources}
