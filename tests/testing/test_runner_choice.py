@@ -10,6 +10,12 @@ FILES = {
     "web/n.test.js": 'require("node:test")',
     "svc/go.mod": "module svc",
     "Cargo.toml": "",
+    "lib/package.json": '{"devDependencies": {"vitest": "*"}}',
+    "own/package.json": '{"devDependencies": {"vitest": "*"}}',
+    "own/vitest.config.ts": "",
+    "unittests/taptests.py": "class Tap:\n    def test_empty(self): pass",
+    "run_tests.py": "import unittest",
+    "conftest.py": "",
 }
 
 
@@ -22,6 +28,9 @@ FILES = {
         ("tests/test_a.py", "pytest --junitxml={junit}", ("junit", ".")),
         ("a.test.js", "pytest", ("vitest", ".")),
         ("web/a.test.js", "npm test", ("jest", "web")),
+        ("lib/a.test.js", "", ("vitest", ".")),
+        ("own/a.test.js", "", ("vitest", "own")),
+        ("unittests/taptests.py", "", ("pytest", ".")),
         ("web/n.test.js", "", ("node", ".")),
         ("svc/x/a_test.go", "", ("go", "svc")),
         ("tests/a.rs", "npm test", ("cargo", ".")),

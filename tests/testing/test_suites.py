@@ -103,7 +103,7 @@ RUST = {
     "tests/broken.rs": "#[test] fn x() { missing() }\n",
 }
 PROJECTS = {
-    "pytest": PYTHON._replace(files=UNITTEST | {"pytest.ini": ""}),
+    "pytest": PYTHON._replace(files=UNITTEST | {"pytest.ini": "[pytest]\nfilterwarnings = error"}),
     "unittest": PYTHON,
     "jest": javascript("jest t", f"{WAIT}, 50"),
     "vitest": javascript("vitest --globals", f"{WAIT}, 50"),

@@ -13,6 +13,7 @@ from pathlib import Path
 from bug_hunter.core import git
 from bug_hunter.core.files import make_self_ignoring
 from bug_hunter.redaction.environment import environment
+from bug_hunter.redaction.paths import read_inside
 
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _VIRTUAL_ENVIRONMENTS = (".venv", "venv")
@@ -88,6 +89,8 @@ class SharedDependencies:
                 self._link_modules(source, target, folder)
             elif wanted.fullmatch(source.name) and source.is_file():
                 shutil.copy2(source, target)
+            elif source.parent != self.root and _is_entry_folder(source):
+                shutil.copytree(source, target, symlinks=True)
 
     def environment(
         self, folder: Path, workspace: str = "", pass_env: Sequence[str] = ()
@@ -128,6 +131,15 @@ class SharedDependencies:
         real = entry.resolve() if entry.is_symlink() else entry
         is_own = real.is_relative_to(self.root) and _MODULES not in real.parts
         return folder / real.relative_to(self.root) if is_own else real
+
+
+def _is_entry_folder(folder: Path) -> bool:
+    """Whether other packages of a monorepo import this one from here, as from its `dist`."""
+    manifest = (read_inside(folder.parent, "package.json") or b"").decode(errors="replace")
+    entry = (
+        rf'"(?:main|module|import|require|default|\.[^"]*)": *"(?:\./)?{re.escape(folder.name)}/'
+    )
+    return re.search(entry, manifest) is not None and folder.is_dir() and not folder.is_symlink()
 
 
 def _editable_folders(root: Path) -> Iterator[Path]:

@@ -2,6 +2,8 @@
 
 An editable install points at the original, so without this both sides of a comparison would
 test the same code. This file runs in the project's own Python, which need not have bug-hunter.
+
+PYTEST_DONT_REWRITE, or pytest warns that it was imported already, and a warning may be an error.
 """
 
 import atexit

@@ -23,6 +23,7 @@ RUNNERS: dict[str, Runner] = {
     "vitest": javascript.Vitest(),
     "jest": javascript.Jest(),
     "mocha": javascript.Mocha(),
+    "jasmine": javascript.Jasmine(),
     "node": javascript.NodeTest(),
     "go": go.GoTest(),
     "cargo": rust.Cargo(),
@@ -64,8 +65,8 @@ def suites_for(
     """The test files among `paths`, by the suite that runs them."""
     finder, found = _Finder(folder, configured), dict[Suite, list[str]]()
     for path in paths:
-        may_hold_tests = are_tests or is_test(path) or rust.has_inline_tests(folder, path)
-        if may_hold_tests and (suite := finder.suite_of(path)):
+        inside = (runner.finds_tests_in(folder, path) for runner in RUNNERS.values())
+        if (are_tests or is_test(path) or any(inside)) and (suite := finder.suite_of(path)):
             found.setdefault(suite, []).append(path)
     return found
 
@@ -120,9 +121,12 @@ class _Finder:
             for up in PurePosixPath(path).parents
             if (self._folder / up / manifest).is_file()
         ]
-        for home in [*homes, "."] if family == "python" else homes:
-            if chosen := self._best(self._usual(home, family), path):
-                return chosen
+        homes += ["."] if family == "python" else []
+        found = filter(None, (self._best(self._usual(home, family), path) for home in homes))
+        if nearest := next(found, None):
+            if nearest.command or RUNNERS[nearest.runner].is_set_up_in(self._folder / nearest.home):
+                return nearest
+            return next((outer for outer in found if outer.runner == nearest.runner), nearest)
         if family == "javascript" and RUNNERS["node"].covers(self._folder, path):
             return Suite("node", str(folder_with(manifest, self._folder, path) or "."))
         return None

@@ -1,4 +1,4 @@
-"""Node's own test runner, vitest, jest and mocha.
+"""Node's own test runner, vitest, jest, mocha and Jasmine.
 
 `--bail=0` overrules a config that stops at the first failure, which would hide later ones.
 """
@@ -42,7 +42,10 @@ REPORTERS = Path(injected.__file__).with_name("reporters")
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _HOOK = re.compile(r"(?:\w+\.)?(?:(?:before|after)(?:Each|All)?|extend)")
 _HOOK_FAILED = re.compile(r"Hook timed out in|timeout of .* for a hook|at _callCircusHook")
-_TIMED_OUT = re.compile(r"Test timed out in \d|Exceeded timeout of \d|Timeout of \d+ms exceeded")
+_TIMED_OUT = re.compile(
+    r"Test timed out in \d|Exceeded timeout of \d|Timeout of \d+ms exceeded"
+    r"|Async function did not complete within"
+)
 _IMPORTS_NODE_TEST = re.compile(r"""["']node:test["']""")
 _ANY_PREFIX = r"(?:(?:node|dotenv|xvfb-run|\S*/node) (?:.* )?)?(?:\S*/)?"
 
@@ -50,6 +53,7 @@ _ANY_PREFIX = r"(?:(?:node|dotenv|xvfb-run|\S*/node) (?:.* )?)?(?:\S*/)?"
 class _JavaScriptRunner(Runner):
     family = "javascript"
     package = ""  # a project that depends on it uses this runner
+    settings = "package.json"  # a glob for the file that sets it up
     name_option = ""
     path_options = (
         r"-[cr]|--(?:config|require|import|(?:experimental-)?loader|env-file|root(?:Dir)?|dir|file"
@@ -65,6 +69,10 @@ class _JavaScriptRunner(Runner):
         lists = (package, package.get("devDependencies"), package.get("dependencies"))
         is_used = any(isinstance(each, dict) and self.package in each for each in lists)
         return self.default_command if is_used else ""
+
+    def is_set_up_in(self, folder: Path) -> bool:
+        has_file = any(folder.glob(self.settings))
+        return has_file or self.package in package_at(folder)
 
     def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
         clashing = self.clashing_options
@@ -147,7 +155,7 @@ class NodeTest(_JavaScriptRunner):
 
 
 class Vitest(_JavaScriptRunner):
-    package = "vitest"
+    package, settings = "vitest", "vite*.config.*"
     program = rf"{_ANY_PREFIX}vitest(?:\.mjs)?"
     default_command = "vitest run"
     name_option = "--testNamePattern"
@@ -170,6 +178,7 @@ class Vitest(_JavaScriptRunner):
 
 class Jest(_JavaScriptRunner):
     package = default_command = "jest"
+    settings = "jest.config.*"
     program = rf"{_ANY_PREFIX}jest(?:\.js)?|(?:react-scripts|craco) test"
     name_option = "--testNamePattern"
     clashing_flags = r"--ci|-b|--bail|--watch(?:All)?|--(?:collectC|c)overage|--json|-u"
@@ -189,6 +198,7 @@ class Jest(_JavaScriptRunner):
 
 class Mocha(_JavaScriptRunner):
     package = default_command = "mocha"
+    settings = ".mocharc*"
     program = rf"{_ANY_PREFIX}(?:_|ts-)?mocha(?:\.js)?"
     name_option = "--grep"
     clashing_flags = "-b|--bail|-w|--watch"
@@ -197,6 +207,18 @@ class Mocha(_JavaScriptRunner):
     def run(self, call: Invocation) -> Iterable[TestResult]:
         words = self.select(call.command, call.home, call.choices)
         return self.results(call, [*words, "--no-bail", f"--reporter={REPORTERS / 'mocha.cjs'}"])
+
+
+class Jasmine(_JavaScriptRunner):
+    package = default_command = "jasmine"
+    program = rf"{_ANY_PREFIX}jasmine(?:\.js)?"
+    name_option = "--filter"
+    clashing_flags = "--fail-fast"
+    clashing_options = "--reporter"
+
+    def run(self, call: Invocation) -> Iterable[TestResult]:
+        words = self.select(call.command, call.home, call.choices)
+        return self.results(call, [*words, f"--reporter={REPORTERS / 'jasmine.cjs'}"])
 
 
 def _globbed(target: str, home: Path) -> list[str]:

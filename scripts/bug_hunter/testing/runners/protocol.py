@@ -141,6 +141,14 @@ class Runner(Protocol):
         """Whether this test file is of the kind that it runs."""
         return family_of(path) == self.family
 
+    def finds_tests_in(self, folder: Path, path: str) -> bool:
+        """Whether a file holds tests of its kind, although its path is not that of a test."""
+        return False
+
+    def is_set_up_in(self, folder: Path) -> bool:
+        """Whether a package has settings of its own for it. If not, an outer package's count."""
+        return True
+
     def detect(self, folder: Path) -> str:
         """The command that runs the tests of the package in `folder`, if they are this runner's."""
         return ""

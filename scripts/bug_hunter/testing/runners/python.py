@@ -32,6 +32,7 @@ _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Makefile", "
 _PYTEST_ONLY = ("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "test*/conftest.py")
 _TEST_FILES = ("test*.py", "*/test*.py", "*/test*/test*.py")
 _PYTEST_STYLE = re.compile(r"^(?:(?:async )?def test|class Test\w*:|(?:import|from) pytest)", re.M)
+_ANY_STYLE = re.compile(r"^ *(?:async )?def test|^class \w*(?:Test|Suite)", re.M)
 _FILES_SAMPLED = 40
 _CRASHED = "died while this test was running"  # the recorder's words
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.+)")
@@ -41,12 +42,17 @@ class _PythonRunner(Runner):
     family = "python"
     reports_starts = paths_from_top = True
 
+    def finds_tests_in(self, folder: Path, path: str) -> bool:
+        """A project may tell its runner to look for any name, such as `unittests/*tests.py`."""
+        is_likely = path.endswith(".py") and re.search(r"tests?/(?:.*/)?\w*test\w*\.py$", path)
+        return bool(is_likely and _ANY_STYLE.search(text_at(folder, path)))
+
     def locate(self, test: Choice, folder: Path, files: ProjectFiles) -> list[Choice]:
         """The name may have dots, as unittest writes it, and may stand without its file."""
         if test.file.endswith(".py"):
             name, bracket, parameters = test.name.partition("[")
-            dotless = name.replace(".", "::") + bracket + parameters
-            return qualified(folder, test._replace(name=dotless))
+            name = name if "::" in name else name.replace(".", "::")
+            return qualified(folder, test._replace(name=name + bracket + parameters))
         parts = [] if test.name else test.file.split(".")
         for length in range(len(parts), 0, -1):
             if file := files.find("/".join(parts[:length]) + ".py"):
@@ -97,6 +103,8 @@ class Pytest(_PythonRunner):
     def run(self, call: Invocation) -> Iterable[TestResult]:
         words = self.select(call.command, call.home, call.choices)
         words += ["-p", "bug_hunter_redirect", "--continue-on-collection-errors", "--maxfail=0"]
+        if len(call.choices) == 1:  # to start a worker for each core would take longer than this
+            call = replace(call, env={"PYTEST_XDIST_AUTO_NUM_WORKERS": "0", **call.env})
         return self.results(call, words)
 
 
@@ -160,12 +168,14 @@ class Django(Unittest):
     default_command = "python manage.py test"
 
     def detect(self, folder: Path) -> str:
-        if (folder / "manage.py").is_file() and not _uses_pytest(folder):
+        if _uses_pytest(folder):
+            return ""
+        if (folder / "manage.py").is_file():
             return self.default_command
         scripts = _matching(folder, ("runtests.py", "run_tests.py", "tests/runtests.py"))
         for script in scripts:
             text = text_at(folder, script)
-            if re.search(r"\b(?:django|unittest)\b", text) and "pytest" not in text:
+            if re.search(r"\bdjango\b", text) and "pytest" not in text:
                 return f"python {script}"
         return ""
 
@@ -205,7 +215,8 @@ def _pythons(root: Path, home: str) -> Iterator[str]:
 def _python_with_pytest(root: Path, home: str, probe: Probe) -> str:
     """The project's Python if it has pytest, else the one in use."""
     for python in (*_pythons(root, home), "python", "python3", sys.executable):
-        if probe([python, "-c", "import pytest"]):
+        has_script = Path(python).is_absolute() and any(Path(python).parent.glob("pytest*"))
+        if has_script or probe([python, "-c", "import pytest"]):
             return python
     raise SuiteError(
         "no Python with pytest was found",

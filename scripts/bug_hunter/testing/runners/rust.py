@@ -65,6 +65,9 @@ class Cargo(Runner):
             return ""
         return "cargo test --workspace" if "workspace" in _manifest(folder) else "cargo test"
 
+    def finds_tests_in(self, folder: Path, path: str) -> bool:
+        return path.endswith(".rs") and _TEST_MARK.search(text_at(folder, path)) is not None
+
     def locate(self, test: Choice, folder: Path, files: ProjectFiles) -> list[Choice]:
         """A name may start at the top of the crate, as cargo prints it."""
         if not (test.file.endswith(".rs") and test.name):
@@ -105,10 +108,6 @@ class Cargo(Runner):
 
     def read(self, report: Path, files: ProjectFiles) -> list[TestResult]:
         return list(_results(report.read_text("utf-8", "replace"), files))
-
-
-def has_inline_tests(folder: Path, path: str) -> bool:
-    return path.endswith(".rs") and _TEST_MARK.search(text_at(folder, path)) is not None
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
