@@ -31,7 +31,7 @@ FILES = {
         ("lib/a.test.js", "", ("vitest", ".")),
         ("own/a.test.js", "", ("vitest", "own")),
         ("unittests/taptests.py", "", ("pytest", ".")),
-        ("web/n.test.js", "", ("node", ".")),
+        ("web/n.test.js", "", ("node", "web")),
         ("svc/x/a_test.go", "", ("go", "svc")),
         ("tests/a.rs", "npm test", ("cargo", ".")),
         ("tests/a.rs", "make test", ("status", ".")),

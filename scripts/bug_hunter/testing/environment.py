@@ -87,6 +87,8 @@ class SharedDependencies:
                 continue
             if source.name == _MODULES and source.is_dir():
                 self._link_modules(source, target, folder)
+            elif source.name == "vendor" and source.is_dir():
+                _link_vendored(source, target)
             elif wanted.fullmatch(source.name) and source.is_file():
                 shutil.copy2(source, target)
             elif source.parent != self.root and _is_entry_folder(source):
@@ -131,6 +133,18 @@ class SharedDependencies:
         real = entry.resolve() if entry.is_symlink() else entry
         is_own = real.is_relative_to(self.root) and _MODULES not in real.parts
         return folder / real.relative_to(self.root) if is_own else real
+
+
+def _link_vendored(source: Path, target: Path) -> None:
+    """Composer's loader finds the project's code by its own real path, so that part is copied."""
+    make_self_ignoring(target)
+    for entry in (each for each in source.iterdir() if not each.name.startswith(".")):
+        if entry.is_file():
+            shutil.copy2(entry, target, follow_symlinks=False)
+        elif entry.name in ("composer", "bin") and not entry.is_symlink():
+            shutil.copytree(entry, target / entry.name, symlinks=True)
+        else:
+            (target / entry.name).symlink_to(entry, target_is_directory=True)
 
 
 def _is_entry_folder(folder: Path) -> bool:

@@ -38,6 +38,37 @@ def test_a_web_app(repo, lock, script, server):
     assert commands(config) == {"typescript": "tsc --build", "eslint": "eslint ."}
 
 
+@pytest.mark.parametrize(
+    ("files", "tests"),
+    [
+        ({"manage.py": ""}, {"tests": "python manage.py test"}),
+        ({"manage.py": "", "pytest.ini": ""}, {"tests": "python -m pytest"}),
+        (
+            {"tests/test_a.py": "class A(unittest.TestCase): ..."},
+            {"tests": "python -m unittest discover -s tests"},
+        ),
+        ({"pyproject.toml": "", "uv.lock": "", ".venv/x": ""}, {"tests": "uv run pytest"}),
+        ({"setup.py": "", ".tox/py312/x": ""}, {"tests": "tox -e py312"}),
+        ({"go.mod": "", "gen.py": "", "sub/go.mod": ""}, {"tests": "go test ./..."}),
+        ({"Cargo.toml": "[workspace]"}, {"tests": "cargo test --workspace"}),
+        ({"package.json": package(devDependencies={"vitest": "3"})}, {"tests": "vitest run"}),
+        (
+            {"package.json": package(scripts={"test": "jest"}), "go.mod": "", "api/manage.py": ""},
+            {
+                "tests": "npm run test",
+                "tests:go": "go test ./...",
+                "tests:api": "python manage.py test",
+            },
+        ),
+        ({"pom.xml": "", "Makefile": "test:\n"}, {"tests": "mvn test"}),
+        ({"Makefile": "check: all\n", "examples/go.mod": ""}, {"tests": "make check"}),
+    ],
+)
+def test_the_test_commands(repo, files, tests):
+    repo.write(files)
+    assert commands(load_fix_config(repo.path)) == tests
+
+
 def test_a_node_librarys_helper_script_does_not_make_it_python(repo):
     repo.write({"package.json": package(scripts={"dev": "tsc --watch"}), "release.py": ""})
     config = load_fix_config(repo.path)

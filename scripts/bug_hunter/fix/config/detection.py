@@ -14,6 +14,9 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, read_text
 from bug_hunter.fix.config.model import TESTS
 from bug_hunter.testing.environment import search_path
+from bug_hunter.testing.runners import usual_command
+from bug_hunter.testing.runners.command_lines import package_manager, scripts_at
+from bug_hunter.testing.runners.protocol import text_at
 
 _MANIFESTS = ("package.json", "pyproject.toml")
 _DEEPEST = 4  # how many folder levels `**` matches
@@ -107,10 +110,20 @@ def locate_workspace(root: Path, workspaces: Sequence[str], name: str) -> str | 
     return named[0] if len(named) == 1 else None
 
 
-_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
 _TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types")
+_TEST_SCRIPTS = ("test", "test:unit", "test-unit", "unit")
 _PYTHON_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt")
 _PYTHON_TESTS = ("test_*.py", "test*/*.py", "test*/*/*.py")
+# Projects in these languages often lie in a folder of their own, such as `backend`.
+_OWN_PROJECTS = {"python": "manage.py", "go": "go.mod", "rust": "Cargo.toml"}
+_NOT_PROJECTS = re.compile(r"example|sample|demo|bench|fuzz|doc|test|vendor|tool|third")
+_OTHER_TESTS = {
+    "phpunit.xml*": "php vendor/bin/phpunit --log-junit {junit} {files}",
+    "mvnw": "./mvnw test",
+    "pom.xml": "mvn test",
+    "gradlew": "./gradlew test",
+    "build.gradle*": "gradle test",
+}
 _WEB_FRAMEWORKS = {"vite", "next", "nuxt", "astro", "react-scripts", "@angular/core", "parcel"}
 _WEB_FRAMEWORKS |= {"webpack-dev-server", "express", "fastify"}
 _PAGES = ("index.html", "public/index.html")
@@ -131,31 +144,72 @@ def detect(root: Path, workspaces: Sequence[str]) -> Values:
 
 
 def _checks(root: Path, workspaces: Sequence[str]) -> Values:
-    """A check runs in each workspace that has it, else at the top. Tests prefer the top."""
+    """A check runs in each workspace that has it, else at the top."""
     top = _commands(root, "")
     inner = {folder: _commands(root, folder) for folder in workspaces}
-    covered = {kind for commands in inner.values() for kind in commands} - {TESTS}
+    covered = {kind for commands in inner.values() for kind in commands}
     checks: Values = {kind: {"command": top[kind]} for kind in top if kind not in covered}
     if "eslint" in top:  # its config also covers the workspaces without one of their own
         checks["eslint"] = {"command": top["eslint"]}
     for folder, commands in inner.items():
         for kind, command in commands.items():
-            if not (kind == TESTS and TESTS in top):
-                checks[f"{kind}:{folder}"] = {"command": command, "workspace": folder}
-    return checks
+            checks[f"{kind}:{folder}"] = {"command": command, "workspace": folder}
+    return checks | _tests(root, workspaces)
+
+
+def _tests(root: Path, workspaces: Sequence[str]) -> Values:
+    """Each language's tests run at the top if they can, else in each package that has them."""
+    top, checks = _test_commands(root), dict[str, Values]()
+    marked = (
+        file for mark in _OWN_PROJECTS.values() for file in sorted(root.glob(f"[!.]*/{mark}"))
+    )
+    projects = (file.parent.name for file in marked if not _NOT_PROJECTS.search(file.parent.name))
+    for folder in dict.fromkeys(["", *workspaces, *projects]):
+        for family, command in (_test_commands(root, folder) if folder else top).items():
+            if not (folder and family in top):
+                name = f"{TESTS}:{folder}" if folder else TESTS
+                place = {"workspace": folder} if folder else {}
+                checks[f"{name}:{family}" if name in checks else name] = {
+                    "command": command
+                } | place
+    if checks:
+        return checks
+    others = [command for mark, command in _OTHER_TESTS.items() if _has(root, mark)]
+    targets = re.findall(r"^(test|check) *:(?!=)", text_at(root, "Makefile"), re.M)
+    others += [f"make {target}" for target in sorted(targets, reverse=True)]
+    return {TESTS: {"command": others[0]}} if others else {}
+
+
+def _test_commands(root: Path, workspace: str = "") -> dict[str, str]:
+    """By family of languages."""
+    folder = root / workspace
+    found = {name: usual_command(folder, name) for name in ("javascript", *_OWN_PROJECTS)}
+    scripts = {n for n, line in scripts_at(folder).items() if "no test specified" not in line}
+    if script := next(filter(scripts.__contains__, _TEST_SCRIPTS), None):
+        found["javascript"] = f"{package_manager(root)} run {script}"
+    # A project in another language may have a few Python scripts.
+    is_other = any(found[name] for name in ("go", "rust")) or _has(folder, *_OTHER_TESTS)
+    has_tests = _has(folder, "manage.py", "test_*.py", "test*/**/test*.py")
+    if not _is_python(folder) or (is_other and not has_tests):
+        del found["python"]
+    return {family: command for family, command in found.items() if command}
 
 
 def _commands(root: Path, workspace: str) -> dict[str, str]:
     return _python_commands(root, workspace) | _node_commands(root, root / workspace)
 
 
+def _is_python(folder: Path) -> bool:
+    is_plain = _has(folder, "*.py") and not _has(folder, "package.json")
+    return is_plain or _has(folder, "manage.py", *_PYTHON_MARKS, *_PYTHON_TESTS)
+
+
 def _python_commands(root: Path, workspace: str) -> dict[str, str]:
     folder = root / workspace
-    is_plain = _has(folder, "*.py") and not _has(folder, "package.json")
-    if not (is_plain or _has(folder, *_PYTHON_MARKS, *_PYTHON_TESTS)):
+    if not _is_python(folder):
         return {}
     tools = section(manifest(folder / "pyproject.toml"), "tool")
-    commands = {TESTS: "python -m pytest"}
+    commands = {}
     if "ruff" in tools or _has(folder, "ruff.toml", ".ruff.toml"):
         commands["ruff"] = "ruff check --no-fix --no-cache --output-format concise ."
     wants_mypy = "mypy" in tools or _has(folder, "mypy.ini", ".mypy.ini")
@@ -168,7 +222,7 @@ def _python_commands(root: Path, workspace: str) -> dict[str, str]:
 def _node_commands(root: Path, folder: Path) -> dict[str, str]:
     if not (package := manifest(folder / "package.json")):
         return {}
-    scripts, run, commands = _scripts(package), f"{_package_manager(root)} run", {}
+    scripts, run, commands = scripts_at(folder), f"{package_manager(root)} run", {}
     if script := next(filter(scripts.__contains__, _TYPE_CHECK_SCRIPTS), None):
         commands["typescript"] = f"{run} {script}"
     elif (settings := folder / "tsconfig.json").is_file():
@@ -177,8 +231,6 @@ def _node_commands(root: Path, folder: Path) -> dict[str, str]:
         commands["typescript"] = "tsc --build" if has_references else "tsc --noEmit"
     if _has(folder, "eslint.config.*", ".eslintrc*") or "eslintConfig" in package:
         commands["eslint"] = "eslint ."  # a `lint` script may rewrite files, or refuse warnings
-    if "test" in scripts and "no test specified" not in scripts["test"]:
-        commands[TESTS] = f"{run} test"
     return commands
 
 
@@ -186,21 +238,9 @@ def _has(folder: Path, *patterns: str) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def _scripts(package: Values) -> dict[str, str]:
-    scripts = package.get("scripts")
-    return {name: str(line) for name, line in scripts.items()} if isinstance(scripts, dict) else {}
-
-
 def _dependencies(package: Values) -> set[str]:
     lists = (package.get("dependencies"), package.get("devDependencies"))
     return {name for listed in lists if isinstance(listed, dict) for name in listed}
-
-
-def _package_manager(root: Path) -> str:
-    named = str(manifest(root / "package.json").get("packageManager", "")).partition("@")[0]
-    if named in ("npm", "pnpm", "yarn"):
-        return named
-    return next((name for file, name in _LOCK_FILES.items() if (root / file).exists()), "npm")
 
 
 def _dev_server(root: Path, workspaces: Sequence[str]) -> Values:
@@ -214,12 +254,12 @@ def _dev_server(root: Path, workspaces: Sequence[str]) -> Values:
 
 def server_of(root: Path, workspace: str, *, only_web: bool = False) -> Values:
     package = manifest(root / workspace / "package.json")
-    scripts = _scripts(package)
+    scripts = scripts_at(root / workspace)
     script = next(filter(scripts.__contains__, ("dev", "start", "serve")), None)
     is_web = _dependencies(package) & _WEB_FRAMEWORKS or _has(root / workspace, *_PAGES)
     if not script or (only_web and (not is_web or re.search(r"\bbuild\b", scripts[script]))):
         return {}
-    manager = _package_manager(root)
+    manager = package_manager(root)
     server: Values = {"command": f"{manager} run {script}"}
     if _NEEDS_PORT_FLAG.search(scripts[script]) and not _OWN_PORT.search(scripts[script]):
         server["command"] += f"{' --' if manager == 'npm' else ''} --port {{port}}"

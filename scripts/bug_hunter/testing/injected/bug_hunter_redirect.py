@@ -10,6 +10,7 @@ import atexit
 import os
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
@@ -52,6 +53,16 @@ def redirect(original: Path, copy: Path) -> None:
         sys.meta_path.insert(0, _CopyFinder(original, copy, finders))
     inherited = os.environ.get("PYTHONPATH", "")
     os.environ["PYTHONPATH"] = os.pathsep.join([*first, inherited])  # for the tests' subprocesses
+
+
+def pytest_load_initial_conftests(early_config: Any) -> "Iterator[None]":
+    """Keeps pytest-cov from starting. Its report can take longer than the chosen tests."""
+    early_config.known_args_namespace.cov_source = []
+    yield
+
+
+# As `pytest.hookimpl` would mark it. unittest loads this file too, perhaps without pytest.
+vars(pytest_load_initial_conftests)["pytest_impl"] = {"hookwrapper": True}
 
 
 def list_imported(copy: Path, report: str) -> None:
