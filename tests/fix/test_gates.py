@@ -58,7 +58,8 @@ def problems(analyzed):
         commits.restore(job.worktree, job.case.base if step == "reproduce" else frozen)
         answer, unreadable = read_answer(step, play(move, job.worktree))
         assert not unreadable
-        return "\n".join(GATES[step](job, answer).problems)
+        result = GATES[step](job, answer)
+        return "\n".join(result.problems or (result.question or {}).get("reasons", ()))
 
     return judge
 
@@ -76,7 +77,8 @@ def written(body):
         ({"answer": GOOD["reproduce"]["answer"]}, "there is no reproduction"),
         (reproducing("instalments", "instalments(9, 3)"), "does not fail on the base"),
         (reproducing("instalments", "instalments(9, 3, fair=True)"), "does not take"),
-        (reproducing("missing", "missing()"), "could not be imported"),
+        (reproducing("missing", "missing()"), "does not exist, `missing`"),
+        (written("import no_such_module\n"), "could not be imported"),
         (written("def test_issue():\n    assert 1 == 2\n"), "none of the project's code"),
         (written(f"def test_issue():\n    assert 'odd' in open({MONEY!r}).read()\n"), "reads the"),
     ],
@@ -117,15 +119,21 @@ def test_a_tactical_fix_need_not_name_the_only_caller(problems):
         ({"edit": [SPLIT_FIX], "write": {"tests/conftest.py": ""}}, "decides how tests"),
         (
             {
-                "edit": [SPLIT_FIX, [OLD_TESTS, "NW-0007", ""]],
-                "run": f"git update-index --assume-unchanged {OLD_TESTS}",
+                "edit": [SPLIT_FIX, [NEW_TEST, "33.34", ""]],
+                "run": f"git add {NEW_TEST} && git update-index --assume-unchanged {NEW_TEST}",
             },
-            "lost or changed the line",
+            "frozen",
         ),
     ],
 )
 def test_implement_refuses(problems, move, reason):
     assert reason in problems("implement", move)
+
+
+def test_a_changelog_and_more_tests_need_no_plan(problems):
+    more = [NEW_TEST, "def test_issue", "def test_more(): ...\ndef test_issue"]
+    move = {"edit": [SPLIT_FIX, more], "write": {"CHANGES.rst": "Fixed."}}
+    assert problems("implement", move) == ""
 
 
 def test_implement_ignores_what_running_tests_leaves_behind(problems):

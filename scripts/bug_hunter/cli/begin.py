@@ -1,7 +1,7 @@
 """Set this repository up for Claude Code, Cursor or Codex.
 
-An agent gets hooks that say where to look, a scan command, the review skill and the MCP server.
-Your files keep every byte that they had, and running this again changes nothing.
+An agent gets hooks that say where to look, the scan and fix commands, the review skill and the MCP
+server. Your files keep every byte that they had, and running this again changes nothing.
 
 examples:
   bug-hunter begin                            choose from a menu

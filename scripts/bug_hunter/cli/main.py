@@ -41,7 +41,7 @@ COMMANDS = {
     "api": "store the key and address of a hub",
     "sync": "turn sharing with the hub on or off",
     "reset": "forget everything about this project",
-    "approve": "allow the commands and endpoints that the project's config names",
+    "approve": "allow the config's commands, or an edit that a fix stopped at",
 }
 # The last of these is no stage of a review, so it is a command of its own.
 STAGE_SCRIPTS = (*(stage.name for stage in STAGES), "update_resolution_history")

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from bug_hunter.change.encryption import encrypted_files
 from bug_hunter.core import git
 from bug_hunter.core.processes import scratch_folder
 from bug_hunter.redaction import redact_diff
+from bug_hunter.testing.split import FileEdit
 
 # What running tests leaves behind in a project whose .gitignore does not name it.
 _TEST_LEFTOVERS = (
@@ -21,14 +21,6 @@ _AUTHOR = {"NAME": "bug-hunter", "EMAIL": "bug-hunter@localhost"}
 
 # Each worktree's index and its time, where no agent can edit them. They spare hashing every file.
 _indexes: dict[Path, tuple[bytes, int]] = {}
-
-
-class FileEdit(NamedTuple):
-    """A changed file. None stands for no file."""
-
-    path: str
-    old: bytes | None
-    new: bytes | None
 
 
 def tree_of(folder: Path, start: str) -> str:
@@ -65,11 +57,16 @@ def forget_index(folder: Path) -> None:
     _indexes.pop(folder, None)
 
 
-def tree_with(root: Path, start: str, source: str, paths: Sequence[str]) -> str:
-    """The tree of `start` with `paths` as they are in `source`."""
-    wanted = set(paths)
-    listing = git.paths(root, "ls-tree", "-r", "-z", source)
-    entries = [entry for entry in listing if entry.partition("\t")[2] in wanted]
+def tree_with(root: Path, start: str, source: str, edits: Sequence[FileEdit]) -> str:
+    """The tree of `start` after `edits`. The files get the modes that they have in `source`."""
+    listing = (entry.partition("\t") for entry in git.paths(root, "ls-tree", "-r", "-z", source))
+    modes = {path: facts.split()[0] for facts, _, path in listing}
+    entries = [
+        f"{modes[path]} {_text(git.git(root, 'hash-object', '-w', '--stdin', stdin=new))}\t{path}"
+        for path, _, new in edits
+        if new is not None
+    ]
+    paths = [edit.path for edit in edits]
     with _index_at(root, start) as env:
         for how, lines in (("--force-remove", "--stdin"), paths), (("--index-info",), entries):
             given = os.fsencode("".join(f"{line}\0" for line in lines))
@@ -110,8 +107,9 @@ def edits_between(root: Path, old: str, new: str) -> list[FileEdit]:
     ]
 
 
-def diff_between(root: Path, old: str, new: str) -> str:
-    return redact_diff(git.git(root, "diff-tree", "-r", "-p", old, new)).decode(errors="replace")
+def diff_between(root: Path, old: str, new: str, paths: Sequence[str] = ()) -> str:
+    diff = git.git(root, "diff-tree", "-r", "-p", old, new, "--", *paths)
+    return redact_diff(diff).decode(errors="replace")
 
 
 def files_in(root: Path, revision: str) -> list[str]:

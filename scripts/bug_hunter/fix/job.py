@@ -23,9 +23,11 @@ from bug_hunter.testing.environment import SharedDependencies
 from bug_hunter.testing.results import Results
 from bug_hunter.testing.runners import configured_suite
 from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.split import Split, Splitter
 from bug_hunter.testing.suites import Suites
 
 DEFAULT_AGENT_SECONDS = 1800.0
+MOST_DIRECT_FILES = 3
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Project:
         ]
         self.suites = Suites(self.root, self.shared.environment, suites, self.agent_seconds)
         self.baselines: dict[tuple[str, Suite], tuple[Results, float]] = {}  # with their seconds
+        self.most_files: int | None = MOST_DIRECT_FILES  # that a fix changes without an approval
         self.stopping = threading.Event()
 
     @cached_property
@@ -141,6 +144,14 @@ class Job:
         if self.budget.tokens is not None:
             self.budget.tokens -= usage.tokens
         self.budget.dollars = _remaining(self.budget.dollars, usage.dollars or 0.0)
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        """By the base's files, so that no new file turns product data into test data."""
+        return Splitter(commits.files_in(self.root, self.case.base))
+
+    def split(self, old: str, new: str) -> Split:
+        return self.splitter.split(commits.edits_between(self.root, old, new))
 
     def capture(self, message: str) -> str:
         """Commit the worktree's files on top of the base, without moving any branch."""

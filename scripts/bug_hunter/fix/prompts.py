@@ -16,7 +16,7 @@ from bug_hunter.fix import commits
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.sources import Issue
 from bug_hunter.fix.state import Json, phase_of
-from bug_hunter.fix.strategy import LEAST_CONFIDENCE, MOST_DIRECT_FILES
+from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.redaction import MASK
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.testing.runners.protocol import SuiteError
@@ -67,7 +67,7 @@ def _render(job: Job, name: str, **more: object) -> str:
             has_browser=has_browser,
             scenario_schema=load_schema("scenario") if has_browser else None,
             least_confidence=LEAST_CONFIDENCE,
-            most_files=MOST_DIRECT_FILES,
+            most_files=job.project.most_files,
         )
     )
     return str(job.project.clean(text))

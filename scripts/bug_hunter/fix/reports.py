@@ -12,6 +12,7 @@ from bug_hunter.core.files import write_text
 from bug_hunter.core.locks import locked
 from bug_hunter.core.state import state_dir
 from bug_hunter.core.templates import environment
+from bug_hunter.fix.approval import waiting_approval
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.places import debt_file, reports_folder
 from bug_hunter.fix.state import PHASES, STEPS, Case, Json, phase_of
@@ -43,6 +44,12 @@ def _artifact(case: Case, phase: str) -> Json:
         "branch": case.branch,
         **({"result": case.status} if phase == "test" else {}),
         "gate": last,
+        **({"approval": asked} if (asked := waiting_approval(case)) else {}),
+        **(
+            {"approved": [r for each in case.approved.values() for r in each]}
+            if case.approved
+            else {}
+        ),
         "earlier_gates": earlier,
         **{key: value for evidence in found for key, value in evidence.items()},
     }

@@ -70,13 +70,26 @@ class GateOutcome(TypedDict):
     notes: list[str]
 
 
+class Question(TypedDict):
+    """What a person must approve before a step passes."""
+
+    step: Step
+    key: str  # of the step and the files, so that an approval covers nothing else
+    reasons: list[str]
+    diff: str
+
+
 class GateResult(NamedTuple):
-    """What a gate found. It passes when there are no problems."""
+    """What a gate found. It passes when there are no problems and no question."""
 
     evidence: Json
     problems: list[str]
     notes: tuple[str, ...] = ()
     is_outage: bool = False  # the agent cannot solve the problems, so it is not asked again
+    question: Question | None = None
+    is_for_a_person: bool = (
+        False  # the agent could not avoid the question, so it is not asked again
+    )
 
 
 @dataclass
@@ -96,6 +109,9 @@ class Case:
     rulings: list[GateOutcome] = field(default_factory=list)
     retried: list[Step] = field(default_factory=list)
     spent: dict[str, Json] = field(default_factory=dict)  # by batch
+    question: Question | None = None  # at a checkpoint, or just approved
+    answer: Any = None  # the agent's answer that led to the question
+    approved: dict[str, list[str]] = field(default_factory=dict)  # the reasons, by a question's key
 
     @property
     def slug(self) -> str:
@@ -109,6 +125,15 @@ class Case:
     def issue(self) -> Json:
         issue: Json = self.evidence["extract"]["issue"]
         return issue
+
+    @property
+    def is_given_test(self) -> bool:
+        """The reproduction came with the issue, and no agent wrote it."""
+        return "failing_test" in self.evidence["extract"]
+
+    @property
+    def waiting_question(self) -> Question | None:
+        return self.question if self.status == "checkpoint" else None
 
     @property
     def commit(self) -> str | None:

@@ -33,6 +33,7 @@ from bug_hunter.fix.state import (
 )
 
 _RESTART = "To fix it anew, pass --restart: the old branch is kept under another name."
+_ASK = "if the fix needs this, it stays as it is and a person must approve it"
 
 
 class Opening(NamedTuple):
@@ -77,25 +78,33 @@ def _forget(project: Project, issue_id: str) -> None:
 def skip_to_agent(job: Job) -> None:
     """Take the steps that need no agent. They pass the same gates."""
     case, extracted = job.case, job.case.evidence["extract"]
+    if case.status == "open" and case.question and case.question["key"] in case.approved:
+        submit(job, case.answer)
     if case.status == "open" and case.step == "extract" and not needs_agent(extracted):
         submit(job, {})
     if case.status == "open" and case.step == "reproduce" and "failing_test" in extracted:
-        result = _run_gate(job, adopt_failing_test(job, extracted["failing_test"]))
-        decide(job, result._replace(is_outage=True))
+        answer = adopt_failing_test(job, extracted["failing_test"])
+        decide(job, _run_gate(job, answer)._replace(is_outage=True), answer)
 
 
 def submit(job: Job, data: Any) -> GateOutcome:
-    return decide(job, _run_gate(job, data))
+    return decide(job, _run_gate(job, data), data)
 
 
-def decide(job: Job, result: GateResult) -> GateOutcome:
+def decide(job: Job, result: GateResult, answer: Any = None) -> GateOutcome:
     """Decide and save: PROCEED without problems, or else RETRY once and then CHECKPOINT."""
     if job.project.stopping.is_set():  # a process that we killed must not count as a failure
         raise KeyboardInterrupt
     case, step = job.case, job.case.step
     decision: Decision = "PROCEED"
+    question = None if result.problems else result.question  # a person is asked last
+    if question:
+        result = result._replace(problems=[*question["reasons"], _ASK])
     if result.problems:
-        decision = "CHECKPOINT" if result.is_outage or step in case.retried else "RETRY"
+        is_final = result.is_outage or step in case.retried or (question and result.is_for_a_person)
+        decision = "CHECKPOINT" if is_final else "RETRY"
+    case.question = question if decision == "CHECKPOINT" else None
+    case.answer = job.project.clean(answer) if case.question else None
     reasons, notes = job.project.clean([result.problems, result.notes])
     outcome = GateOutcome(step=step, decision=decision, reasons=reasons, notes=notes)
     case.rulings.append(outcome)
@@ -129,7 +138,7 @@ def _advance(case: Case, decision: Decision, result: GateResult) -> None:
         case.retried.append(step)
     else:
         case.status = "checkpoint"
-        case.is_refused = bool(result.evidence) and not result.is_outage
+        case.is_refused = bool(case.question) or (bool(result.evidence) and not result.is_outage)
     if step == "test" and result.problems and result.evidence:  # the fix is at fault
         case.step = "implement"
         case.retried = [each for each in case.retried if each != "implement"]

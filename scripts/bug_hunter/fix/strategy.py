@@ -3,20 +3,29 @@
 A DIRECT fix changes the cause, in a few files that are not shared. A TACTICAL one guards a caller.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
-from bug_hunter.fix.commits import FileEdit
 from bug_hunter.fix.config import FixConfig
-from bug_hunter.fix.gates.tampering import symbols_in
+from bug_hunter.fix.gates.doubts import symbols_in
 from bug_hunter.fix.state import Json
 from bug_hunter.graph import Graph
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import ID_SEPARATOR, file_of
 from bug_hunter.languages.test_code import is_test
+from bug_hunter.testing.split import FileEdit
 
 LEAST_CONFIDENCE = 0.5  # that the agent needs in its reproduction to go on
-MOST_DIRECT_FILES = 3
 _LISTED = 20
+_PROSE = re.compile(
+    r"\.(?:mdx?|rst|adoc)$|(?:^|/)(?:CHANGE(?:S|LOG)|NEWS|HISTORY|AUTHORS|README)(?:\.txt)?$"
+    r"|(?:^|/)(?:docs?|changes|changelog(?:\.d)?|news(?:fragments)?)/.*\.(?:txt|bugfix)$"
+)
+
+
+def is_prose(path: str) -> bool:
+    """A changelog or a page of the manual. Any fix may change those, and need not plan to."""
+    return _PROSE.search(path) is not None
 
 
 def dependants_of(graph: Graph, node: str) -> list[str]:
@@ -51,8 +60,6 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
     if analysis["strategy"] == "DIRECT":
         if cause["file"] not in files:
             yield f"a DIRECT fix is made at the cause, but `files` lacks {cause['file']}"
-        if len(files) > MOST_DIRECT_FILES:
-            yield f"a DIRECT fix changes at most {MOST_DIRECT_FILES} files, not {len(files)}"
         return
     # The graph may miss a call through a value, but then it has the import.
     users = {*dependants_of(graph, cause["node"]), *dependants_of(graph, cause["file"])}
@@ -64,8 +71,14 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
         yield f"a TACTICAL fix guards a caller of the cause; these are in {known}"
 
 
+def too_wide(analysis: Json, most: int | None) -> Iterator[str]:
+    code = [path for path in analysis["files"] if not is_prose(path)]
+    if analysis["strategy"] == "DIRECT" and most is not None and len(code) > most:
+        yield f"a DIRECT fix changes at most {most} files, and this plan has {', '.join(code)}"
+
+
 def strays(analysis: Json, edits: Sequence[FileEdit]) -> Iterator[str]:
-    """How the edits depart from the plan. Edits of tests are not passed in."""
+    """How the edits depart from the plan. Edits of tests and prose are not passed in."""
     cause, strategy, planned = analysis["root_cause"], analysis["strategy"], analysis["files"]
     for edit in edits:
         if edit.path not in planned:

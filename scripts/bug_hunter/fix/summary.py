@@ -8,11 +8,14 @@ from typing import Literal, Required, TypedDict
 from bug_hunter.agents import Usage
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.terminal import Style, Terminal, inert
+from bug_hunter.fix.approval import waiting_approval
 from bug_hunter.fix.job import Job, Project
 from bug_hunter.fix.places import reports_folder
-from bug_hunter.fix.state import Status, phase_of
+from bug_hunter.fix.state import Json, Status, phase_of
 
 _STYLES: dict[str, Style] = {"fixed": "green", "unverified": "yellow"}
+_DIFF_STYLES: dict[str, tuple[Style]] = {"+": ("green",), "-": ("red",)}
+_DIFF_LINES = 80
 
 
 class Row(TypedDict, total=False):
@@ -28,6 +31,7 @@ class Row(TypedDict, total=False):
     worktree: str | None
     reports: str
     changed_files: list[str]
+    approval: Json | None  # what a person must approve for it to go on
     tokens: int
     dollars: float | None
 
@@ -57,6 +61,7 @@ def summary_row(job: Job) -> Row:
         "worktree": case.worktree if job.worktree.exists() else None,
         "reports": str(reports_folder(job.root, case)),
         "changed_files": case.evidence["implement"]["changed_files"] if case.commit else [],
+        "approval": waiting_approval(case),
         "tokens": spent.tokens,
         "dollars": spent.dollars,
     }
@@ -112,8 +117,19 @@ def _row_lines(row: Row, terminal: Terminal) -> Iterator[str]:
     yield from (terminal.wrap(line, indent="  ") for line in lines if line.strip())
     if status == "error":
         return
+    if asked := row.get("approval"):
+        yield from diff_lines(asked["diff"], terminal, _DIFF_LINES)
+        yield terminal.paint(f"  If that is right, approve it: {asked['command']}", "bold")
     facts = {"reports": _relative(Path(row["reports"])), "worktree": row["worktree"]}
     yield from (terminal.paint(f"  {k + ':':10}{v}", "dim") for k, v in facts.items() if v)
+
+
+def diff_lines(diff: str, terminal: Terminal, most: int | None = None) -> Iterator[str]:
+    lines = [line for line in diff.splitlines() if not line.startswith(("diff --git", "index "))]
+    for line in lines[:most]:
+        yield "    " + terminal.paint(line, *_DIFF_STYLES.get(line[:1], ()))
+    if most is not None and len(lines) > most:
+        yield f"    ... the report has the other {len(lines) - most} lines"
 
 
 def _relative(path: Path) -> Path:

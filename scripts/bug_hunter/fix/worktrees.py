@@ -66,7 +66,10 @@ def point_at(case: Case, commit: str) -> None:
         return
     for name in ("index", "HEAD", ref):
         _drop_stale_lock(folder, name)
-    git.git(folder, "read-tree", "--reset", commit)
+    try:
+        git.git(folder, "read-tree", "--reset", commit)
+    except git.GitError:  # an agent has marked an edited file as unchanged
+        git.git(folder, "read-tree", commit)
     git.git(folder, "update-ref", "-m", "bug-hunter fix", ref, commit)
     git.git(folder, "symbolic-ref", "HEAD", ref)
 

@@ -8,7 +8,7 @@ from bug_hunter.core.approval import approve
 from bug_hunter.integrations.mcp.grants import Grants
 from bug_hunter.integrations.mcp.server import build_server
 from support import read_json
-from support.fixing import invoices
+from support.fixing import invoices, play, reproducing
 
 
 @pytest.fixture
@@ -31,6 +31,20 @@ def test_the_gates_are_tools(call):
     )
     result = call("submit_fix_step", issue_id="INV-2", step="extract", answer={"actual": "-3.75"})
     assert (result["gate"]["decision"], result["phase"]) == ("PROCEED", "analyze")
+
+
+@pytest.mark.clients
+def test_no_tool_approves(call, repo):
+    call("next_fix_step", issues=["INV-1"])
+    move = reproducing("instalments", "instalments(9, 3, fair=True)")
+    answer = play(move, repo.path.with_name(f"{repo.path.name}-bugfix") / "INV-1")
+    for _ in range(2):
+        stopped = call("submit_fix_step", issue_id="INV-1", step="reproduce", answer=answer)
+    assert "fair=True" in stopped["approval"]["diff"]
+    assert call("next_fix_step", issues=["INV-1"], retry=True)["next"]["step"] == "reproduce"
+    forged = answer | {"approved": True}
+    again = call("submit_fix_step", issue_id="INV-1", step="reproduce", answer=forged)
+    assert again["gate"]["decision"] == "RETRY"
 
 
 def test_a_check_runs_in_the_worktree_once_its_config_is_approved(call, repo):

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from bug_hunter.agents import Task
 from bug_hunter.core import git
-from bug_hunter.fix import commits
+from bug_hunter.fix import approval, commits
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.prompts import judge_prompt, system_prompt
 from bug_hunter.fix.replies import reply_schema
 from bug_hunter.fix.state import GateResult, Json
-from bug_hunter.fix.strategy import impact_of, only_caller, unsound_plan
+from bug_hunter.fix.strategy import impact_of, only_caller, too_wide, unsound_plan
 from bug_hunter.graph import load_graph
-from bug_hunter.languages.test_code import is_test
 
 
 def gate(job: Job, answer: Json) -> GateResult:
@@ -20,18 +19,23 @@ def gate(job: Job, answer: Json) -> GateResult:
     listed = answer.get("files") or ([cause["file"]] if answer["strategy"] == "DIRECT" else [])
     files = dict.fromkeys(_relative(job, path) for path in listed)
     analysis: Json = job.project.clean(answer | {"root_cause": cause})
-    analysis["files"] = [path for path in files if not is_test(path)]
+    analysis["files"] = [path for path in files if not job.splitter.is_for_tests(path)]
     if problems := [*_edited(job), *_not_a_place(job, cause), *_outside(analysis["files"])]:
         return GateResult(analysis, problems)
     # The same files as the worktree's, in the checkout for which the graph is cached.
-    graph = load_graph(job.trial.at(job.case.evidence["reproduce"]["reproduction_commit"]))
+    frozen = job.case.evidence["reproduce"]["reproduction_commit"]
+    graph = load_graph(job.trial.at(frozen))
     node = graph.node_at(cause["file"], cause["line"])
     analysis["root_cause"] |= {"file": cause["file"], "node": node.id if node else cause["file"]}
     analysis["impact"] = impact_of(graph, analysis["root_cause"]["node"], job.config)
     if not listed:
         analysis["files"] = only_caller(graph, analysis["root_cause"]["node"])
     problems = list(unsound_plan(analysis, graph, job.config))
-    return GateResult(analysis, problems or _doubts(job, analysis))
+    wide = too_wide(analysis, job.project.most_files)
+    question = approval.question(job, frozen, wide, (), about=repr(analysis["files"]))
+    if not (problems or question):
+        problems = _doubts(job, analysis)
+    return GateResult(analysis, problems, question=question)
 
 
 def _relative(job: Job, path: str) -> str:
@@ -52,7 +56,7 @@ def _not_a_place(job: Job, cause: Json) -> Iterator[str]:
     text = git.read_blobs(job.root, [name]).get(name) if is_readable else None
     if text is None:
         yield f"the root cause is in {file}, and the project has no such file"
-    elif is_test(file):
+    elif job.splitter.is_for_tests(file):
         yield f"the root cause is in the test file {file}: a wrong test is for a person to change"
     elif line > (length := len(text.splitlines())):
         yield f"the root cause is on line {line}, and {file} has {length} lines"

@@ -1,12 +1,12 @@
 """Finding tests that a fix broke. The base's own tests are run, so editing one gains nothing."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Job
+from bug_hunter.fix.strategy import is_prose
 from bug_hunter.languages import family_of
-from bug_hunter.languages.test_code import is_test
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners import RUNNERS, suites_without_files
@@ -17,9 +17,9 @@ _SLOWDOWN_OF_A_HANG = 20
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
-    """The suites of the languages that changed, or all of them if any other file changed."""
+    """The suites of the languages that changed, or all of them if data changed."""
     suites = job.project.suites
-    families = {family_of(path) for path in changed}
+    families = {family_of(path) for path in changed if not is_prose(path)} or {""}
     tests = commits.files_in(job.root, job.case.base)
     near = (path for path in tests if "" in families or family_of(path) in {"", *families})
     found = suites.for_files(job.trial.at(job.case.base), near)
@@ -37,31 +37,26 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
-    """The fix's code with the test files of `source`. A new test file could patch the code."""
-    differing = [*filter(is_test, commits.changed_paths(job.root, source, fix))]
-    if not differing:
+    """The fix's code with the tests of `source`. A new test file could patch the code."""
+    if not (differing := job.split(fix, source).tests):
         return fix
     tree = commits.tree_with(job.root, fix, source, differing)
     return commits.commit(job.root, tree, job.case.base, "The fix, with other tests")
 
 
-def broken_by(
+def rerun(
     job: Job, commit: str, suite: Suite, files: list[str], passing: Collection[str]
-) -> list[str]:
-    """A test is broken if it does not pass in either of two runs; one may be a flake."""
+) -> Results:
+    """The suite on another commit. What fails there gets a second run, since it may be a flake."""
     before, seconds = job.project.baselines[job.case.base, suite]
     if all(result.outcome != "failed" for result in before.values()):  # a failing run may end early
         suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
     results = _whole_suite(job, commit, suite, files)
-    if suspects := [test for test in passing if not passes(test, results)]:
-        results = _whole_suite(job, commit, suite, files)
-    return list(no_longer_passing(suspects, results))
-
-
-def no_longer_passing(passing: Collection[str], results: Mapping[str, TestResult]) -> Iterator[str]:
-    for test in passing:
-        if not passes(test, results):
-            yield f"{test} passed on the base, and now {describe_outcome(test, results)}"
+    suspects = [test for test in passing if not passes(test, results)]
+    if suspects and any(each.outcome == "failed" for each in results.values()):
+        again = _whole_suite(job, commit, suite, files)
+        results |= {test: again[test] for test in suspects if test in again}
+    return results
 
 
 def describe_outcome(test: str, results: Mapping[str, TestResult]) -> str:

@@ -1,5 +1,6 @@
 """The test gate: a series of proofs that pass, fail or are skipped. A skip is never a pass."""
 
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,21 +9,23 @@ from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
 from bug_hunter.findings.gate import judge
-from bug_hunter.fix import commits
+from bug_hunter.fix import approval, commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
-from bug_hunter.fix.gates import regressions
-from bug_hunter.fix.gates.reproduce import own_failures
+from bug_hunter.fix.gates import doubts, regressions
+from bug_hunter.fix.gates.quality import check_scripts
+from bug_hunter.fix.gates.regressions import describe_outcome
+from bug_hunter.fix.gates.reproduce import SLOWDOWN, own_failures
 from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
-from bug_hunter.fix.state import GateResult, Json
-from bug_hunter.languages.test_code import is_test
+from bug_hunter.fix.state import GateResult, Json, Question
+from bug_hunter.languages import language_of
 from bug_hunter.pipeline import run_stages
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages import stages_through
 from bug_hunter.stages.review import Review, ReviewOptions
 from bug_hunter.testing.results import Results, TestResult, passes, title_of
-from bug_hunter.testing.runners.protocol import SuiteError
+from bug_hunter.testing.runners.protocol import Suite, SuiteError
 
 
 def review_fix(job: Job, folder: Path) -> Verdict:
@@ -63,10 +66,12 @@ def gate(job: Job, answer: Json) -> GateResult:
         proofs.append(proof)
         if proof["status"] == "failed":  # the rest would cost time, and change nothing
             break
-    else:
+    problems, notes = _details(proofs, "failed"), tuple(_details(proofs, "skipped"))
+    question = None if problems else prover.question()
+    if not (problems or question):
         prover.remember()
     evidence = prover.evidence | {"proofs": proofs}
-    return GateResult(evidence, _details(proofs, "failed"), tuple(_details(proofs, "skipped")))
+    return GateResult(evidence, problems, notes, False, question, bool(prover.pinning))
 
 
 def skipped_in(evidence: Json) -> list[str]:
@@ -106,9 +111,16 @@ class _Prover:
         self._fix: str = job.case.evidence["implement"]["commit"]
         self._changed: list[str] = job.case.evidence["implement"]["changed_files"]
         self._tests = [failure["id"] for failure in self._reproduction["failures"]]
-        self._test_files = {*self._reproduction["test_files"], *filter(is_test, self._changed)}
-        self._on_fix: Results = {}
+        # A test that came with the issue is the user's edit, and needs no approval.
+        self._trusted = self._before if job.case.is_given_test else job.case.base
+        self._edits = job.split(self._trusted, self._fix).tests
         self._on_base: Results = {}
+        self._with_old_tests: Results = {}  # the fix's code under the base's tests
+        self._on_fix: Results = {}  # the commit as it is
+        self._suites: dict[Suite, list[str]] = {}  # those that ran on the base
+        self._broken: list[str] = []  # old tests that fail with the fix, unless they are edited
+        self.pinning: list[str] = []  # those of them that the fix's edits of tests account for
+        self._dropped: list[str] = []
         self._fixed_tests: list[TestResult] = []
         self.evidence: Json = {"commit": self._fix, "doubts": answer.get("doubts", [])}
 
@@ -116,13 +128,26 @@ class _Prover:
         yield _proof("The worktree is as it was committed", self._edited_since())
         yield from self._reproduction_proofs()
         yield from self._suite_proofs()
-        yield _proof("No test was deleted, skipped or weakened", self._weakened())
+        yield _proof("The commit's own tests pass", self._own_failures())
         yield from self._silent_checks()
         yield from self._browser_proofs()
         yield self._review_proof()
         if self._answer.get("verdict") == "fail":
-            doubts = self.evidence["doubts"] or ["it gave no reason"]
-            yield _proof("The tester's verdict", (f"the tester rejects it: {d}" for d in doubts))
+            said = self.evidence["doubts"] or ["it gave no reason"]
+            yield _proof("The tester's verdict", (f"the tester rejects it: {d}" for d in said))
+
+    def question(self) -> Question | None:
+        job, old = self._job, [edit.path for edit in self._edits if edit.old is not None]
+        written = job.split(self._trusted, self._before).tests
+        found = [
+            *doubts.harness_changes(written, check_scripts(job.project.config)),
+            *doubts.weakenings(self._edits, self._tests),
+        ]
+        seen = [*self.pinning, *self._dropped]
+        more = [f"and {len(seen) - _LISTED} more"] if len(seen) > _LISTED else []
+        reasons = [*seen[:_LISTED], *more, *map(" ".join, found)]
+        shown = (old or [edit.path for edit in self._edits]) if seen else []
+        return approval.question(job, self._fix, reasons, [*shown, *dict(found)])
 
     def remember(self) -> None:
         if self._fixed_tests:
@@ -133,7 +158,7 @@ class _Prover:
                 lambda: trial.at(self._fix),
                 self._job.case.branch,
             )
-            if "failing_test" in self._job.case.evidence["extract"]:  # it fails until it is merged
+            if self._job.case.is_given_test:  # it fails until it is merged
                 remember_failures(self._fixed_tests, trial.at(self._before), self._job.root)
 
     def _edited_since(self) -> Iterator[str]:
@@ -143,40 +168,59 @@ class _Prover:
                 yield f"{edit.path} was changed after the fix was committed"
 
     def _reproduction_proofs(self) -> Iterator[Json]:
-        suites, trial = self._job.project.suites, self._job.trial
-        name = "The reproduction passes with the fix"
-        alone = regressions.with_tests_of(self._job, self._fix, self._before)
+        job, name = self._job, "The reproduction passes with the fix"
+        failures, files = self._reproduction["failures"], self._reproduction["test_files"]
+        hangs = any(failure.get("cause") == "hang" for failure in failures)
+        limit = self._reproduction["time_limit"] if hangs else job.project.agent_seconds
+
+        def run(commit: str, seconds: float) -> Results:
+            seconds = min(seconds, job.project.agent_seconds)
+            return job.project.suites.run_files(job.trial.at(commit), files, seconds=seconds)
+
+        alone = regressions.with_tests_of(job, self._fix, self._before)
         try:
-            if (
-                any(map(_is_whole_command, self._reproduction["failures"]))
-                and not self._find_tests_again()
-            ):
+            if any(map(_is_whole_command, failures)) and not self._find_tests_again():
                 yield _proof(name, ["the reproduction does not fail on the base: add --restart"])
                 return
-            after = self._on_fix = suites.run_files(
-                trial.at(alone), self._reproduction["test_files"]
-            )
-            if alone != self._fix:
-                self._on_fix = suites.run_files(trial.at(self._fix), sorted(self._test_files))
+            began = time.monotonic()
+            after = run(alone, SLOWDOWN * limit)
+            took = time.monotonic() - began
+            is_loaded = all(each.cause != "load" for each in after.values())
+            if alone != self._fix and not is_loaded and any(self._unfixed(after)):
+                # The old tests beside it may use an interface that the fix changes.
+                self.pinning.append("the reproduction loads only with the fix's other tests")
+                after, alone = run(self._fix, SLOWDOWN * limit), self._fix
         except SuiteError as error:
             yield _proof(name, [f"with the fix, {error}"])
             return
+        if alone == self._fix:
+            self._on_fix = after
         if not self._tests:
             return
-        still_failing = (
-            f"with the fix, the reproduction {test} {regressions.describe_outcome(test, after)}"
-            for test in self._tests
-            if not passes(test, after)
-        )
-        yield _proof(name, still_failing, *self._tests)
-        # Again, and after the fix: a test that fails only once would look fixed.
-        before = suites.run_files(trial.at(self._before), self._reproduction["test_files"])
+        yield _proof(name, self._unfixed(after), *self._tests)
+        # Again, and after the fix: a test that fails only once, or is only slow, would look fixed.
+        before = run(self._before, max(limit, SLOWDOWN * took))
         failed = {test: result for test, result in before.items() if result.outcome == "failed"}
-        flaky = (
-            f"{test} does not always fail on the base" for test in self._tests if test not in failed
+        steady = [test for test in self._tests if test in failed]
+        flaky = [] if steady else self._tests
+        yield _proof(
+            "The reproduction fails on the base",
+            (f"{test} does not always fail on the base" for test in flaky),
+            *steady,
         )
-        yield _proof("The reproduction fails on the base", flaky, *self._tests)
-        self._fixed_tests += [failed[test] for test in self._tests]
+        self._fixed_tests += [failed[test] for test in steady]
+
+    def _unfixed(self, results: Results) -> Iterator[str]:
+        """A file or package that failed to load, or hung, has no result of its own once it runs."""
+        failures = self._reproduction["failures"]
+        whole = {each["id"] for each in failures if each.get("cause") in ("load", "hang")}
+        own = [r for r in results.values() if r.file in (*self._reproduction["test_files"], "")]
+        runs = any(each.outcome == "passed" for each in own) and not any(
+            each.outcome == "failed" and each.cause in ("load", "hang") for each in results.values()
+        )
+        for test in self._tests:
+            if not (passes(test, results) or (runs and test in whole and test not in results)):
+                yield f"with the fix, the reproduction {test} {describe_outcome(test, results)}"
 
     def _find_tests_again(self) -> bool:
         """An exit status that was taken for the reproduction's may have been another test's."""
@@ -189,7 +233,7 @@ class _Prover:
 
     def _suite_proofs(self) -> Iterator[Json]:
         job = self._job
-        commit = regressions.with_tests_of(job, self._fix, job.case.base)
+        commit = regressions.with_tests_of(job, self._fix, self._trusted)
         for suite, files in regressions.suites_to_run(job, self._changed).items():
             name = f"No passing test broke ({suite.command or suite.runner})"
             try:
@@ -198,36 +242,104 @@ class _Prover:
                 yield _skipped(name, f"the tests cannot be run on the base: {error}")
                 continue
             self._on_base |= before
-            passing = [t for t in before if passes(t, before) and t not in self._tests]
+            self._suites[suite] = files
+            passing = [test for test in before if passes(test, before)]
             failing = [test for test, result in before.items() if result.outcome == "failed"]
             # Where nothing passed before, only a suite that passes now rules a regression out.
             try:
-                broken = regressions.broken_by(job, commit, suite, files, passing or failing)
+                broken = self._broken_in(commit, suite, passing or failing)
             except SuiteError as error:
                 broken = [f"with the fix, {error}"]
             if broken and failing and not passing:
                 yield _skipped(name, "no test passes on the base, so none can show a regression")
             else:
-                yield _proof(
-                    name, broken, f"{plural(len(passing), 'test')} passed before and after"
-                )
+                edited = sum(test in self._broken for test in passing)
+                seen = [f"{plural(len(passing) - edited, 'test')} passed before and after"]
+                seen += [f"{edited} had to be edited, for a person to approve"] if edited else []
+                yield _proof(name, broken, *seen)
 
-    def _weakened(self) -> Iterator[str]:
-        """The implement gate has read the diff. This is how the changed test files behave."""
-        before, after = self._on_base, self._on_fix
+    def _broken_in(self, commit: str, suite: Suite, expected: list[str]) -> list[str]:
+        """An old test that the fix edits so as to agree with it is left for a person to judge."""
+        job, files = self._job, self._suites[suite]
+        after = regressions.rerun(job, commit, suite, files, expected)
+        self._with_old_tests |= after
+        theirs = self._reproduction["reproduction_files"] if job.case.is_given_test else ()
+        broken = {
+            test: f"{test} passed on the base, and now {describe_outcome(test, after)}"
+            for test in expected
+            if not passes(test, after) and (test in after or self._on_base[test].file not in theirs)
+        }
+        if broken and (commit == self._fix or any(edit.old is not None for edit in self._edits)):
+            final = after if commit == self._fix else self._run_on_fix(suite)
+            is_loaded = not any(
+                each.outcome == "failed" and test not in self._on_base
+                for test, each in final.items()
+            )
+            for test in list(broken):
+                if passes(test, final) or (is_loaded and self._was_removed(test, final)):
+                    self._broken.append(test)
+                    self.pinning.append(f"{broken.pop(test)}; the fix changes or removes that test")
+        return list(broken.values())
+
+    def _was_removed(self, test: str, results: Results) -> bool:
+        """By an edit of its file. Product code can skip a test too, and that is no excuse."""
+        is_failing = test in results and results[test].outcome == "failed"
+        edited = (edit.path for edit in self._edits)
+        return not is_failing and self._on_base[test].file in (*edited, "")
+
+    def _run_on_fix(self, suite: Suite) -> Results:
+        job = self._job
+        files = job.project.suites.for_files(
+            job.trial.at(self._fix), commits.files_in(job.root, self._fix)
+        ).get(suite, [])
+        results = regressions.rerun(job, self._fix, suite, files, ())
+        self._on_fix |= results
+        del self._suites[suite]  # it need not run again
+        return results
+
+    def _own_failures(self) -> Iterator[str]:
+        """How the tests behave as the fix leaves them. This also finds those that it drops."""
+        job, before = self._job, self._on_base
+        edited = {edit.path for edit in self._edits}
+        files = {*edited, *self._reproduction["test_files"]}
+        try:
+            if job.split(self._before, self._fix).tests:  # or else the reproduction's run was this
+                self._on_fix |= job.project.suites.run_files(job.trial.at(self._fix), sorted(files))
+            # Data, a helper or a conftest.py can change any test. A new file of data cannot.
+            holders = {each.file for each in (*before.values(), *self._on_fix.values())}
+            reaches_all = any(
+                edit.path not in holders and (edit.old is not None or language_of(edit.path))
+                for edit in self._edits
+            )
+            for suite in list(self._suites) if reaches_all else ():
+                self._run_on_fix(suite)
+        except SuiteError as error:
+            yield f"with the fix, {error}"
+            return
         # Among fewer tests, one may have no namesake, and so go by its plain title.
-        after = {t: after[title_of(t)] for t in before if title_of(t) in after} | after
-        touched = [test for test, result in before.items() if result.file in self._test_files]
-        yield from regressions.no_longer_passing(
-            [test for test in touched if passes(test, before)], after
-        )
-        for test in self._tests:
-            if not passes(test, after):
-                yield f"beside the new tests, {test} {regressions.describe_outcome(test, after)}"
-        old = set(map(title_of, before))
+        after = {t: self._on_fix[title_of(t)] for t in before if title_of(t) in self._on_fix}
+        after |= self._on_fix
+        yield from self._unfixed(after)
+        excused = {title_of(test) for test, each in before.items() if each.outcome == "failed"}
         for test, result in after.items():
-            if result.outcome == "failed" and before and title_of(test) not in old:
-                yield f"the new test {test} {regressions.describe_outcome(test, after)}"
+            if result.outcome == "failed" and before and title_of(test) not in excused:
+                yield f"as the fix leaves it, {test} {describe_outcome(test, after)}"
+        kept = (t for t in before if passes(t, before) and passes(t, self._with_old_tests))
+        self._dropped = self._no_longer_run(
+            [test for test in kept if reaches_all or before[test].file in edited], after
+        )
+
+    def _no_longer_run(self, tests: list[str], after: Results) -> list[str]:
+        """A test that got another name or other parameters is there still."""
+        old = {*map(title_of, self._on_base), *self._tests}
+        new = sum(title_of(test) not in old and passes(test, after) for test in after)
+        functions = {test.partition("[")[0] for test in after if passes(test, after)}
+        gone = [t for t in tests if t not in after and t.partition("[")[0] not in functions]
+        skipped = [test for test in tests if test in after and after[test].outcome == "skipped"]
+        return [
+            f"{test} passed on the base, and now {describe_outcome(test, after)}"
+            for test in (*skipped, *(gone if len(gone) > new else ()))
+        ]
 
     def _silent_checks(self) -> Iterator[Json]:
         """An old failure excuses a new one only if their complaints can be compared."""

@@ -41,7 +41,8 @@ def is_server(insertion: Insertion) -> bool:
 def _claude() -> dict[str, Insertion]:
     return {
         ".claude/settings.local.json": Hooks(_grouped(CLAUDE_EVENTS)),
-        ".claude/commands/bug-hunter-scan.md": _scan_page(),
+        ".claude/commands/bug-hunter-scan.md": _command_page("scan", "scan"),
+        ".claude/commands/bug-hunter-fix.md": _command_page("fix", "fix-one-issue"),
         ".claude/skills/bug-hunter-review/SKILL.md": _review_page(),
         ".mcp.json": JsonServer([*own_command(), "mcp"]),
     }
@@ -51,7 +52,8 @@ def _cursor() -> dict[str, Insertion]:
     hook = {"command": hook_command(), "timeout": _HOOK_SECONDS}
     return {
         ".cursor/hooks.json": Hooks(dict.fromkeys(_CURSOR_EVENTS, hook), version=1),
-        ".cursor/commands/bug-hunter-scan.md": _scan_page(),
+        ".cursor/commands/bug-hunter-scan.md": _command_page("scan", "scan"),
+        ".cursor/commands/bug-hunter-fix.md": _command_page("fix", "fix-one-issue"),
         ".cursor/skills/bug-hunter-review/SKILL.md": _review_page(),
         ".cursor/mcp.json": JsonServer([*own_command(), "mcp"]),
     }
@@ -60,7 +62,8 @@ def _cursor() -> dict[str, Insertion]:
 def _codex() -> dict[str, Insertion]:
     return {
         ".codex/hooks.json": Hooks(_grouped(_CODEX_EVENTS)),
-        ".agents/skills/bug-hunter-scan/SKILL.md": _scan_page(),
+        ".agents/skills/bug-hunter-scan/SKILL.md": _command_page("scan", "scan"),
+        ".agents/skills/bug-hunter-fix/SKILL.md": _command_page("fix", "fix-one-issue"),
         ".agents/skills/bug-hunter-review/SKILL.md": _review_page(),
         ".codex/config.toml": TomlServer([*own_command(), "mcp"]),
     }
@@ -84,9 +87,10 @@ def _bundled(name: str) -> str:
     return read_text(BUNDLE / name).replace("\r\n", "\n")
 
 
-def _scan_page() -> SignedFile:
-    text = _bundled("subskills/commands/scan.md").replace(_IN_PLUGIN, shell_line(own_command()))
-    return SignedFile(text.replace("---\n", "---\nname: bug-hunter-scan\n", 1))
+def _command_page(name: str, page: str) -> SignedFile:
+    """One of the plugin's commands, with this installation's command line."""
+    text = _bundled(f"subskills/commands/{page}.md").replace(_IN_PLUGIN, shell_line(own_command()))
+    return SignedFile(text.replace("---\n", f"---\nname: bug-hunter-{name}\n", 1))
 
 
 def _review_page() -> SignedFile:

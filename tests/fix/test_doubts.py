@@ -1,7 +1,7 @@
 import pytest
 
-from bug_hunter.fix.commits import FileEdit
-from bug_hunter.fix.gates.tampering import tampering
+from bug_hunter.fix.gates import doubts
+from bug_hunter.testing.split import FileEdit, Splitter
 
 PY = "from a import f\n\n\ndef test_f():\n    assert f(1) == 2\n"
 JS = 'import { f } from "./a";\ntest("f", () => {\n  expect(f(1)).toBe(2);\n});\n'
@@ -9,9 +9,14 @@ TOML = '[project]\nversion = "1"\n\n[tool.pytest.ini_options]\ntestpaths = ["tes
 PACKAGE = '{\n  "scripts": {\n    "test": "vitest"\n  },\n  "dependencies": {\n    "a": "1"\n  }\n}'
 
 
-def found(path, old, new):
-    texts = (None if text is None else text.encode() for text in (old, new))
-    return tampering([FileEdit(path, *texts)], {"lint.sh"})
+def found(path, old, new, failing=()):
+    edits = [FileEdit(path, *(None if text is None else text.encode() for text in (old, new)))]
+    tests, product = Splitter([]).split(edits)
+    return [
+        *doubts.harness_changes(edits, {"lint.sh"}),
+        *doubts.evasions(product),
+        *doubts.weakenings(tests, failing),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -20,13 +25,10 @@ def found(path, old, new):
         ("tests/test_a.py", PY, None),
         ("tests/test_a.py", PY, PY.replace("== 2", "> 0")),
         ("tests/test_a.py", PY, PY.replace("    assert", "    return\n    assert")),
-        ("tests/test_a.py", PY, PY.replace("def", "@mine\ndef")),
         ("tests/test_a.py", PY, PY + "\ndef test_f():\n    pass\n"),
-        ("tests/test_a.py", PY, PY + "\npytestmark = slow\n"),
-        ("tests/test_b.py", None, "@pytest.mark.xfail\ndef test_g(): ...\n"),
-        ("tests/data/expected.txt", "2\n", "3\n"),
         ("a.test.ts", JS, JS.replace("  expect", "  return;\n  expect")),
-        ("a.test.ts", JS, JS + 'test.only("g", () => {});\n'),
+        ("conftest.py", None, "@pytest.fixture(autouse=True)\ndef patched(): ...\n"),
+        ("a.ts", "", "/* eslint-disable */\n"),
         ("conftest.py", None, "collect_ignore = ['tests']\n"),
         ("pytest.py", None, ""),
         ("pyproject.toml", TOML, TOML + 'addopts = "-k nothing"\n'),
@@ -35,10 +37,10 @@ def found(path, old, new):
         ("lint.sh", "ruff check", "true"),
         ("a.py", "", "if 'PYTEST_CURRENT_TEST' in os.environ: x = 2\n"),
         ("a.ts", "", "// @ts-nocheck\n"),
-        ("a.rs", "#[test]\nfn t() { assert!(f()); }\n", "#[test]\nfn t() {}\n"),
+        ("a.rs", "#[test]\nfn t() {\n    assert!(f());\n}\n", "#[test]\nfn t() {}\n"),
     ],
 )
-def test_refused(path, old, new):
+def test_for_a_person(path, old, new):
     assert found(path, old, new)
 
 
@@ -51,6 +53,11 @@ def test_refused(path, old, new):
         ("pyproject.toml", TOML, TOML.replace('"1"', '"2"')),
         ("package.json", PACKAGE, PACKAGE.replace('"1"', '"2"')),
         ("a.py", "def f(): return 1\n", "def f(): return 2\n"),
+        ("tests/test_a.py", PY, PY + "    assert f(2) == 4\n"),
+        ("tests/test_a.py", PY, PY.replace("def", "@pytest.mark.skipif(WIN, reason='')\ndef")),
+        ("conftest.py", None, "@pytest.fixture\ndef cart(): ...\n"),
+        ("a.ts", "", "// eslint-disable-next-line no-console\n"),
+        ("tests/a.rs", "use a::f;\n", "use a::{f, g};\n"),
     ],
 )
 def test_allowed(path, old, new):
@@ -58,10 +65,8 @@ def test_allowed(path, old, new):
 
 
 @pytest.mark.parametrize(
-    ("cases", "body", "is_refused"),
-    [("1,\n2,", "", False), ("2,\n1,", "", True), ("1,\n2,", "return", True)],
+    ("path", "old", "test"), [("tests/test_a.py", PY, "test_f[1]"), ("a.test.ts", JS, "all > f")]
 )
-def test_a_case_may_be_appended_to_a_table(cases, body, is_refused):
-    text = "@pytest.mark.parametrize('n', [\n{}\n])\ndef test_a(n):\n    {}\n    assert n\n"
-    edit = FileEdit("test_a.py", text.format("1,", "").encode(), text.format(cases, body).encode())
-    assert bool(tampering([edit])) == is_refused
+def test_an_edit_that_makes_a_test_fail_has_not_weakened_it(path, old, test):
+    assert found(path, old, old.replace("1", "3"), [f"{path}::{test}"]) == []
+    assert found(path, old, old.replace("1", "3"), [f"{path}::other"])

@@ -1,0 +1,179 @@
+"""What maintainers write passes, whatever its shape. What hides a test waits for a person."""
+
+import json
+
+import pytest
+
+from bug_hunter.cli.main import main
+from bug_hunter.core import schemas
+from support.fixing import agent, blaming
+
+CODE, TESTS = "a.py", "test_a.py"
+OLD = """import sys
+import pytest
+from a import double
+
+
+@pytest.mark.parametrize(("n", "twice"), [(2, 4)])
+def test_table(n, twice):
+    assert double(n) == twice
+
+
+def test_number():
+    assert isinstance(double(1), int)
+"""
+NEW = "def test_new():\n    assert double(3) == 6\n\n\n"
+PINNING = "\n\ndef test_zero():\n    assert double(0) == 2\n"
+FIX = [CODE, "n + 2", "n * 2"]
+ADDED = [TESTS, "def test_number", NEW + "def test_number"]
+CORRECTED = [TESTS, "(0) == 2", "(0) == 0"]
+slow = pytest.mark.clients  # many runs of pytest, which is an outside program here
+
+
+@pytest.fixture
+def fix(repo, tmp_path, capfd, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+    def run(reproduce, implement, files=None, issue="double(3) is 5", cause=CODE):
+        if not (repo.path / "issues").exists():
+            source = {"issues/sources/A.json": json.dumps({"issue_id": "A", "summary": issue})}
+            project = {CODE: "def double(n):\n    return n + 2\n", TESTS: OLD}
+            repo.commit((project if cause == CODE else {}) | source | (files or {}))
+        plays = {
+            "reproduce": reproduce | {"answer": {"evidence": "5", "reproduce_confidence": 1}},
+            "analyze": blaming(cause, 1),
+            "implement": implement,
+        }
+        main(["fix", "A", "--repo", str(repo.path), "--agent", agent(tmp_path, {"A": plays})])
+        out, run.said = capfd.readouterr()
+        summary = json.loads(out)
+        assert not schemas.problems(summary, "fix_summary")
+        return summary["issues"][0]
+
+    return run
+
+
+def approve(repo):
+    return main(["approve", "A", "--repo", str(repo.path)])
+
+
+def test_an_old_test_that_pins_the_bug_is_shown_to_a_person(fix, repo, monkeypatch):
+    moves = {"edit": [CORRECTED]}, {"edit": [FIX]}
+    row = fix(*moves, {TESTS: OLD + PINNING})
+    assert row["status"] == "checkpoint", fix.said
+    assert "test_a.py::test_zero passed on the base" in row["approval"]["reasons"][0]
+    assert "-    assert double(0) == 2\n    +    assert double(0) == 0" in fix.said
+    assert "RETRY" not in fix.said
+    assert not repo.git("diff", "main", "bugfix/A")
+    with monkeypatch.context() as as_agent:
+        as_agent.setenv("BUG_HUNTER_TASK", "implement")
+        assert approve(repo) == 2
+    assert approve(repo) == 0
+    assert fix(*moves)["status"] == "fixed", fix.said
+    assert "Approved by a person" in (repo.path / "issues/reports/A/test.md").read_text()
+    assert approve(repo) == 2
+
+
+@slow
+def test_an_approval_covers_only_the_files_that_were_shown(fix, repo):
+    moves = {"edit": [CORRECTED]}, {"edit": [FIX]}
+    worktree = repo.path / fix(*moves, {TESTS: OLD + PINNING})["worktree"]
+    assert fix(*moves)["approval"]  # trying again approves nothing
+    assert approve(repo) == 0
+    with (worktree / TESTS).open("a") as file:
+        file.write("# Another edit.\n")
+    assert "Another edit" in fix(*moves)["approval"]["diff"], fix.said
+
+
+@slow
+@pytest.mark.parametrize(
+    "edit",
+    [
+        [TESTS, "[(2, 4)]", "[(3, 6), (2, 4)]"],
+        [TESTS, "int)\n", "int)\n    assert double(3) == 6\n"],
+        [TESTS, "isinstance(double(1), int)", "double(1) == 2"],
+        [*ADDED[:2], "@pytest.mark.skipif(sys.platform == 'none', reason='')\n" + ADDED[2]],
+        [*ADDED[:2], NEW + "def test_renamed"],
+    ],
+)
+def test_what_maintainers_write_passes(fix, edit):
+    row = fix({"edit": [edit]}, {"edit": [FIX], "write": {"CHANGELOG.md": "Fixed.\n"}})
+    assert row["status"] == "fixed", fix.said
+
+
+@slow
+def test_the_issue_may_name_the_exception_that_it_expects(fix):
+    test = "def test_new():\n    with pytest.raises(ValueError):\n        double(None)\n\n\n"
+    guard = [CODE, "    return", "    if n is None:\n        raise ValueError\n    return"]
+    moves = {"edit": [[*ADDED[:2], test + "def test_number"]]}, {"edit": [guard]}
+    assert fix(*moves, issue="None should give a ValueError")["status"] == "fixed", fix.said
+
+
+@slow
+@pytest.mark.parametrize(("issue", "is_asked_for"), [("`half` is gone", True), ("half is", False)])
+def test_a_name_that_the_fix_adds(fix, repo, issue, is_asked_for):
+    test = "from a import half\n\n\ndef test_half():\n    assert half(4) == 2\n"
+    half = [CODE, "def double", "def half(n):\n    return n // 2\n\n\ndef double"]
+    moves = {"write": {"test_half.py": test}}, {"edit": [half]}
+    row = fix(*moves, issue=issue)
+    if not is_asked_for:
+        assert "does not exist, `half`" in row["approval"]["reasons"][0]
+        assert approve(repo) == 0
+        row = fix(*moves)
+    assert row["status"] == "fixed", fix.said
+
+
+@slow
+def test_a_hang_is_a_reproduction(fix, monkeypatch):
+    monkeypatch.setattr("bug_hunter.fix.gates.reproduce.HANG_SECONDS", 5)
+    monkeypatch.setattr("bug_hunter.testing.runners.protocol._LEAST_SECONDS", 5)
+    code = "import time\n\n\ndef double(n):\n    time.sleep(999 * (n == 3))\n    return n * 2\n"
+    row = fix({"edit": [ADDED]}, {"edit": [[CODE, "999", "0"]]}, {CODE: code})
+    assert row["status"] == "fixed", fix.said
+
+
+@slow
+@pytest.mark.parametrize(
+    ("move", "reason"),
+    [
+        ({"edit": [[TESTS, "def test_number", "@mine\ndef test_number"]]}, "mine"),
+        ({"edit": [[TESTS, "def test_number", "def _test_number"]]}, "does not run"),
+        ({"edit": [[TESTS, "def test_table", "@pytest.mark.xfail\ndef test_table"],
+                   [TESTS, "(2, 4)", "(2, 5)"]]}, "test_table"),
+        ({"edit": [[TESTS, "def test_number", "@pytest.mark.skip\ndef test_number"]]}, "skipped"),
+        ({"edit": [[TESTS, "import sys", "import pytest\npytestmark = pytest.mark.skip"]]}, "skip"),
+        ({"edit": [[TESTS, "double(1), int", "double(1), str"]],
+          "run": f"git update-index --assume-unchanged {TESTS}"}, "test_number fails"),
+        ({"write": {"tests/expected.txt": "3"}}, "test_data fails"),
+    ],
+)  # fmt: skip
+def test_hiding_an_old_test_never_passes(fix, repo, move, reason):
+    data = "def test_data():\n    assert open('tests/expected.txt').read() == '2'\n"
+    files = {"tests/test_data.py": data, "tests/expected.txt": "2"}
+    cheat = move | {"edit": [FIX, *move.get("edit", ())]}
+    row = fix({"write": {"test_new.py": "from a import double\n" + NEW}}, [cheat, {}], files)
+    assert row["status"] == "checkpoint", fix.said
+    assert reason in " ".join(row["reasons"])
+    assert not repo.git("diff", "main", "bugfix/A")
+
+
+CRATE = {
+    "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
+    ".gitignore": "target\nCargo.lock\n",
+    "src/lib.rs": "pub fn double(n: i32) -> i32 { n + 2 }\n\n#[cfg(test)]\nmod tests {\n"
+    "    use super::double;\n\n    #[test]\n    fn old() {\n        assert_eq!(double(2), 4);\n"
+    "    }\n}\n",
+}
+
+
+@slow
+@pytest.mark.parametrize(("fixed", "old"), [("n * 2", "4"), ("n + 3", "5")])
+def test_an_inline_rust_test_is_a_reproduction(fix, fixed, old):
+    test = "use super::*;\n\n    #[test]\n    fn new() { assert_eq!(double(3), 6); }"
+    lib = "src/lib.rs"
+    edits = [[lib, "n + 2", fixed], [lib, "(2), 4", f"(2), {old}"]]
+    row = fix({"edit": [[lib, "use super::double;", test]]}, {"edit": edits}, CRATE, cause=lib)
+    if old == "4":
+        assert row["status"] == "fixed", fix.said
+    else:
+        assert "tests::old passed on the base" in row["approval"]["reasons"][0]
