@@ -86,3 +86,11 @@ def prove(repo, model, *words, findings=(SKIPS_LAST,), flag="--prove", anywhere=
 def only_item(verdict):
     (item,) = verdict["accepted"] + verdict["rejected"]
     return item
+
+
+def reply(task, files=None, **fields):
+    """Answer a task as an agent's subagent does."""
+    for path, text in (files or {}).items():
+        Path(task["workspace"], path).parent.mkdir(exist_ok=True)
+        Path(task["workspace"], path).write_text(text)
+    write_json(Path(task["reply"]), fields)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bug_hunter.testing.sandbox import Sandbox
 
 Access = Literal["read", "write"]
-Status = Literal["failed", "timeout", "unusable", "over_budget"]
+Status = Literal["failed", "timeout", "unusable", "over_budget", "missing"]
 Rule = Literal["mcp_servers", "limits", "result_limits", "requires"]
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
@@ -98,6 +98,7 @@ class Task:
     images: Sequence[Path] = ()
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     label: str = ""
+    topic: str = ""  # with the label, it tells this task from the others, also in a later run
     # What is wrong with a reply's data. By default, whatever breaks `schema`.
     problems: Callable[[Any], Sequence[str]] | None = None
     hidden: Sequence[Path] = ()  # what a write task's tools and commands may not read

@@ -61,12 +61,12 @@ def listed_files(root: Path) -> list[str]:
     try:
         found = git.paths(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     except git.GitError:
-        found = _outside_git(root)
+        found = files_outside_git(root)
     masked = masked_paths(found)
     return sorted({masked.get(path, path) for path in found})
 
 
-def _outside_git(root: Path) -> list[str]:
+def files_outside_git(root: Path) -> list[str]:
     """An exported tree still has its .gitignore files, and git is what reads them best."""
     from tempfile import TemporaryDirectory
 

@@ -9,6 +9,7 @@ import gc
 import os
 import re
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -23,7 +24,7 @@ from bug_hunter.stages import STAGES
 
 COMMANDS = {
     "review": "review a change and report the bugs in it",
-    "prepare": "write the persona prompts for an agent's own subagents, and stop",
+    "prepare": "start a review whose tasks an agent's own subagents answer",
     "decide": "accept or reject a finding, so that later reviews learn from it",
     "apply": "apply a finding's checked fix",
     "publish": "put a review on its pull request",
@@ -123,7 +124,7 @@ def run_command(name: str, prog: str, words: Sequence[str]) -> int:
             description = re.sub(r"(\w+)\.py\b", r"bug-hunter stage \1", description)
         parser = Parser(prog=prog, description=description)
         command.configure(parser)
-        return int(command.run(parser.parse_args(words)))
+        return int(command.run(parser.parse_args(words, Namespace(typed_words=words))))
 
     _prefer_own_libraries()
     _collect_garbage_rarely()

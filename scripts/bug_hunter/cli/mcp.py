@@ -1,10 +1,10 @@
 """Serve review, scan and history to an agent, as an MCP server on standard input and output.
 
-An agent can run only the reviewers and the test command that you allow here, or in a config that
-you have approved.
+An agent can run only the reviewers, the proofs and the test command that you allow here, or in a
+config that you have approved.
 
 examples:
-  claude mcp add bug-hunter -- bug-hunter mcp
+  claude mcp add bug-hunter -- bug-hunter mcp --prove
   bug-hunter mcp --reviewer anthropic --test-command "python -m pytest -q"
 """
 
@@ -14,7 +14,7 @@ from bug_hunter.cli.common import project_of
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.extras import require_extra
 from bug_hunter.integrations.mcp.grants import Grants
-from bug_hunter.stages.arguments import add_repo, add_trust_config
+from bug_hunter.stages.arguments import add_repo, add_test_runs, add_trust_config
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,6 +29,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--test-command", metavar="CMD", help="the pytest command that scan may run"
     )
+    parser.add_argument(
+        "--prove",
+        action="store_true",
+        help="let a review prove and fix its findings, which runs tests in a sandbox",
+    )
+    add_test_runs(parser.add_argument)
     add_trust_config(parser)
 
 
@@ -36,6 +42,14 @@ def run(args: Namespace) -> ExitCode:
     require_extra("mcp")
     from bug_hunter.integrations.mcp.server import build_server
 
-    grants = Grants(project_of(args), args.reviewer, args.test_command, args.trust_config)
+    grants = Grants(
+        project_of(args),
+        args.reviewer,
+        args.test_command,
+        args.trust_config,
+        args.prove,
+        args.test_timeout,
+        args.disposable_machine,
+    )
     build_server(grants).run()  # which sends stray output, even a child's, to standard error
     return ExitCode.OK

@@ -1,36 +1,36 @@
-"""Write a prompt for each persona, and stop. No model is called.
+"""Start a review whose tasks an agent's own subagents answer. No model is called.
 
-This is for an agent with subagents of its own. Stdout is one line of JSON: give each of its `tasks`
-to a subagent, which reads `prompt` and writes `reply`. Then run `next`, which finishes the review.
-The prompts send the subagents to `snapshot`, a redacted copy of the project.
+Stdout is one line of JSON. Give each of its `tasks` to a subagent, which reads `prompt` and writes
+`reply`, and then run `next`. That prints further tasks in the same way, to debate, prove or fix the
+findings, until there are none. The prompts send the subagents to redacted copies of the project.
 
-example:
+examples:
   bug-hunter prepare --base main
+  bug-hunter prepare --base main --prove --fix
 """
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bug_hunter.core.errors import ExitCode
-from bug_hunter.core.output_folder import MANIFEST
 from bug_hunter.core.resources import BUNDLE
-from bug_hunter.core.terminal import plural, say
-from bug_hunter.feedback.tracking import open_findings
+from bug_hunter.core.terminal import say
 from bug_hunter.integrations.invocation import shell_line
-from bug_hunter.pipeline import open_review, run_stages
-from bug_hunter.reviewers.models.prepared import snapshot_of, write_prompts
-from bug_hunter.reviewers.models.session import open_session
-from bug_hunter.stages import stages_through
+from bug_hunter.integrations.prepared_review import prepare_review
 from bug_hunter.stages.arguments import (
+    add_debate,
     add_gate,
     add_out_dir,
     add_passes,
     add_proving,
     add_subject,
+    add_trust_config,
     options_of,
 )
+from bug_hunter.stages.review import ReviewOptions
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,38 +38,27 @@ def configure(parser: ArgumentParser) -> None:
     add_out_dir(parser)
     add_passes(parser)
     add_gate(parser)
+    add_debate(parser)
     add_proving(parser)
+    add_trust_config(parser)
 
 
 def run(args: Namespace) -> ExitCode:
-    out_dir = args.out_dir.absolute()  # subagents and the next command may start in any folder
-    with open_review(options_of(args)._replace(out_dir=out_dir), prepares=True) as review:
-        run_stages(review, stages_through("shuffle_diff"))
-        out_dir = review.written["shuffled"].parent  # another, if the project has files there
-        manifest, earlier = out_dir / MANIFEST, open_findings(review.request, of_branch=True)
-        with open_session(review.request, review.options.models, earlier=earlier) as session:
-            tasks = write_prompts(manifest, session)
-    folder, written = manifest.parent, {**review.written, "manifest": manifest}
-    following = [
-        *_review_command(),
-        *_review_flags(args, written, review.project),
-        f"--out-dir={out_dir}",
+    review, told = prepare_review(options_of(args))
+    flags = [
+        *_review_flags(args, told["artifacts"], review.project),
+        f"--out-dir={told['out_dir']}",
     ]
-    summary = {
-        "out_dir": str(out_dir),
-        "artifacts": {name: str(path) for name, path in written.items()},
-        "snapshot": str(snapshot_of(manifest)),
-        "tasks": [
-            {**task, "prompt": str(folder / task["prompt"]), "reply": str(folder / task["reply"])}
-            for task in tasks
-        ],
-        "next": shell_line(following),
-        "next_argv": following,
-    }
-    say(f"Wrote {plural(len(tasks), 'prompt')} to {folder}. Have them answered, then run:")
-    say(f"  {summary['next']}")
-    print(json.dumps(summary))
+    print(json.dumps(told | next_command(len(told["tasks"]), flags)))
     return ExitCode.OK
+
+
+def next_command(tasks: int, flags: Sequence[str]) -> dict[str, object]:
+    """Say how to go on, and give the same for the line of JSON."""
+    words = [*_review_command(), *flags]
+    say(f"Have a subagent answer each of the `tasks` ({tasks:,}), and then run:")
+    say(f"  {shell_line(words)}")
+    return {"next": shell_line(words), "next_argv": words}
 
 
 def _review_command() -> list[str]:
@@ -80,10 +69,10 @@ def _review_command() -> list[str]:
     return [sys.executable, "-P", "-m", "bug_hunter", "review"]
 
 
-def _review_flags(args: Namespace, written: dict[str, Path], root: Path | None) -> list[str]:
+def _review_flags(args: Namespace, written: Mapping[str, str], root: Path | None) -> list[str]:
     diff_file = args.diff_file
     if diff_file and (diff_file == Path("-") or not diff_file.is_file()):  # it was read only once
-        diff_file = written["redacted_diff"]
+        diff_file = Path(written["redacted_diff"])
     valued = {
         "--prepared": written["manifest"],
         "--repo": root,
@@ -92,6 +81,14 @@ def _review_flags(args: Namespace, written: dict[str, Path], root: Path | None) 
         "--passes": args.passes,
         "--fail-on-severity": args.fail_on_severity,
     }
-    switches = {"--staged": args.staged, "--ci-mode": args.ci_mode, "--prove": args.prove}
+    usual = ReviewOptions()._asdict()
+    for name in ("debate", "prover", "effort", "test_timeout"):
+        if getattr(args, name) != usual.get(name):
+            valued[_flag(name)] = getattr(args, name)
+    switches = ("staged", "ci_mode", "prove", "fix", "disposable_machine", "trust_config")
     flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
-    return flags + [flag for flag, is_on in switches.items() if is_on]
+    return flags + [_flag(name) for name in switches if getattr(args, name, False)]
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

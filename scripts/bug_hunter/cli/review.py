@@ -19,11 +19,12 @@ from pathlib import Path
 
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.subject import Subject
-from bug_hunter.core.terminal import Terminal
+from bug_hunter.core.terminal import Terminal, say
 from bug_hunter.findings.gate import judge
 from bug_hunter.pipeline import run_review
 from bug_hunter.reports.terminal import render_terminal
 from bug_hunter.stages.arguments import (
+    add_debate,
     add_division,
     add_gate,
     add_model_limits,
@@ -68,13 +69,8 @@ def configure(parser: ArgumentParser) -> None:
         help="exit 2 on any unreadable finding",
     )
     add_gate(parser)
-    add(
-        "--debate",
-        metavar="NAME",
-        help="the back end that debates doubtful findings, or none (default: the first reviewer's)",
-    )
+    add_debate(parser)
     add_proving(parser)
-    add("--prover", metavar="NAME", help="the back end that proves (default: the first reviewer's)")
     add_division(parser)
     add_model_limits(parser)
 
@@ -85,16 +81,26 @@ def run(args: Namespace) -> ExitCode:
     review = run_review(options._replace(subject=_subject(args, options.subject)))
     verdict, written = review.verdict, review.written
     gate = judge(verdict)
-    sys.stderr.write(render_terminal(verdict, Terminal(sys.stderr), written["report"]))
-    if args.ci_mode:
+    if not review.open_tasks:
+        sys.stderr.write(render_terminal(verdict, Terminal(sys.stderr), written["report"]))
+    if args.ci_mode and not review.open_tasks:
         from bug_hunter.integrations.github_actions import announce
 
         announce(verdict)
-    summary = {
+    summary: dict[str, object] = {
         "out_dir": str(written["verdict"].parent),
         "artifacts": {name: str(path) for name, path in written.items()},
         "gate": {"fail_on_severity": gate.fail_on_severity, "failed": bool(gate.blocking)},
     }
+    if args.prepared:
+        summary["tasks"] = review.open_tasks
+    if review.open_tasks:
+        from bug_hunter.cli.prepare import next_command
+
+        say("The review is not finished:")
+        for line in gate.incomplete:
+            say(f"  - {line}")
+        summary |= next_command(len(review.open_tasks), args.typed_words)
     print(json.dumps(summary | ({"incomplete": gate.incomplete} if gate.incomplete else {})))
     return ExitCode.INTERRUPTED if review.was_interrupted else gate.exit_code
 

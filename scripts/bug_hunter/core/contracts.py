@@ -10,6 +10,7 @@ FindingType = Literal["security", "concurrency", "performance", "logic"]
 Severity = Literal["critical", "major", "minor"]
 FINDING_TYPES: tuple[FindingType, ...] = get_args(FindingType)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # worst first
+WAITING = "a task is waiting for the agent's reply"  # why a debate, proof or fix is unfinished
 
 Outcome = Literal[
     "accepted",

@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 from bug_hunter.core.contracts import (
     SEVERITIES,
+    WAITING,
     ReviewerRecord,
     RunContext,
     Severity,
@@ -100,7 +101,10 @@ def _by_cause(
     for item in all_items(verdict):
         if (cause := cause_of(item)) is not None and item["outcome"] != "dismissed":
             buckets.setdefault(cause, []).append(item["bucket_id"])
-    return [f"{heading.format(', '.join(ids))}: {cause}" for cause, ids in buckets.items()]
+    return [
+        f"{('not done with {}' if cause == WAITING else heading).format(', '.join(ids))}: {cause}"
+        for cause, ids in buckets.items()
+    ]
 
 
 def has_finished(reviewer: ReviewerRecord) -> bool:

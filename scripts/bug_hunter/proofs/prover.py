@@ -65,13 +65,24 @@ class Prover:
                     submission = self._submission(self.reply, workspace)
                     # A flaky test must not get three chances.
                     key = repr(submission._replace(evidence=""))
-                    judgement = judged.get(key) or self._judge.judge(item, submission, trial)
+                    judgement = judged.get(key) or self._judged(item, submission, trial)
                     judged[key] = judgement
                 last = judgement._replace(proof={**judgement.proof, "attempts": attempt})
                 if last.is_final:
                     break
         assert last is not None
         return last
+
+    def _judged(self, item: VerdictItem, submission: Submission, trial: Trial) -> Judgement:
+        """An agent's earlier attempts are replayed at each of its runs, but are run only once."""
+        fresh: list[Judgement] = []
+
+        def judge() -> tuple[Proof, bool]:
+            fresh.append(self._judge.judge(item, submission, trial))
+            return fresh[0].proof, fresh[0].is_final
+
+        kept = self._session.once((self._label, item["fingerprint"], submission), judge)
+        return fresh[0] if fresh else Judgement(*kept)
 
     def _clean(self, value: Any) -> Any:
         return scrubbed(value, self._session.request.secrets)
@@ -178,6 +189,7 @@ class Prover:
             access="write",
             timeout=_AGENT_SECONDS,
             label=self._label,
+            topic=item["file"] if is_probe else item["fingerprint"],
             sandbox=project.sandbox,
             run_tests=run_tests,
         )

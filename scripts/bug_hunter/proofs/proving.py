@@ -72,16 +72,22 @@ class Proving:
             verdict, {i["bucket_id"]: r for i, r in zip(due, results, strict=True)}
         )
         verdict = self._adding(verdict, session.in_parallel(self._if_still_there, overlooked))
-        return with_notes(without_faint(verdict), *sorted(self._notes))
+        # An agent's first run is the one that finds an old bug gone, and its last one reports.
+        notes = {*self._notes, *session.once("notes", lambda: self._notes)}
+        return with_notes(without_faint(verdict), *sorted(notes))
 
     def probe(self, verdict: Verdict) -> Verdict:
         """Look for differences that no reviewer saw, in each source file that was there before."""
         change = self._project.change
         source = verdict.get("change", change.summary()).get("source", [])
+        # An agent's reply would be replayed, and what it proved is in the verdict already.
+        own = (i for i in verdict["accepted"] if i["findings"][0]["agent"] == PROBE)
+        probed = {item["file"] for item in own if self._session.caller}
         files = [
             file.path
             for file in change.reviewable
             if file.path in source
+            and file.path not in probed
             and file.old_text
             and not is_test(file.path)
             and self._session.is_ours(file.path)
@@ -144,10 +150,9 @@ class Proving:
                 return error.reason
 
     def _still_holds(self, proof: Proof) -> bool:
-        """A failed attempt is made anew, except while an agent works through one review's tasks."""
-        options = self._session.options
-        is_same_change = options.use_cache and proof["change"] == self._project.digest
-        return is_same_change and (proof["outcome"] in _SETTLED or bool(options.prepared))
+        """A failed attempt is made anew."""
+        is_same_change = self._session.options.use_cache and proof["change"] == self._project.digest
+        return is_same_change and proof["outcome"] in _SETTLED
 
     def _rerun(self, item: VerdictItem, trial: Trial) -> Judgement:
         old = item["proof"]

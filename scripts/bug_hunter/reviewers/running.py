@@ -108,8 +108,8 @@ def _ask_models(specs: Sequence[str], session: "Session") -> Iterator[Findings]:
     from bug_hunter.reviewers.models.prepared import read_replies
     from bug_hunter.reviewers.models.review import review
 
-    if session.options.prepared:
-        yield read_replies(session.options.prepared, session)
+    if session.caller:
+        yield read_replies(session.caller, session)
     if specs:
         yield review(specs, session)
 

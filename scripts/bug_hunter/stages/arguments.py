@@ -146,6 +146,14 @@ def add_model_limits(parser: ArgumentParser) -> None:
     add_trust_config(parser)
 
 
+def add_debate(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--debate",
+        metavar="NAME",
+        help="the back end that debates doubtful findings, or none (default: the first reviewer's)",
+    )
+
+
 def add_proving(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
@@ -154,6 +162,7 @@ def add_proving(parser: ArgumentParser) -> None:
         help="have a test written for each finding, and run it in a sandbox, with and without the "
         "change. --ci-mode then also fails on a proven major finding",
     )
+    add("--prover", metavar="NAME", help="the back end that proves (default: the first reviewer's)")
     add_proof_options(parser)
 
 
@@ -166,6 +175,10 @@ def add_proof_options(parser: ArgumentParser) -> None:
         default="normal",
         help="high: with --prove, also probe the changed functions with boundary inputs",
     )
+    add_test_runs(add)
+
+
+def add_test_runs(add: Callable[..., object]) -> None:
     add(
         "--test-timeout",
         type=between(float, 1.0, 86_400.0),
@@ -193,7 +206,7 @@ def add_division(parser: ArgumentParser) -> None:
         "--prepared",
         type=Path,
         metavar="MANIFEST",
-        help="read the replies to the prompts that `bug-hunter prepare` wrote",
+        help="go on with the review that `bug-hunter prepare` began, and print its further tasks",
     )
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bug_hunter.core.output_folder import OutputFolder
     from bug_hunter.findings.reading import RawFindings
     from bug_hunter.graph import Graph
+    from bug_hunter.reviewers.models.caller import OpenTask
     from bug_hunter.reviewers.models.session import Session
     from bug_hunter.reviewers.request import ReviewRequest
     from bug_hunter.testing.sandbox import Sandbox
@@ -191,6 +192,8 @@ class Review(ExitStack):
             from bug_hunter.reviewers.models.session import open_session
 
             self._session = self.enter_context(open_session(self.request, options, specs, earlier))
+            if caller := self._session.caller:
+                self.push(lambda error, *_: None if error else caller.finish())
         return self._session
 
     @cached_property
@@ -204,6 +207,12 @@ class Review(ExitStack):
             )
         disposable = self.options.disposable_machine
         return self.enter_context(open_sandbox(self.project, disposable=disposable))
+
+    @property
+    def open_tasks(self) -> "list[OpenTask]":
+        """What the calling agent must answer before the review can go on."""
+        caller = self._session.caller if self._session else None
+        return sorted(caller.open_tasks, key=lambda task: task["prompt"]) if caller else []
 
     @property
     def was_interrupted(self) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bug_hunter.core import artifacts
-from bug_hunter.core.contracts import Candidates, Verdict, all_items
+from bug_hunter.core.contracts import WAITING, Candidates, Verdict, all_items
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.terminal import plural, progress
 from bug_hunter.findings.gate import failed_debates, set_gate
@@ -86,6 +86,8 @@ def run_debate(
 
         debates |= (standing := standing_debates(unheard, session))
         unheard = [item for item in unheard if item["bucket_id"] not in standing]
+        # The proof that an agent is still to write may spare the debate.
+        unheard = [item for item in unheard if item.get("proof_error") != WAITING]
         if session.debater and unheard:
             with progress(f"debating {plural(len(unheard), 'finding')}"):
                 debates |= hear(unheard, session.debater, session)

@@ -11,6 +11,7 @@ from bug_hunter.core.approval import approve
 from bug_hunter.integrations.mcp.grants import Grants
 from bug_hunter.integrations.mcp.server import build_server
 from support.memory import BROKEN_TAX, RATE, SHOP, break_and_fix, report
+from support.proving import ADDS_UP, SKIPS_LAST, break_total, reply
 
 BUGGY = "def total(prices):\n    return sum(prises)\n"
 
@@ -59,6 +60,24 @@ def test_only_the_user_can_add_a_reviewer(repo, shop, tmp_path):
     assert not (tmp_path / "ran").exists()
     assert answer(allowed, "review", thorough=True)["status"] == "incomplete"
     assert (tmp_path / "ran").exists()
+
+
+def test_the_agent_proves_a_finding_if_the_user_allows_it(repo):
+    break_total(repo)
+    assert "--prove" in refusal(Grants(repo.path), "prepare_review", prove=True)
+    assert "--prove" in refusal(Grants(repo.path), "review", fix=True)
+    allowed = Grants(repo.path, prove=True, disposable_machine=True)
+    assert "prepare_review" in refusal(allowed, "review", prepared=True)
+    step = answer(allowed, "prepare_review", prove=True)
+    for task in step["tasks"]:
+        reply(task, findings=[SKIPS_LAST])
+    step = answer(allowed, "review", **step["next"])
+    assert step["status"] == "incomplete"
+    (task,) = step["tasks"]
+    reply(task, ADDS_UP, tests=list(ADDS_UP), evidence="It is 1.")
+    done = answer(allowed, "review", **step["next"])
+    assert (done["tasks"], done["next"], done["incomplete"]) == ([], None, [])
+    assert done["accepted"][0]["proof"].startswith("Proven by a test, tests/check.sh")
 
 
 def test_a_base_is_a_revision_and_never_an_option(shop, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.core.errors import InputError
+from bug_hunter.stages.review import DEFAULT_TEST_SECONDS
 
 NO_NUL = r"^[^\x00]*$"  # for an argument that reaches git or the file system
 
@@ -16,6 +17,9 @@ class Grants:
     reviewers: Sequence[str] = ()
     test_command: str | None = None
     trust_config: bool = False
+    prove: bool = False
+    test_timeout: float = DEFAULT_TEST_SECONDS
+    disposable_machine: bool = False
 
     def file(self, name: str) -> Path:
         """A file that a tool argument names. It must lie in the project."""

@@ -152,7 +152,8 @@ class _Debate:
         more = {"role": role, "claims": case.claims, "speeches": self._speeches}
         prompt = prompter.question("debate", case.passages, case.background, **more)
         system = prompter.render("debate_system", role=role)
-        task = Task(system, prompt, _SCHEMAS[role], session.code.files, label=role)
+        files, topic = session.code.files, ascii(case.key)
+        task = Task(system, prompt, _SCHEMAS[role], files, label=role, topic=topic)
         return session.ask(self._backend, task, case.key, reuse=not case.is_outdated)
 
 

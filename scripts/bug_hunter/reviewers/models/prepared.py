@@ -1,6 +1,5 @@
 """Review by an agent's own subagents: we write the prompts, and later read the replies."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
@@ -8,20 +7,19 @@ from typing import TypedDict
 from bug_hunter.core import artifacts
 from bug_hunter.core.contracts import Findings, FindingType, ReviewerRecord
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import make_self_ignoring, read_text, remove, write_text
-from bug_hunter.core.output_folder import MANIFEST
+from bug_hunter.core.files import read_text, write_text
 from bug_hunter.findings.reading import json_documents
+from bug_hunter.reviewers.models.caller import PROMPT, REPLY, SNAPSHOT, Caller, OpenTask
 from bug_hunter.reviewers.models.panel import personas_of, record_of
 from bug_hunter.reviewers.models.prompts import filled
 from bug_hunter.reviewers.models.replies import ParsedReply, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
-_OWN_FILES = ("*.prompt.md", "*.reply.json")
-# In the project, where subagents may read without asking; hidden, so that test runners pass it by.
-_SNAPSHOT = Path(".snapshot/code")
+_KIND = "review"
 
 
 class PreparedTask(TypedDict):
+    kind: str
     agent: str
     remit: list[FindingType]
     pass_id: int
@@ -30,31 +28,12 @@ class PreparedTask(TypedDict):
     reply: str
 
 
-def write_prompts(manifest: Path, session: Session) -> list[PreparedTask]:
-    folder = manifest.parent
-    if folder.is_symlink():
-        raise InputError(f"{folder} is a symbolic link", remedy="Remove it.")
-    make_self_ignoring(folder)
-    # An existing reply is from an earlier review, or was planted by the change.
-    for stale in [path for pattern in _OWN_FILES for path in folder.glob(pattern)]:
-        stale.unlink()
-    snapshot = _write_snapshot(snapshot_of(manifest), session)
-    tasks = list(_written_tasks(folder, snapshot, session))
-    written = {"plan": session.plan.identity, "snapshot": _SNAPSHOT.as_posix(), "tasks": tasks}
-    artifacts.save(manifest, written)
+def write_prompts(caller: Caller, session: Session) -> list[PreparedTask]:
+    caller.start()
+    tasks = list(_written_tasks(caller.folder, caller.snapshot, session))
+    written = {"plan": session.plan.identity, "snapshot": SNAPSHOT.as_posix(), "tasks": tasks}
+    artifacts.save(caller.manifest, written)
     return tasks
-
-
-def snapshot_of(manifest: Path) -> Path:
-    """The redacted copy of the project that the subagents read."""
-    return manifest.parent.resolve() / _SNAPSHOT
-
-
-def _write_snapshot(target: Path, session: Session) -> Path:
-    remove(target.parent)
-    make_self_ignoring(target.parent)
-    write_text(target.parent / ".ignore", "!*\n")  # or ripgrep would pass over what git ignores
-    return Path(shutil.copytree(session.code.files.folder, target))
 
 
 def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[PreparedTask]:
@@ -66,7 +45,7 @@ def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[P
         questions = [each for group in groups for each in plan.questions(persona, turn, group)]
         for number, question in enumerate(questions, 1):
             stem = f"{persona.key}.{number}" if len(questions) > 1 else persona.key
-            prompt, reply = (pattern.replace("*", stem) for pattern in _OWN_FILES)
+            prompt, reply = PROMPT.format(stem), REPLY.format(stem)
             text = filled(
                 "prepared",
                 system=plan.system(persona),
@@ -76,6 +55,7 @@ def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[P
             )
             write_text(folder / prompt, text)
             yield PreparedTask(
+                kind=_KIND,
                 agent=persona.name,
                 remit=list(persona.remit),
                 pass_id=question.pass_id,
@@ -85,25 +65,27 @@ def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[P
             )
 
 
-def read_replies(source: Path, session: Session) -> Findings:
-    manifest = source / MANIFEST.name if source.is_dir() else source
+def read_replies(caller: Caller, session: Session) -> Findings:
+    manifest = caller.manifest
     prepared = artifacts.load(manifest, "prepared")
     if prepared["plan"] != session.plan.identity:
         raise InputError(
             f"{manifest} was prepared for another change, or the code has changed since",
             remedy="Run `bug-hunter prepare` again, and have the new prompts answered.",
         )
-    findings, records, snapshot = [], [], snapshot_of(manifest)
+    findings, records = [], []
     for task in prepared["tasks"]:
         record = record_of(task["agent"], task["remit"], task["files"])
-        claims = _claims(manifest.with_name(task["reply"]), record)
+        prompt, reply = caller.folder / task["prompt"], caller.folder / task["reply"]
+        claims = _claims(reply, record)
+        if record["status"] != "ok":
+            again = OpenTask(kind=_KIND, prompt=str(prompt), reply=str(reply))
+            caller.leave_open({**again, "problem": record["detail"]})
         for claim in claims.usable:
-            claim["file"] = claim["file"].replace("\\", "/").split(f"{_SNAPSHOT.as_posix()}/")[-1]
+            claim["file"] = claim["file"].replace("\\", "/").split(f"{SNAPSHOT.as_posix()}/")[-1]
         agent, pass_id = task["agent"], task["pass_id"]
         findings += findings_from(claims.usable, agent, pass_id, task["files"], session.code)
         records.append(record)
-    if all(record["status"] == "ok" for record in records):  # otherwise a task may be repeated
-        remove(snapshot.parent)
     return {"findings": findings, "reviewers": records}
 
 

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from bug_hunter.agents import Backend, Budget, Task, needs_approval, open_backend
+from bug_hunter.agents.guard import GuardedBackend
 from bug_hunter.agents.replies import read_reply
 from bug_hunter.core.approval import is_approved, require_approval
 from bug_hunter.core.contracts import Spent
 from bug_hunter.core.processes import interruptible
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.cache import Cache
+from bug_hunter.reviewers.models.caller import Caller
 from bug_hunter.reviewers.models.code import Code, open_code
 from bug_hunter.reviewers.models.open_findings import OpenFinding
 from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
@@ -46,9 +48,12 @@ class Session:
         self.budget = Budget(*options.caps(settings, is_approved=approved))
         self.reused: list[object] = []  # a list, because threads add to it
         self._backends: dict[str, Backend] = {}
-        self.debater = self._debater(reviewers)
+        self.caller = Caller(options.prepared, code.files) if options.prepared else None
+        # What the calling agent spends is its own affair, and its replies take no time to read.
+        agent = GuardedBackend(self.caller, Budget()) if self.caller else None
+        self.debater = self._debater(reviewers, agent)
         prover = options.prover or (split_assignment(reviewers[0])[1] if reviewers else None)
-        self.prover = self.backend(prover) if prover and options.prove else self.debater
+        self.prover = self.backend(prover) if prover and options.prove else agent or self.debater
 
     @cached_property
     def plan(self) -> Plan:
@@ -85,11 +90,13 @@ class Session:
         if change.root:  # or else there is no config
             require_approval(change.root, self.request.config.source, use, trusted=trusted)
 
-    def _debater(self, reviewers: Sequence[str]) -> Backend | None:
-        """None unless the user chose a model, to debate or to review."""
+    def _debater(self, reviewers: Sequence[str], agent: Backend | None) -> Backend | None:
+        """None unless the user chose a model, to debate or to review, or an agent has called."""
         typed, configured = self.options.debate, self.settings.get("debate")
-        spec = typed or (configured or split_assignment(reviewers[0])[1] if reviewers else None)
-        if not spec or spec.lower() == NO_DEBATE:
+        if not (typed or reviewers):
+            return None if (configured or "").lower() == NO_DEBATE else agent
+        spec = typed or configured or split_assignment(reviewers[0])[1]
+        if spec.lower() == NO_DEBATE:
             return None
         return self.backend(spec, from_config=not typed and bool(configured))
 
@@ -104,6 +111,14 @@ class Session:
         scrub(data, self.request.secrets)
         self.cache.put(key, data[0])
         return data[0]
+
+    def once(self, key: object, work: Callable[[], Result]) -> Result:
+        """For slow work that each of an agent's runs of one review comes by. The result is JSON."""
+        if self.caller is None:
+            return work()
+        if (kept := self.cache.get(key := (self.caller.identity, key))) is None:
+            self.cache.put(key, kept := work())
+        return cast(Result, kept)
 
     def in_parallel(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """On Ctrl-C each unfinished call fails, so every job still gives its result."""
