@@ -5,11 +5,12 @@ tox itself would test a package that it built earlier, and takes chosen tests on
 
 import configparser
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bug_hunter.testing.environment import virtual_environments
+from bug_hunter.testing.environment import SCRIPTS, virtual_environments
 from bug_hunter.testing.results import TestResult
 from bug_hunter.testing.runners.command_lines import split
 from bug_hunter.testing.runners.protocol import Invocation, Runner, SuiteError, without_options
@@ -37,22 +38,26 @@ class Tox(Runner):
         return [*own, "--", *self.targets(home, choices)] if choices else list(words)
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
-        name, settings = self._settings(call, call.root / call.suite.home / ".tox")
-        if not Path(settings["env_dir"], "pyvenv.cfg").exists():
-            name, settings = self._settings(call, call.cache / "tox")
-            made = call.execute([*self._words(call, "run", call.cache / "tox", name), "--notest"])
+        name, settings = self._settings(call)
+        spare = Path(settings["env_dir"])
+        place = _users_environment(call, settings) or spare
+        if not (place / "pyvenv.cfg").exists():
+            made = call.execute([*self._words(call, "run", name), "--notest"])
             if made.status != 0:
                 raise call.stopped(made)
+        if spare.is_relative_to(call.cache):
+            (spare / "tmp").mkdir(parents=True, exist_ok=True)
+        installed = re.compile(rf"{re.escape(str(spare))}(?=[/\\](?:bin|[Ll]ib|Scripts))")
+        settings = {key: installed.sub(lambda _: str(place), settings[key]) for key in _KEYS}
         runner, words = _test_command(settings) or (Pytest(), [])
         pairs = (line.partition("=") for line in settings["set_env"].splitlines())
         env = {**call.env, **{key: value for key, _, value in pairs if key}}
-        tools = Path(settings["env_dir"], "Scripts" if os.name == "nt" else "bin")
-        env |= {"PATH": f"{tools}{os.pathsep}{env['PATH']}", "VIRTUAL_ENV": settings["env_dir"]}
+        env |= {"PATH": f"{place / SCRIPTS}{os.pathsep}{env['PATH']}", "VIRTUAL_ENV": str(place)}
         return runner.run(replace(_in_folder(call, settings["change_dir"]), command=words, env=env))
 
-    def _settings(self, call: Invocation, workdir: Path) -> tuple[str, Mapping[str, str]]:
+    def _settings(self, call: Invocation) -> tuple[str, Mapping[str, str]]:
         """Of the first environment that runs tests. One that exists already goes first."""
-        done = call.execute([*self._words(call, "config", workdir), "-k", *_KEYS])
+        done = call.execute([*self._words(call, "config"), "-k", *_KEYS])
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
             parser.read_string(done.stdout[max(done.stdout.find("[testenv:"), 0) :])
@@ -66,10 +71,10 @@ class Tox(Runner):
                 f"`{call.suite.command}` runs neither pytest, unittest nor Django's tests",
                 remedy="Name the test command itself in quality_checks.tests.",
             )
-        chosen = min(usable, key=lambda each: not Path(each["env_dir"]).exists())
+        chosen = min(usable, key=lambda each: not _users_environment(call, each))
         return chosen.name.partition(":")[2], chosen
 
-    def _words(self, call: Invocation, action: str, workdir: Path, name: str = "") -> list[str]:
+    def _words(self, call: Invocation, action: str, name: str = "") -> list[str]:
         program, *_ = self.parts(call.command, call.home)
         rest = list(call.command[len(program) :])
         rest = rest[: rest.index("--")] if "--" in rest else rest
@@ -77,7 +82,13 @@ class Tox(Runner):
         if name:
             rest = [*without_options(rest, "(?!)", "-e|-m|-f"), "-e", name]
         start = ["tox"] if program[:2] == ["uv", "run"] else program  # the project's own, on PATH
-        return [*start, action, *rest, "--colored=no", f"--workdir={workdir}"]
+        # Even `tox config` writes there, which it must not do in the user's checkout.
+        return [*start, action, *rest, "--colored=no", f"--workdir={call.cache / 'tox'}"]
+
+
+def _users_environment(call: Invocation, settings: Mapping[str, str]) -> Path | None:
+    place = call.root / call.suite.home / ".tox" / Path(settings["env_dir"]).name
+    return place if (place / "pyvenv.cfg").exists() else None
 
 
 def _test_command(settings: Mapping[str, str]) -> tuple[Runner, list[str]] | None:
