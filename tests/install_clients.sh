@@ -8,7 +8,7 @@ mkdir -p "$clients/bin"
 
 npm install --silent --save-exact --prefix "$clients" \
     @openai/codex@0.177.4 eslint@9.39.1 typescript@5.9.3 typescript-eslint@8.48.0 \
-    chrome-devtools-mcp@1.17.0 jest@30.5.2 vitest@3.2.7
+    chrome-devtools-mcp@1.17.0 jest@30.5.2 vitest@3.2.7 mocha@11.8.0 jasmine@5.13.0
 
 # The SDK's wheel holds the Claude Code program.
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \
@@ -28,5 +28,9 @@ fi
 
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade --target "$clients/uv" uv
 ln -sf ../uv/bin/uv "$clients/bin/"
+
+"$python" -m venv "$clients/tox"
+"$clients/tox/bin/pip" install --quiet --disable-pip-version-check tox
+ln -sf ../tox/bin/tox "$clients/bin/"
 
 touch "$clients/.installed"

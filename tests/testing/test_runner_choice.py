@@ -37,6 +37,8 @@ FILES = {
         ("tests/a.rs", "make test", ("status", ".")),
         ("tests/a.sh", "make test", ("status", ".")),
         ("tests/a.json", "make test", None),
+        ("tests/fixtures/tool", "jest && tsc", None),
+        ("tests/a.bats", "jest && bats tests", ("status", ".")),
         ("src/a.py", "pytest", None),
     ],
 )

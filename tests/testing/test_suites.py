@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import pytest
 
+from bug_hunter.testing.checkout import UncommittedCopies
 from bug_hunter.testing.environment import SharedDependencies
-from bug_hunter.testing.suites import Suites
+from bug_hunter.testing.suites import Suites, files_in
 from support.web_shop import PACKAGES
 
 
@@ -44,6 +45,7 @@ PYTHON = Project(
     "tests/test_a.py::test_hang",
     ("tests/test_a.py::test_bad", "./tests/test_a.py::T.test_bad", "tests.test_a.T.test_bad"),
 )
+TOX = "[testenv]\nskip_install = true\ncommands = python -m unittest {posargs}\n"
 SPECS = """
 describe("sum (a+b)", () => {
   it("good", () => {});
@@ -105,6 +107,7 @@ RUST = {
 PROJECTS = {
     "pytest": PYTHON._replace(files=UNITTEST | {"pytest.ini": "[pytest]\nfilterwarnings = error"}),
     "unittest": PYTHON,
+    "tox": PYTHON._replace(files=UNITTEST | {"tox.ini": TOX}),
     "jest": javascript("jest t", f"{WAIT}, 50"),
     "vitest": javascript("vitest --globals", f"{WAIT}, 50"),
     "node": javascript(
@@ -113,6 +116,7 @@ PROJECTS = {
         'const { describe, it, beforeEach } = require("node:test");\n',
     ),
     "mocha": javascript("mocha -t 200 -R dot t/*.js", WAIT),
+    "jasmine": javascript("jasmine t/*.js", f"{WAIT}, 50"),
     "go": Project(
         GO,
         "a/a_test.go",
@@ -139,6 +143,8 @@ def project(request, repo, monkeypatch):
     repo.commit(chosen.files)
     if "package.json" in chosen.files:
         (repo.path / "node_modules").symlink_to(PACKAGES)
+    if "tox.ini" in chosen.files:
+        subprocess.run(["tox", "-qq", "-e", "py3", "--notest"], cwd=repo.path, check=True)
     (suite,) = suites_of(repo).for_files(repo.path, [chosen.file])
     assert suite.runner == request.param
     return chosen
@@ -183,3 +189,28 @@ def test_a_test_that_never_ends_is_a_hang(repo, project):
     suites.run_tests(repo.path, [project.bad])  # so that it is built
     (result,) = suites.run_tests(repo.path, [project.hang], seconds=6).values()
     assert (result.outcome, result.cause, result.file) == ("failed", "hang", project.file)
+
+
+@pytest.mark.clients
+def test_a_file_runs_under_the_config_that_includes_it(repo):
+    scripts = {"test": "vitest", "test:slow": "vitest -c slow.config.mjs"}
+    config = "export default {test: {globals: true, include: ['%s/*']}}"
+    repo.commit(
+        {
+            "package.json": json.dumps({"scripts": scripts}),
+            "vitest.config.mjs": config % "unit",
+            "slow.config.mjs": config % "slow",
+            "slow/a.test.js": 'it("works", () => {})',
+        }
+    )
+    (repo.path / "node_modules").symlink_to(PACKAGES)
+    suites, test = suites_of(repo), "slow/a.test.js::works"
+    assert suites.run_tests(repo.path, [test])[test].outcome == "passed"
+    assert "-c slow.config.mjs" in suites.rerun_command(repo.path, [test])
+
+
+def test_a_copy_has_what_is_built_for_other_packages_and_nothing_else(repo):
+    repo.commit({".gitignore": "dist\ncache\n", "ui/package.json": '{"main": "./dist/ui.js"}'})
+    repo.write({"ui/dist/ui.js": "", "ui/cache/token": ""})
+    with UncommittedCopies(SharedDependencies(repo.path), staged=False).make({}) as copy:
+        assert sorted(files_in(copy / "ui")) == ["dist/ui.js", "package.json"]

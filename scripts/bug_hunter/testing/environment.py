@@ -136,12 +136,12 @@ class SharedDependencies:
 
 
 def _link_vendored(source: Path, target: Path) -> None:
-    """Composer's loader finds the project's code by its own real path, so that part is copied."""
+    """Composer's loader and PHPUnit find the project by their own real path, so they are copied."""
     make_self_ignoring(target)
     for entry in (each for each in source.iterdir() if not each.name.startswith(".")):
         if entry.is_file():
             shutil.copy2(entry, target, follow_symlinks=False)
-        elif entry.name in ("composer", "bin") and not entry.is_symlink():
+        elif entry.name in ("composer", "bin", "phpunit") and not entry.is_symlink():
             shutil.copytree(entry, target / entry.name, symlinks=True)
         else:
             (target / entry.name).symlink_to(entry, target_is_directory=True)

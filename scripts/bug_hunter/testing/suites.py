@@ -15,7 +15,7 @@ from bug_hunter.core import processes
 from bug_hunter.core.processes import Command, Finished, scratch_folder
 from bug_hunter.testing.recording import Recorder, start_recorder
 from bug_hunter.testing.results import Results, TestResult, TestRun, one_per_id
-from bug_hunter.testing.runners import RUNNERS, suites_for
+from bug_hunter.testing.runners import RUNNERS, other_setups, suites_for
 from bug_hunter.testing.runners.command_lines import split
 from bug_hunter.testing.runners.protocol import (
     DEFAULT_TIMEOUT_SECONDS,
@@ -53,6 +53,7 @@ class Suites:
         self._root, self._environment, self._file_seconds = root, environment, file_seconds
         self._sandbox = sandbox
         self._commands: dict[tuple[str, str, str], Command] = {}
+        self._setups: dict[tuple[Suite, str], Suite] = {}  # for files that their suite left out
         self._cache = TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True)
         self._builds = BuildCaches(Path(self._cache.name))
 
@@ -125,10 +126,11 @@ class Suites:
         whole = [choice.file for choice in choices if not choice.name]
         named = [choice for choice in choices if choice.file not in whole]
         for suite, paths in suites_for(folder, whole, self.configured, are_tests=are_tests).items():
-            yield suite, [Choice(path) for path in paths]
+            yield self._setups.get((suite, paths[0]), suite), [Choice(path) for path in paths]
         paths = [choice.file for choice in named]
         for suite, own in suites_for(folder, paths, self.configured, are_tests=True).items():
-            yield suite, [choice for choice in named if choice.file in own]
+            chosen = [choice for choice in named if choice.file in own]
+            yield self._setups.get((suite, own[0]), suite), chosen
 
     def _run_chosen(
         self,
@@ -137,6 +139,23 @@ class Suites:
         choices: Sequence[Choice],
         seconds: float | None,
         recorder: Recorder | None = None,
+    ) -> Results:
+        """Only a run tells which of a package's configs includes a file."""
+        if results := self._attempt(folder, suite, choices, seconds, recorder):
+            return results
+        for other in other_setups(folder, suite):
+            if results := self._attempt(folder, other, choices, seconds, recorder):
+                self._setups[suite, choices[0].file] = other
+                break
+        return results
+
+    def _attempt(
+        self,
+        folder: Path,
+        suite: Suite,
+        choices: Sequence[Choice],
+        seconds: float | None,
+        recorder: Recorder | None,
     ) -> Results:
         """A hang, a crash or a failed build is a result of the tests that were asked for."""
         if seconds is not None:
@@ -158,7 +177,7 @@ class Suites:
         ):
             # The runner did not know the name, as with a test inside another test.
             files = list(dict.fromkeys(Choice(choice.file) for choice in choices))
-            return self._run_chosen(folder, suite, files, seconds, recorder)
+            return self._attempt(folder, suite, files, seconds, recorder)
         return results
 
     def _run(
@@ -202,9 +221,8 @@ class Suites:
     def _variables(self, folder: Path, suite: Suite) -> dict[str, str]:
         env = dict(self._environment(folder, suite.home, suite.pass_env))
         known = env | {"PWD": str(folder / suite.home)}
-        own = (
-            split(suite.command)[0] if RUNNERS[suite.runner].family else {}
-        )  # else a shell sets them
+        is_shell_line = not RUNNERS[suite.runner].family  # then the shell sets them
+        own = {} if is_shell_line else split(suite.command)[0]
         return env | {name: Template(value).safe_substitute(known) for name, value in own.items()}
 
     def _start(

@@ -93,6 +93,7 @@ class _Finder:
         self._configured = sorted(configured, key=lambda each: -len(PurePosixPath(each.home).parts))
         self._inside = cache(lambda suite: list(_suites_inside(folder, suite)))
         self._usual = cache(lambda home, family: list(_usual_suites(folder, home, family)))
+        self._named_by_other_steps = cache(lambda suite: _named_by_other_steps(folder, suite))
         self._targets = cache(lambda suite: _targets_of(folder, suite))
 
     def suite_of(self, path: str) -> Suite | None:
@@ -106,12 +107,18 @@ class _Finder:
         own = next((suite for suite in around if suite.runner == "status"), None)
         detected = self._detected(path)
         if detected is None:
-            return None if path.endswith(_DATA) else own
+            return own if own and not path.endswith(_DATA) and self._may_run(own, path) else None
         if own is None:
             return detected
         if detected.runner == "cargo" and not _is_wrapper(own.command):
             return own  # it may choose features, without which a test is not built
         return detected._replace(timeout=own.timeout, pass_env=own.pass_env)
+
+    def _may_run(self, suite: Suite, path: str) -> bool:
+        """Not if the file can only be a fixture of the runners that we start ourselves."""
+        top = PurePosixPath(path).relative_to(suite.home).parts[0]
+        named = self._named_by_other_steps(suite)
+        return bool(family_of(path)) or not self._inside(suite) or top in named
 
     def _detected(self, path: str) -> Suite | None:
         family = family_of(path)
@@ -139,6 +146,24 @@ class _Finder:
         return next(
             iter(naming or [each for each in able if not self._targets(each)] or able), None
         )
+
+
+def other_setups(folder: Path, suite: Suite) -> list[Suite]:
+    """The package's other scripts that start the same runner, with another config."""
+    usual = _usual_suites(folder, suite.home, RUNNERS[suite.runner].family)
+    same = (each for each in usual if each[:2] == suite[:2] and each.command != suite.command)
+    setups = {
+        found[0]: suite._replace(command=each.command, build=each.build)
+        for each in reversed(list(same))
+        if (found := re.search(r" (?:-c|--config)[ =]\S+", each.command))
+    }
+    return list(setups.values())
+
+
+def _named_by_other_steps(folder: Path, suite: Suite) -> set[str]:
+    lines = (step.line for step in steps(suite.command, folder / suite.home))
+    others = " ".join(line for line in lines if runner_of(line) == "status")
+    return set(re.findall(r"[\w.-]+", others))
 
 
 def _usual_suites(folder: Path, home: str, family: str) -> Iterator[Suite]:

@@ -46,6 +46,9 @@ _TIMED_OUT = re.compile(
     r"Test timed out in \d|Exceeded timeout of \d|Timeout of \d+ms exceeded"
     r"|Async function did not complete within"
 )
+_RUNNERS_FRAME = re.compile(
+    r"\n +at .*(?:[( ]node:|node_modules/(?:@jest|jest-|mocha/|jasmine)|<anonymous>\)|<Jasmine>).*"
+)
 _IMPORTS_NODE_TEST = re.compile(r"""["']node:test["']""")
 _ANY_PREFIX = r"(?:(?:node|dotenv|xvfb-run|\S*/node) (?:.* )?)?(?:\S*/)?"
 
@@ -118,7 +121,8 @@ class _JavaScriptRunner(Runner):
         return [] if is_empty and call.choices else call.checked(done, found)
 
     def read(self, report: Path, files: ProjectFiles) -> list[TestResult]:
-        return [_with_cause(result, files.root) for result in _jest_format(report, files)]
+        found = (_with_cause(result, files.root) for result in _jest_format(report, files))
+        return [replace(each, output=_RUNNERS_FRAME.sub("", each.output)) for each in found]
 
 
 class NodeTest(_JavaScriptRunner):

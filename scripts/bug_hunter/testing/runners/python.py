@@ -28,7 +28,7 @@ from bug_hunter.testing.stack_traces import ProjectFiles
 
 _PYTHON = "python.exe" if os.name == "nt" else "python"
 _ANY_PREFIX = r"(?!(?:make|just|tox|nox|npm) |.* install )(?:.* )?(?<!-with )(?<!-group )(?:\S*/)?"
-_SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Makefile", "*requirements*.txt")
+_SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.*", "Makefile", "*requirements*.txt")
 _PYTEST_ONLY = ("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "test*/conftest.py")
 _TEST_FILES = ("test*.py", "*/test*.py", "*/test*/test*.py")
 _PYTEST_STYLE = re.compile(r"^(?:(?:async )?def test|class Test\w*:|(?:import|from) pytest)", re.M)
@@ -117,7 +117,7 @@ class Unittest(_PythonRunner):
         texts = [
             text_at(folder, path) for path in islice(_matching(folder, _TEST_FILES), _FILES_SAMPLED)
         ]
-        is_used = any("TestCase" in text for text in texts) and not _uses_pytest(folder)
+        is_used = any("TestCase" in text for text in texts) and not uses_pytest(folder)
         if not is_used or any(map(_PYTEST_STYLE.search, texts)):
             return ""
         # Discovery enters only packages.
@@ -168,7 +168,7 @@ class Django(Unittest):
     default_command = "python manage.py test"
 
     def detect(self, folder: Path) -> str:
-        if _uses_pytest(folder):
+        if uses_pytest(folder):
             return ""
         if (folder / "manage.py").is_file():
             return self.default_command
@@ -197,7 +197,7 @@ def _matching(folder: Path, patterns: Iterable[str]) -> Iterator[str]:
     return (path.relative_to(folder).as_posix() for path in paths)
 
 
-def _uses_pytest(folder: Path) -> bool:
+def uses_pytest(folder: Path) -> bool:
     settings = _matching(folder, (*_SETTINGS, "requirements/*.txt"))
     return any(_matching(folder, _PYTEST_ONLY)) or any(
         re.search(r"\bpy\.?test\b", text_at(folder, path)) for path in settings

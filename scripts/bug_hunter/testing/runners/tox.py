@@ -14,7 +14,7 @@ from bug_hunter.testing.environment import SCRIPTS, virtual_environments
 from bug_hunter.testing.results import TestResult
 from bug_hunter.testing.runners.command_lines import split
 from bug_hunter.testing.runners.protocol import Invocation, Runner, SuiteError, without_options
-from bug_hunter.testing.runners.python import Django, Pytest, Unittest
+from bug_hunter.testing.runners.python import Django, Pytest, Unittest, uses_pytest
 from bug_hunter.testing.selection import Choice
 from bug_hunter.testing.stack_traces import ProjectFiles
 
@@ -35,7 +35,8 @@ class Tox(Runner):
 
     def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
         own = words[: words.index("--")] if "--" in words else words
-        return [*own, "--", *self.targets(home, choices)] if choices else list(words)
+        inner = Pytest() if uses_pytest(home) else Unittest()
+        return [*own, "--", *inner.targets(home, choices)] if choices else list(words)
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         name, settings = self._settings(call)
