@@ -61,7 +61,7 @@ def test_an_old_test_that_pins_the_bug_is_shown_to_a_person(fix, repo, monkeypat
     moves = {"edit": [CORRECTED]}, {"edit": [FIX]}
     row = fix(*moves, {TESTS: OLD + PINNING})
     assert row["status"] == "checkpoint", fix.said
-    assert "test_a.py::test_zero passed on the base" in row["approval"]["reasons"][0]
+    assert "the fix changes test_a.py::test_zero" in row["approval"]["reasons"][0]
     assert "-    assert double(0) == 2\n    +    assert double(0) == 0" in fix.said
     assert "RETRY" not in fix.said
     assert not repo.git("diff", "main", "bugfix/A")
@@ -99,6 +99,25 @@ def test_an_approval_covers_only_the_files_that_were_shown(fix, repo):
 def test_what_maintainers_write_passes(fix, edit):
     row = fix({"edit": [edit]}, {"edit": [FIX], "write": {"CHANGELOG.md": "Fixed.\n"}})
     assert row["status"] == "fixed", fix.said
+
+
+@slow
+def test_a_flake_beside_the_reproduction_is_not_blamed_on_the_fix(fix, tmp_path):
+    once = f"""
+def test_flake():
+    ran = __import__("pathlib").Path({str(tmp_path / "ran")!r})
+    if double(3) == 6 and not ran.exists():
+        ran.touch()
+        assert False
+"""
+    assert fix({"edit": [ADDED]}, {"edit": [FIX]}, {TESTS: OLD + once})["status"] == "fixed"
+    assert (tmp_path / "ran").exists()
+
+
+@slow
+def test_a_file_that_never_loaded_is_named_as_that(fix):
+    row = fix({"write": {TESTS: "import gone\n" + OLD + NEW}}, {}, {TESTS: "import gone\n" + OLD})
+    assert "test_a.py cannot be loaded" in row["reasons"][0]
 
 
 @slow
@@ -176,4 +195,4 @@ def test_an_inline_rust_test_is_a_reproduction(fix, fixed, old):
     if old == "4":
         assert row["status"] == "fixed", fix.said
     else:
-        assert "tests::old passed on the base" in row["approval"]["reasons"][0]
+        assert "tests::old. As it was, that test fails" in row["approval"]["reasons"][0]

@@ -126,7 +126,7 @@ def test_a_fix_that_hangs_is_stopped(fix, monkeypatch):
     plays = {"INV-1": GOOD | {"implement": [hang, {"run": "exit 1"}, {"run": "exit 1"}]}}
     status, _, said = fix("INV-1", "--timeout", "10", plays=plays)
     assert status == 4
-    assert "within 10 s" in said
+    assert "test_issue fails: it did not end" in said
 
 
 @slow

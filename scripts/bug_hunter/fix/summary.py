@@ -113,11 +113,13 @@ def _row_lines(row: Row, terminal: Terminal) -> Iterator[str]:
     place = f" in {row['phase']}" if status == "checkpoint" else place
     word = terminal.paint(status, "bold", _STYLES.get(status, "red"))
     yield f"{terminal.paint(row['issue_id'], 'bold')}  {word}{place}"
-    lines = (line for reason in row["reasons"] for line in reason.splitlines())
+    asked = row.get("approval")
+    reasons = asked["reasons"] if asked else row["reasons"]
+    lines = (line for reason in reasons for line in reason.splitlines())
     yield from (terminal.wrap(line, indent="  ") for line in lines if line.strip())
     if status == "error":
         return
-    if asked := row.get("approval"):
+    if asked:
         yield from diff_lines(asked["diff"], terminal, _DIFF_LINES)
         yield terminal.paint(f"  If that is right, approve it: {asked['command']}", "bold")
     facts = {"reports": _relative(Path(row["reports"])), "worktree": row["worktree"]}

@@ -20,10 +20,15 @@ def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
     """The suites of the languages that changed, or all of them if data changed."""
     suites = job.project.suites
     families = {family_of(path) for path in changed if not is_prose(path)} or {""}
+
+    def is_affected(family: str) -> bool:
+        return "" in families or family in {"", *families}
+
     tests = commits.files_in(job.root, job.case.base)
-    near = (path for path in tests if "" in families or family_of(path) in {"", *families})
+    near = (path for path in tests if is_affected(family_of(path)))
     found = suites.for_files(job.trial.at(job.case.base), near)
-    return found | {suite: [] for suite in suites_without_files(suites.configured)}
+    others = suites_without_files(suites.configured)
+    return found | {suite: [] for suite in others if is_affected(RUNNERS[suite.runner].family)}
 
 
 def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
@@ -59,12 +64,15 @@ def rerun(
     return results
 
 
-def describe_outcome(test: str, results: Mapping[str, TestResult]) -> str:
+def describe_outcome(
+    test: str, results: Mapping[str, TestResult], *, in_short: bool = False
+) -> str:
     result = results.get(test) or results.get(test.partition("::")[0])
     if result is None:
         return "does not run"
     if result.outcome == "failed":
-        return f"fails: {clip(result.message, _LONGEST_MESSAGE)}"
+        gist = result.message.strip().partition("\n")[0] if in_short else result.message
+        return f"fails: {clip(gist, _LONGEST_MESSAGE)}"
     return "passes" if result.outcome == "passed" else f"is {result.outcome}"
 
 

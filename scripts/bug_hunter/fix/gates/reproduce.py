@@ -195,6 +195,9 @@ def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterat
         yield "there is no reproduction: no test was written or named, and no scenario given"
     elif not job.project.suites.for_files(job.worktree, files):
         yield f"no test runner is known for {', '.join(files)}: set quality_checks.tests"
+    elif unloaded := [each for each in run.failures if each.cause == "load"]:
+        message = clip(unloaded[0].message, _LONGEST_MESSAGE)
+        yield f"{unloaded[0].id} cannot be loaded, with or without the reproduction: {message}"
     else:
         own = [each.outcome for each in run.results if each.file in (*files, "")]
         seen = f"{own.count('passed')} passed and {own.count('skipped')} skipped"

@@ -278,7 +278,10 @@ class _Prover:
             for test in list(broken):
                 if passes(test, final) or (is_loaded and self._was_removed(test, final)):
                     self._broken.append(test)
-                    self.pinning.append(f"{broken.pop(test)}; the fix changes or removes that test")
+                    del broken[test]
+                    edit = "changes" if passes(test, final) else "removes or renames"
+                    outcome = describe_outcome(test, after, in_short=True)
+                    self.pinning.append(f"the fix {edit} {test}. As it was, that test {outcome}")
         return list(broken.values())
 
     def _was_removed(self, test: str, results: Results) -> bool:
@@ -321,13 +324,23 @@ class _Prover:
         after |= self._on_fix
         yield from self._unfixed(after)
         excused = {title_of(test) for test, each in before.items() if each.outcome == "failed"}
-        for test, result in after.items():
-            if result.outcome == "failed" and before and title_of(test) not in excused:
-                yield f"as the fix leaves it, {test} {describe_outcome(test, after)}"
+        failed = [t for t, r in after.items() if r.outcome == "failed" and t not in self._tests]
+        for test in self._steady([t for t in failed if before and title_of(t) not in excused]):
+            yield f"as the fix leaves it, {test} {describe_outcome(test, after)}"
         kept = (t for t in before if passes(t, before) and passes(t, self._with_old_tests))
         self._dropped = self._no_longer_run(
             [test for test in kept if reaches_all or before[test].file in edited], after
         )
+
+    def _steady(self, failed: list[str]) -> list[str]:
+        """Those that do not pass in a second run either. The others are flakes."""
+        if not (files := {self._on_fix[t].file for t in failed if t in self._on_fix} - {""}):
+            return failed
+        try:
+            again = self._job.project.suites.run_files(self._job.trial.at(self._fix), sorted(files))
+        except SuiteError:
+            return failed
+        return [test for test in failed if not passes(test, again)]
 
     def _no_longer_run(self, tests: list[str], after: Results) -> list[str]:
         """A test that got another name or other parameters is there still."""
