@@ -22,7 +22,7 @@ def test_only_the_lines_of_the_fix_change_wherever_they_went(branch, capsys):
     assert (app.read_bytes(), app.stat().st_mode) == (saved_on_windows(f"import os\n{FIXED}"), mode)
     assert branch.totals == (1, 0)
     assert main(["apply", "BUG-001"]) == 2
-    assert "has moved on" in capsys.readouterr().err
+    assert "is applied already" in capsys.readouterr().err
 
 
 def test_a_fix_that_adds_a_line_is_not_applied_twice(branch):

@@ -164,7 +164,7 @@ class Observation(TypedDict):
 class TestedFix(TypedDict):
     """What `--fix` made of a proven finding."""
 
-    status: Literal["tested", "failed"]
+    status: Literal["tested", "partly_tested", "failed"]
     reason: str  # what was checked, or why there is no patch
     patch: NotRequired[str]  # the fix and its test, as a diff against the reviewed code
 

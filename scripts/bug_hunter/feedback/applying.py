@@ -1,19 +1,18 @@
-"""Writing a checked fix into the code, if the code is still what was reviewed."""
+"""A finding's patch or checked fix, as an edit of code that is still what was reviewed."""
 
-import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from io import BytesIO
-from pathlib import Path
-from typing import NamedTuple
 
-from bug_hunter.core.contracts import Snippet, VerdictItem
+from bug_hunter.core.contracts import Snippet, VerdictItem, is_proven
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import open_output
+from bug_hunter.core.patches import ConflictError, Files, Reader, parts_of, patched
+from bug_hunter.feedback.checkout_edits import CheckoutEdits
 from bug_hunter.findings.edits import Edit, lines_of, with_edits
 from bug_hunter.findings.locating import LONGEST_SNIPPET_LINE
 from bug_hunter.redaction import MASK
-from bug_hunter.redaction.paths import on_disk, read_inside
 from bug_hunter.reports.entry import Entry
+from bug_hunter.reports.phrases import sentences
 
 
 def shift_of(snippet: Snippet, line: int, lines: Mapping[int, str], *, whole: bool) -> int | None:
@@ -56,32 +55,96 @@ def _reads_as(actual: str, reviewed: str) -> bool:
 _REVIEW_AGAIN = "Nothing was changed. Run `bug-hunter review` again."
 
 
-class Rewrite(NamedTuple):
-    path: Path
-    line: int
-    content: bytes
+def has_test(item: VerdictItem) -> bool:
+    return "proof" in item and "command" in item["proof"]
 
 
-def plan_fix(root: Path, item: VerdictItem) -> Rewrite:
-    entry, root = Entry(item), root.resolve()
+def has_fix(item: VerdictItem) -> bool:
+    """A fix is not offered for a finding that a test failed to prove."""
+    if "proof" not in item:
+        return Entry(item).edit is not None
+    return is_proven(item) and any(_patches(item)[1:])
+
+
+def how_tested(item: VerdictItem) -> str:
+    if not any(_patches(item)[1:]):
+        return "No test was run."
+    if fix := item["proof"].get("fix"):
+        return sentences([fix["reason"]])
+    return "It passes its test. The other tests were not run: `review --fix` does that."
+
+
+def plan_test(edits: CheckoutEdits, item: VerdictItem) -> list[str]:
+    if not has_test(item):
+        raise InputError(f"{item['bucket_id']} has no test", remedy="Review with --prove.")
+    return _plan(edits, item, partial(_patched, item, [item["proof"].get("test_patch", "")]))
+
+
+def plan_fix(edits: CheckoutEdits, item: VerdictItem) -> list[str]:
+    """The files that it changes: none if it is applied already."""
+    test, draft, tested = _patches(item)
+    if draft or tested:
+        edit = partial(_patched, item, [tested] if tested else [test, draft])
+        return _plan(edits, item, edit, replacing=patched(edits.original, test))
+    if is_proven(item) and (fix := item["proof"].get("fix")):
+        raise InputError(f"{item['bucket_id']} has no tested patch: {fix['reason']}")
+    return _plan(edits, item, partial(_with_checked_fix, Entry(item)))
+
+
+def _patches(item: VerdictItem) -> tuple[str, str, str]:
+    """A proof's test, its draft fix unless the gates have judged that, and the tested whole."""
+    if not is_proven(item):
+        return "", "", ""
+    proof = item["proof"]
+    if fix := proof.get("fix"):
+        return proof.get("test_patch", ""), "", fix.get("patch", "")
+    return proof.get("test_patch", ""), proof.get("draft_fix", ""), ""
+
+
+def _plan(
+    edits: CheckoutEdits,
+    item: VerdictItem,
+    edit: Callable[[Reader], Files],
+    replacing: Files | None = None,
+) -> list[str]:
+    try:
+        return edits.add(edit, replacing)
+    except ConflictError as error:
+        raise InputError(
+            f"{item['bucket_id']} changes lines that the fix of another finding has changed",
+            remedy="Nothing was changed. Apply the others, and review again: it may be gone.",
+        ) from error
+
+
+def _patched(item: VerdictItem, patches: list[str], read: Reader) -> Files:
+    """A file's part that is there already is passed over, such as a test that was committed."""
+    files: dict[str, bytes | None] = {}
+
+    def current(path: str) -> bytes | None:
+        return files[path] if path in files else read(path)
+
+    for part in (part for patch in patches for part in parts_of(patch)):
+        after, undone = patched(current, part), patched(current, part, "--reverse")
+        if after is None and undone is None:
+            name = item["bucket_id"]
+            raise InputError(f"the code that {name} changes has moved on", remedy=_REVIEW_AGAIN)
+        # At the end of a file, added lines fit again after themselves.
+        if after is not None and (undone is None or "\n-" in part.partition("\n@@")[2]):
+            files |= after
+    return files
+
+
+def _with_checked_fix(entry: Entry, read: Reader) -> Files:
     edit, snippet = _checked_edit(entry)
-    if (before := read_inside(root, entry.file)) is None:
-        raise InputError(f"{entry.file} is not a regular file inside {root}", remedy=_REVIEW_AGAIN)
+    if (before := read(entry.file)) is None:
+        raise InputError(f"{entry.file} is not a regular file of the project", remedy=_REVIEW_AGAIN)
     lines = {n: line.decode(errors="replace") for n, line in enumerate(BytesIO(before), 1)}
     shift = shift_of(snippet, edit.line, lines, whole=True)
-    after = None if shift is None else _edited(before, edit, shift)
-    if shift is None or after is None:
+    if shift is None or (after := _edited(before, edit, shift)) is None:
         raise InputError(f"the code at {entry.place} has moved on", remedy=_REVIEW_AGAIN)
     if not edit.text.isascii() and before.decode(errors="replace").encode() != before:
         raise InputError(f"{entry.file} is not UTF-8, and the fix is", remedy="Edit it by hand.")
-    return Rewrite(on_disk(root, entry.file), edit.line + shift, after)
-
-
-def write(rewrite: Rewrite) -> None:
-    mode = stat.S_IMODE(rewrite.path.stat().st_mode)
-    with open_output(rewrite.path) as stream:
-        Path(stream.name).chmod(mode)  # before it holds anything that others may not read
-        stream.write(rewrite.content)
+    return {entry.file: after}
 
 
 def _edited(before: bytes, edit: Edit, shift: int) -> bytes | None:

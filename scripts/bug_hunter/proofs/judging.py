@@ -188,7 +188,7 @@ class _Case:
         if is_shell and (source := self._source_read_by(failure.file)):
             return f"it reads {source} instead of running it"
         claimed = " ".join(finding["description"] for finding in self._item["findings"])
-        flaw = (flaw_in_failure if is_shell else flaw_in)(_as_test(failure), graph, claimed)
+        flaw = (flaw_in_failure if is_shell else flaw_in)(failure, graph, claimed)
         return flaw.reason if flaw else ""
 
     def _source_read_by(self, script: str) -> str | None:
@@ -241,7 +241,7 @@ class _Case:
 
     def _runs_on_base(self, results: Sequence[TestResult]) -> bool:
         graph = self._trial.graph
-        failures = (_as_test(result) for result in results if result.outcome == "failed")
+        failures = (result for result in results if result.outcome == "failed")
         return any(not flaw_in_failure(failure, graph) for failure in failures)
 
     def _files_on_base(self) -> Files:
@@ -354,11 +354,6 @@ def _observed(failures: Sequence[TestResult]) -> Observation:
         half = _LONGEST_OUTPUT // 2
         output = f"{output[:half]}\n…\n{output[-half:]}"
     return Observation(status="failed" if failures else "passed", output=output, runs=1)
-
-
-def _as_test(failure: TestResult) -> TestResult:
-    """A script is named after its file, as otherwise only a file that did not load is."""
-    return replace(failure, id="script") if failure.is_whole_command else failure
 
 
 def _fails_like(failure: TestResult, results: Results) -> bool:

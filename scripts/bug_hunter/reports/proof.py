@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from bug_hunter.change.diff import parse_diff
 from bug_hunter.core.contracts import Observation, VerdictItem, is_proven
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.patches import parts_of
 from bug_hunter.core.terminal import plural, without_colour
 from bug_hunter.reports.phrases import clip_line, sentences, some_of
 
@@ -64,7 +65,7 @@ class ShownProof:
         self.reason = _sentence(self._proof["reason"])
         self.evidence = _sentence(self._proof["evidence"])
         fix = self._proof.get("fix")
-        self._tested_patch = fix.get("patch", "") if fix and fix["status"] == "tested" else ""
+        self._tested_patch = fix.get("patch", "") if fix else ""
         self.has_tested_patch = bool(self._tested_patch)
         self.has_patch = any(block.kind == "patch" and block.text for block in self.blocks)
 
@@ -107,7 +108,8 @@ class ShownProof:
         fix = self._proof.get("fix")
         if fix and self._tested_patch:
             code = _without_files_of(self._tested_patch, self._proof.get("test_patch", ""))
-            yield Block("patch", "Tested patch", _sentence(fix["reason"]), code)
+            title = "Tested patch" if fix["status"] == "tested" else "Partly tested patch"
+            yield Block("patch", title, _sentence(fix["reason"]), code)
             yield Block("commands", "Apply", text=self.apply_command)
             return
         if fix:
@@ -167,10 +169,8 @@ def _added_by(patch: str) -> dict[str, str]:
 
 def _without_files_of(patch: str, shown: str) -> str:
     """A patch holds its test too, which need not be read twice."""
-    header = "\ndiff --git "
-    seen = f"\n{shown}".rstrip("\n").split(header)[1:]
-    parts = [part for part in f"\n{patch}".rstrip("\n").split(header) if part not in seen]
-    return header.join(parts).lstrip("\n") or patch
+    seen = parts_of(shown)
+    return ("".join(part for part in parts_of(patch) if part not in seen) or patch).rstrip("\n")
 
 
 def _leading(lines: list[str], most_lines: int, most_characters: int) -> list[str]:

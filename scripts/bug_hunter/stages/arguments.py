@@ -169,6 +169,11 @@ def add_proving(parser: ArgumentParser) -> None:
 def add_proof_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("proofs").add_argument
     add(
+        "--fix",
+        action="store_true",
+        help="prove, and make a tested patch for each proven finding. `apply` writes it",
+    )
+    add(
         "--effort",
         type=str.lower,
         choices=["normal", "high"],
@@ -255,6 +260,7 @@ def list_in_help(parser: ArgumentParser, title: str, table: str) -> None:
 def options_of(args: Namespace) -> ReviewOptions:
     """A flag is named like its field. One that a command does not have keeps its default."""
     given = vars(args) | {"use_cache": not getattr(args, "no_cache", False)}
+    given["prove"] = given.get("prove") or given.get("fix", False)
 
     def known(fields: tuple[str, ...]) -> dict[str, Any]:
         return {name: given[name] for name in fields if name in given}

@@ -126,6 +126,8 @@ def uses_mocks(test: TestResult, graph: Graph) -> bool:
 
 
 def _is_whole_file(result: TestResult) -> bool:
+    if result.is_whole_command:  # a script is named after its file
+        return False
     last = result.id.rpartition("::")[2]
     is_named_after_file = is_test(last) and language_of(last) is not None and " " not in last
     return result.id == result.file or is_named_after_file or last == "TestMain"

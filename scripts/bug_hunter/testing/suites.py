@@ -1,5 +1,6 @@
 """Running chosen tests in a copy of a project, with a result for each."""
 
+import copy
 import os
 import re
 import shlex
@@ -24,6 +25,7 @@ from bug_hunter.testing.runners.protocol import (
     SuiteError,
     SuiteTimeoutError,
 )
+from bug_hunter.testing.runners.scripts import script_command
 from bug_hunter.testing.sandbox import Sandbox
 from bug_hunter.testing.sandbox.caches import BuildCaches
 from bug_hunter.testing.selection import Choice, is_named
@@ -51,15 +53,35 @@ class Suites:
     ) -> None:
         self.configured = configured
         self._root, self._environment, self._file_seconds = root, environment, file_seconds
-        self._sandbox = sandbox
+        self._sandbox, self._build = sandbox, ""
         self._commands: dict[tuple[str, str, str], Command] = {}
         self._setups: dict[tuple[Suite, str], Suite] = {}  # for files that their suite left out
         self._cache = TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True)
         self._builds = BuildCaches(Path(self._cache.name))
 
-    def for_files(self, folder: Path, paths: Iterable[str]) -> dict[Suite, list[str]]:
+    def for_proof(self, folder: Path, tests: Sequence[str], build: str = "") -> "Suites":
+        """With `build` before each run. A test that no runner has results for runs as a script."""
+        suites = copy.copy(self)
+        suites._build = build
+        for path in dict.fromkeys(Choice.parse(test).file for test in tests):
+            has_runner = any(each.runner != "status" for each in self.for_files(folder, [path]))
+            if not has_runner and script_command(folder, path):
+                suites.configured = [*suites.configured, Suite("script", command=path)]
+        return suites
+
+    def for_files(
+        self, folder: Path, paths: Iterable[str], *, are_tests: bool = False
+    ) -> dict[Suite, list[str]]:
         """The test files among `paths`, by the suite that runs them."""
-        return suites_for(folder, paths, self.configured)
+        found = suites_for(folder, paths, self.configured, are_tests=are_tests)
+        return {self._with_build(suite): files for suite, files in found.items()}
+
+    def _with_build(self, suite: Suite) -> Suite:
+        if not self._build:
+            return suite
+        top = shlex.quote(os.path.relpath(".", suite.home))
+        build = f"({self._build})" if top == "." else f"(cd {top} && {self._build})"
+        return suite._replace(build=" && ".join(filter(None, [build, suite.build])))
 
     def command_of(self, suite: Suite) -> Command:
         """Cached, because a runner may start programs to find it."""
@@ -125,10 +147,10 @@ class Suites:
         choices = dict.fromkeys(each for test in given for each in files.locate(test))
         whole = [choice.file for choice in choices if not choice.name]
         named = [choice for choice in choices if choice.file not in whole]
-        for suite, paths in suites_for(folder, whole, self.configured, are_tests=are_tests).items():
+        for suite, paths in self.for_files(folder, whole, are_tests=are_tests).items():
             yield self._setups.get((suite, paths[0]), suite), [Choice(path) for path in paths]
         paths = [choice.file for choice in named]
-        for suite, own in suites_for(folder, paths, self.configured, are_tests=True).items():
+        for suite, own in self.for_files(folder, paths, are_tests=True).items():
             chosen = [choice for choice in named if choice.file in own]
             yield self._setups.get((suite, own[0]), suite), chosen
 

@@ -17,6 +17,7 @@ class Shard(NamedTuple):
 class ModelOptions(NamedTuple):
     debate: str | None = None  # a back end; by default the first that reviews
     prove: bool = False
+    fix: bool = False
     prover: str | None = None  # likewise
     shard: Shard | None = None
     prepared: Path | None = None  # the manifest of prompts that an agent has had answered

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from bug_hunter.languages import family_of
 from bug_hunter.languages.test_code import is_test
-from bug_hunter.testing.runners import commands, go, javascript, python, rust, tox
+from bug_hunter.testing.runners import commands, go, javascript, python, rust, scripts, tox
 from bug_hunter.testing.runners.command_lines import Step, scripts_at, split, steps
 from bug_hunter.testing.runners.protocol import Runner, Suite, folder_with
 
@@ -27,6 +27,7 @@ RUNNERS: dict[str, Runner] = {
     "node": javascript.NodeTest(),
     "go": go.GoTest(),
     "cargo": rust.Cargo(),
+    "script": scripts.Script(),
     "status": commands.ExitStatus(),
 }
 
@@ -66,7 +67,9 @@ def suites_for(
     finder, found = _Finder(folder, configured), dict[Suite, list[str]]()
     for path in paths:
         inside = (runner.finds_tests_in(folder, path) for runner in RUNNERS.values())
-        if (are_tests or is_test(path) or any(inside)) and (suite := finder.suite_of(path)):
+        script = (s for s in configured if s.runner == "script" and s.command == path)
+        is_a_test = are_tests or is_test(path) or any(inside)
+        if suite := next(script, None) or (finder.suite_of(path) if is_a_test else None):
             found.setdefault(suite, []).append(path)
     return found
 
