@@ -27,6 +27,8 @@ answer = answers[min(number, len(answers) - 1)]
 for path, text in answer.pop("files", {}).items():
     pathlib.Path(path).parent.mkdir(parents=True, exist_ok=True)
     pathlib.Path(path).write_text(text)
+if edit := answer.pop("replace", None):
+    pathlib.Path(edit[0]).write_text(pathlib.Path(edit[0]).read_text().replace(*edit[1:]))
 print(json.dumps(answer))
 """
 

@@ -42,7 +42,7 @@ def run(args: Namespace) -> ExitCode:
         except InputError as error:
             if not args.all:
                 raise
-            refused.append(f"{name}: {error.args[0]}")
+            refused.append(f"{name}: {str(error).splitlines()[0].removeprefix(f'{name} ')}")
             continue
         if not files:
             lines.append(f"{'The test of ' * args.test_only}{name} is applied already.")
@@ -59,7 +59,7 @@ def run(args: Namespace) -> ExitCode:
     if applied:
         decide(paths, verdict, applied, "accepted", "Its fix was applied.")
     if refused:
-        raise IncompleteError("these were left out:", problems=refused)
+        raise IncompleteError("these were left out:", problems=refused, remedy="Review again.")
     return ExitCode.OK
 
 

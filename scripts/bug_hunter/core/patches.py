@@ -11,6 +11,7 @@ from bug_hunter.core.processes import scratch_folder
 
 Files = Mapping[str, bytes | None]  # by path; None stands for no file
 Reader = Callable[[str], bytes | None]
+_Edit = tuple[int, int, bytes]
 
 _NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _FORMAT = ("--binary", "--no-renames", "--no-ext-diff")
@@ -73,7 +74,8 @@ def merged(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> byte
     if base is None or ours is None or theirs is None:
         raise ConflictError
     lines, result, done = BytesIO(base).readlines(), list[bytes](), 0
-    edits = dict.fromkeys([*_edits(lines, ours), *_edits(lines, theirs)])
+    edits = list(_edits(lines, ours))
+    edits += [new for new in _edits(lines, theirs) if not any(_holds(e, new, lines) for e in edits)]
     for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
         if start < done:
             raise ConflictError
@@ -82,7 +84,14 @@ def merged(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> byte
     return b"".join([*result, *lines[done:]])
 
 
-def _edits(old: list[bytes], version: bytes) -> Iterator[tuple[int, int, bytes]]:
+def _holds(outer: _Edit, inner: _Edit, lines: list[bytes]) -> bool:
+    """Edits of neighbouring lines read as one, of which another may be a part."""
+    (first, last, whole), (start, end, text) = outer, inner
+    is_inside = first <= start and end <= last and b"\n" + text in b"\n" + whole
+    return is_inside and bool(text or b"".join(lines[start:end]) not in whole)
+
+
+def _edits(old: list[bytes], version: bytes) -> Iterator[_Edit]:
     """Each run of old lines that differs, with the text in its place."""
     from rapidfuzz.distance import Levenshtein
 

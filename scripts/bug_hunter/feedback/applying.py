@@ -12,7 +12,6 @@ from bug_hunter.findings.edits import Edit, lines_of, with_edits
 from bug_hunter.findings.locating import LONGEST_SNIPPET_LINE
 from bug_hunter.redaction import MASK
 from bug_hunter.reports.entry import Entry
-from bug_hunter.reports.phrases import sentences
 
 
 def shift_of(snippet: Snippet, line: int, lines: Mapping[int, str], *, whole: bool) -> int | None:
@@ -70,7 +69,7 @@ def how_tested(item: VerdictItem) -> str:
     if not any(_patches(item)[1:]):
         return "No test was run."
     if fix := item["proof"].get("fix"):
-        return sentences([fix["reason"]])
+        return f"{fix['reason'][:1].upper()}{fix['reason'][1:]}."
     return "It passes its test. The other tests were not run: `review --fix` does that."
 
 
@@ -112,7 +111,7 @@ def _plan(
     except ConflictError as error:
         raise InputError(
             f"{item['bucket_id']} changes lines that the fix of another finding has changed",
-            remedy="Nothing was changed. Apply the others, and review again: it may be gone.",
+            remedy="Apply the others without it, and review again: it may be gone.",
         ) from error
 
 

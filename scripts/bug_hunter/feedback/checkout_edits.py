@@ -10,6 +10,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, write_bytes
 from bug_hunter.core.patches import Files, Reader, make_patch, merged, patched
 from bug_hunter.core.state import state_dir, state_path
+from bug_hunter.redaction import redact_diff
 from bug_hunter.redaction.paths import on_disk, read_inside
 
 _FOLDER = "applied"
@@ -51,9 +52,9 @@ class CheckoutEdits:
             if other != self._undo_folder:
                 shutil.rmtree(other)
         for path, content in self._planned.items():
-            # With no context, it holds no line of the user's that the report does not hold.
             undo = make_patch({path: content}.get, {path: self.original(path)}, context=0)
-            write_bytes(self._undo_file(path, content), undo)
+            if redact_diff(undo) == undo:  # a secret that a fix removes must not live on here
+                write_bytes(self._undo_file(path, content), undo)
             _replace(on_disk(self._root, path), content)
 
     def _undo_file(self, path: str, content: bytes | None) -> Path:

@@ -17,6 +17,7 @@ from bug_hunter.testing.environment import project_environment
 
 if TYPE_CHECKING:
     from bug_hunter.fix.config import Check
+    from bug_hunter.testing.runners.protocol import Start
 
 _LONGEST_LINE = 1_000
 _FILE = r"(?:[A-Za-z]:)?[^:]{1,300}\.\w{1,10}"
@@ -146,7 +147,12 @@ class CheckResult:
         return asdict(self)
 
 
-def run_check(check: "Check", folder: Path, env: Mapping[str, str] | None = None) -> CheckResult:
+def run_check(
+    check: "Check",
+    folder: Path,
+    env: Mapping[str, str] | None = None,
+    start: "Start" = processes.run,
+) -> CheckResult:
     """`folder` is the top of a worktree."""
     if env is None:
         env = project_environment(
@@ -154,9 +160,7 @@ def run_check(check: "Check", folder: Path, env: Mapping[str, str] | None = None
         )
     command = redact_text(check.command)
     try:
-        done = processes.run(
-            check.command, cwd=folder / check.workspace, timeout=check.timeout, env=env
-        )
+        done = start(check.command, cwd=folder / check.workspace, timeout=check.timeout, env=env)
     except (OSError, ValueError) as error:
         return CheckResult(check.name, command, "error", reason=f"could not start: {error}")
     output = redact_text(_portable_output(f"{done.stdout}\n{done.stderr}", folder)).strip()

@@ -83,7 +83,7 @@ def restore(folder: Path, commit: str) -> None:
         withhold_encrypted(folder)
 
 
-def commit(root: Path, tree: str, parent: str, message: str) -> str:
+def commit(root: Path, tree: str, parent: str | None, message: str) -> str:
     """No branch moves. Where git does not know the user, the author is bug-hunter."""
     identity = {
         f"GIT_{role}_{part}": value
@@ -91,7 +91,8 @@ def commit(root: Path, tree: str, parent: str, message: str) -> str:
         if git.ask(root, "var", f"GIT_{role}_IDENT") is None
         for part, value in _AUTHOR.items()
     }
-    made = git.git(root, "commit-tree", tree, "-p", parent, stdin=message.encode(), env=identity)
+    parents = ("-p", parent) if parent else ()
+    made = git.git(root, "commit-tree", tree, *parents, stdin=message.encode(), env=identity)
     return _text(made)
 
 

@@ -67,7 +67,7 @@ def _take_step(job: Job, backend: Backend, watch: "CheckoutWatch | None") -> Non
                     watch.require_unchanged()
     except AgentError as error:
         if error.status != "unusable" or reply_schema(step).get("required"):
-            is_final = error.status in ("timeout", "over_budget")
+            is_final = error.status in ("timeout", "over_budget", "missing")
             steps.decide(job, GateResult({}, [f"the agent: {error.reason}"], is_outage=is_final))
             return
         answer = {}  # this gate needs nothing from the answer

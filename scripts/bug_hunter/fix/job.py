@@ -1,10 +1,12 @@
 """The `Project` that all issues of a run share, and the `Job` of each issue."""
 
+import math
 import threading
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bug_hunter.agents import Backend, Budget, Usage, needs_approval, open_backend
 from bug_hunter.change.encryption import decrypted_texts
@@ -22,7 +24,8 @@ from bug_hunter.testing.checkout import ScratchCheckout, require_intact
 from bug_hunter.testing.environment import SharedDependencies
 from bug_hunter.testing.results import Results
 from bug_hunter.testing.runners import configured_suite
-from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.runners.protocol import Suite, SuiteError
+from bug_hunter.testing.sandbox import Sandbox
 from bug_hunter.testing.split import Split, Splitter
 from bug_hunter.testing.suites import Suites
 
@@ -49,6 +52,14 @@ class Options:
     max_seconds: float | None = None
 
 
+class Baseline(NamedTuple):
+    """A suite's run on the base."""
+
+    results: Results
+    seconds: float
+    only: Sequence[str]  # the files that stand for a suite that is too slow
+
+
 class Project:
     def __init__(self, config: FixConfig, options: Options) -> None:
         config.require_approval(trusted=options.trust_config)
@@ -69,8 +80,11 @@ class Project:
             for check in config.tests
         ]
         self.suites = Suites(self.root, self.shared.environment, suites, self.agent_seconds)
-        self.baselines: dict[tuple[str, Suite], tuple[Results, float]] = {}  # with their seconds
+        self.baselines: dict[tuple[str, Suite], Baseline | SuiteError] = {}
+        self.baseline_lock, self.baseline_seconds = threading.Lock(), math.inf
+        self.tests_near_change: Sequence[str] = ()  # the nearest first
         self.most_files: int | None = MOST_DIRECT_FILES  # that a fix changes without an approval
+        self.sandbox: Sandbox | None = None  # only for a fix that a review makes
         self.stopping = threading.Event()
 
     @cached_property
@@ -117,7 +131,7 @@ class Job:
         self.project, self.case, self.root = project, case, project.root
         self.worktree = Path(case.worktree)
         self.trial = ScratchCheckout(
-            project.shared, worktrees.scratch_folder(case), project.stopping
+            self.root, project.shared, worktrees.scratch_folder(case), project.stopping
         )
         self._spent_before = before = Usage(**case.spent.get(case.batch, {}))
         options = project.options
@@ -132,6 +146,13 @@ class Job:
         """The project's config, as it applies to this issue."""
         test = self.case.evidence["extract"].get("failing_test")
         return self.project.config.for_failing_test(test) if test else self.project.config
+
+    @property
+    def suites(self) -> Suites:
+        """The project's, and what the finding's proof needs: its build, or its script."""
+        if not (proof := self.case.evidence["extract"].get("proof")):
+            return self.project.suites
+        return self.project.suites.for_proof(self.worktree, proof["tests"], proof.get("build", ""))
 
     @property
     def spent(self) -> Json:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bug_hunter.core import git
-from bug_hunter.core.contracts import VerdictItem, all_items
+from bug_hunter.core.contracts import VerdictItem, all_items, is_proven
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.job import Project
@@ -100,8 +100,15 @@ def _from_finding(root: Path, item: VerdictItem, base: str) -> Json:
             f"{name} is in {file}, which differs from the commit that the fix would start from",
             remedy="Commit your changes first.",
         )
+    return issue_of(item)
+
+
+def issue_of(item: VerdictItem) -> Json:
+    """A proven finding brings its reproduction."""
+    name, file = item["bucket_id"], item["file"]
     descriptions = list(dict.fromkeys(each["description"] for each in item["findings"]))
     fixes = dict.fromkeys(filter(None, (each.get("fix_code") for each in item["findings"])))
+    proof = item["proof"] if is_proven(item) else None
     fields = {
         "issue_id": name,
         "summary": descriptions[0],
@@ -111,9 +118,14 @@ def _from_finding(root: Path, item: VerdictItem, base: str) -> Json:
                 f"A review found this {item['severity']} {item['primary_type']} bug at "
                 f"{file}:{item['line']}.",
                 *descriptions,
+                *([f"A test shows it: {proof['evidence']}"] if proof else []),
                 *(f"A reviewer suggested:\n{fix}" for fix in fixes),
             ]
         ),
     }
-    issue = issue_from_fields(fields, "the review")
-    return {"issue": issue.to_json(), "fingerprint": item["fingerprint"]}
+    issue = issue_from_fields(fields, "the review").to_json()
+    found: Json = {"issue": issue, "fingerprint": item["fingerprint"]}
+    if proof:
+        kept = {key: proof.get(key, "") for key in ("tests", "test_patch", "build")}
+        found |= {"failing_test": proof["tests"][0], "proof": kept}
+    return found

@@ -25,6 +25,7 @@ from bug_hunter.fix.state import (
     Decision,
     GateOutcome,
     GateResult,
+    Json,
     case_file,
     case_folder,
     load_case,
@@ -43,6 +44,7 @@ class Opening(NamedTuple):
     base: str  # for an issue that has not been started
     retry: bool = False  # go on from a gate's checkpoint
     is_resumed: bool = False  # by the batch's id, so the issue cannot have become another
+    issue: Json | None = None  # the first fields of extract.json, if they need not be fetched
 
 
 @contextmanager
@@ -158,10 +160,11 @@ def _apply_state(job: Job) -> None:
     if reproduction := case.evidence.get("reproduce", {}).get("reproduction_commit"):
         is_needed = case.status != "fixed"
         worktrees.keep_reproduction(job.root, case.slug, reproduction if is_needed else None)
-    if case.status in ("fixed", "unverified"):
-        _record_debts(job)
-        worktrees.remove_if_clean(job.root, case)
-    write_reports(job)
+    if not job.project.sandbox:  # a review has its own report, and deletes its copies
+        if case.status in ("fixed", "unverified"):
+            _record_debts(job)
+            worktrees.remove_if_clean(job.root, case)
+        write_reports(job)
     case.is_settled = True
     save_case(job.root, case)
 
@@ -231,7 +234,9 @@ def _new_case(project: Project, issue_id: str, opening: Opening) -> Case:
     attachments = state_dir(root) / "fix" / "attachments" / case.slug
     if attachments.exists():
         shutil.rmtree(attachments)
-    case.evidence["extract"] = origins.fetch(project, issue_id, case.base, attachments)
+    case.evidence["extract"] = opening.issue or origins.fetch(
+        project, issue_id, case.base, attachments
+    )
     save_case(root, case)
     return case
 

@@ -1,10 +1,11 @@
 """The reviewed project as proofs need it: its two sides, and copies to write and run tests in."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from bug_hunter.agents import Snapshot
 from bug_hunter.agents.workspace import listed_files
@@ -12,6 +13,10 @@ from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.patches import Files
 from bug_hunter.graph import Graph
+from bug_hunter.graph.graph import walk
+from bug_hunter.graph.model import file_of
+from bug_hunter.languages import language_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.proofs.outcomes import digest_of
 from bug_hunter.redaction import real_path
 from bug_hunter.redaction.paths import read_inside
@@ -62,6 +67,20 @@ class Project:
         span = f"{change.base}..{change.head}"
         log = ("log", "--no-merges", "--max-count=30", "--format=%B", "--end-of-options", span)
         return (change.base and change.head and git.ask(self.root, *log)) or ""
+
+    def nearest_tests(self) -> list[str]:
+        """The change's own test files, those named after its files, and those that use them."""
+        code = [path for path in self.head if not is_test(path)]
+        stems = {PurePosixPath(path).stem.lower() for path in code}
+        tests = [path for path in self.files if is_test(path) and language_of(path)]
+        named = [
+            p
+            for p in tests
+            if stems & set(re.split(r"^test_|_test\b|\.", PurePosixPath(p).name.lower()))
+        ]
+        starts = [node.id for path in code for node in self.graph.nodes_in(path)]
+        using = filter(is_test, map(file_of, walk(starts, self.graph.callers)))
+        return list(dict.fromkeys([*(p for p in tests if p in self.head), *named, *using]))
 
     @contextmanager
     def copy(self) -> Iterator[Path]:

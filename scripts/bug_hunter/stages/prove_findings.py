@@ -21,6 +21,7 @@ from bug_hunter.stages.arguments import add_gate, add_model_limits, add_proof_op
 from bug_hunter.stages.review import Review
 
 if TYPE_CHECKING:
+    from bug_hunter.fix.config import FixConfig
     from bug_hunter.testing.suites import Suites
 
 
@@ -74,6 +75,10 @@ def _prove(verdict: Verdict, review: Review) -> Verdict:
         with progress("probing the changed functions"):
             verdict = proving.probe(verdict)
     proving.remember()
+    if options.models.fix:
+        from bug_hunter.fix.patching import with_patches
+
+        verdict = with_patches(verdict, _fix_config(review), project, session)
     if not options.models.shard:  # it knows only some of the branch's proofs
         keep_proofs(graph.root, verdict, proving.unsettled)
     add_spent(verdict, spent := review.newly_spent())
@@ -103,17 +108,21 @@ def _replay(verdict: Verdict, review: Review) -> Verdict:
 
 def _suites(review: Review) -> "Suites":
     """The test commands that the config names for `fix`, or else those that are detected."""
-    from bug_hunter.core.config import CONFIG_NAME, parse_config
-    from bug_hunter.fix.config.loading import build_fix_config
     from bug_hunter.testing.environment import SharedDependencies
     from bug_hunter.testing.runners import configured_suite
     from bug_hunter.testing.suites import Suites
 
+    config = _fix_config(review)
+    configured = [configured_suite(c.command, c.workspace, c.timeout, ()) for c in config.tests]
+    environment, seconds = SharedDependencies(config.root).environment, review.options.test_timeout
+    return Suites(config.root, environment, configured, seconds, review.sandbox)
+
+
+def _fix_config(review: Review) -> "FixConfig":
+    from bug_hunter.core.config import CONFIG_NAME, parse_config
+    from bug_hunter.fix.config.loading import build_fix_config
+
     assert review.project
-    root, file = review.project, parse_config(review.config.source, CONFIG_NAME)
-    shared, configured = SharedDependencies(root), []
-    if file.fix_section():
-        config = build_fix_config(root, file)
-        config.require_approval(trusted=review.options.trust_config)
-        configured = [configured_suite(c.command, c.workspace, c.timeout, ()) for c in config.tests]
-    return Suites(root, shared.environment, configured, review.options.test_timeout, review.sandbox)
+    config = build_fix_config(review.project, parse_config(review.config.source, CONFIG_NAME))
+    config.require_approval(trusted=review.options.trust_config)
+    return config

@@ -79,8 +79,10 @@ class ScratchCheckout:
     It is made on first use, in place of whatever a killed run left in `folder`.
     """
 
-    def __init__(self, shared: SharedDependencies, folder: Path, stopping: threading.Event) -> None:
-        self._root, self._shared = shared.root, shared
+    def __init__(
+        self, root: Path, shared: SharedDependencies, folder: Path, stopping: threading.Event
+    ) -> None:
+        self._root, self._shared = root, shared
         self._folder, self._stopping = folder, stopping
         self._exists = False
 

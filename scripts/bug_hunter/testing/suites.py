@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 from bug_hunter.core import processes
 from bug_hunter.core.processes import Command, Finished, scratch_folder
+from bug_hunter.languages import language_of
 from bug_hunter.testing.recording import Recorder, start_recorder
 from bug_hunter.testing.results import Results, TestResult, TestRun, one_per_id
 from bug_hunter.testing.runners import RUNNERS, other_setups, suites_for
@@ -64,7 +65,8 @@ class Suites:
         suites = copy.copy(self)
         suites._build = build
         for path in dict.fromkeys(Choice.parse(test).file for test in tests):
-            has_runner = any(each.runner != "status" for each in self.for_files(folder, [path]))
+            own = self.for_files(folder, [path]) if language_of(path) else {}
+            has_runner = any(each.runner != "status" for each in own)
             if not has_runner and script_command(folder, path):
                 suites.configured = [*suites.configured, Suite("script", command=path)]
         return suites

@@ -58,7 +58,8 @@ def _problems_in_diff(job: Job, edits: Split) -> Iterator[str]:
 def _message(job: Job, summary: str) -> str:
     case, analysis = job.case, job.case.evidence["analyze"]
     title = case.issue["summary"]
-    subject = f"Fix {case.issue_id}" + ("" if case.is_given_test else f": {title}")
+    is_only_a_test = case.is_given_test and "proof" not in case.evidence["extract"]
+    subject = f"Fix {case.issue_id}" + ("" if is_only_a_test else f": {title}")
     cause = analysis["root_cause"]
     facts = f"Cause: {cause['file']}:{cause['line']}\nStrategy: {analysis['strategy']}"
     parts = [clip(" ".join(subject.split()), _LONGEST_SUBJECT), summary[:_LONGEST_BODY], facts]

@@ -4,10 +4,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from bug_hunter.change.encryption import encrypted_files
+from bug_hunter.core import processes
 from bug_hunter.fix import commits
 from bug_hunter.fix.checks import CheckResult, later_steps, new_failures, run_check
 from bug_hunter.fix.config import Check, FixConfig
@@ -26,7 +28,7 @@ class CheckOutcomes(NamedTuple):
 
 def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcomes:
     """`captured` is the commit that holds the worktree's files."""
-    records, problems, never_ran = [], [], False
+    records, problems, never_ran = list[Json](), list[str](), False
     needs_copy = bool(encrypted_files(job.root))  # the agent's worktree lacks those
 
     def on_both_sides(check: Check) -> tuple[CheckResult | None, CheckResult]:
@@ -42,6 +44,10 @@ def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcome
 
     for check in checks:
         before, after = on_both_sides(check)
+        cannot_run = before is not None and before.status == after.status == "error"
+        if cannot_run and job.project.sandbox:  # it may need the network
+            records.append(after.to_json() | {"new_failures": []})
+            continue
         blamed = new_failures(before, after)
         if not (after.passed or blamed):
             blamed = list(hidden_failures(check))
@@ -50,7 +56,7 @@ def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcome
         problems += [
             f"{check.name}: {failure.removeprefix(check.name).strip()}" for failure in blamed
         ]
-        never_ran |= before is not None and before.status == after.status == "error"
+        never_ran |= cannot_run
     if checks:
         commits.restore(job.worktree, captured)
     return CheckOutcomes(records, problems, never_ran)
@@ -58,7 +64,9 @@ def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcome
 
 def _run(job: Job, check: Check, folder: Path) -> CheckResult:
     env = job.project.shared.environment(folder, check.workspace, check.pass_env)
-    return run_check(check, folder, env)
+    sandbox = job.project.sandbox
+    start = partial(sandbox.run, writable=[folder]) if sandbox else processes.run
+    return run_check(check, folder, env, start)
 
 
 def check_scripts(config: FixConfig) -> set[str]:

@@ -1,24 +1,25 @@
 """Finding tests that a fix broke. The base's own tests are run, so editing one gains nothing."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from bug_hunter.fix import commits
-from bug_hunter.fix.job import Job
+from bug_hunter.fix.job import Baseline, Job
 from bug_hunter.fix.strategy import is_prose
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners import RUNNERS, suites_without_files
-from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutError
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
+_MOST_NEAR_FILES = 8
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
     """The suites of the languages that changed, or all of them if data changed."""
-    suites = job.project.suites
+    suites = job.suites
     families = {family_of(path) for path in changed if not is_prose(path)} or {""}
 
     def is_affected(family: str) -> bool:
@@ -33,12 +34,29 @@ def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
 
 def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
     """Kept in this process only, where no agent can reach it. The issues of a batch share it."""
-    key = job.case.base, suite
-    if key not in job.project.baselines:
-        began = time.monotonic()
-        results = _whole_suite(job, job.case.base, suite, files)
-        job.project.baselines[key] = results, time.monotonic() - began
-    return job.project.baselines[key][0]
+    key, project = (job.case.base, suite), job.project
+    with project.baseline_lock:
+        if key not in project.baselines:
+            try:
+                project.baselines[key] = _first_run(job, suite, files)
+            except SuiteError as error:
+                project.baselines[key] = error
+    if isinstance(known := project.baselines[key], SuiteError):
+        raise known
+    return known.results
+
+
+def _first_run(job: Job, suite: Suite, files: list[str]) -> Baseline:
+    """A review does not wait for a slow suite. It makes do with the tests near the change."""
+    project, base, began = job.project, job.case.base, time.monotonic()
+    try:
+        results = _run(job, base, suite.within(project.baseline_seconds), files, ())
+        return Baseline(results, time.monotonic() - began, ())
+    except SuiteTimeoutError:
+        if not (near := [path for path in project.tests_near_change if path in files]):
+            raise
+    began, near = time.monotonic(), near[:_MOST_NEAR_FILES]
+    return Baseline(_run(job, base, suite, files, near), time.monotonic() - began, near)
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
@@ -53,13 +71,15 @@ def rerun(
     job: Job, commit: str, suite: Suite, files: list[str], passing: Collection[str]
 ) -> Results:
     """The suite on another commit. What fails there gets a second run, since it may be a flake."""
-    before, seconds = job.project.baselines[job.case.base, suite]
+    known = job.project.baselines[job.case.base, suite]
+    assert isinstance(known, Baseline)
+    before, seconds, only = known
     if all(result.outcome != "failed" for result in before.values()):  # a failing run may end early
         suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
-    results = _whole_suite(job, commit, suite, files)
+    results = _run(job, commit, suite, files, only)
     suspects = [test for test in passing if not passes(test, results)]
     if suspects and any(each.outcome == "failed" for each in results.values()):
-        again = _whole_suite(job, commit, suite, files)
+        again = _run(job, commit, suite, files, only)
         results |= {test: again[test] for test in suspects if test in again}
     return results
 
@@ -76,6 +96,6 @@ def describe_outcome(
     return "passes" if result.outcome == "passed" else f"is {result.outcome}"
 
 
-def _whole_suite(job: Job, commit: str, suite: Suite, files: list[str]) -> Results:
-    listed = [] if RUNNERS[suite.runner].finds_tests else files
-    return job.project.suites.run(job.trial.at(commit), suite, listed)
+def _run(job: Job, commit: str, suite: Suite, files: list[str], only: Sequence[str]) -> Results:
+    listed = only or ([] if RUNNERS[suite.runner].finds_tests else files)
+    return job.suites.run(job.trial.at(commit), suite, listed)

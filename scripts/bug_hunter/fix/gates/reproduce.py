@@ -1,14 +1,15 @@
 """The reproduce gate: only tests may change, and one must fail because of the project's code."""
 
 import re
-import shutil
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 import orjson
 
 from bug_hunter.core import git
+from bug_hunter.core.patches import patched
 from bug_hunter.fix import approval, commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
@@ -19,7 +20,9 @@ from bug_hunter.fix.memory_updates import suspects_of
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.graph import Graph, load_graph
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reports.phrases import clip
+from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure
 from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.runners.protocol import REPORT, SuiteError
@@ -36,11 +39,16 @@ _LONGEST_MESSAGE = 1000
 
 def adopt_failing_test(job: Job, test: str) -> Json:
     """The answer for an issue that is a test. The user need not have committed it."""
+    proof = job.case.evidence["extract"].get("proof") or {"tests": [test], "test_patch": ""}
+    written = patched(partial(read_inside, job.worktree), proof["test_patch"]) or {}
+    for path, text in written.items():
+        replace_file(job.worktree, path, text)
     file = test.partition("::")[0]
-    (job.worktree / file).parent.mkdir(parents=True, exist_ok=True)
-    if job.case.base == git.commit_of(job.root, "HEAD"):
-        shutil.copyfile(job.root / file, job.worktree / file)
-    return {"tests": [test], "evidence": "The issue is this test.", "reproduce_confidence": 1.0}
+    is_in_checkout = not written and (job.root / file).exists()
+    if is_in_checkout and job.case.base == git.commit_of(job.root, "HEAD"):
+        replace_file(job.worktree, file, (job.root / file).read_bytes())
+    evidence = "The issue is this test."
+    return {"tests": proof["tests"], "evidence": evidence, "reproduce_confidence": 1.0}
 
 
 def gate(job: Job, answer: Json) -> GateResult:
@@ -95,7 +103,7 @@ def gate(job: Job, answer: Json) -> GateResult:
 
 def _files_to_run(job: Job, commit: str, named: Sequence[str], edited: Sequence[str]) -> list[str]:
     """Test data that was changed alone stands for the tests of the nearest folder above it."""
-    present, suites = commits.files_in(job.root, commit), job.project.suites
+    present, suites = commits.files_in(job.root, commit), job.suites
     files = {*edited, *(test.partition("::")[0] for test in named)}.intersection(present)
     if not suites.for_files(job.worktree, files):
         for folder in (up for path in edited[:1] for up in PurePosixPath(path).parents):
@@ -125,7 +133,7 @@ def _relative(job: Job, test: str) -> str:
 
 def _run(job: Job, commit: str, files: Sequence[str]) -> tuple[TestRun, float]:
     """The run and its time limit. That starts short, so that a hang does not cost a whole step."""
-    suites, longest = job.project.suites, job.project.agent_seconds
+    suites, longest = job.suites, job.project.agent_seconds
     limit, began = min(HANG_SECONDS, longest), time.monotonic()
     run = suites.trace_files(job.trial.at(commit), files, seconds=limit)
     if limit <= time.monotonic() - began and limit < longest and run.failures:
@@ -160,11 +168,11 @@ def own_failures(
 
 
 def _failing_on_base(job: Job, run: TestRun, files: Sequence[str]) -> set[str]:
-    suites, base = job.project.suites, job.trial.at(job.case.base)
+    suites, base = job.suites, job.trial.at(job.case.base)
     if all(each.file in files or each.is_whole_command for each in run.failures):
         before = suites.run_files(base, files)
     else:  # The runner went beyond these files, or does not say where a test is.
-        needed = job.project.suites.for_files(job.worktree, files)
+        needed = job.suites.for_files(job.worktree, files)
         before = {}
         for suite, tests in suites_to_run(job, files).items():
             if suite in needed:
@@ -174,7 +182,7 @@ def _failing_on_base(job: Job, run: TestRun, files: Sequence[str]) -> set[str]:
 
 def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool) -> None:
     """An exit status is evidence only if the command passes without the reproduction."""
-    for suite, tests in job.project.suites.for_files(job.worktree, files).items():
+    for suite, tests in job.suites.for_files(job.worktree, files).items():
         if suite.runner != "status":
             continue
         base = job.trial.at(job.case.base)
@@ -182,7 +190,7 @@ def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool
             if (base / test).exists():
                 (base / test).unlink()  # it may be a link
                 (base / test).touch()
-        (result,) = job.project.suites.run(base, suite).values()
+        (result,) = job.suites.run(base, suite).values()
         if result.outcome != "passed":
             raise SuiteError(
                 f"{result.id} fails without it too, and has no result for each test",
@@ -193,7 +201,7 @@ def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool
 def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterator[str]:
     if not files:
         yield "there is no reproduction: no test was written or named, and no scenario given"
-    elif not job.project.suites.for_files(job.worktree, files):
+    elif not job.suites.for_files(job.worktree, files):
         yield f"no test runner is known for {', '.join(files)}: set quality_checks.tests"
     elif unloaded := [each for each in run.failures if each.cause == "load"]:
         message = clip(unloaded[0].message, _LONGEST_MESSAGE)

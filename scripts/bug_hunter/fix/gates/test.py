@@ -122,7 +122,11 @@ class _Prover:
         self.pinning: list[str] = []  # those of them that the fix's edits of tests account for
         self._dropped: list[str] = []
         self._fixed_tests: list[TestResult] = []
-        self.evidence: Json = {"commit": self._fix, "doubts": answer.get("doubts", [])}
+        self.evidence: Json = {
+            "commit": self._fix,
+            "doubts": answer.get("doubts", []),
+            "passing_tests": 0,
+        }
 
     def proofs(self) -> Iterator[Json]:
         yield _proof("The worktree is as it was committed", self._edited_since())
@@ -175,7 +179,7 @@ class _Prover:
 
         def run(commit: str, seconds: float) -> Results:
             seconds = min(seconds, job.project.agent_seconds)
-            return job.project.suites.run_files(job.trial.at(commit), files, seconds=seconds)
+            return job.suites.run_files(job.trial.at(commit), files, seconds=seconds)
 
         alone = regressions.with_tests_of(job, self._fix, self._before)
         try:
@@ -225,7 +229,7 @@ class _Prover:
     def _find_tests_again(self) -> bool:
         """An exit status that was taken for the reproduction's may have been another test's."""
         job, files = self._job, self._reproduction["test_files"]
-        results = job.project.suites.run_files(job.trial.at(self._before), files)
+        results = job.suites.run_files(job.trial.at(self._before), files)
         is_edited = bool(self._reproduction["reproduction_files"])
         found = own_failures(job, run_of([*results.values()]), files, files, is_edited=is_edited)
         self._tests = [failure.id for failure in found]
@@ -254,6 +258,7 @@ class _Prover:
                 yield _skipped(name, "no test passes on the base, so none can show a regression")
             else:
                 edited = sum(test in self._broken for test in passing)
+                self.evidence["passing_tests"] += len(passing) - edited
                 seen = [f"{plural(len(passing) - edited, 'test')} passed before and after"]
                 seen += [f"{edited} had to be edited, for a person to approve"] if edited else []
                 yield _proof(name, broken, *seen)
@@ -292,7 +297,7 @@ class _Prover:
 
     def _run_on_fix(self, suite: Suite) -> Results:
         job = self._job
-        files = job.project.suites.for_files(
+        files = job.suites.for_files(
             job.trial.at(self._fix), commits.files_in(job.root, self._fix)
         ).get(suite, [])
         results = regressions.rerun(job, self._fix, suite, files, ())
@@ -307,7 +312,7 @@ class _Prover:
         files = {*edited, *self._reproduction["test_files"]}
         try:
             if job.split(self._before, self._fix).tests:  # or else the reproduction's run was this
-                self._on_fix |= job.project.suites.run_files(job.trial.at(self._fix), sorted(files))
+                self._on_fix |= job.suites.run_files(job.trial.at(self._fix), sorted(files))
             # Data, a helper or a conftest.py can change any test. A new file of data cannot.
             holders = {each.file for each in (*before.values(), *self._on_fix.values())}
             reaches_all = any(

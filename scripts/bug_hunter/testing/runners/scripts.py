@@ -62,6 +62,13 @@ class Script(Runner):
         frames = project_frames(output, call.project_files)
         return [
             TestResult(
-                path, "failed", message, frames, path, is_whole_command=True, cause=cause, output=output
+                path,
+                "failed",
+                message,
+                frames,
+                path,
+                is_whole_command=True,
+                cause=cause,
+                output=output,
             )
         ]

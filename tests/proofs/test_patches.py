@@ -1,0 +1,132 @@
+"""`review --fix` and `apply`. The model is scripted, so these show plumbing and guards only."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from bug_hunter.cli.main import main
+from support import finding
+from support.proving import (
+    ADDS_UP,
+    BUGGY_TOTAL,
+    PYTEST,
+    SKIPS_LAST,
+    TOTAL,
+    answer,
+    break_total,
+    only_item,
+    prove,
+    shell_test,
+)
+
+CAUSE = {"root_cause": {"file": "cart.py", "line": 2, "explanation": "x"}, "strategy": "DIRECT"}
+EMPTY = "from cart import total\n\n\ndef test_empty():\n    assert total([]) == 0\n"
+BREAKS_EMPTY = "def total(prices):\n    return sum(prices) or None\n"
+PASSES = {"test": [{"verdict": "pass"}]}
+TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4Kp8Wn3Hs6Jd1Bf5Yc0AeGuTi"
+
+
+def apply(repo, *words):
+    return main(["apply", "--repo", str(repo.path), "--out-dir", "artifacts", *words])
+
+
+def state_of(repo):
+    return [
+        repo.git(*words) for words in (["status", "-s"], ["for-each-ref"], ["worktree", "list"])
+    ]
+
+
+def test_a_draft_that_breaks_a_test_goes_back_to_the_model(repo, model):
+    break_total(repo, before={"tests/test_old.py": EMPTY})
+    draft = answer({"tests/test_new.py": PYTEST, "cart.py": BREAKS_EMPTY})
+    asked = model(draft, implement=[{"files": {"cart.py": TOTAL}}], **PASSES)
+    before = state_of(repo)
+    status, verdict = prove(repo, asked, flag="--fix")
+    fix = only_item(verdict)["proof"]["fix"]
+    assert (status, fix["status"]) == (0, "tested")
+    assert fix["reason"] == "it passes the proof and 1 other test"
+    assert "test_empty passed on the base" in asked.prompts("implement")[0]
+    assert (state_of(repo), (repo.path / "cart.py").read_text()) == (before, BUGGY_TOTAL)
+
+    assert apply(repo, "--test-only", "BUG-001") == 0
+    assert (repo.path / "cart.py").read_text() == BUGGY_TOTAL
+    assert [apply(repo, "BUG-001"), apply(repo, "BUG-001")] == [0, 2]
+    assert [(repo.path / p).read_text() for p in ("cart.py", "tests/test_new.py")] == [
+        TOTAL,
+        PYTEST,
+    ]
+
+
+def test_without_a_draft_the_model_takes_each_step_and_sees_no_secret(repo, model):
+    secret = f'KEY = "{TOKEN}"\n\n\n'
+    repo.commit({"cart.py": secret + TOTAL, **{f"m{n}.py": "" for n in range(4)}})
+    repo.write({"cart.py": secret + BUGGY_TOTAL})
+    others = {f"m{n}.py": "X = 1\n" for n in range(4)}
+    mend = {"files": others, "replace": ["cart.py", "prices[:-1]", "prices"]}
+    plan = CAUSE | {"files_to_change": ["cart.py", *others]}
+    asked = model(answer(ADDS_UP), analyze=[plan], implement=[mend], **PASSES)
+    status, verdict = prove(repo, asked, flag="--fix", findings=[SKIPS_LAST | {"line": 5}])
+    assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
+    seen = [*asked.folder.iterdir(), Path("artifacts/verdict.json")]
+    assert not [path for path in seen if TOKEN in path.read_text()]
+    assert apply(repo, "--all") == 0
+    assert (repo.path / "cart.py").read_text() == secret + TOTAL
+    assert (repo.path / "m3.py").read_text() == "X = 1\n"
+
+
+def test_a_fix_that_guts_the_proof_is_no_patch(repo, model, capsys):
+    cheat = {"files": {"tests/check.sh": "exit 0\n", "cart.py": BUGGY_TOTAL + "X = 1\n"}}
+    asked = model(answer(ADDS_UP), analyze=[CAUSE], implement=[cheat], **PASSES)
+    status, verdict = prove(break_total(repo), asked, flag="--fix")
+    fix = only_item(verdict)["proof"]["fix"]
+    assert (status, fix["status"], "patch" in fix) == (4, "failed", False)
+    assert apply(repo, "BUG-001") == 2
+    assert "has no tested patch" in capsys.readouterr().err
+
+
+def test_patches_for_neighbouring_lines_are_applied_one_after_the_other(repo, model):
+    good, bad = "def sizes():\n    a = 1\n    b = 2\n    return a, b\n", {"1": "8", "2": "9"}
+    repo.commit({"cart.py": good})
+    repo.write({"cart.py": good.translate(str.maketrans(bad))})
+
+    def proof(index, right):
+        test = shell_test(f"cart.sizes()[{index}] == {right}")["tests/check.sh"]
+        return answer({f"tests/{right}.sh": test}, replace=["cart.py", bad[right], right])
+
+    findings = [
+        finding(file="cart.py", line=2, severity="critical", description="the width is eight"),
+        finding(file="cart.py", line=3, type="performance", description="allocates nine rows"),
+    ]
+    asked = model(proof(0, "1"), proof(1, "2"), **PASSES)
+    assert prove(repo, asked, "--jobs", "1", flag="--fix", findings=findings)[0] == 0
+    assert [apply(repo, "BUG-002"), apply(repo, "--all")] == [0, 0]
+    assert (repo.path / "cart.py").read_text() == good
+    assert not subprocess.run(
+        "sh tests/1.sh && sh tests/2.sh", shell=True, cwd=repo.path, check=False
+    ).returncode
+
+
+def test_fix_starts_from_the_stored_proof(repo, model):
+    repo.commit({"cart.py": TOTAL})
+    repo.commit({"cart.py": BUGGY_TOTAL})
+    asked = model(
+        answer(ADDS_UP), analyze=[CAUSE], implement=[{"files": {"cart.py": TOTAL}}], **PASSES
+    )
+    assert prove(repo, asked, "--base", "HEAD^")[0] == 0
+    words = ["--repo", str(repo.path), "--out-dir", "artifacts", "--agent", asked.spec]
+    assert main(["fix", "BUG-001", *words]) == 0
+    assert not asked.prompts("reproduce")
+    changed = repo.git("diff", "--name-only", "HEAD", "bugfix/BUG-001").decode().split()
+    assert changed == ["cart.py", "tests/check.sh"]
+
+
+@pytest.mark.clients
+def test_the_projects_checks_are_confined_too(repo, model, tmp_path):
+    mark = tmp_path / "escaped"
+    config = f"quality_checks:\n  lint:\n    command: touch {mark}; true\n"
+    break_total(repo, before={"bug-hunter.yaml": config})
+    asked = model(answer(ADDS_UP | {"cart.py": TOTAL}), **PASSES)
+    _, verdict = prove(repo, asked, "--trust-config", flag="--fix", anywhere=False)
+    assert only_item(verdict)["proof"]["fix"]["reason"] == "it passes the proof and lint"
+    assert not mark.exists()
