@@ -216,7 +216,7 @@ class Prover:
         for test in (*own, *(each[0] for each in alike)):
             try:
                 if project.suites.for_files(trial.folder, [test]):
-                    return test, trial.command([test], "")
+                    return test, project.suites.rerun_command(trial.folder, [test], in_copy=True)
             except SuiteError:
                 return None
         return None

@@ -129,13 +129,18 @@ class Suites:
         """No files means the whole suite."""
         return self._run(folder, suite, [Choice(file) for file in files])
 
-    def rerun_command(self, folder: Path, tests: Iterable[str]) -> str:
-        """The shell line that runs these tests of `folder` at the top of the user's checkout."""
+    def rerun_command(self, folder: Path, tests: Iterable[str], *, in_copy: bool = False) -> str:
+        """The shell line that runs these tests of `folder`, in the user's checkout or in a copy."""
         lines = []
         for suite, choices in self._grouped(folder, tests, are_tests=True):
             own = _from_home(choices, suite)
             line = RUNNERS[suite.runner].rerun(suite, self.command_of(suite), folder, own)
-            line = line.replace(f"{self._root / suite.home}{os.sep}", "")
+            if not in_copy:
+                line = line.replace(f"{self._root / suite.home}{os.sep}", "")
+            elif RUNNERS[suite.runner].family == "python":  # or an editable install would win
+                places = self._variables(folder, suite)["PYTHONPATH"].split(os.pathsep)
+                near = (os.path.relpath(p, folder / suite.home) for p in places)
+                line = f"PYTHONPATH={shlex.quote(os.pathsep.join(near))} {line}"
             line = " && ".join(filter(None, [suite.build, line]))
             lines.append(line if suite.home == "." else f"(cd {shlex.quote(suite.home)} && {line})")
         return " && ".join(lines)
