@@ -84,7 +84,7 @@ class Caller:
         # Edits are the difference from a copy. If that is lost, the task starts again.
         is_intact = "workspace" not in opened or edits.exists() or _has_original(copy)
         if prompt.exists() and is_intact and reply.is_file():
-            data, problems = _read(reply, task)
+            data, problems = _read(reply, task, copy)
             if not problems:
                 if task.access == "write":
                     _carry_over(copy, edits, task.files.folder)
@@ -95,7 +95,8 @@ class Caller:
             if not is_shared:
                 self._write_copy(task, copy)
             values = {"task": task, "reply": reply, "copy": copy, "form": schema_request(task)}
-            write_text(prompt, filled("handed_out", **values))
+            text = filled("handed_out", **values)
+            write_text(prompt, text if is_shared else text.replace(str(task.files.root), str(copy)))
         self.leave_open(opened)
         raise AgentError("missing", WAITING)
 
@@ -133,9 +134,10 @@ class Caller:
         write_text(self.snapshot.with_name(".ignore"), "!*\n")  # or ripgrep would pass over it
 
 
-def _read(reply: Path, task: Task) -> tuple[Any, list[str]]:
+def _read(reply: Path, task: Task, copy: Path) -> tuple[Any, list[str]]:
+    """A subagent is told where the copy is, and may name files by their whole path."""
     try:
-        return read_reply(read_text(reply), task)
+        return read_reply(read_text(reply).replace(f"{copy.as_posix()}/", ""), task)
     except InputError as error:
         return None, [str(error)]
 
