@@ -17,7 +17,7 @@ review: setup ## Review a change: REPO=path [BASE=rev] [REVIEWER=name] [OUT=dir]
 	@$(BIN)/bug-hunter review --repo "$$REPO" --out-dir "$$OUT" \
 		$(if $(BASE),--base "$$BASE") $(if $(REVIEWER),--reviewer "$$REVIEWER") $(ARGS)
 
-demo: setup ## Review throwaway repositories with real bugs, and prove one; no key is needed
+demo: setup ## Review throwaway repositories with real bugs, and prove and fix one; no key is needed
 	@$(BIN)/python scripts/demo.py
 
 setup: $(VENV)/.runtime ## Install into .venv; the other targets do this for you

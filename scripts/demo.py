@@ -68,12 +68,18 @@ def prove_and_fix(repo: Path, out: Path) -> None:
     # All of this code is the demo's own, so it may run where there is no sandbox.
     allowed = ["--trust-config", "--disposable-machine"]
     step(
-        "3. Prove a bug that no analyzer sees, in another change. The model's replies are "
+        "3. Prove and fix a bug that no analyzer sees, in another change. The model's replies are "
         "RECORDED, and no model is called. The test is really run, with the change and without "
         "it. Of two major findings, only the proven one stops the merge.",
         repo,
-        ["review", "--ci-mode", "--reviewer", "recorded", "--prove", *allowed, "--out-dir", out],
+        ["review", "--ci-mode", "--reviewer", "recorded", "--fix", *allowed, "--out-dir", out],
         ExitCode.GATE_FAILED,
+    )
+    step(
+        "4. Take the tested patch and its test into the checkout.",
+        repo,
+        ["apply", "BUG-001", "--out-dir", out],
+        ExitCode.OK,
     )
 
 

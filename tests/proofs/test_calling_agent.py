@@ -115,6 +115,22 @@ def test_a_probe_is_handed_out_beside_the_proofs_and_its_finding_is_added_once(a
     assert sorted(outcomes) == ["not_reproduced", "regression"]
 
 
+def test_a_fix_goes_through_its_steps_and_leaves_the_checkout_alone(agent):
+    assert agent.review("--fix", "--disposable-machine") == (4, ["prove"])
+    reply(agent.tasks[0], ADDS_UP, tests=["tests/check.sh"], evidence="It is 1.")
+    assert agent.next() == (4, ["analyze"])
+    cause = {"file": f"{agent.tasks[0]['workspace']}/cart.py", "line": 2, "explanation": "A slice."}
+    reply(agent.tasks[0], root_cause=cause, strategy="DIRECT")
+    assert agent.next() == (4, ["implement"])
+    reply(agent.tasks[0], {"cart.py": TOTAL})
+    assert agent.next() == (4, ["test"])
+    assert Path(agent.tasks[0]["workspace"], "cart.py").read_text() == TOTAL
+    reply(agent.tasks[0], verdict="pass")
+    assert agent.next() == (0, [])
+    assert "+    return sum(prices)\n" in only_item(agent.verdict)["proof"]["fix"]["patch"]
+    assert (agent.repo.path / "cart.py").read_text() == BUGGY_TOTAL
+
+
 def test_a_review_that_verified_nothing_says_so(agent):
     critical = [{**CLAIM, "severity": "critical"}]
     assert agent.review("--ci-mode", "--debate", "none", claims=critical) == (3, [])

@@ -87,7 +87,7 @@ def _review_flags(args: Namespace, written: Mapping[str, str], root: Path | None
             valued[_flag(name)] = getattr(args, name)
     switches = ("staged", "ci_mode", "prove", "fix", "disposable_machine", "trust_config")
     flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
-    return flags + [_flag(name) for name in switches if getattr(args, name, False)]
+    return flags + [_flag(name) for name in switches if getattr(args, name)]
 
 
 def _flag(name: str) -> str:

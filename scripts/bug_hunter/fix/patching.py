@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from bug_hunter.core.contracts import (
+    WAITING,
     Proof,
     TestedFix,
     Verdict,
@@ -14,7 +15,7 @@ from bug_hunter.core.contracts import (
     ranked,
     with_items,
 )
-from bug_hunter.core.errors import BugHunterError
+from bug_hunter.core.errors import BugHunterError, IncompleteError
 from bug_hunter.core.patches import Files, Reader, make_patch, patched
 from bug_hunter.core.terminal import plural
 from bug_hunter.fix import commits, steps
@@ -54,14 +55,19 @@ def _has_patch(item: VerdictItem) -> bool:
 def _patch_in_turn(project: ScratchProject, items: Sequence[VerdictItem]) -> list[VerdictItem]:
     """Findings in one file may be one bug. They then share a fix, so that both can be applied."""
     done: list[VerdictItem] = []
+    fix: TestedFix | None = None  # the last failure
     for item in items:
         proof = item["proof"]
         if not _has_patch(item):
             earlier = [each["proof"].get("draft_fix", "") for each in done if _has_patch(each)]
+            key = "patch", item["fingerprint"], proof.get("test_patch")
             try:
-                proof = _with_patch(project, item, earlier)
+                if fix and fix["reason"] == WAITING:  # the agent's reply may mend this one too
+                    raise IncompleteError(WAITING)
+                proof = project.session.once(key, partial(_with_patch, project, item, earlier))
             except BugHunterError as error:
-                proof = {**proof, "fix": TestedFix(status="failed", reason=str(error))}
+                fix = TestedFix(status="failed", reason=str(error))
+                proof = {**proof, "fix": fix}
         done.append({**item, "proof": proof})
     return done
 
@@ -81,6 +87,8 @@ def _with_patch(project: ScratchProject, item: VerdictItem, earlier: Sequence[st
             steps.submit(job, {})
         if case.status not in ("fixed", "unverified") or not case.commit:
             reasons = case.rulings[-1]["reasons"] or ["no model was named to write one"]
+            if reasons[0].endswith(WAITING):
+                raise IncompleteError(WAITING)
             return {**proof, "fix": TestedFix(status="failed", reason="; ".join(reasons))}
         frozen = case.evidence["reproduce"]["reproduction_commit"]
         fix = _what_was_tested(job)

@@ -146,7 +146,7 @@ def _options(asked: _Asked, grants: Grants) -> ReviewOptions:
         effort=asked.effort,
         test_timeout=grants.test_timeout,
         disposable_machine=grants.disposable_machine,
-        models=ModelOptions(debate=None if asked.debate else NO_DEBATE, prove=prove),
+        models=ModelOptions(debate=None if asked.debate else NO_DEBATE, prove=prove, fix=asked.fix),
     )
 
 
