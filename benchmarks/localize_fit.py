@@ -1,10 +1,14 @@
-"""Fit the weights of the ranking's signals, and validate them by leaving one package out.
+"""Fit the ranking to real faults, and judge it on each project with that project left out.
 
-Each case is a project NAME/ with one faulty function, beside a NAME.json that has its `package`,
-`file`, `qualname` and `test_args`, and `kind` if the fault was seeded. A case is recorded once,
-into NAME.pickle. The model is a softmax over the functions that the failing tests ran.
+A case is a folder NAME/ that holds a project with one faulty function, such as the parent of a fix
+with the tests of that fix. NAME.json stands beside it:
 
-The last line is `FITTED_WEIGHTS`, for diagnosis/parameters.py. The chosen weights are held fixed.
+    {"set": "go", "project": "chi", "command": ["go", "test", "./..."],
+     "answer": "mux.go::Mux.routeHTTP", "excluded": ["the ids of tests that fail after the fix"]}
+
+Each case is recorded once, into NAME.pickle. It is ranked with its traces, and without them as
+from a JUnit report. The model is a softmax over the suspects, so it gives their confidence too.
+The last lines are for diagnosis/parameters.py.
 """
 
 import argparse
@@ -12,32 +16,46 @@ import json
 import math
 import os
 import pickle
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import mul
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
+from unittest import mock
 
+from bug_hunter.diagnosis import parameters
+from bug_hunter.diagnosis.briefing_format import LIKELY
 from bug_hunter.diagnosis.localize.ranking import localize
 from bug_hunter.diagnosis.localize.shared_words import SourceTexts
-from bug_hunter.diagnosis.localize.signals import WEIGHTS, FailureGroup, Signals, measure
-from bug_hunter.diagnosis.localize.spectrum import Spectrum
-from bug_hunter.diagnosis.parameters import CHOSEN_WEIGHTS, FITTED_WEIGHTS
-from bug_hunter.graph import load_graph
+from bug_hunter.diagnosis.localize.spectrum import GroupSuspect, Spectrum
+from bug_hunter.diagnosis.localize.traced import TracedRanker
+from bug_hunter.diagnosis.localize.untraced import UntracedRanker
+from bug_hunter.graph import Graph, load_graph
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import TestRun
 
-RIDGE = 0.5
-SWEEPS = 15
-# Seeded faults are easier to find than real ones, so they count for less.
-SEEDED_WEIGHT = 0.5
+RIDGE = 0.3
+NEWTON_STEPS = 8
+BIN_EDGES = (0.05, 0.2, 0.4, LIKELY, 0.8)
+LISTED = 10
+
+
+class Choice(NamedTuple):
+    """The suspects of one case: their inputs, and the log odds that the fit does not move."""
+
+    rows: list[list[float]]
+    offsets: list[float]
+    answer: int
 
 
 class Case(NamedTuple):
-    package: str
-    is_seeded: bool
-    rows: Sequence[Signals]
-    answer: int | None  # None if no traced test ran the faulty function
+    facts: Mapping[str, str]
+    graph: Graph
+    run: TestRun
+    traced: Choice | None  # None if the faulty function is no suspect
+    guessed: Choice | None
 
 
 def recorded(project: Path, command: list[str]) -> TestRun:
@@ -49,85 +67,132 @@ def recorded(project: Path, command: list[str]) -> TestRun:
     return run
 
 
-def load(manifest: Path, python: str) -> Case:
+def without_traces(run: TestRun) -> TestRun:
+    return TestRun(run.id, run.started, [replace(result, lines={}) for result in run.results])
+
+
+def choice(
+    suspects: Sequence[GroupSuspect], weights: Mapping[str, float], answer: str
+) -> Choice | None:
+    ids = [each.node_id for each in suspects]
+    rows = [[each.inputs[name] for name in weights] for each in suspects]
+    fitted = (sum(map(mul, row, weights.values())) for row in rows)
+    offsets = [each.weight - part for each, part in zip(suspects, fitted, strict=True)]
+    return Choice(rows, offsets, ids.index(answer)) if answer in ids else None
+
+
+def load(manifest: Path) -> Case:
     facts, project = json.loads(manifest.read_bytes()), manifest.parent / manifest.stem
-    run, graph = (
-        recorded(project, [python, "-m", "pytest", *facts["test_args"]]),
-        load_graph(project),
+    run, graph = recorded(project, facts["command"]), load_graph(project)
+    run = replace(run, results=[r for r in run.results if r.id not in facts.get("excluded", ())])
+    texts, traced = SourceTexts(graph), []
+    if run.traces:
+        ranker = TracedRanker(run, Spectrum(run.traces, graph), texts)
+        traced = ranker.rank(ranker.traced) if ranker.traced else []
+    bare = without_traces(run)
+    guessed = UntracedRanker(bare.results, graph, texts).suspects(bare.failures)
+    return Case(
+        facts,
+        graph,
+        run,
+        choice(traced, parameters.TRACED_WEIGHTS, facts["answer"]),
+        choice(guessed, parameters.GUESS_WEIGHTS, facts["answer"]),
     )
-    if run.traces is None:
-        return Case(facts["package"], "kind" in facts, [], None)
-    spectrum, traced = Spectrum(run.traces, graph), run.traces.failures
-    failures = {failure.id: failure for failure in run.failures}
-    group = FailureGroup(spectrum, traced, [failures[w.test] for w in traced], SourceTexts(graph))
-    candidates = spectrum.candidates(traced)
-    places = {candidate.node.id: place for place, candidate in enumerate(candidates)}
-    answer = places.get(f"{facts['file']}::{facts['qualname']}")
-    return Case(facts["package"], "kind" in facts, measure(group, candidates), answer)
 
 
-def rank_without_traces(manifest: Path, python: str) -> float:
-    """As from a JUnit report: outcomes, messages and tracebacks only."""
-    facts, project = json.loads(manifest.read_bytes()), manifest.parent / manifest.stem
-    run = recorded(project, [python, "-m", "pytest", *facts["test_args"]])
-    bare = TestRun(run.id, run.started, [replace(result, lines={}) for result in run.results])
-    order = [suspect.node_id for suspect in localize(bare, load_graph(project))]
-    answer = f"{facts['file']}::{facts['qualname']}"
-    return order.index(answer) + 1 if answer in order else math.inf
+def solve(matrix: list[list[float]], vector: list[float]) -> list[float]:
+    """Gauss-Jordan elimination. The matrix is positive definite, so no pivot is zero."""
+    rows = [[*row, value] for row, value in zip(matrix, vector, strict=True)]
+    for place in range(len(rows)):
+        pivot = [value / rows[place][place] for value in rows[place]]
+        rows = [[a - row[place] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
+        rows[place] = pivot
+    return [row[-1] for row in rows]
 
 
-def scores(case: Case, weights: Sequence[float]) -> list[float]:
-    return [sum(map(mul, row, weights)) for row in case.rows]
+def fit(choices: Sequence[Choice], start: Mapping[str, float]) -> dict[str, float]:
+    """The likeliest weights, by Newton's method. There is one optimum, whatever the start."""
+    weights, places = list(start.values()), range(len(start))
+    for _ in range(NEWTON_STEPS):
+        slope = [-RIDGE * weight for weight in weights]
+        curve = [[RIDGE * (a == b) for b in places] for a in places]
+        for rows, offsets, answer in choices:
+            pairs = zip(rows, offsets, strict=True)
+            odds = [math.exp(sum(map(mul, row, weights), offset)) for row, offset in pairs]
+            total, columns = sum(odds), list(zip(*rows, strict=True))
+            weighted = [list(map(mul, odds, column)) for column in columns]
+            means = [sum(column) / total for column in weighted]
+            for a in places:
+                slope[a] += rows[answer][a] - means[a]
+                for b in places:
+                    product = sum(map(mul, weighted[a], columns[b])) / total
+                    curve[a][b] += product - means[a] * means[b]
+        step = solve(curve, slope)
+        size = max(map(abs, step))
+        weights = [w + change / max(1, size) for w, change in zip(weights, step, strict=True)]
+        if size < 0.1:  # The next step would be about the square of this one.
+            break
+    return {name: round(weight, 1) for name, weight in zip(start, weights, strict=True)}
 
 
-def fit(cases: Sequence[Case]) -> list[float]:
-    """Newton's method on one fitted weight at a time, from zero."""
-    weights = [CHOSEN_WEIGHTS.get(name, 0.0) for name in Signals._fields]
-    for signal in [Signals._fields.index(name) for name in FITTED_WEIGHTS] * SWEEPS:
-        slope, curve = -RIDGE * weights[signal], RIDGE
-        for case in cases:
-            if case.answer is not None:
-                odds = list(map(math.exp, scores(case, weights)))
-                values = [row[signal] for row in case.rows]
-                mean = sum(map(mul, odds, values)) / sum(odds)
-                spread = sum(map(mul, odds, map(mul, values, values))) / sum(odds) - mean**2
-                share = SEEDED_WEIGHT if case.is_seeded else 1.0
-                slope += share * (values[case.answer] - mean)
-                curve += share * spread
-        weights[signal] += max(-1.0, min(1.0, slope / curve))
-    return weights
+def fitted_parameters(cases: Sequence[Case]) -> dict[str, object]:
+    guessed = [case.guessed for case in cases if case.guessed]
+    return {
+        "TRACED_WEIGHTS": fit([c.traced for c in cases if c.traced], parameters.TRACED_WEIGHTS),
+        "GUESS_WEIGHTS": fit(guessed, parameters.GUESS_WEIGHTS),
+        "GUESS_REACH": round(len(guessed) / len(cases), 2),
+    }
 
 
-def rank(case: Case, weights: Sequence[float]) -> float:
-    """Ties count against the answer."""
-    values = scores(case, weights)
-    return math.inf if case.answer is None else sum(v >= values[case.answer] for v in values)
+Ranking = list[tuple[float, bool]]  # each suspect's confidence, and whether it is the answer
 
 
-def report(title: str, ranks: Sequence[float]) -> None:
-    first, five = (sum(each <= cut for each in ranks) / max(len(ranks), 1) for cut in (1, 5))
-    print(f"{title:36} {len(ranks):4} cases  top-1 {first:4.0%}  top-5 {five:4.0%}")
+def ranking(case: Case, run: TestRun) -> Ranking:
+    suspects = localize(run, case.graph)[:LISTED]
+    return [(each.confidence, each.node_id == case.facts["answer"]) for each in suspects]
+
+
+def report(title: str, rankings: Sequence[tuple[Case, Ranking]]) -> None:
+    print(f"\n{title:24} cases  first  top five  mean confidence of the first")
+    groups = {(c.facts["set"], name) for c, _ in rankings for name in ("", c.facts["project"])}
+    for group, project in sorted(groups):
+        own = [
+            each
+            for case, each in rankings
+            if case.facts["set"] == group and project in ("", case.facts["project"])
+        ]
+        first, five = (fmean(any(hit for _, hit in each[:cut]) for each in own) for cut in (1, 5))
+        said = fmean(each[0][0] if each else 0 for each in own)
+        name = f"  {project}" if project else group
+        print(f"{name:24} {len(own):5} {first:6.0%} {five:9.0%} {said:5.0%}")
+    for name, cut in (("first suspects", 1), ("all listed suspects", LISTED)):
+        print(f"{name:24} count   said     right")
+        pairs = [pair for _, each in rankings for pair in each[:cut]]
+        for place, least in enumerate((0, *BIN_EDGES)):
+            if own := [pair for pair in pairs if bisect_right(BIN_EDGES, pair[0]) == place]:
+                said, right = map(fmean, zip(*own, strict=True))
+                print(f"  from {least:<17.0%} {len(own):5} {said:6.0%} {right:9.0%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--python", required=True, help="an interpreter that can run the tests")
+    parser.add_argument("--never-fit", nargs="*", default=[], metavar="PROJECT")
     options = parser.parse_args()
-    manifests = sorted(options.folder.resolve().glob("*.json"))
-    cases = [load(path, options.python) for path in manifests]
-    packages = sorted({case.package for case in cases})
-    without = {name: fit([case for case in cases if case.package != name]) for name in packages}
-    for name in packages:
-        report(f"left out: {name}", [rank(c, without[name]) for c in cases if c.package == name])
-    for kind, is_seeded in (("real", False), ("seeded", True)):
-        chosen = [case for case in cases if case.is_seeded == is_seeded]
-        report(f"{kind}, own package left out", [rank(c, without[c.package]) for c in chosen])
-        report(f"{kind}, with the weights in use", [rank(case, WEIGHTS) for case in chosen])
-        paths = [path for path, c in zip(manifests, cases, strict=True) if c.is_seeded == is_seeded]
-        report(f"{kind}, without traces", [rank_without_traces(p, options.python) for p in paths])
-    fitted = Signals(*fit(cases))._asdict()
-    print("FITTED_WEIGHTS =", json.dumps({name: round(fitted[name], 1) for name in FITTED_WEIGHTS}))
+    cases = [load(path) for path in sorted(options.folder.resolve().glob("*.json"))]
+    usable = [case for case in cases if case.facts["project"] not in options.never_fit]
+    traced, guessed = [], []
+    for project in sorted({case.facts["project"] for case in cases}):
+        others = [case for case in usable if case.facts["project"] != project]
+        with mock.patch.dict(vars(parameters), fitted_parameters(others)):
+            for case in [case for case in cases if case.facts["project"] == project]:
+                traced.append((case, ranking(case, case.run)))
+                guessed.append((case, ranking(case, without_traces(case.run))))
+    report("With traces", traced)
+    report("Without traces", guessed)
+    print()
+    for name, value in fitted_parameters(usable).items():
+        print(name, "=", json.dumps(value))
 
 
 if __name__ == "__main__":

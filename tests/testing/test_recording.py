@@ -145,6 +145,17 @@ def test_unittest_is_recorded_and_traced_with_its_output_unchanged(repo, capfd):
     assert capfd.readouterr().err.partition("\nRan ")[0] == plain.stderr.partition("\nRan ")[0]
 
 
+@pytest.mark.parametrize("is_current", [True, False])
+def test_an_installed_copy_is_the_projects_code_if_it_has_the_same_text(repo, is_current):
+    installed = ".tox/py/lib/site-packages"
+    repo.write({"src/shop.py": SHOP, f"{installed}/shop.py": SHOP + ("" if is_current else "#")})
+    repo.write({"test_shop.py": TESTS})
+    run = record(repo.path, ["env", f"PYTHONPATH={installed}", *PYTEST])
+    (failure,) = run.failures
+    assert failure.outside_code == ("" if is_current else "src/shop.py")
+    assert ("src/shop.py" in failure.lines) == is_current
+
+
 def test_the_projects_own_sitecustomize_still_runs(repo):
     test = "import sys, unittest\nclass T(unittest.TestCase):\n    def test(self): sys.marked\n"
     repo.write({"site/sitecustomize.py": "import sys\nsys.marked = 1\n", "test_a.py": test})

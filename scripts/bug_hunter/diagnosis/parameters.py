@@ -1,23 +1,46 @@
 """Every number that decides how suspects are ranked and what curvature they get.
 
-Only `FITTED_WEIGHTS` comes from data: `benchmarks/localize_fit.py` prints it. All the others were
-chosen by hand. Limits on size and time are not here; they stand beside the code that they limit.
+Only the three marked FITTED come from data: `benchmarks/localize_fit.py` prints them. The others
+were chosen. Limits on size and time are not here; they stand beside the code that they limit.
 """
 
 from bug_hunter.memory.events import DAY
 
-# FITTED, on 45 real faults in Python packages. These are log odds for each of `Signals`.
-FITTED_WEIGHTS = {
+# FITTED on real faults. The weights are log odds, for each of `Signals` and of `GuessSignals`.
+TRACED_WEIGHTS = {
+    "spectrum": 1.0,
+    "extent": 0.8,
+    "cover": 3.5,
+    "words": 2.5,
+    "omission": 2.0,
+    "raised": 2.0,
+    "callers": -0.5,
+    "repeats": 0.0,
+    "depth": 0.3,
+}
+GUESS_WEIGHTS = {
+    "pressure": 0.7,
+    "relief": 0.6,
+    "words": 4.8,
+    "raised": 2.0,
+    "size": 0.5,
+    "callers": -0.6,
+}
+GUESS_REACH = 0.7  # how often the cause is among the suspects at all, without a trace
+
+# CHOSEN: the weights for a tiny project, where a test's words only name the function that it calls.
+# They take over as the evidence gets thin.
+THIN_TRACED_WEIGHTS = {
     "spectrum": 2.1,
     "cover": 2.7,
-    "words": 1.3,
     "omission": 3.5,
+    "supplies": 2.0,
     "repeats": -0.2,
-    "depth": 0.2,
+    "depth": 0.9,
 }
+THIN_GUESS_WEIGHTS = {"pressure": 1.0, "relief": 1.5}
 
-# CHOSEN: ranking traced failures. Fit the weights again after changing one of the first six.
-CHOSEN_WEIGHTS = {"upstream": 0.7, "supplies": 2.0}  # Their signals are zero in large suites.
+# CHOSEN: ranking traced failures. Fit the weights again after changing one of the first five.
 SPECTRUM_FLOOR, WORDS_FLOOR = 0.01, 0.1  # They keep the logarithm of a signal finite.
 LENGTH_EXPONENT = 0.25  # how much a long function's shared words are discounted
 HALF_THIN_EVIDENCE = 15  # With this many suspects and passing tests together, thinness is 0.5.
@@ -25,12 +48,12 @@ INITIALISER_ATTRIBUTES = 3  # A method that sets this many is expected to set th
 # A suspect explains a test if, for that test alone, it is within these log odds of the best.
 EXPLAINS_MARGIN, EXPLAINS_MARGIN_IF_THIN = 2.5, 0.8
 THIN_ABOVE = 0.5
+TRACED_REACH = 0.9  # The rest is for causes that no trace shows, such as tables and data files.
 NOTABLE_SIGNAL = 0.5  # From this strength, a signal is shown as a reason.
 
 # CHOSEN: ranking failures that have no trace.
 DECAY_PER_CALL, MAX_CALL_DISTANCE = 0.5, 4
 INNERMOST_FRAME = 2.0  # It outweighs any code that a test only reaches, which has at most 1.
-PRESSURE_WEIGHT, RELIEF_WEIGHT, WORD_WEIGHT = 1.0, 1.5, 3.0
 
 # CHOSEN: merging the groups of failures into one list of scores.
 FIRST_SCORE, LEAST_TOP_SCORE = 0.95, 0.9  # The best suspect of each group scores in this range.

@@ -62,6 +62,8 @@ def _untraced_groups(
 
 def _scored(group: Sequence[GroupSuspect], top: float) -> Iterator[Suspect]:
     total = sum(math.exp(each.weight - group[0].weight) for each in group)
+    is_guess = not (group[0].is_traced or group[0].is_named)
+    reach = parameters.GUESS_REACH if is_guess else parameters.TRACED_REACH
     for suspect in group:
         # The square root of the odds against the best, so that a close second is a high risk too.
         odds = math.exp((suspect.weight - group[0].weight) / 2)
@@ -72,7 +74,7 @@ def _scored(group: Sequence[GroupSuspect], top: float) -> Iterator[Suspect]:
             suspect.line,
             suspect.tests,
             suspect.reasons,
-            0.9 * odds**2 / total,
+            reach * odds**2 / total,
             suspect.is_traced,
         )
 
@@ -97,7 +99,8 @@ def _obvious_suspects(failures: Iterable[TestResult], graph: Graph) -> list[Grou
         if cause := _obvious_cause(failure, graph):
             tests[cause].append(failure.id)
     suspects = (
-        GroupSuspect(node, 0.0, line, ids, [why]) for (node, line, why), ids in tests.items()
+        GroupSuspect(node, 0.0, line, ids, [why], is_named=True)
+        for (node, line, why), ids in tests.items()
     )
     return sorted(suspects, key=lambda suspect: -len(suspect.tests))
 

@@ -90,11 +90,6 @@ def _similarities(
     return {key: score / best for key, score in scores.items()}
 
 
-def thinness(suspects: int, passing: int) -> float:
-    """How little evidence a run gives: near 1 for a few tests and functions, near 0 for many."""
-    return 1 / (1 + ((suspects + passing) / parameters.HALF_THIN_EVIDENCE) ** 2)
-
-
 def shared_words(
     nodes: Sequence[Node], failures: Sequence[TestResult], texts: SourceTexts
 ) -> dict[str, float]:
@@ -103,7 +98,7 @@ def shared_words(
     sources = [words_of(texts.of_test(failure)) for failure in failures]
     messages = [words_of(failure.message) for failure in failures]
     by_name = _similarities(titles, {node.id: words_of(node.id) for node in nodes})
-    by_body = _similarities(
-        titles + sources + messages, {node.id: texts.words(node) for node in nodes}
-    )
-    return {node.id: (by_name[node.id] + by_body[node.id]) / 2 for node in nodes}
+    bodies = {node.id: texts.words(node) for node in nodes}
+    by_title = _similarities(titles, bodies)
+    by_text = _similarities(titles + sources + messages, bodies)
+    return {key: (by_name[key] + by_title[key] + by_text[key]) / 3 for key in bodies}

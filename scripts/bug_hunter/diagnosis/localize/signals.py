@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bug_hunter.diagnosis import parameters
 from bug_hunter.diagnosis.localize.error_messages import values_that_cause
-from bug_hunter.diagnosis.localize.shared_words import SourceTexts, shared_words, thinness
+from bug_hunter.diagnosis.localize.shared_words import SourceTexts, shared_words
 from bug_hunter.diagnosis.localize.spectrum import Candidate, Spectrum, ochiai
 from bug_hunter.testing.results import TestResult, TracedFailure
 
@@ -22,21 +22,15 @@ _RETURN = re.compile(r"\breturn\b")
 
 class Signals(NamedTuple):
     spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
+    extent: float  # log of how many suspect steps it has: a fault may be in any of them
     cover: float  # the share of failing tests that ran it, with a bonus if all did
     words: float  # log of the uncommon words that it shares with the failing tests
     omission: float  # it ignores an argument that they pass, or should set a missing attribute
-    repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
-    depth: float  # log of its distance from the test
-    # These two count only where the evidence is thin.
-    upstream: float  # the same distance again, since callers only pass on a wrong result
+    raised: float  # the share of the errors that were raised in it
     supplies: float  # it returned the kind of value that caused an error elsewhere
-
-
-WEIGHTS = Signals(**parameters.FITTED_WEIGHTS, **parameters.CHOSEN_WEIGHTS)
-
-
-def weigh(signals: Signals) -> float:
-    return math.fsum(weight * value for weight, value in zip(WEIGHTS, signals, strict=True))
+    callers: float  # log of its callers: a fault in much used code would have shown before
+    repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
+    depth: float  # log of its distance from the test, since callers only pass on a wrong result
 
 
 @dataclass(frozen=True)
@@ -102,26 +96,26 @@ class FailureGroup:
 
 def measure(group: FailureGroup, candidates: Sequence[Candidate]) -> list[Signals]:
     words = shared_words([each.node for each in candidates], group.failures, group.texts)
-    thin = thinness(len(candidates), group.spectrum.traces.passing)
-    return [_measure(group, c, words[c.node.id], thin) for c in candidates]
+    return [_measure(group, each, words[each.node.id]) for each in candidates]
 
 
-def _measure(group: FailureGroup, candidate: Candidate, words: float, thin: float) -> Signals:
+def _measure(group: FailureGroup, candidate: Candidate, words: float) -> Signals:
     traced, functions, count = candidate.traced, candidate.functions, len(group.traced)
     late = sum(_best_score(candidate, trace.late) for trace in traced) / count
-    depth = math.log(max(1, min(_depth(trace, functions) for trace in traced)))
     mean_ochiai = (_step_score(group, candidate) + late + _entry_score(group, candidate)) / 3
-    floor = parameters.WORDS_FLOOR
+    steps = (score for n, score in candidate.facts.items() if group.spectrum.facts[n].is_step)
+    ends = (failure.frames[-1] for failure in group.failures if failure.frames)
     return Signals(
         spectrum=math.log(parameters.SPECTRUM_FLOOR + mean_ochiai),
+        extent=math.log(parameters.SPECTRUM_FLOOR + math.fsum(score**2 for score in steps)),
         cover=(len(traced) / count + (len(traced) == count)) / 2,
-        # In a tiny project no word is uncommon, because tests name what they call.
-        words=math.log(floor + words) * (1 - thin) + math.log(floor) * thin,
+        words=math.log(parameters.WORDS_FLOOR + words),
         omission=group.omission(candidate)[0],
+        raised=sum(map(candidate.contains, ends)) / count,
+        supplies=group.supplied(candidate),
+        callers=math.log1p(len(group.spectrum.graph.callers(candidate.node.id))),
         repeats=math.log1p(min(max(t.calls.get(f, 1) for f in functions) for t in traced)),
-        depth=depth,
-        upstream=thin * depth,
-        supplies=thin * group.supplied(candidate),
+        depth=math.log(max(1, min(_depth(trace, functions) for trace in traced))),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class GroupSuspect(NamedTuple):
     reasons: Sequence[str]
     is_traced: bool = False
     in_traceback: bool = False
+    inputs: Mapping[str, float] = {}  # of the fitted weights, for fitting them again
+    is_named: bool = False  # by the error message
 
 
 def ochiai(failing: float, passing: float, all_failing: int) -> float:
@@ -53,7 +55,7 @@ class Candidate:
 
 class Spectrum:
     def __init__(self, traces: Traces, graph: Graph) -> None:
-        self.traces = traces
+        self.traces, self.graph = traces, graph
         self.nodes = [graph.node_at(function.file, function.line) for function in traces.functions]
         callers = self._memoised_callers()
         # A memoised function runs once, but counts for every test that reaches its caller.

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bug_hunter.diagnosis import parameters
-from bug_hunter.diagnosis.localize.shared_words import SourceTexts, thinness
-from bug_hunter.diagnosis.localize.signals import FailureGroup, Signals, measure, weigh
+from bug_hunter.diagnosis.localize.shared_words import SourceTexts
+from bug_hunter.diagnosis.localize.signals import FailureGroup, Signals, measure
 from bug_hunter.diagnosis.localize.spectrum import Candidate, GroupSuspect, Spectrum
+from bug_hunter.diagnosis.localize.weighing import thinness, weigh
 from bug_hunter.graph import Graph
 from bug_hunter.testing.results import TestResult, TestRun, TracedFailure
 
@@ -28,19 +29,21 @@ def _suspect_line(group: FailureGroup, candidate: Candidate) -> int:
     return next((int(line) for line in lines if line), candidate.node.start)
 
 
-def _reasons(group: FailureGroup, candidate: Candidate, signals: Signals) -> list[str]:
-    return [f"{why[0].upper()}{why[1:]}." for why in _clauses(group, candidate, signals)]
+def _reasons(group: FailureGroup, candidate: Candidate, signals: Signals, thin: float) -> list[str]:
+    return [f"{why[0].upper()}{why[1:]}." for why in _clauses(group, candidate, signals, thin)]
 
 
-def _clauses(group: FailureGroup, candidate: Candidate, signals: Signals) -> Iterator[str]:
+def _clauses(
+    group: FailureGroup, candidate: Candidate, signals: Signals, thin: float
+) -> Iterator[str]:
     if line := _innermost_line(group, candidate):
         yield f"the error was raised on line {line}"
     if signals.omission >= parameters.NOTABLE_SIGNAL:
         yield group.omission(candidate)[1]
-    if signals.supplies >= parameters.NOTABLE_SIGNAL:
+    if thin * signals.supplies >= parameters.NOTABLE_SIGNAL:
         yield "it returned the kind of value that the error is about"
     yield _spectrum_reason(group, candidate)
-    if signals.words >= math.log(parameters.NOTABLE_SIGNAL):
+    if (1 - thin) * math.exp(signals.words) >= parameters.NOTABLE_SIGNAL:
         yield "it shares uncommon words with the failing tests"
 
 
@@ -68,7 +71,7 @@ def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[G
     """The failures in groups that each seem to have one cause, with the suspects of each."""
     if run.traces is None:
         return []
-    ranker = _TracedRanker(run, Spectrum(run.traces, graph), texts)
+    ranker = TracedRanker(run, Spectrum(run.traces, graph), texts)
     groups: list[list[GroupSuspect]] = []
     remaining = ranker.traced
     while remaining and len(groups) < MAX_GROUPS:
@@ -87,7 +90,7 @@ def traced_groups(run: TestRun, graph: Graph, texts: SourceTexts) -> list[list[G
     return groups
 
 
-class _TracedRanker:
+class TracedRanker:
     def __init__(self, run: TestRun, spectrum: Spectrum, texts: SourceTexts) -> None:
         self._spectrum = spectrum
         self._texts = texts
@@ -142,10 +145,17 @@ class _TracedRanker:
 
     def _suspects(self, group: FailureGroup) -> Iterator[GroupSuspect]:
         candidates = self._spectrum.candidates(group.traced)
+        thin = thinness(len(candidates), self._spectrum.traces.passing)
         for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
             tests = [test for each in candidate.traced for test in self._tests_of[each.test]]
-            line, why = _suspect_line(group, candidate), _reasons(group, candidate, signals)
-            yield GroupSuspect(candidate.node.id, weigh(signals), line, tests, why, is_traced=True)
+            line = _suspect_line(group, candidate)
+            why = _reasons(group, candidate, signals, thin)
+            weight, inputs = weigh(
+                signals._asdict(), parameters.TRACED_WEIGHTS, parameters.THIN_TRACED_WEIGHTS, thin
+            )
+            yield GroupSuspect(
+                candidate.node.id, weight, line, tests, why, is_traced=True, inputs=inputs
+            )
 
 
 def _test_function(trace: TracedFailure) -> str:

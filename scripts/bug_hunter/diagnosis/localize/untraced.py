@@ -4,21 +4,27 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from bug_hunter.diagnosis import parameters
-from bug_hunter.diagnosis.localize.shared_words import (
-    SourceTexts,
-    node_of_test,
-    shared_words,
-    thinness,
-)
+from bug_hunter.diagnosis.localize.shared_words import SourceTexts, node_of_test, shared_words
 from bug_hunter.diagnosis.localize.spectrum import GroupSuspect, ochiai
+from bug_hunter.diagnosis.localize.weighing import thinness, weigh
 from bug_hunter.graph import Graph, Node
 from bug_hunter.graph.graph import walk
 from bug_hunter.testing.results import TestResult
 
 # Words are compared for this many of the nodes under most pressure, and this many failures.
 MAX_COMPARED, MAX_QUERIES = 200, 30
+
+
+class GuessSignals(NamedTuple):
+    pressure: float  # log of how near it is to the failing tests and to their tracebacks
+    relief: float  # log of Ochiai's measure, over the tests that are taken to reach it
+    words: float  # the uncommon words that it shares with the failing tests
+    raised: float  # the share of the errors that were raised in it
+    size: float  # log of its lines
+    callers: float  # log of its callers
 
 
 class UntracedRanker:
@@ -39,32 +45,38 @@ class UntracedRanker:
             for identifier, weight in self._pressure_from(failure).items():
                 pressure[identifier] += weight
                 tests[identifier].append(failure.id)
-        weights = {
-            key: parameters.PRESSURE_WEIGHT * math.log(pressure[key])
-            + parameters.RELIEF_WEIGHT
-            * math.log(ochiai(len(through), self._passes[key], len(failures)))
+        relief = {
+            key: ochiai(len(through), self._passes[key], len(failures))
             for key, through in tests.items()
         }
         nodes = self._possible_causes(
-            sorted(weights, key=lambda key: (-weights[key], key)), failures
+            sorted(tests, key=lambda key: (-pressure[key] * relief[key], key)), failures
         )
         words = shared_words(nodes, failures[:MAX_QUERIES], self._texts)
-        passing = sum(result.outcome == "passed" for result in self._results)
-        word_weight = parameters.WORD_WEIGHT * (1 - thinness(len(nodes), passing))
+        thin = thinness(len(nodes), sum(result.outcome == "passed" for result in self._results))
         lines = {self._node_id(f[:2]): f.line for failure in failures for f in failure.frames}
+        raised = Counter(self._node_id(each.frames[-1][:2]) for each in failures if each.frames)
         traced = any(failure.lines for failure in failures)
-        suspects = (
-            GroupSuspect(
-                node.id,
-                weights[node.id] + word_weight * words[node.id],
-                lines.get(node.id, node.start),
-                tests[node.id],
-                [self._reason(node, node.id in lines, traced)],
-                is_traced=traced,
-                in_traceback=node.id in lines,
+        suspects = []
+        for node in nodes:
+            signals = GuessSignals(
+                pressure=math.log(pressure[node.id]),
+                relief=math.log(relief[node.id]),
+                words=words[node.id],
+                raised=raised[node.id] / len(failures),
+                size=0 if node.kind == "file" else math.log1p(node.end - node.start),
+                callers=math.log1p(len(self._graph.callers(node.id))),
             )
-            for node in nodes
-        )
+            weight, inputs = weigh(
+                signals._asdict(), parameters.GUESS_WEIGHTS, parameters.THIN_GUESS_WEIGHTS, thin
+            )
+            line, in_traceback = lines.get(node.id, node.start), node.id in lines
+            why = [self._reason(node, in_traceback, traced)]
+            suspects.append(
+                GroupSuspect(
+                    node.id, weight, line, tests[node.id], why, traced, in_traceback, inputs
+                )
+            )
         return sorted(suspects, key=lambda suspect: -suspect.weight)
 
     def _pressure_from(self, failure: TestResult) -> dict[str, float]:
