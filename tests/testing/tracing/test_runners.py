@@ -169,6 +169,15 @@ def test_a_go_test_that_panics_is_traced(repo):
     assert ([each.test for each in run.traces.failures], run.traces.passing) == (["m::TestA"], 1)
 
 
+def test_a_go_subtest_that_panics_stands_for_its_parent(repo):
+    installed("go")
+    repo.write({"go.mod": "module m\ngo 1.20\n", "shop_test.go": TEST_GO})
+    repo.write({"shop.go": SHOP_GO.replace("return sum\n", "return 1 / (sum - 200)\n")})
+    first = localize(record(repo.path, ["go", "test"]), load_graph(repo.path))[0]
+    assert (first.node_id, first.line, first.is_traced) == ("shop.go::discount", 5, True)
+    assert first.tests == ["m::TestBaskets/of_(200)", "m::TestBaskets"]
+
+
 def test_cargo_gives_a_result_for_each_test(repo, capfd):
     installed("cargo")
     source = "#[test]\nfn good() {}\n#[test]\nfn bad() { assert_eq!(1, 2); }\n"

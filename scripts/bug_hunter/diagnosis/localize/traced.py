@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bug_hunter.diagnosis import parameters
 from bug_hunter.diagnosis.localize.shared_words import SourceTexts
@@ -101,6 +102,14 @@ class TracedRanker:
             if trace.test in self._failures and spectrum.ran_project_code(trace)
         ]
         self._tests_of = _represented_tests(self.traced, self._failures)
+        untraced = {
+            test: each for test, each in self._failures.items() if test not in self._tests_of
+        }
+        for test in [trace.test for trace in self.traced]:
+            for parent in filter(None, map(untraced.get, _parents(test))):
+                self._tests_of[test].append(parent.id)
+                if not self._failures[test].message:  # Go reports a panic under the parent.
+                    self._failures[test] = replace(parent, id=test)
         self._ranked: dict[tuple[str, ...], list[GroupSuspect]] = {}
 
     def rank(self, traced: Sequence[TracedFailure]) -> list[GroupSuspect]:
@@ -147,7 +156,7 @@ class TracedRanker:
         candidates = self._spectrum.candidates(group.traced)
         thin = thinness(len(candidates), self._spectrum.traces.passing)
         for candidate, signals in zip(candidates, measure(group, candidates), strict=True):
-            tests = [test for each in candidate.traced for test in self._tests_of[each.test]]
+            tests = list(dict.fromkeys(t for c in candidate.traced for t in self._tests_of[c.test]))
             line = _suspect_line(group, candidate)
             why = _reasons(group, candidate, signals, thin)
             weight, inputs = weigh(
@@ -160,6 +169,12 @@ class TracedRanker:
 
 def _test_function(trace: TracedFailure) -> str:
     return trace.test.partition("[")[0]
+
+
+def _parents(test: str) -> Iterator[str]:
+    """The Go tests that fail along with this subtest, innermost first."""
+    while "::" in (test := test.rpartition("/")[0]):
+        yield test
 
 
 def _represented_tests(

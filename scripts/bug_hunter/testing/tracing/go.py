@@ -44,7 +44,8 @@ def trace(
     for package in packages:
         with processes.scratch_folder() as scratch:
             failed = [each for each in failing if _package(each) == package]
-            panicked = any("panic: " in each.message + each.output for each in failed)
+            own = (each for each in results if _package(each) == package)
+            panicked = any("panic: " in each.message + each.output for each in own)
             program = _Program(launch, package, scratch, recovers=panicked)
             limit = MOST_TESTS_WITH_MAIN if program.has_main else budget // len(packages)
             passed = [each for each in passing if _package(each) == package]
