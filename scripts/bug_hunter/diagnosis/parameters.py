@@ -8,25 +8,25 @@ from bug_hunter.memory.events import DAY
 
 # FITTED on real faults. The weights are log odds, for each of `Signals` and of `GuessSignals`.
 TRACED_WEIGHTS = {
-    "spectrum": 1.0,
-    "extent": 0.8,
-    "cover": 3.5,
-    "words": 2.5,
-    "omission": 2.0,
-    "raised": 2.0,
-    "callers": -0.5,
-    "repeats": 0.0,
-    "depth": 0.3,
+    "spectrum": 1.5,
+    "extent": 0.7,
+    "cover": 4.1,
+    "words": 2.0,
+    "omission": 4.6,
+    "raised": 0.9,
+    "callers": -0.4,
+    "repeats": -0.1,
+    "depth": 0.4,
 }
 GUESS_WEIGHTS = {
-    "pressure": 0.7,
+    "pressure": 0.6,
     "relief": 0.6,
-    "words": 4.8,
-    "raised": 2.0,
-    "size": 0.5,
+    "words": 4.3,
+    "raised": 0.5,
+    "size": 0.6,
     "callers": -0.6,
 }
-GUESS_REACH = 0.7  # how often the cause is among the suspects at all, without a trace
+GUESS_REACH = 0.65  # how often the cause is among the suspects at all, without a trace
 
 # CHOSEN: the weights for a tiny project, where a test's words only name the function that it calls.
 # They take over as the evidence gets thin.
