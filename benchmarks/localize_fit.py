@@ -169,9 +169,9 @@ def report(title: str, rankings: Sequence[tuple[Case, Ranking]]) -> None:
         print(f"{name:24} count   said     right")
         pairs = [pair for _, each in rankings for pair in each[:cut]]
         for place, least in enumerate((0, *BIN_EDGES)):
-            if own := [pair for pair in pairs if bisect_right(BIN_EDGES, pair[0]) == place]:
-                said, right = map(fmean, zip(*own, strict=True))
-                print(f"  from {least:<17.0%} {len(own):5} {said:6.0%} {right:9.0%}")
+            if near := [pair for pair in pairs if bisect_right(BIN_EDGES, pair[0]) == place]:
+                said, right = map(fmean, zip(*near, strict=True))
+                print(f"  from {least:<17.0%} {len(near):5} {said:6.0%} {right:9.0%}")
 
 
 def main() -> None:
