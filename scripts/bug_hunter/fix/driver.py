@@ -66,8 +66,10 @@ def _take_step(job: Job, backend: Backend, watch: "CheckoutWatch | None") -> Non
                 if watch:
                     watch.require_unchanged()
     except AgentError as error:
+        if error.status == "missing":  # a review's calling agent has yet to answer
+            raise
         if error.status != "unusable" or reply_schema(step).get("required"):
-            is_final = error.status in ("timeout", "over_budget", "missing")
+            is_final = error.status in ("timeout", "over_budget")
             steps.decide(job, GateResult({}, [f"the agent: {error.reason}"], is_outage=is_final))
             return
         answer = {}  # this gate needs nothing from the answer

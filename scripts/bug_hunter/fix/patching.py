@@ -87,8 +87,6 @@ def _with_patch(project: ScratchProject, item: VerdictItem, earlier: Sequence[st
             steps.submit(job, {})
         if case.status not in ("fixed", "unverified") or not case.commit:
             reasons = case.rulings[-1]["reasons"] or ["no model was named to write one"]
-            if reasons[0].endswith(WAITING):
-                raise IncompleteError(WAITING)
             return {**proof, "fix": TestedFix(status="failed", reason="; ".join(reasons))}
         frozen = case.evidence["reproduce"]["reproduction_commit"]
         fix = _what_was_tested(job)

@@ -170,9 +170,11 @@ def _compact(view: ReportView, report: str, limit: int, tasks: Tasks) -> Reviewe
     if max(len(view.accepted), len(view.disputed)) > limit:
         notes.append(f"Only the first {limit} are listed. The report has them all.")
     sentences = [view.scope, view.headline, view.gate_line, view.spent_line]
+    if tasks["tasks"]:
+        sentences = ["Not finished: have the tasks answered. So far:", view.headline]
     return {
         **tasks,
-        "status": view.status,
+        "status": "incomplete" if tasks["tasks"] else view.status,
         "summary": " ".join(filter(None, sentences)),
         "accepted": [_bug(entry) for entry in view.accepted[:limit]],
         "disputed": [_bug(entry) for entry in view.disputed[:limit]],
@@ -190,7 +192,7 @@ def _bug(entry: Entry) -> Bug:
     if entry.proof:
         tests = some_of(entry.item["proof"]["tests"], _FILES_NAMED)
         proof = " ".join(
-            [f"{entry.proof.title}, {tests}.", entry.proof.reason, *entry.proof.caveats]
+            [f"{entry.proof.title}, {tests}:", entry.proof.reason, *entry.proof.caveats]
         )
     return {
         "id": entry.id,
