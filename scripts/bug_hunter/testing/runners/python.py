@@ -226,9 +226,9 @@ def _python_with_pytest(root: Path, home: str, probe: Probe) -> str:
 
 def _in_project(words: list[str], root: Path, home: str) -> list[str]:
     """A plain `uv run` only finds the project's environment, and that lies in the original."""
-    if words[:2] != ["uv", "run"]:
+    if not re.fullmatch(r"(?:uv|poetry|pdm|pipenv) run \S+", " ".join(words[:3])):
         return words
-    program, *rest = without_options(words[2:], "--frozen|--locked|--no-sync")
+    program, *rest = without_options(words[2:], "--frozen|--locked|--no-sync") or words
     found = (each / SCRIPTS / program for each in virtual_environments(root / home, root))
     return next(([str(path), *rest] for path in found if path.exists()), words)
 
