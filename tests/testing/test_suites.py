@@ -185,9 +185,7 @@ def test_a_failure_says_how_it_came_about(repo, project):
 
 @pytest.mark.clients
 def test_a_test_that_never_ends_is_a_hang(repo, project):
-    suites = suites_of(repo)
-    suites.run_tests(repo.path, [project.bad])  # so that it is built
-    (result,) = suites.run_tests(repo.path, [project.hang], seconds=6).values()
+    (result,) = suites_of(repo).run_tests(repo.path, [project.hang], seconds=6).values()
     assert (result.outcome, result.cause, result.file) == ("failed", "hang", project.file)
 
 

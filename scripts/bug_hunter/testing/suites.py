@@ -187,9 +187,10 @@ class Suites:
         recorder: Recorder | None,
     ) -> Results:
         """A hang, a crash or a failed build is a result of the tests that were asked for."""
+        runner = RUNNERS[suite.runner]
         if seconds is not None:
             suite = suite._replace(timeout=seconds)
-        elif RUNNERS[suite.runner].has_test_files:
+        elif runner.has_test_files or (runner.family and choices[0].name):
             suite = suite.within(self._file_seconds)
         try:
             results = self._run(folder, suite, choices, recorder)

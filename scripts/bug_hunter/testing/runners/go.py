@@ -1,5 +1,6 @@
 """`go test`, read from its JSON events."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -60,6 +61,8 @@ class GoTest(Runner):
 
     def run(self, call: Invocation) -> Iterable[TestResult]:
         go, test, *rest = self.select(call.command, call.home, call.choices)
+        if call.choices:  # the run itself reports what does not compile
+            call.compile([go, test, "-c", "-o", os.devnull, *rest])
         done = call.execute([go, test, "-json", "-count=1", *rest])
         return call.checked(done, _results(f"{done.stdout}\n{done.stderr}", call.project_files))
 

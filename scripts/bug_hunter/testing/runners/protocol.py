@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Protocol
 
@@ -94,6 +94,11 @@ class Invocation:
         if not isinstance(command, str):
             command = [installed(command[0], env), *command[1:]]
         return self.start(command, cwd=self.home, timeout=self.suite.timeout, env=env)
+
+    def compile(self, command: processes.Command) -> processes.Finished:
+        """Under the limit for chosen tests, a first build would look like a hang."""
+        patient = self.suite._replace(timeout=max(self.suite.timeout, DEFAULT_TIMEOUT_SECONDS))
+        return replace(self, suite=patient).execute(command)
 
     def checked(self, done: processes.Finished, results: Iterable[TestResult]) -> list[TestResult]:
         """A command that failed while none of its tests did has not reported everything."""

@@ -225,7 +225,7 @@ def _python_with_pytest(root: Path, home: str, probe: Probe) -> str:
 
 
 def _in_project(words: list[str], root: Path, home: str) -> list[str]:
-    """A plain `uv run` only finds the project's environment, and that lies in the original."""
+    """`uv run` and its like only find the project's environment, which lies in the original."""
     if not re.fullmatch(r"(?:uv|poetry|pdm|pipenv) run \S+", " ".join(words[:3])):
         return words
     program, *rest = without_options(words[2:], "--frozen|--locked|--no-sync") or words

@@ -98,6 +98,10 @@ class Cargo(Runner):
     def run(self, call: Invocation) -> Iterable[TestResult]:
         cargo, *words = self.select(call.command, call.home, call.choices)
         at = words.index("test") + 1
+        if call.choices:
+            built = call.compile([cargo, *words[:at], "--no-run", *words[at:]])
+            if built.status != 0:
+                raise call.not_loaded(built)
         # Cargo names each target on stderr and its tests on stdout, so the two are joined.
         line = shell_line([installed(cargo, call.env), *words[:at], *_FLAGS, *words[at:]]) + " 2>&1"
         # On one thread, a test is named when it starts, so that a hang can be placed.
