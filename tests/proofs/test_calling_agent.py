@@ -104,6 +104,7 @@ def test_an_unproven_finding_is_debated_and_a_new_review_asks_for_its_proof_agai
     assert agent.review(*PROVING, claims=critical) == (4, ["prove"])
 
 
+@pytest.mark.clients
 def test_a_probe_is_handed_out_beside_the_proofs_and_its_finding_is_added_once(agent):
     assert agent.review(*PROVING, "--effort", "high") == (4, ["probe", "prove"])
     probe, prove = agent.tasks
@@ -115,6 +116,7 @@ def test_a_probe_is_handed_out_beside_the_proofs_and_its_finding_is_added_once(a
     assert sorted(outcomes) == ["not_reproduced", "regression"]
 
 
+@pytest.mark.clients
 def test_a_fix_goes_through_its_steps_and_leaves_the_checkout_alone(agent):
     assert agent.review("--fix", "--disposable-machine") == (4, ["prove"])
     reply(agent.tasks[0], ADDS_UP, tests=["tests/check.sh"], evidence="It is 1.")
