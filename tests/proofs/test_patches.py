@@ -83,6 +83,7 @@ def test_a_fix_that_guts_the_proof_is_no_patch(repo, model, capsys):
     assert (status, fix["status"], "patch" in fix) == (4, "failed", False)
     assert apply(repo, "BUG-001") == 2
     assert "has no tested patch" in capsys.readouterr().err
+    assert prove(repo, asked)[0] == 0
 
 
 def test_patches_for_neighbouring_lines_are_applied_one_after_the_other(repo, model):

@@ -23,6 +23,9 @@ def earlier_proofs(root: Path, verdict: Verdict) -> Earlier:
     if not folder.is_dir() or not (path := folder / _file_name(root)).exists():
         return Earlier({}, [])
     then, now = all_items(load_verdict(path)), all_items(verdict)
+    for proof in (item["proof"] for item in then):
+        if "fix" in proof and proof["fix"]["status"] == "failed":
+            del proof["fix"]  # or a review that asks for no patch would be incomplete for it
     pairs = match([record_of(item, "") for item in then], [record_of(item, "") for item in now])
     return Earlier(
         {now[new]["bucket_id"]: then[old] for old, new in pairs.items()},
