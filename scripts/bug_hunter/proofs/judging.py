@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,7 @@ from bug_hunter.testing.runners.protocol import SuiteError
 RUNS = 3  # on each side
 _LONGEST_OUTPUT = 3000
 _MOST_OWN_TESTS = 200
+_SLOWDOWN, _LEAST_SECONDS = 4, 20.0
 # What differs between two runs of one failure: line numbers, addresses, times and scratch files.
 _INCIDENTAL = re.compile(r":\d+|line \d+|0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|/tmp/\S+")
 _TEXT_TOOLS = re.compile(r"\b(?:[ef]?grep|rg|awk|sed|cmp|diff|cat|head|tail|wc|\w+sum)\b")
@@ -90,15 +92,16 @@ class Judge:
         files = [path for suite in suites if suite.runner != "status" for path in suites[suite]]
         if not files:
             return OwnTests([], [])
+        trial.show({}, build)
+        began = time.monotonic()
+        after = trial.run(files)
+        # A test that comes with the cure of a hang must not cost the whole time limit.
+        limit = min(project.timeout, max(_LEAST_SECONDS, _SLOWDOWN * (time.monotonic() - began)))
         trial.show({**project.base, **tests}, build)
-        before, graph = trial.run(files), trial.graph
-        if all(result.outcome != "failed" for result in before.values()):
-            return OwnTests([], [])
+        before, graph = trial.run(files, limit), trial.graph
         ran = [
             r for r in before.values() if r.outcome == "failed" and not flaw_in_failure(r, graph)
         ]
-        trial.show({}, build)
-        after = trial.run(files)
         new = [test for test in after if passes(test, after) and not passes(test, before)]
         return OwnTests(new[:_MOST_OWN_TESTS], [result for result in ran if result.id in new])
 

@@ -55,8 +55,8 @@ class Trial:
     def graph(self) -> Graph:
         return self._project.graph.of_copy(self.folder, {*self._project.head, *self._shown})
 
-    def run(self, tests: Sequence[str]) -> Results:
-        return self._suites(tests).run_tests(self.folder, tests)
+    def run(self, tests: Sequence[str], seconds: float | None = None) -> Results:
+        return self._suites(tests).run_tests(self.folder, tests, seconds=seconds)
 
     def trace(self, tests: Sequence[str]) -> tuple[TestRun, list[str]]:
         """A run that also records what the tests executed, and the files that they altered."""
