@@ -152,6 +152,12 @@ def test_a_difference_that_the_changes_own_test_asks_for_is_intended(repo, model
     assert proof["quote"].endswith("assert total([1, 2]) == 1")
 
 
+def test_a_test_that_the_change_weakened_shows_no_intention(repo, model):
+    old, bent = PYTEST + "    assert total([4]) == 4\n", PYTEST.replace("== 3", "< 3")
+    break_total(repo, {"tests/test_cart.py": old}, {"tests/test_cart.py": bent})
+    assert outcome_of(repo, model(answer(ADDS_UP)))[1]["outcome"] == "regression"
+
+
 @pytest.mark.parametrize(
     ("quote", "outcome"),
     [("The last price is the\ntip", "intended"), ("Nobody wrote this down", "not_reproduced")],

@@ -102,8 +102,20 @@ class Judge:
         ran = [
             r for r in before.values() if r.outcome == "failed" and not flaw_in_failure(r, graph)
         ]
-        new = [test for test in after if passes(test, after) and not passes(test, before)]
+        bent = {result.id for result in ran if self._was_weakened(result)}
+        new = [t for t in after if passes(t, after) and not passes(t, before) and t not in bent]
         return OwnTests(new[:_MOST_OWN_TESTS], [result for result in ran if result.id in new])
+
+    def _was_weakened(self, test: TestResult) -> bool:
+        """A test that lost a check where it now differs may have been bent to fit the bug."""
+        file = self._project.change.by_path.get(test.file)
+        failing = {frame.line for frame in test.frames if frame.file == test.file}
+        for hunk in file.parts[-1].hunks if file else ():
+            lines = hunk.lines()
+            checks = [each for each in lines if _CHECK.search(each.text.decode(errors="replace"))]
+            if any(each.new in failing for each in lines):
+                return sum(not each.new for each in checks) > sum(not each.old for each in checks)
+        return False
 
 
 class _Case:

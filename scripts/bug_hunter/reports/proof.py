@@ -1,5 +1,6 @@
 """A proof, as the sentences and blocks that all report formats show."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,6 +18,7 @@ _LONGEST_SENTENCE = 600
 _LONGEST_REASON = 300
 _MOST_NAMES = 4
 _MOST_TEST_FILES = 5
+_ERROR = re.compile(r"E  |\s*[\w.]*(?:Error|Exception)\b|panic:")
 _UNPROVEN = {
     "intended": "looks intended",
     "not_reproduced": "not reproduced",
@@ -41,14 +43,18 @@ class Block(NamedTuple):
         return f"{self.title}: {self.name or self.note}".rstrip()
 
     def shortened(self, most_lines: int, most_characters: int) -> "Block":
-        """A run keeps both ends of its output, as runners differ in where they put the cause."""
+        """A run keeps the start of its output, and what follows from the error on."""
         lines = self.text.split("\n")
         if len(self.text) <= most_characters and len(lines) <= most_lines + 1:
             return self
         share = 3 if self.kind == "run" else 1
         start = _leading(lines, most_lines // share, most_characters // share)
         room = most_lines - len(start), most_characters - sum(len(line) + 1 for line in start)
-        end = _leading(lines[len(start) :][::-1], *room)[::-1] if self.kind == "run" else []
+        rest = lines[len(start) :] if self.kind == "run" else []
+        end = _leading(rest[::-1], *room)[::-1]
+        errors = [number for number, line in enumerate(rest) if _ERROR.match(line)]
+        if errors and not any(map(_ERROR.match, [*start, *end])):
+            end = _leading(rest[errors[0] :], *room)
         if not (start or end):
             return self._replace(text=f"{self.text[:most_characters]}…")
         gap = f"… {plural(len(lines) - len(start) - len(end), 'line')} left out"
