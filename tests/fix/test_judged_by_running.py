@@ -102,6 +102,14 @@ def test_what_maintainers_write_passes(fix, edit):
 
 
 @slow
+def test_a_row_of_shared_cases_is_run_by_the_tests_that_import_it(fix):
+    table = OLD.replace("[(2, 4)]", "ROWS").replace("import sys", "from test_rows import ROWS")
+    files = {TESTS: table, "test_rows.py": "ROWS = [(2, 4)]\n"}
+    row = fix({"edit": [["test_rows.py", "]", ", (3, 6)]"]]}, {"edit": [FIX]}, files)
+    assert row["status"] == "fixed", fix.said
+
+
+@slow
 def test_a_flake_beside_the_reproduction_is_not_blamed_on_the_fix(fix, tmp_path):
     once = f"""
 def test_flake():

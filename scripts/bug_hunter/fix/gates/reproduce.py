@@ -21,6 +21,8 @@ from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.redaction.paths import read_inside
+from bug_hunter.graph.model import file_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure
@@ -102,9 +104,13 @@ def gate(job: Job, answer: Json) -> GateResult:
 
 
 def _files_to_run(job: Job, commit: str, named: Sequence[str], edited: Sequence[str]) -> list[str]:
-    """Test data that was changed alone stands for the tests of the nearest folder above it."""
+    """Shared cases stand for the tests that import them, and data for those of its folder."""
     present, suites = commits.files_in(job.root, commit), job.suites
     files = {*edited, *(test.partition("::")[0] for test in named)}.intersection(present)
+    if files and not named:
+        graph = load_graph(job.trial.at(commit))
+        users = {file_of(user) for path in files for user in graph.callers(path)}
+        files = files.union(*suites.for_files(job.worktree, filter(is_test, users)).values())
     if not suites.for_files(job.worktree, files):
         for folder in (up for path in edited[:1] for up in PurePosixPath(path).parents):
             beside = (path for path in present if PurePosixPath(path).parent == folder)
