@@ -99,9 +99,11 @@ def for_people(summary: Summary, terminal: Terminal) -> str:
     for conflict in summary["conflicts"]:
         warning = f"{', '.join(conflict['issues'])} change the same file, {conflict['file']}"
         lines.append(terminal.paint(f"{warning}: test them together before you merge.", "yellow"))
-    if any(row["status"] in ("checkpoint", "unverified") for row in rows):
+    if stopped := [row for row in rows if row["status"] in ("checkpoint", "unverified")]:
         again = f"bug-hunter fix --batch-id {shlex.quote(summary['batch_id'])} --retry"
-        lines.append(terminal.paint(f"To go on, after any edits of your own: {again}"))
+        is_asked = all(row.get("approval") for row in stopped)
+        how = "To decline, edit the worktree" if is_asked else "To go on, make any edits of yours"
+        lines.append(terminal.paint(f"{how} and run: {again}"))
     fixed = sum(row["status"] == "fixed" for row in rows)
     lines.append(terminal.paint(f"{fixed} of {len(rows)} fixed. Nothing was pushed.", "bold"))
     return inert("\n".join(["", *lines, ""]))

@@ -20,9 +20,9 @@ from bug_hunter.fix.memory_updates import suspects_of
 from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.graph import Graph, load_graph
-from bug_hunter.redaction.paths import read_inside
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages.test_code import is_test
+from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure

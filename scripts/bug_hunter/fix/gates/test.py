@@ -282,8 +282,11 @@ class _Prover:
             )
             for test in list(broken):
                 if passes(test, final) or (is_loaded and self._was_removed(test, final)):
+                    is_told = test.partition("[")[0] in {t.partition("[")[0] for t in self._broken}
                     self._broken.append(test)
                     del broken[test]
+                    if is_told:  # with other parameters
+                        continue
                     edit = "changes" if passes(test, final) else "removes or renames"
                     outcome = describe_outcome(test, after, in_short=True)
                     self.pinning.append(f"the fix {edit} {test}. As it was, that test {outcome}")
