@@ -30,10 +30,13 @@ def run_checks(job: Job, checks: Sequence[Check], captured: str) -> CheckOutcome
     """`captured` is the commit that holds the worktree's files."""
     records, problems, never_ran = list[Json](), list[str](), False
     needs_copy = bool(encrypted_files(job.root))  # the agent's worktree lacks those
+    start = job.case.base
+    if job.case.is_given_test:  # the fix is not to blame for how its test was written
+        start = job.case.evidence["reproduce"]["reproduction_commit"]
 
     def on_both_sides(check: Check) -> tuple[CheckResult | None, CheckResult]:
         after = _run(job, check, job.trial.at(captured) if needs_copy else job.worktree)
-        return None if after.passed else _run(job, check, job.trial.at(job.case.base)), after
+        return None if after.passed else _run(job, check, job.trial.at(start)), after
 
     def hidden_failures(check: Check) -> Iterator[str]:
         """In `a && b`, an old failure of `a` keeps `b` from running."""
