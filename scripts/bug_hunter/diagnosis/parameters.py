@@ -9,7 +9,9 @@ from bug_hunter.memory.events import DAY
 # FITTED on real faults. The weights are log odds, for each of `Signals` and of `GuessSignals`.
 TRACED_WEIGHTS = {
     "spectrum": 1.5,
-    "extent": 0.7,
+    "entry": 1.0,
+    "unusual": 0.7,
+    "trivial": -1.7,
     "cover": 4.1,
     "words": 2.0,
     "omission": 4.6,
@@ -40,8 +42,9 @@ THIN_TRACED_WEIGHTS = {
 }
 THIN_GUESS_WEIGHTS = {"pressure": 1.0, "relief": 1.5}
 
-# CHOSEN: ranking traced failures. Fit the weights again after changing one of the first five.
+# CHOSEN: ranking traced failures. Fit the weights again after changing one of the first six.
 SPECTRUM_FLOOR, WORDS_FLOOR = 0.01, 0.1  # They keep the logarithm of a signal finite.
+UNUSUAL_STEP = 1.3  # A step is unusual from this multiple of the measure of its function's entry.
 LENGTH_EXPONENT = 0.25  # how much a long function's shared words are discounted
 HALF_THIN_EVIDENCE = 15  # With this many suspects and passing tests together, thinness is 0.5.
 INITIALISER_ATTRIBUTES = 3  # A method that sets this many is expected to set them all.

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
 _ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
 _DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
+_CODE_LINE = re.compile(r"^[ \t]*(?!#|//|/?\*)\S.+\S", re.MULTILINE)  # not a comment or a brace
 _STOP_WORDS = {
     *(word.lower() for word in keyword.kwlist),
     *("an", "assertion", "cls", "error", "it", "of", "py", "pytest", "self", "src"),
@@ -54,6 +55,10 @@ class SourceTexts:
         if node.id not in self._words:
             self._words[node.id] = words_of(_DOCSTRING.sub("", self.of(node)))
         return self._words[node.id]
+
+    def is_one_liner(self, node: Node) -> bool:
+        """Whether it has at most a signature and one more line of code."""
+        return len(_CODE_LINE.findall(_DOCSTRING.sub("", self.of(node)))) <= 2
 
     def of_test(self, result: TestResult) -> str:
         node = node_of_test(result, self._graph)

@@ -22,11 +22,13 @@ _RETURN = re.compile(r"\breturn\b")
 
 class Signals(NamedTuple):
     spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
-    extent: float  # log of how many suspect steps it has: a fault may be in any of them
+    entry: float  # log of Ochiai's measure for its entry alone
+    unusual: float  # log of how many of its steps are clearly more suspect than its entry
+    trivial: float  # it has one line of code, which leaves little to get wrong
     cover: float  # the share of failing tests that ran it, with a bonus if all did
     words: float  # log of the uncommon words that it shares with the failing tests
     omission: float  # it ignores an argument that they pass, or should set a missing attribute
-    raised: float  # the share of the errors that were raised in it
+    raised: float  # the share of the errors that were raised in it, other than missing attributes
     supplies: float  # it returned the kind of value that caused an error elsewhere
     callers: float  # log of its callers: a fault in much used code would have shown before
     repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
@@ -102,12 +104,17 @@ def measure(group: FailureGroup, candidates: Sequence[Candidate]) -> list[Signal
 def _measure(group: FailureGroup, candidate: Candidate, words: float) -> Signals:
     traced, functions, count = candidate.traced, candidate.functions, len(group.traced)
     late = sum(_best_score(candidate, trace.late) for trace in traced) / count
-    mean_ochiai = (_step_score(group, candidate) + late + _entry_score(group, candidate)) / 3
+    entry = _entry_score(group, candidate)
+    mean_ochiai = (_step_score(group, candidate) + late + entry) / 3
     steps = (score for n, score in candidate.facts.items() if group.spectrum.facts[n].is_step)
-    ends = (failure.frames[-1] for failure in group.failures if failure.frames)
+    ends = (
+        f.frames[-1] for f in group.failures if f.frames and not _NO_ATTRIBUTE.search(f.message)
+    )
     return Signals(
         spectrum=math.log(parameters.SPECTRUM_FLOOR + mean_ochiai),
-        extent=math.log(parameters.SPECTRUM_FLOOR + math.fsum(score**2 for score in steps)),
+        entry=math.log(parameters.SPECTRUM_FLOOR + entry),
+        unusual=math.log1p(sum(score > parameters.UNUSUAL_STEP * entry for score in steps)),
+        trivial=group.texts.is_one_liner(candidate.node),
         cover=(len(traced) / count + (len(traced) == count)) / 2,
         words=math.log(parameters.WORDS_FLOOR + words),
         omission=group.omission(candidate)[0],
