@@ -99,6 +99,18 @@ def test_typescript_is_traced_through_an_npm_script(repo, capfd, script, imports
     assert ".report" not in printed
 
 
+def test_plain_javascript_is_traced_under_nodes_own_runner(repo):
+    installed("node")
+    prices = re.sub(r"(?s)interface.*?}|: (?:number|Item\[\])", "", PRICES)
+    head = f'{JAVASCRIPT["node"][1]}\nimport assert from "node:assert";\n'
+    head += 'import { total } from "./prices.mjs";\n'
+    repo.write({"prices.mjs": prices, "prices.test.mjs": head + CASES})
+    run = record(repo.path, ["node", "--test"])
+    assert [each.id for each in run.failures] == ["prices.test.mjs::baskets > large"]
+    assert run.traces.passing
+    assert first_suspect(run, repo)[0] == "prices.mjs::discount"
+
+
 SHOP_GO = """\
 package shop
 

@@ -2,7 +2,7 @@
 "use strict";
 const { announce, plan, report, without } = require("./channel.cjs");
 
-const REPORTER = "junit";
+const REPORTER = require("node:url").pathToFileURL(require.resolve("../reporters/node.cjs")).href;
 
 /** Node wants a destination for each reporter, and has a default only where none is named. */
 function usualReporter() {
