@@ -11,6 +11,8 @@ const MAP_COMMENT = "//# sourceMappingURL=";
 // What a transform writes for each export. It runs on every use of the name.
 const EXPORT_GETTER =
   /^(get\s*\(\)|function\s*(get)?\s*\(\)|\(\)\s*=>)[\s{]*(try\s*\{\s*)?(return\s)?[\w$.]+[\s;}]*(catch[\s{}]*)?$/;
+// Without its map, the lines of a built file mean nothing.
+const EMPTY_MAP = { findEntry: () => ({}) };
 const BETWEEN_STATEMENTS = /[\s{};]/;
 
 function pathOf(url) {
@@ -31,7 +33,7 @@ function ownFile(file) {
 /** The script's source map, and the folder that its sources are named from. */
 function readMap(file, text) {
   const at = text.lastIndexOf(MAP_COMMENT);
-  if (at < 0) return [];
+  if (at < 0) return text.includes("__vite_ssr_exports__") ? [EMPTY_MAP] : [];
   const [address] = text.slice(at + MAP_COMMENT.length).split(/\s/, 1);
   const isInline = address.startsWith("data:");
   const home = isInline ? file : path.resolve(path.dirname(file), address);
@@ -40,7 +42,7 @@ function readMap(file, text) {
     const payload = JSON.parse(json);
     return [new SourceMap(payload), path.resolve(path.dirname(home), payload.sourceRoot ?? "")];
   } catch {
-    return [{ findEntry: () => ({}) }]; // Without its map, a built file's lines mean nothing.
+    return [EMPTY_MAP];
   }
 }
 

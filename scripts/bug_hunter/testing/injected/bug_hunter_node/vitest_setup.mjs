@@ -2,6 +2,10 @@
 import { runInThisContext } from "node:vm";
 import { afterEach, beforeEach, expect } from "vitest";
 
+// From version 5, vitest puts source maps into the code only for a debugger.
+const inspector = globalThis.__vitest_worker__?.config.inspector;
+if (inspector) inspector.openInMainProcess = true;
+
 const coverage = runInThisContext('globalThis[Symbol.for("bug-hunter")]');
 const tracer = coverage.forFile(expect.getState().testPath);
 
