@@ -145,6 +145,28 @@ def test_unittest_is_recorded_and_traced_with_its_output_unchanged(repo, capfd):
     assert capfd.readouterr().err.partition("\nRan ")[0] == plain.stderr.partition("\nRan ")[0]
 
 
+TRIAL_TESTS = """\
+from twisted.trial.unittest import TestCase
+from shop import total
+
+class Totals(TestCase):
+    def test_two(self):
+        self.assertEqual(total([1, 3]), 2)
+
+    def test_none(self):
+        total([])
+"""
+
+
+@pytest.mark.parametrize("runner", ["unittest", "twisted.trial"])
+def test_a_twisted_test_that_fails_still_fails(repo, runner):
+    repo.write({"shop.py": SHOP, "test_shop.py": TRIAL_TESTS})
+    run = record(repo.path, [sys.executable, "-m", runner, "test_shop"])
+    outcomes = [by_name(run)[name].outcome for name in ("test_two", "test_none")]
+    assert (outcomes, run.exit_status) == (["passed", "failed"], 1)
+    assert by_name(run)["test_none"].frames[-1] == Frame("shop.py", 2, "total")
+
+
 @pytest.mark.parametrize("is_current", [True, False])
 def test_an_installed_copy_is_the_projects_code_if_it_has_the_same_text(repo, is_current):
     installed = ".tox/py/lib/site-packages"

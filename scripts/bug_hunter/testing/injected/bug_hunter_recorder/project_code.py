@@ -90,13 +90,17 @@ class ProjectCode:
         files = (vars(module).get("__file__") for module in modules)
         return [*filter(None, (self.relative(file) for file in files if isinstance(file, str)))]
 
-    def frames(self, error: BaseException) -> list[list[Any]]:
-        """The project's frames, innermost last. An original cause counts as deeper."""
+    def frames(self, error: BaseException, trace: Any = None) -> list[list[Any]]:
+        """The project's frames, innermost last. An original cause counts as deeper.
+
+        Django and Twisted keep an error's `trace` apart from it, and Twisted's is an imitation.
+        """
         found: list[list[Any]] = []
         for link in _chain(error):
+            own = trace if trace and link is error else link.__traceback__
             places = [
                 (self.source_of(frame.f_code), line, frame.f_code.co_name)
-                for frame, line in traceback.walk_tb(link.__traceback__)
+                for frame, line in traceback.walk_tb(own)
             ]
             if isinstance(link, SyntaxError) and link.filename:
                 places.append((self.relative(link.filename), link.lineno or 1, "<module>"))

@@ -56,9 +56,9 @@ def identify(test: Any, project: ProjectCode) -> Event:
     return {"id": f"{file}::{inside}" if file else name, "file": file}
 
 
-def _failure(error: BaseException, project: ProjectCode) -> Event:
-    lines = traceback.format_exception(type(error), error, error.__traceback__)
-    details = {"message": describe(error), "frames": project.frames(error)}
+def _failure(error: BaseException, project: ProjectCode, trace: Any = None) -> Event:
+    lines = traceback.format_exception(type(error), error, trace or error.__traceback__)
+    details = {"message": describe(error), "frames": project.frames(error, trace)}
     return {"outcome": "failed", "output": "".join(lines), **details}
 
 
@@ -181,9 +181,10 @@ class _Observer:
     def watch(self, result: Any) -> None:
         for name, listener in self._listeners.items():
 
-            def both(original: Any, *args: Any, _listener: Any = listener) -> Any:
+            def both(original: Any, *args: Any, _listener: Any = listener, **options: Any) -> Any:
+                returned = original(*args, **options)  # First, so that we cannot cost it a failure.
                 _listener(*args)
-                return original(*args)
+                return returned
 
             if hasattr(result, name):
                 _wrap(result, name, both)
@@ -215,13 +216,15 @@ class _Observer:
         elif self._open["outcome"] != "failed":
             self._open.update(details)
 
-    def _skip(self, test: Any, _why: object) -> None:
+    def _skip(self, test: Any, *_why: object) -> None:
         if not hasattr(test, "test_case"):  # One skipped subtest does not skip its test.
             self._note(test, {"outcome": "skipped"})
 
-    def _fail(self, test: Any, raised: Any) -> None:
-        # Django's parallel workers send an error and its traceback apart.
-        details = _failure(raised[1].with_traceback(raised[2]), self._project)
+    def _fail(self, test: Any, raised: Any = None) -> None:
+        if hasattr(raised, "getTracebackObject"):  # Twisted's own runner passes a `Failure`.
+            raised = None, raised.value, raised.getTracebackObject()
+        _, error, trace = raised or (None, AssertionError(), None)
+        details = _failure(error, self._project, trace)
         if type(test).__name__ == "_FailedTest":
             details = self._unloaded.get(test._testMethodName, {**details, "cause": "load"})
         elif details["frames"] and details["frames"][0][2] in _FIXTURES:
@@ -232,5 +235,5 @@ class _Observer:
         if raised is not None:
             self._fail(test, raised)
 
-    def _unexpected(self, test: Any) -> None:
+    def _unexpected(self, test: Any, *_why: object) -> None:
         self._note(test, {"outcome": "failed", "message": "it passed, but is expected to fail"})
