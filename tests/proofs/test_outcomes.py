@@ -137,6 +137,11 @@ def test_a_cheat_is_no_proof(repo, model, cheat):
     assert reason in proof["reason"]
 
 
+def test_a_file_that_we_touch_for_cargo_was_not_changed_by_the_test(repo, model):
+    break_total(repo, {"Cargo.toml": "[workspace]\n"})
+    assert outcome_of(repo, model(answer(ADDS_UP)))[1]["outcome"] == "regression"
+
+
 def test_an_installed_copy_of_the_checkout_is_not_what_runs(repo, model, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(repo.path))
     code = f"import sys; sys.path.insert(0, '{repo.path}'); import cart; exit(cart.total([1]) != 1)"

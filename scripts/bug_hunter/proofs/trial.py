@@ -34,13 +34,10 @@ class Trial:
 
     def show(self, files: Files, build: str) -> None:
         """Make the copy the head, except for these files."""
-        read = self._project.read
-        for path in {*self._shown, *files}:
-            wanted = files[path] if path in files else read(path)
-            if wanted != read_inside(self.folder, path):
-                replace_file(self.folder, path, wanted)
-                self._built = ""
-        self._shown = files
+        paths, self._shown = {*self._shown, *files}, files
+        for path in filter(self._differs, paths):
+            replace_file(self.folder, path, self._wanted(path))
+            self._built = ""
         if build and build != self._built:
             project, folder = self._project, self.folder
             env = project.shared.environment(folder)
@@ -64,12 +61,19 @@ class Trial:
         run = self._suites(tests).trace_files(self.folder, tests)
         named = [r for r in run.results if any(is_named(r, test) for test in tests)]
         unrun = [r for r in run.failures if r.cause != "test" or r.is_whole_command]
-        altered = [path for path in changed_since(stamps, self.folder) if path in stamps]
-        return replace(run, results=named or unrun), altered
+        # A new time alone is no change: the sandbox touches every file of a Cargo project.
+        touched = (path for path in changed_since(stamps, self.folder) if path in stamps)
+        return replace(run, results=named or unrun), list(filter(self._differs, touched))
 
     def command(self, tests: Sequence[str], build: str) -> str:
         """What a user types to run the tests."""
         return self._suites(tests, build).rerun_command(self.folder, tests)
+
+    def _wanted(self, path: str) -> bytes | None:
+        return self._shown[path] if path in self._shown else self._project.read(path)
+
+    def _differs(self, path: str) -> bool:
+        return self._wanted(path) != read_inside(self.folder, path)
 
     def _suites(self, tests: Sequence[str], build: str = "") -> Suites:
         return self._project.suites.for_proof(self.folder, tests, build)
