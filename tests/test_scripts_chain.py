@@ -63,6 +63,8 @@ def chain(folder, flags):
     """Only the first scripts are told of the change. The others learn of it from their input."""
     latest, written = {}, {}
     for stage in STAGES:
+        if stage.name == "prove_findings":  # to run this script is to pass --prove
+            continue
         output = folder / f"{stage.name}.out"
         told = flags if stage.name in ("collect_diff", "run_reviewers") else []
         told = told or [

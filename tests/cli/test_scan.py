@@ -26,7 +26,7 @@ def test_the_terminal_view_gives_the_evidence(shop, tmp_path, capsys):
     shown = capsys.readouterr().out
     for expected in (
         "1 failed, 1 passed",
-        "rate  singularity",
+        "rate  likely cause, singularity",
         "test_total → total → gross → rate",
         "last fix",
     ):

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,9 @@ def test_a_signal_leaves_the_verdict_on_what_had_finished(repo, tmp_path, name):
     os.mkfifo(asked := tmp_path / "asked")
     model = f"logic=command:sh -c 'exec sleep 20 > {asked}'"
     words = ["review", "--repo", repo.path, "--reviewer", "ast-grep", "--reviewer", model]
-    with subprocess.Popen([sys.executable, "-P", "-m", "bug_hunter", *words]) as run, asked.open():
+    heed = partial(signal.signal, getattr(signal, name), signal.SIG_DFL)  # even under nohup
+    command = [sys.executable, "-P", "-m", "bug_hunter", *words]
+    with subprocess.Popen(command, preexec_fn=heed) as run, asked.open():
         for _ in range(1 if name == "SIGINT" else 2):  # `timeout` and shells send theirs twice
             run.send_signal(getattr(signal, name))
         assert run.wait() == 130

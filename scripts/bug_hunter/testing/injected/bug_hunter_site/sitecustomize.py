@@ -47,9 +47,9 @@ def _run_the_one_we_hide() -> None:
 
 
 if __name__ == "sitecustomize":
-    if "BUG_HUNTER_COPY" in os.environ:
-        __import__("bug_hunter_redirect")
     sys.meta_path.insert(0, _AfterImport())
     for _name in _HOOKS.keys() & sys.modules.keys():
         _install(_name)
     _run_the_one_we_hide()
+    if "BUG_HUNTER_COPY" in os.environ:  # Last, since that one may add a finder or a folder.
+        __import__("bug_hunter_redirect")
