@@ -212,6 +212,8 @@ def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterat
     elif unloaded := [each for each in run.failures if each.cause == "load"]:
         message = clip(unloaded[0].message, _LONGEST_MESSAGE)
         yield f"{unloaded[0].id} cannot be loaded, with or without the reproduction: {message}"
+    elif flaky := [each for each in run.results if each.outcome == "flaky"]:
+        yield f"{flaky[0].id} does not always fail on the base: it passed when it was run again"
     else:
         own = [each.outcome for each in run.results if each.file in (*files, "")]
         seen = f"{own.count('passed')} passed and {own.count('skipped')} skipped"
