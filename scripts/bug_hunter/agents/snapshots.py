@@ -30,7 +30,7 @@ def is_allowed(name: str) -> bool:
 
 
 class Snapshot(Workspace):
-    """Files are read and redacted when asked for. Only `folder` writes any."""
+    """Files are read and redacted when asked for. Only `folder` and `write_to` write any."""
 
     def __init__(self, root: Path | None, overlay: Overlay, cleanup: ExitStack) -> None:
         super().__init__(root or Path())
@@ -66,14 +66,17 @@ class Snapshot(Workspace):
         """It is a temporary folder, so a client that looks upwards finds no project above it."""
         try:
             folder = self._cleanup.enter_context(scratch_folder()) / "code"
-            folder.mkdir()
-            # The overlay comes first, so that it wins where a file and a folder share a name.
-            for path in sorted(self._paths, key=lambda path: path not in self._overlay):
-                if (text := self.text(path)) is not None:
-                    _write_read_only(folder / path, text)
+            self.write_to(folder)
         except OSError as error:
             raise AgentError("failed", f"cannot write the snapshot: {error.strerror}") from error
         return folder
+
+    def write_to(self, folder: Path) -> None:
+        folder.mkdir()
+        # The overlay comes first, so that it wins where a file and a folder share a name.
+        for path in sorted(self._paths, key=lambda path: path not in self._overlay):
+            if (text := self.text(path)) is not None:
+                _write_read_only(folder / path, text)
 
 
 def _write_read_only(target: Path, text: str) -> None:

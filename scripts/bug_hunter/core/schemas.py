@@ -23,6 +23,8 @@ FAST_SCHEMAS = (
     *("decisions", "review_history", "weights"),
     # An export has one record for each event.
     *("memory_event", "memory_export"),
+    # For `sync` and `setup`, the import would be a third of the time.
+    *("hub_experience", "config_fix"),
 )
 _LONGEST_MESSAGE = 200
 

@@ -42,6 +42,7 @@ class Checkout:
         self._store, self._graph, self.origin = store, graph, origin
         self._has_commit = cache(self._includes_commit)
         self._has_run = cache(self._includes_run)
+        self._edits = cache(lambda commit, snapshot: dict(self._edited(commit, snapshot)))
 
     def includes(self, event: Event) -> bool:
         """Whether the code here is the code on which a test ran, or a later version of it."""
@@ -81,7 +82,7 @@ class Checkout:
 
     def _had_edits_now_elsewhere(self, run_origin: Origin, snapshot: str, time: int) -> bool:
         """Whether the run had uncommitted edits that are now somewhere else."""
-        if not (edited := dict(self._edited(run_origin.head, snapshot))):
+        if not (edited := self._edits(run_origin.head, snapshot)):
             return False
         undone = [file for file, is_undone in edited.items() if is_undone]
         if run_origin.worktree != self.origin.worktree:

@@ -108,7 +108,7 @@ class EventExporter:
 
     def _field(self, name: str, value: Any, file: str) -> Any:
         """Text is taken for prose unless it is known to be something else."""
-        if not value or name in _IDENTIFIERS:
+        if not value or name in _IDENTIFIERS or isinstance(value, int | float):
             return _with_integers(value)
         match name, value:
             case "snapshot", str():

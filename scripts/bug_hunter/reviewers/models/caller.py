@@ -4,7 +4,6 @@ Each run of `next` goes through all the stages again. A task that has been answe
 reply and the same edits as before, so every run gets further than the last.
 """
 
-import shutil
 import threading
 from base64 import b64decode, b64encode
 from collections import Counter
@@ -115,7 +114,7 @@ class Caller:
 
     def _write_snapshot(self) -> None:
         self._make_room()
-        shutil.copytree(self._files.folder, self.snapshot)
+        self._files.write_to(self.snapshot)
 
     def _write_copy(self, task: Task, copy: Path) -> None:
         """The task's own folder is gone when this run ends."""
