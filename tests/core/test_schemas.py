@@ -120,8 +120,9 @@ def near_valid(schema, random):
             if random.random() < (0.99 if key in schema.get("required", ()) else 0.3)
         }
         for case in schema.get("allOf", ()):  # the data of an event depends on its kind
-            if schemas.validator(case["if"]).is_valid(values):
-                values["data"] = near_valid(case["then"]["properties"].get("data", {}), random)
+            fields = case["then"].get("properties")
+            if fields and schemas.validator(case["if"]).is_valid(values):
+                values["data"] = near_valid(fields.get("data", {}), random)
         return values
     if kind == "array":
         return [near_valid(schema.get("items", {}), random) for _ in range(random.randint(0, 2))]
