@@ -173,9 +173,14 @@ class _Observer:
         self._open: Event | None = None
         self.results: list[Event] = []
         self._listeners: dict[str, Callable[..., None]] = {
-            **{"startTest": self._start, "stopTest": self._stop, "addSkip": self._skip},
-            **{"addError": self._fail, "addFailure": self._fail, "addSubTest": self._subtest},
-            **{"addExpectedFailure": self._skip, "addUnexpectedSuccess": self._unexpected},
+            "startTest": self._start,
+            "stopTest": self._stop,
+            "addSkip": self._skip,
+            "addError": self._fail,
+            "addFailure": self._fail,
+            "addSubTest": self._subtest,
+            "addExpectedFailure": self._skip,
+            "addUnexpectedSuccess": self._unexpected,
         }
 
     def watch(self, result: Any) -> None:
