@@ -23,7 +23,7 @@ demo: setup ## Review throwaway repositories with real bugs, and prove and fix o
 setup: $(VENV)/.runtime ## Install into .venv; the other targets do this for you
 
 test: $(VENV)/.dev ## Run the tests
-	$(BIN)/python -m pytest -q -n auto -m "not clients"
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "not clients"
 
 test-clients: $(VENV)/.dev clients ## Run the slower tests that drive real outside programs
 	PATH="$(abspath $(CLIENTS))/bin:$(abspath $(CLIENTS))/node_modules/.bin:$$PATH" \

@@ -185,7 +185,8 @@ def test_a_new_decision_replaces_a_stored_one_and_keeps_the_others(shop):
 
 @pytest.mark.parametrize("has_memory", [True, False], ids=["memory", "new clone"])
 @pytest.mark.parametrize("kind", FORGES)
-def test_a_pull_request_keeps_its_comments_and_answers(shop, kind, has_memory):
+def test_a_pull_request_keeps_its_comments_and_answers(shop, kind, has_memory, monkeypatch):
+    monkeypatch.setattr("bug_hunter.integrations.forges.github.WRITE_PAUSE_SECONDS", 0)
     if has_memory:
         shop.restore()
     with hosted(kind, shop) as forge:
@@ -225,6 +226,7 @@ def test_a_hub_keeps_its_keys_and_its_pool(shop):
 
 
 @pytest.mark.parametrize("issue", STOPS, ids=STOPS.values())
+@pytest.mark.clients  # many runs of pytest
 def test_an_unfinished_fix_goes_on_to_the_end(shop, issue):
     shop.restore()
     worktree = shop.place / "shop-bugfix" / issue

@@ -159,6 +159,7 @@ def test_a_failure_that_quotes_a_decrypted_file_is_remembered_without_it(repo):
     assert "orbit" not in remembered
 
 
+@pytest.mark.clients  # many runs of pytest
 def test_a_fixer_finds_no_decrypted_file_and_its_commit_keeps_them(repo, tmp_path):
     use_filter(repo, *CIPHERS["binary"])
     invoices(repo, {"vault/keys.py": VAULT})

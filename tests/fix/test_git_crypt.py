@@ -28,6 +28,7 @@ def use_git_crypt(repo):
 
 
 @pytest.mark.parametrize("encrypt", [use_a_stand_in, use_git_crypt])
+@pytest.mark.clients  # many runs of pytest
 def test_the_gates_get_the_decrypted_files_and_the_agent_does_not(repo, tmp_path, encrypt):
     encrypt(repo)
     repo.write({".gitattributes": "vault/** filter=git-crypt diff=git-crypt\n"})

@@ -57,6 +57,7 @@ def approve(repo):
     return main(["approve", "A", "--repo", str(repo.path)])
 
 
+@slow
 def test_an_old_test_that_pins_the_bug_is_shown_to_a_person(fix, repo, monkeypatch):
     moves = {"edit": [CORRECTED]}, {"edit": [FIX]}
     row = fix(*moves, {TESTS: OLD + PINNING})

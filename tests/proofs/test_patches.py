@@ -37,6 +37,7 @@ def state_of(repo):
     ]
 
 
+@pytest.mark.clients  # many runs of pytest
 def test_a_draft_that_breaks_a_test_goes_back_to_the_model(repo, model):
     break_total(repo, before={"tests/test_old.py": EMPTY})
     draft = answer({"tests/test_new.py": PYTEST, "cart.py": BREAKS_EMPTY})
@@ -86,6 +87,7 @@ def test_a_fix_that_guts_the_proof_is_no_patch(repo, model, capsys):
     assert prove(repo, asked)[0] == 0
 
 
+@pytest.mark.clients  # many runs of pytest
 def test_patches_for_neighbouring_lines_are_applied_one_after_the_other(repo, model):
     good, bad = "def sizes():\n    a = 1\n    b = 2\n    return a, b\n", {"1": "8", "2": "9"}
     repo.commit({"cart.py": good})
