@@ -163,6 +163,7 @@ def test_a_script_without_its_libraries_names_the_remedy(tmp_path):
     assert (done.returncode, "make setup" in done.stderr) == (2, True)
 
 
+@pytest.mark.clients  # three million lines
 def test_a_change_past_the_limit_is_refused(tmp_path, capsys):
     header = b"--- /dev/null\n+++ b/data.csv\n@@ -0,0 +1,3000001 @@\n"
     (tmp_path / "x.diff").write_bytes(header + b"+\n" * 3_000_001)

@@ -185,8 +185,8 @@ def test_a_new_decision_replaces_a_stored_one_and_keeps_the_others(shop):
 
 @pytest.mark.parametrize("has_memory", [True, False], ids=["memory", "new clone"])
 @pytest.mark.parametrize("kind", FORGES)
-def test_a_pull_request_keeps_its_comments_and_answers(shop, kind, has_memory, monkeypatch):
-    monkeypatch.setattr("bug_hunter.integrations.forges.github.WRITE_PAUSE_SECONDS", 0)
+@pytest.mark.clients  # it waits a second between writes, as GitHub asks
+def test_a_pull_request_keeps_its_comments_and_answers(shop, kind, has_memory):
     if has_memory:
         shop.restore()
     with hosted(kind, shop) as forge:

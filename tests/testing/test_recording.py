@@ -207,6 +207,7 @@ def test_a_command_that_records_nothing_is_not_green(repo):
     assert record(repo.path, PYTEST).problem == "pytest found no tests"
 
 
+@pytest.mark.clients
 def test_xdist_gives_the_same_results_and_evidence(repo):
     repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
     run = record(repo.path, [*PYTEST, "-p", "xdist.plugin", "-n", "2"])
