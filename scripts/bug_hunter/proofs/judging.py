@@ -12,10 +12,11 @@ from typing import NamedTuple
 from bug_hunter.core.contracts import Observation, Proof, ProofOutcome, VerdictItem
 from bug_hunter.core.patches import Files, make_patch, patched
 from bug_hunter.graph import Graph
+from bug_hunter.graph.model import file_of
 from bug_hunter.languages import language_of
 from bug_hunter.languages.test_code import is_test
 from bug_hunter.proofs.project import Project
-from bug_hunter.proofs.trial import Trial, file_of
+from bug_hunter.proofs.trial import Trial
 from bug_hunter.redaction import redact_text
 from bug_hunter.reviewers.debate.fixes import with_suggested_fix
 from bug_hunter.reviewers.tests.undoing import contents_after

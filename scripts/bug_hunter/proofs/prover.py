@@ -10,11 +10,12 @@ from bug_hunter.agents import Backend, Task
 from bug_hunter.core.contracts import SEVERITIES, Proof, VerdictItem
 from bug_hunter.core.patches import Files, make_patch
 from bug_hunter.core.terminal import printable
+from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.languages.test_code import is_test
 from bug_hunter.proofs.judging import Judge, Judgement, Submission
 from bug_hunter.proofs.project import Project, Workspace
-from bug_hunter.proofs.trial import Trial, file_of
+from bug_hunter.proofs.trial import Trial
 from bug_hunter.redaction.scrub import scrubbed
 from bug_hunter.reviewers.models.passages import Passage, packed
 from bug_hunter.reviewers.models.session import Session

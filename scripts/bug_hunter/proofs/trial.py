@@ -17,10 +17,6 @@ from bug_hunter.testing.suites import Suites
 _BUILD_SECONDS = 1800.0
 
 
-def file_of(test: str) -> str:
-    return test.partition("::")[0]
-
-
 class Trial:
     """One copy serves all versions, so builds are incremental and no test can tell by its folder.
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Baseline, Job
 from bug_hunter.fix.strategy import is_prose
+from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
@@ -87,7 +88,7 @@ def rerun(
 def describe_outcome(
     test: str, results: Mapping[str, TestResult], *, in_short: bool = False
 ) -> str:
-    result = results.get(test) or results.get(test.partition("::")[0])
+    result = results.get(test) or results.get(file_of(test))
     if result is None:
         return "does not run"
     if result.outcome == "failed":

@@ -45,7 +45,7 @@ def adopt_failing_test(job: Job, test: str) -> Json:
     written = patched(partial(read_inside, job.worktree), proof["test_patch"]) or {}
     for path, text in written.items():
         replace_file(job.worktree, path, text)
-    file = test.partition("::")[0]
+    file = file_of(test)
     is_in_checkout = not written and (job.root / file).exists()
     if is_in_checkout and job.case.base == git.commit_of(job.root, "HEAD"):
         replace_file(job.worktree, file, (job.root / file).read_bytes())
@@ -106,7 +106,7 @@ def gate(job: Job, answer: Json) -> GateResult:
 def _files_to_run(job: Job, commit: str, named: Sequence[str], edited: Sequence[str]) -> list[str]:
     """Shared cases stand for the tests that import them, and data for those of its folder."""
     present, suites = commits.files_in(job.root, commit), job.suites
-    files = {*edited, *(test.partition("::")[0] for test in named)}.intersection(present)
+    files = {*edited, *map(file_of, named)}.intersection(present)
     if files and not named:
         graph = load_graph(job.trial.at(commit))
         users = {file_of(user) for path in files for user in graph.callers(path)}
