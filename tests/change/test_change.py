@@ -232,3 +232,17 @@ def test_the_summary_says_when_a_change_chose_its_own_config(repo, distrust):
     repo.commit({"bug-hunter.yaml": "threshold: 1\n"})
     summary = collect_change(repo.path, distrust=distrust).summary()
     assert ("the change itself edits" in summary["description"]) != distrust
+
+
+@pytest.mark.parametrize(
+    ("tracks", "files"),
+    [("develop", ["mine.py"]), ("team", ["mine.py"]), ("mine", ["mine.py", "theirs.py"])],
+)
+def test_a_branch_is_compared_with_the_one_that_it_tracks(repo, tracks, files):
+    repo.commit({"app.py": "a = 1\n"})
+    repo.git("switch", "-qc", "mine")
+    repo.git("remote", "add", "origin", "elsewhere")
+    repo.git("update-ref", f"refs/remotes/origin/{tracks}", repo.commit({"theirs.py": "b = 1\n"}))
+    repo.git("branch", "-qu", f"origin/{tracks}")
+    repo.commit({"mine.py": "c = 1\n"})
+    assert list(collect_change(repo.path).by_path) == files

@@ -1,6 +1,7 @@
 """Choosing the commit that a change is compared with, locally and in CI."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +30,9 @@ _HEAD_VARIABLES = (
 _RELAYED_EVENTS = ("workflow_run", "check_suite", "check_run")
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+_LONG_LIVED = re.compile(
+    r"main|master|trunk|dev(?:el(?:op(?:ment)?)?)?|next|staging|(?:release|stable)\b.*|v?\d[\d.x]*"
+)
 
 
 class CiBase(NamedTuple):
@@ -141,6 +145,8 @@ def choose_base(root: Path, head: str | None, named: str | None, *, staged: bool
         lost = ci.is_push and not git.commit_of(root, ci.revisions[0]) and not _is_shallow(root)
         if not lost:  # after a forced push, even a full clone lacks the previous head
             return _since_target(root, head, ci)
+    if tracked := _tracked_target(root, head):
+        return since(root, [tracked], f"the merge base with {_short(tracked)}")
     base = _since_default_branch(root, head)
     # A first or forced push of the default branch has no earlier head, but may have many commits.
     if base.or_last_commit and (first := first_pushed(root)) and _contains(root, head, first):
@@ -218,6 +224,24 @@ def since(
         raise _not_found(root, label)
     base = fork or commit
     return Base(base, f"{what} since {label} ({base[:8]})")
+
+
+def _tracked_target(root: Path, head: str) -> str | None:
+    """The branch that this one is meant for, if it tracks one other than the default branch.
+
+    Mostly a branch tracks its own copy on the remote. That has its name, or holds its commits.
+    """
+    upstream = _upstream(root)
+    own = git.ask(root, "symbolic-ref", "--quiet", "--short", "HEAD")
+    if not (upstream and own) or upstream in _default_branch_refs(root):
+        return None
+    is_local = upstream.startswith("refs/heads/")
+    name = _short(upstream) if is_local else _short(upstream).partition("/")[2]
+    if f"/{name}".endswith(f"/{own}") or f"/{own}".endswith(f"/{name}"):
+        return None
+    is_shared = is_local or _LONG_LIVED.fullmatch(name)
+    was_pushed = "update by push" in (git.ask(root, "reflog", "show", upstream, "--") or "")
+    return upstream if is_shared or not (was_pushed or _contains(root, upstream, head)) else None
 
 
 def _since_default_branch(root: Path, head: str) -> Base:

@@ -1,7 +1,7 @@
 """Getting a change from git or from a diff, without touching the work tree, index or objects."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from bug_hunter.change.merges import incoming_commits, tree_of_both
 from bug_hunter.change.model import Change
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
+from bug_hunter.redaction import redact_text
 from bug_hunter.redaction.paths import read_inside
 
 # Every option is given, so that the user's git settings cannot change the diff.
@@ -113,15 +114,18 @@ def collect_range(root: Path, base: str, head: str, *, distrust: bool = False) -
     )
 
 
-def collect_whole_files(root: Path, paths: Collection[str], *, distrust: bool = False) -> Change:
-    """These files of the work tree, as if they were new."""
+def collect_whole_files(
+    root: Path, paths: Sequence[str], *, distrust: bool = False, leave_out: Collection[Path] = ()
+) -> Change:
+    """These files and folders of the work tree, as if they were new."""
     with _scratch_index(root) as (env, _):
-        _add_untracked(root, env, ())
+        _add_untracked(root, env, leave_out)
         diff, read = _diff(root, None, env, staged=False, only=paths)
-    head = git.commit_of(root, "HEAD")
-    return Change(
-        diff, "every line of the files given", root, head=head, distrust=distrust, read=read
-    )
+    what = redact_text(paths[0]) if len(paths) == 1 else "the files given"
+    if not diff.files:
+        raise InputError(f"git ignores all of {what}, or there is no file in it")
+    description, head = f"every line of {what}", git.commit_of(root, "HEAD")
+    return Change(diff, description, root, head=head, distrust=distrust, read=read, is_audit=True)
 
 
 @contextmanager

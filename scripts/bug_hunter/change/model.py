@@ -38,6 +38,7 @@ class Change:
         distrust: bool = False,
         read: Reader | None = None,
         commit: str | None = None,
+        is_audit: bool = False,
     ) -> None:
         encrypted = decrypted_in(diff, root) if root else frozenset()
         self.encrypted = frozenset(map(masked_path, encrypted))  # their text is never read
@@ -45,6 +46,7 @@ class Change:
         self.diff, self.description, self.root = diff, description, root
         self.base, self.head, self.staged, self.distrust = base, head, staged, distrust
         self.commit = commit  # the new side, if that is neither work tree nor index
+        self.is_audit = is_audit  # existing code, shown as if it were new
         read = self._without_encrypted(read or self.read_checkout)
         self.set_files([ChangedFile(parts, read) for parts in _by_file(diff)])
 
@@ -116,7 +118,7 @@ class Change:
     def summary(self) -> ChangeSummary:
         hunks = [hunk for file in self.diff.files for hunk in file.hunks]
         edits_config = any(map(is_config, self._before)) and not self.distrust
-        return {
+        summary: ChangeSummary = {
             "description": printable(self.description) + (_OWN_CONFIG if edits_config else ""),
             "base": self.base,
             "head": self.head,
@@ -130,6 +132,7 @@ class Change:
                 if file.skip_reason
             ],
         }
+        return {**summary, "audit": True} if self.is_audit else summary
 
 
 def secrets_in(diff: Diff, redacted: Diff) -> set[str]:

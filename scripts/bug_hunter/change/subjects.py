@@ -29,10 +29,15 @@ def change_of(
 ) -> Change:
     """The result is unredacted."""
     folder = subject.repo or Path.cwd().resolve()
+    if subject.whole_files and (subject.base is not None or subject.staged or subject.diff_file):
+        raise InputError(
+            "--audit reads no diff, so it cannot go with --base, --staged or --diff-file"
+        )
     if subject.diff_file is None:
         root = require_repository(folder)
         if subject.whole_files:
-            return collect_whole_files(root, subject.whole_files, distrust=distrust)
+            paths = [path_in(root, folder, each) for each in subject.whole_files]
+            return collect_whole_files(root, paths, distrust=distrust, leave_out=leave_out)
         if subject.base and subject.head:
             return collect_range(root, subject.base, subject.head, distrust=distrust)
         if not subject.staged:
@@ -45,6 +50,17 @@ def change_of(
     source = None if subject.diff_file == Path("-") else subject.diff_file
     checkout = git.checkout_at(folder)
     return change_from_diff(read_diff(source), source_name(source), checkout, distrust=distrust)
+
+
+def path_in(root: Path, folder: Path, typed: str) -> str:
+    """A path from the top of the project. It is looked for in `folder`, and then from here."""
+    for start in (folder, Path.cwd()):
+        path = Path(os.path.normpath(start / Path(typed).expanduser()))
+        if os.path.lexists(path) and (path := path.parent.resolve() / path.name).is_relative_to(
+            root
+        ):
+            return path.relative_to(root).as_posix()
+    raise InputError(f"there is no {typed} in {root}")
 
 
 def with_config(change: Change) -> tuple[Change, Config]:
@@ -72,6 +88,9 @@ def find_change(
         return next(_in_checkout([subject], None, distrust), None) if subject.repo else None
     size = summary["added"], summary["removed"]
     ranges = [Subject(subject.repo, summary.get("base"), staged) for staged in (False, True)]
+    if summary.get("audit"):
+        top = git.checkout_at(subject.repo or Path.cwd())
+        ranges = [Subject(top, whole_files=tuple(summary["files"]))]
     for change, config in _in_checkout(
         ranges if summary.get("head") else [], summary["files"], distrust
     ):

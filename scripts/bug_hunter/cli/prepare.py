@@ -15,14 +15,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from bug_hunter.change.subjects import path_in
 from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.terminal import say
 from bug_hunter.integrations.invocation import shell_line
 from bug_hunter.integrations.prepared_review import prepare_review
+from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages.arguments import (
     add_debate,
+    add_effort,
     add_gate,
+    add_intent,
     add_out_dir,
     add_passes,
     add_proving,
@@ -36,6 +40,8 @@ from bug_hunter.stages.review import ReviewOptions
 def configure(parser: ArgumentParser) -> None:
     add_subject(parser)
     add_out_dir(parser)
+    add_effort(parser)
+    add_intent(parser)
     add_passes(parser)
     add_gate(parser)
     add_debate(parser)
@@ -81,12 +87,15 @@ def _review_flags(args: Namespace, written: Mapping[str, str], root: Path | None
         "--passes": args.passes,
         "--fail-on-severity": args.fail_on_severity,
     }
-    usual = ReviewOptions()._asdict()
-    for name in ("debate", "prover", "effort", "test_timeout"):
+    usual = ReviewOptions()._asdict() | ModelOptions()._asdict()
+    for name in ("debate", "prover", "effort", "intent", "test_timeout"):
         if getattr(args, name) != usual.get(name):
             valued[_flag(name)] = getattr(args, name)
     switches = ("staged", "ci_mode", "prove", "fix", "disposable_machine", "trust_config")
     flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
+    if root:
+        folder = args.repo or Path.cwd()
+        flags += [f"--audit={path_in(root, folder, each)}" for each in args.whole_files]
     return flags + [_flag(name) for name in switches if getattr(args, name)]
 
 

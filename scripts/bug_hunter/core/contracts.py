@@ -71,6 +71,8 @@ class Finding(TypedDict):
     fix_replaces_lines: NotRequired[bool]  # fix_code stands in for line..end_line as it is
     proven: NotRequired[bool]  # the tests reviewer saw a test fail for it; never debated
     quote: NotRequired[str]  # the line, as a model quoted it
+    title: NotRequired[str]
+    contradicts: NotRequired[str]  # the words of a description or a rule that the code goes against
     basis: NotRequired[Basis]
     standing: NotRequired[bool]  # from an earlier review, and its basis is unchanged
     fix_check: NotRequired[FixCheck]  # set by the debate stage on each finding with a fix
@@ -110,6 +112,7 @@ class ChangeSummary(TypedDict):
     added: int
     removed: int
     skipped: list[SkippedFile]
+    audit: NotRequired[bool]  # existing code was reviewed, and no change
 
 
 class SetAside(TypedDict):
@@ -227,6 +230,11 @@ class Findings(RunContext):
     shard: NotRequired[ShardMark]
 
 
+class FileLine(TypedDict):
+    file: str
+    line: int
+
+
 class Bucket(TypedDict):
     bucket_id: str
     file: str
@@ -237,6 +245,14 @@ class Bucket(TypedDict):
     severities: list[Severity]
     evidence_count: int
     findings: list[Finding]  # the one that states the bug best comes first
+    also_at: NotRequired[list[FileLine]]  # where others placed it, far from `line`
+
+
+def findings_in_place(bucket: Bucket) -> list[Finding]:
+    """The findings whose code and fix belong to the bucket's own place."""
+    far = {(each["file"], each["line"]) for each in bucket.get("also_at", ())}
+    near = [each for each in bucket["findings"] if (each["file"], each["line"]) not in far]
+    return near or bucket["findings"]
 
 
 class Buckets(RunContext):

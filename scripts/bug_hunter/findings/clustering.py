@@ -104,6 +104,10 @@ class Linkage:
 Source = tuple[str, int]  # one pass of one reviewer
 
 
+def source_of(finding: Finding) -> Source:
+    return finding["agent"], finding.get("pass_id", 0)
+
+
 class Limits(NamedTuple):
     any_type: float  # least cosines
     same_type: float
@@ -121,7 +125,7 @@ class _Group:
     def __init__(self, finding: Finding, rank: int) -> None:
         self.findings = [finding]
         self.rank = rank
-        self.source: Source = finding["agent"], finding.get("pass_id", 0)
+        self.source = source_of(finding)
         self.type = finding["type"]
         self.wording = read(finding["description"])
         self.start = self._latest_start = finding["line"]
@@ -169,7 +173,7 @@ def _nearby_runs(findings: list[Finding], window: int) -> Iterator[list[Finding]
     yield run
 
 
-def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
+def prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
     """Orders the best statement of a bug first. The content settles ties."""
     return (
         finding.get("style", False),
@@ -180,7 +184,7 @@ def _prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
 
 
 def _cluster_run(findings: list[Finding], limits: Limits) -> list[list[Finding]]:
-    findings.sort(key=_prominence)
+    findings.sort(key=prominence)
     ranks = {id(finding): rank for rank, finding in enumerate(findings)}
     groups = sorted(map(_Group, findings, range(len(findings))), key=lambda group: group.start)
     sources = len({group.source for group in groups})

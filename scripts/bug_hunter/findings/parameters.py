@@ -19,6 +19,9 @@ SILENCE_EXPONENT = 0.7  # reviewers overlook the same things, so each further on
 # Set by hand. The labelled reviews have no places, severities, confidences, fixes or second runs.
 
 REPEAT_COSINE = 0.5  # two descriptions that say the same thing
+DETAILED_TERMS = 20  # a description with so many can be matched without its place
+FAR_SHARE, NEAR_SHARE = 0.9, 0.7  # of that cosine, for such descriptions: anywhere, and nearby
+SHORTEST_TELLING_FIX = 12  # characters
 MINOR_WEIGHT = 0.3  # of a single letter or a particle
 DISTANCE_COST = 0.05  # of the cosine, at the edge of the line window
 CONFIDENT = 0.5  # findings with this confidence are merged first

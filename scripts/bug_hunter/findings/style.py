@@ -52,7 +52,9 @@ _ENGLISH_HINTS = tuple(_HINTS.split())
 
 def is_style_remark(finding: Finding) -> bool:
     text = finding["description"]
-    if len(text) > LONGEST_REMARK or finding["severity"] == "critical" or "rule" in finding:
+    if len(text) > LONGEST_REMARK or finding["severity"] == "critical":
+        return False
+    if "rule" in finding or "contradicts" in finding:  # the project has asked for it
         return False
     if finding["type"] in ("security", "concurrency"):
         return False

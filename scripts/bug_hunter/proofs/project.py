@@ -4,7 +4,6 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from bug_hunter.agents import Snapshot
@@ -59,14 +58,6 @@ class Project:
 
     def read_base(self, path: str) -> bytes | None:
         return self.base[path] if path in self.base else self.read(path)
-
-    @cached_property
-    def description(self) -> str:
-        """The messages of the change's commits."""
-        change = self.change
-        span = f"{change.base}..{change.head}"
-        log = ("log", "--no-merges", "--max-count=30", "--format=%B", "--end-of-options", span)
-        return (change.base and change.head and git.ask(self.root, *log)) or ""
 
     def nearest_tests(self) -> list[str]:
         """The change's own test files, those named after its files, and those that use them."""

@@ -18,6 +18,7 @@ from bug_hunter.proofs.project import Project, Workspace
 from bug_hunter.proofs.trial import Trial
 from bug_hunter.redaction.scrub import scrubbed
 from bug_hunter.reviewers.models.passages import Passage, packed
+from bug_hunter.reviewers.models.purpose import is_quoted
 from bug_hunter.reviewers.models.session import Session
 from bug_hunter.testing.runners.protocol import SuiteError
 from bug_hunter.testing.split import FileEdit
@@ -119,10 +120,11 @@ class Prover:
         )
 
     def _is_in_change(self, quote: str) -> bool:
-        added = (text for file in self._project.change.files for text in file.added.values())
-        text = f"{self._project.description} {b' '.join(added).decode(errors='replace')}"
-        wanted = _letters(quote)
-        return len(quote) >= _SHORTEST_QUOTE and bool(wanted) and wanted in _letters(text)
+        change = self._project.change
+        added = b" ".join(text for file in change.files for text in file.added.values())
+        stated = (each.text for each in self._session.prompter.purpose.of(change.by_path))
+        texts = [*stated, added.decode(errors="replace")]
+        return len(quote) >= _SHORTEST_QUOTE and is_quoted(quote, texts)
 
     def _submission(self, reply: dict[str, Any], workspace: Workspace) -> Submission:
         """Whatever else the model edited is taken for a fix, and is no part of the test."""
@@ -169,7 +171,6 @@ class Prover:
             prompter.background({item["file"]: sorted(lines)}, passages),
             probed=item["file"] if is_probe else "",
             claims=known if is_probe else claims_in(item),
-            description=_tidy(project.description, 3 * _LONGEST_TEXT),
             example=self._example(item["file"], trial),
             attempt=attempt,
             attempts=ATTEMPTS,
@@ -236,10 +237,5 @@ def _is_text(edit: FileEdit) -> bool:
     return b"\0" not in new and len(new) - len(edit.old or b"") <= _LARGEST_PATCH
 
 
-def _tidy(text: str, longest: int = _LONGEST_TEXT) -> str:
-    return printable(text).strip()[:longest]
-
-
-def _letters(text: str) -> str:
-    """A quote may span lines, each with a comment's mark."""
-    return "".join(filter(str.isalnum, text))
+def _tidy(text: str) -> str:
+    return printable(text).strip()[:_LONGEST_TEXT]

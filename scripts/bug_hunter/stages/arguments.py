@@ -4,13 +4,14 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from bug_hunter.core.contracts import SEVERITIES
 from bug_hunter.core.subject import Subject
 from bug_hunter.reviewers.models.options import (
     DEFAULT_JOBS,
     DEFAULT_MAX_TOKENS,
+    Effort,
     ModelOptions,
     Shard,
 )
@@ -75,6 +76,14 @@ def add_range(parser: ArgumentParser) -> None:
         "--base", metavar="REV", help="review what came after the merge base with REV"
     )
     parser.add_argument("--staged", action="store_true", help="review only what is staged")
+    parser.add_argument(
+        "--audit",
+        dest="whole_files",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="review all the code in a file or folder, changed or not. Repeatable",
+    )
 
 
 def add_subject(parser: ArgumentParser) -> None:
@@ -146,6 +155,27 @@ def add_model_limits(parser: ArgumentParser) -> None:
     add_trust_config(parser)
 
 
+def add_effort(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--effort",
+        type=str.lower,
+        choices=get_args(Effort),
+        default="normal",
+        help="low: one model reader. normal (default): also specialists, where the change has "
+        "something for them. high: every persona reads everything, and --prove also probes the "
+        "changed functions with boundary inputs",
+    )
+
+
+def add_intent(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--intent",
+        default="",
+        metavar="TEXT",
+        help="what the change is for. Models get it with the commit messages and the pull request",
+    )
+
+
 def add_debate(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--debate",
@@ -172,13 +202,6 @@ def add_proof_options(parser: ArgumentParser) -> None:
         "--fix",
         action="store_true",
         help="prove, and make a tested patch for each proven finding. `apply` writes it",
-    )
-    add(
-        "--effort",
-        type=str.lower,
-        choices=["normal", "high"],
-        default="normal",
-        help="high: with --prove, also probe the changed functions with boundary inputs",
     )
     add_test_runs(add)
 
@@ -244,6 +267,8 @@ def add_reviewers(parser: ArgumentParser) -> None:
         help="a model back end for the personas, or PERSONA=BACKEND for one of them; or a choice "
         "among the other reviewers (default: builtin). Repeatable. All are listed below",
     )
+    add_effort(parser)
+    add_intent(parser)
     list_in_help(parser, "reviewers", "reviewers.running:REVIEWERS")
     list_backends(parser)
 
@@ -261,6 +286,7 @@ def options_of(args: Namespace) -> ReviewOptions:
     """A flag is named like its field. One that a command does not have keeps its default."""
     given = vars(args) | {"use_cache": not getattr(args, "no_cache", False)}
     given["prove"] = given.get("prove") or given.get("fix", False)
+    given["whole_files"] = tuple(getattr(args, "whole_files", ()))
 
     def known(fields: tuple[str, ...]) -> dict[str, Any]:
         return {name: given[name] for name in fields if name in given}

@@ -17,7 +17,14 @@ from bug_hunter.findings.gate import failed_proofs, set_gate
 from bug_hunter.findings.reranking import with_notes
 from bug_hunter.findings.shards import add_spent
 from bug_hunter.reviewers.models.options import NO_DEBATE
-from bug_hunter.stages.arguments import add_gate, add_model_limits, add_proof_options, add_subject
+from bug_hunter.stages.arguments import (
+    add_effort,
+    add_gate,
+    add_intent,
+    add_model_limits,
+    add_proof_options,
+    add_subject,
+)
 from bug_hunter.stages.review import Review
 
 if TYPE_CHECKING:
@@ -29,6 +36,8 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--reviewer", dest="prover", metavar="NAME", help="the back end, such as claude")
     add_subject(parser)
+    add_intent(parser)
+    add_effort(parser)
     add_proof_options(parser)
     add_gate(parser)
     add_model_limits(parser)
@@ -71,7 +80,7 @@ def _prove(verdict: Verdict, review: Review) -> Verdict:
     proving = Proving(project, session)
     with progress("putting the findings to a test"):
         verdict = proving.prove(verdict)
-    if options.effort == "high":
+    if options.models.effort == "high":
         with progress("probing the changed functions"):
             verdict = proving.probe(verdict)
     proving.remember()

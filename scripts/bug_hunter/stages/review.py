@@ -45,7 +45,6 @@ class ReviewOptions(NamedTuple):
     fail_on_severity: str | None = None
     ci_mode: bool = False
     trust_config: bool = False
-    effort: str = "normal"
     test_timeout: float = DEFAULT_TEST_SECONDS
     disposable_machine: bool = False
     models: ModelOptions = ModelOptions()

@@ -28,6 +28,7 @@ from bug_hunter.reviewers.debate.rulings import (
 )
 from bug_hunter.stages.arguments import (
     add_gate,
+    add_intent,
     add_model_limits,
     add_subject,
 )
@@ -45,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--candidates", type=Path, metavar="FILE", help="debate these (default: the disputed)")
     add("--reviewer", dest="debate", metavar="NAME", help="the back end, such as claude")
     add_subject(parser)
+    add_intent(parser)
     add_gate(parser)
     add_model_limits(parser)
 

@@ -39,7 +39,7 @@ def test_a_refutation_with_evidence_opens_the_gate_and_replays_without_a_model(s
     (item,) = verdict["rejected"]
     assert (status, item["outcome"]) == (0, "refuted")
     assert item["debate"]["evidence"] == [PADDING | {"line": 6}]
-    assert list(map(role_of, model.turns[3:])) == ["advocate", "sceptic", "judge"]
+    assert list(map(role_of, model.turns[1:])) == ["advocate", "sceptic", "judge"]
     assert "The bound is short." in model.turns[-1].prompt
     assert "1 more of its quotes are not in the code" in model.turns[-1].prompt
     raw = "--raw-findings=artifacts/raw_findings.json"

@@ -29,7 +29,7 @@ def answer(tasks, logic):
 
 
 def test_an_agent_answers_the_prompts_and_runs_the_next_command(shop, capsys):
-    told = prepare(shop, capsys, "--ci-mode")
+    told = prepare(shop, capsys, "--ci-mode", "--effort=high")
     tasks = told["tasks"]
     assert [(t["agent"], t["pass_id"]) for t in tasks] == [
         (persona.name, number) for number, persona in enumerate(PERSONAS, 1)
@@ -45,10 +45,11 @@ def test_an_agent_answers_the_prompts_and_runs_the_next_command(shop, capsys):
 
 def test_a_missing_or_unusable_reply_leaves_the_run_incomplete(shop, capsys):
     answer(prepare(shop, capsys)["tasks"], NOTHING)
-    tasks = prepare(shop, capsys)["tasks"]  # the earlier replies are gone
+    tasks = prepare(shop, capsys, "--effort=high")["tasks"]  # the earlier replies are gone
     answer(tasks[1:2], finds(claim()))
     Path(tasks[2]["reply"]).write_text("No bugs.")
-    status, verdict = review(shop, "--prepared", "artifacts/prepared", reviewer="secrets")
+    flags = "--prepared=artifacts/prepared", "--effort=high"
+    status, verdict = review(shop, *flags, reviewer="secrets")
     assert (status, [r["status"] for r in models_of(verdict)]) == (4, ["missing", "ok", "unusable"])
     assert len(findings_of(verdict)) == 1
 

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from bug_hunter.change.collect import collect_change
 from bug_hunter.core import schemas
 from bug_hunter.reviewers.models.code import open_code
+from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.reviewers.models.passages import numbered
+from bug_hunter.reviewers.models.prompts import PromptBuilder
 from bug_hunter.reviewers.models.replies import claims_in, find_quote, findings_from
 from support.model_reviews import claim
 
@@ -32,7 +34,8 @@ def test_quotes_place_findings(repo):
     ]
     claims = claims_in([claim(**{"file": "a.py", "fix_code": "pass"} | c) for c, _ in cases])
     with open_code(change, repo.path) as code:
-        found = findings_from(claims.usable, "me", 1, ["a.py", "b.py"], code)
+        prompter = PromptBuilder(code, {}, (), ModelOptions())
+        found = findings_from(claims.usable, "me", 1, ["a.py", "b.py"], prompter)
     places = [(f["file"], f["line"], f.get("fix_replaces_lines", False)) for f in found]
     assert places == [place for _, place in cases]
     assert (found[3]["end_line"], found[3]["fix_code"]) == (8, "    pass")

@@ -27,6 +27,7 @@ from support.model_reviews import (
 from support.scripted_model import Refusal
 
 SECRET = "ghp_" + "x7Kq2Lm9Pz4Rt6Vw1Yb3Nc5Hd8Jf0Gs2Ae4U"
+HIGH = "--effort=high"
 FINDS_THE_BUG = by_role(logic=finds(claim()))
 
 
@@ -47,7 +48,7 @@ def test_three_personas_read_different_passes_at_once(shop):
         return finds(claim(line=2, agent="ruff", pass_id=9, proven=True, rule="X", style=True))
 
     with model_says(script) as model:
-        status, verdict = review(shop)
+        status, verdict = review(shop, HIGH)
     assert (status, len(model.turns), verdict["spent"]["calls"]) == (0, 3, 3)
     found = findings_of(verdict)
     expected = {(persona.name, number, 6) for number, persona in enumerate(PERSONAS, 1)}
@@ -95,11 +96,11 @@ def test_what_is_staged_is_what_is_shown(shop):
 
 def test_the_same_change_costs_nothing_unless_the_model_is_another(shop):
     with model_says(FINDS_THE_BUG):
-        _, first = review(shop)
-        _, second = review(shop)
+        _, first = review(shop, HIGH)
+        _, second = review(shop, HIGH)
         assert (second["spent"]["calls"], second["spent"]["cached"]) == (0, 3)
     with model_says(by_role()) as other:
-        review(shop)  # another address is another model
+        review(shop, HIGH)  # another address is another model
     assert any("range(len(prices) - 1)" in prompt for prompt in prompts_of(other))
     assert findings_of(first) == findings_of(second)
 
@@ -109,9 +110,9 @@ def test_only_the_edited_file_is_asked_about_again(shop):
         return finds(claim()) if "### pricing.py (" in turn.prompt else NOTHING
 
     with model_says(by_role(logic=logic)) as model:
-        _, first = review(shop)
+        _, first = review(shop, HIGH)
         shop.write({"notes.py": "count = 1\n"})
-        _, second = review(shop)
+        _, second = review(shop, HIGH)
     assert re.findall(r"### (\S+) \(", prompts_of(model)[-1]) == ["notes.py"]
     assert findings_of(second) == findings_of(first)
     assert models_of(second)[0]["files"] == ["notes.py", "pricing.py"]
@@ -136,7 +137,7 @@ def test_a_reviewer_without_a_usable_answer_leaves_the_run_incomplete(shop, answ
 
 def test_a_cap_stops_calls_before_they_are_made(shop):
     with model_says(FINDS_THE_BUG) as model:
-        status, verdict = review(shop, "--max-tokens", 100)
+        status, verdict = review(shop, HIGH, "--max-tokens", 100)
     assert (status, model.turns) == (4, [])
     assert {record["status"] for record in models_of(verdict)} == {"over_budget"}
 
@@ -153,11 +154,11 @@ def test_ctrl_c_keeps_what_finished(shop):
         return NOTHING
 
     with model_says(by_role(logic=finds(claim()), system=interrupt)):
-        status, verdict = review(shop, "--jobs", 1)
+        status, verdict = review(shop, HIGH, "--jobs", 1)
         over.set()
         assert (status, len(verdict["accepted"])) == (130, 1)
         assert models_of(verdict)[-1]["detail"] == "interrupted"
-        status, verdict = review(shop)
+        status, verdict = review(shop, HIGH)
     assert (status, verdict["spent"]["calls"]) == (0, 1)
 
 
@@ -186,7 +187,7 @@ def test_a_long_change_is_read_in_more_orders(repo):
     repo.commit()
     repo.write({f"{name}.txt": f"{name}\n" * 200 for name in "ab"})
     with model_says(by_role()) as model:
-        review(repo)
+        review(repo, HIGH)
     assert sorted(re.search(r"pass (\d)", p)[1] for p in prompts_of(model)) == ["2", "3"]
 
 
@@ -203,9 +204,9 @@ def test_merged_shards_give_the_verdict_of_one_run_and_a_missing_one_is_noticed(
 
     big_change(repo).write({"key.py": f'TOKEN = "{SECRET}"\n'})
     with model_says(by_role(logic=logic, judge=judge)):
-        whole = review(repo, "--ci-mode")
+        whole = review(repo, HIGH, "--ci-mode")
         for n in "123":
-            review(repo, "--ci-mode", "--shard", f"{n}/3", out=n)
+            review(repo, HIGH, "--ci-mode", "--shard", f"{n}/3", out=n)
     shards = [f"--raw-findings={n}/raw_findings.json" for n in "312"]
     merged = review(repo, "--ci-mode", *shards, reviewer=None)
     assert [item["file"] for item in whole[1]["rejected"]] == ["b.py"]
@@ -233,7 +234,7 @@ def test_personas_and_rules_come_from_the_config_and_in_ci_from_the_base(repo):
     shop = open_shop(repo, {"bug-hunter.yaml": CONFIG, "money.md": "Follow the money."})
     shop.write({"bug-hunter.yaml": "models: {personas: {logic: {enabled: false}}}\n"})
     with model_says(by_role()) as model:
-        _, verdict = review(shop, "--ci-mode")
+        _, verdict = review(shop, HIGH, "--ci-mode")
     assert sorted(map(role_of, model.turns)) == ["logic", "logic", "money", "security"]
     money = next(turn for turn in model.turns if role_of(turn) == "money")
     assert "Follow the money." in money.system
@@ -289,6 +290,6 @@ def test_a_diff_file_cannot_fetch_an_ignored_file(repo):
 
 def test_a_broken_back_end_is_not_asked_about_every_part(repo):
     with model_says(by_role(logic=Refusal(401))) as model:
-        status, verdict = review(big_change(repo), "--jobs", 1)
+        status, verdict = review(big_change(repo), HIGH, "--jobs", 1)
     assert (status, len(prompts_of(model))) == (4, 3)
     assert models_of(verdict)[1]["files"] == models_of(verdict)[0]["files"]

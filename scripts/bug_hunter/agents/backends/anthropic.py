@@ -1,6 +1,7 @@
 """`anthropic`: the Messages API."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
@@ -21,6 +22,7 @@ from bug_hunter.agents.tools import Tool, Toolbox
 DEFAULT_URL = "https://api.anthropic.com"
 DEFAULT_MODEL = "claude-sonnet-5-6"
 _MAX_OUTPUT_TOKENS = 16_000
+_CONVENTIONS = re.compile(r"[^<]*<(conventions-\w+)>.*?</\1>", re.DOTALL)
 _FAULTS = {
     "max_tokens": "the reply was cut off; raise `max_output_tokens`",
     "model_context_window_exceeded": "the conversation outgrew the model's context",
@@ -65,6 +67,17 @@ def _api_root(url: str) -> str:
     return url.strip().rstrip("/").removesuffix("/v1")
 
 
+def _cached(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+
+
+def _prompt_blocks(prompt: str) -> list[dict[str, Any]]:
+    """The project's conventions come first, and are the same in many prompts."""
+    if shared := _CONVENTIONS.match(prompt):
+        return [_cached(shared[0]), {"type": "text", "text": prompt[shared.end() :]}]
+    return [{"type": "text", "text": prompt}]
+
+
 class _Messages:
     def __init__(
         self, endpoint: Endpoint, model: str, options: Options, task: Task, tools: Sequence[Tool]
@@ -72,12 +85,12 @@ class _Messages:
         self._endpoint, self._options = endpoint, options
         images = [load_image(path).anthropic_block() for path in task.images]
         self._messages: list[dict[str, Any]] = [
-            {"role": "user", "content": [*images, {"type": "text", "text": task.prompt}]}
+            {"role": "user", "content": [*images, *_prompt_blocks(task.prompt)]}
         ]
         self._request: dict[str, Any] = {
             "model": model,
             "max_tokens": options.max_output_tokens or _MAX_OUTPUT_TOKENS,
-            "system": f"{task.system}\n\n{schema_request(task)}",
+            "system": [_cached(f"{task.system}\n\n{schema_request(task)}")],
             "messages": self._messages,
             "cache_control": {"type": "ephemeral"},  # each turn sends the earlier ones again
             "tools": [

@@ -15,7 +15,7 @@ from bug_hunter.pipeline import run_review
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.phrases import clip, some_of
 from bug_hunter.reports.view import ReportView
-from bug_hunter.reviewers.models.options import NO_DEBATE, ModelOptions
+from bug_hunter.reviewers.models.options import NO_DEBATE, Effort, ModelOptions
 from bug_hunter.stages.review import ReviewOptions
 
 _LONGEST_TEXT = 600
@@ -30,9 +30,10 @@ Level = Literal["none", "critical", "major", "minor"] | None
 Debate = Annotated[bool, Field(description="Debate the doubtful findings")]
 Prove = Annotated[bool, Field(description="Have a test written for each finding, and run it")]
 Fix = Annotated[bool, Field(description="Prove, and have a tested patch made for each proven bug")]
-Effort = Annotated[
-    Literal["normal", "high"], Field(description="high: with prove, also probe boundary inputs")
+Depth = Annotated[
+    Effort, Field(description="low: one reader. high: the full panel; with prove, boundary probes")
 ]
+Intent = Annotated[str, Field(description="What the change is meant to do", pattern=NO_NUL)]
 
 
 class Bug(TypedDict):
@@ -70,7 +71,8 @@ def tools(grants: Grants) -> list[Tool]:
         debate: Debate = True,
         prove: Prove = False,
         fix: Fix = False,
-        effort: Effort = "normal",
+        effort: Depth = "normal",
+        intent: Intent = "",
     ) -> Tasks:
         """Start a review by your own subagents, who find bugs that the analyzers cannot.
 
@@ -80,7 +82,7 @@ def tools(grants: Grants) -> list[Tool]:
         """
         from bug_hunter.integrations import prepared_review
 
-        asked = _Asked(base, staged, fail_on_severity, debate, prove, fix, effort)
+        asked = _Asked(base, staged, fail_on_severity, debate, prove, fix, effort, intent)
         _, told = prepared_review.prepare_review(_options(asked, grants))
         return {"tasks": _brief(told["tasks"]), "next": {**asked._asdict(), "prepared": True}}
 
@@ -97,14 +99,15 @@ def tools(grants: Grants) -> list[Tool]:
         debate: Debate = True,
         prove: Prove = False,
         fix: Fix = False,
-        effort: Effort = "normal",
+        effort: Depth = "normal",
+        intent: Intent = "",
     ) -> Reviewed:
         """Review the project's current change for bugs, proven ones first and then the worst.
 
         A review whose `incomplete` is not empty has not passed. One with `tasks` is not finished:
         go on as `prepare_review` says. `report` is the full report's path.
         """
-        asked = _Asked(base, staged, fail_on_severity, debate, prove, fix, effort)
+        asked = _Asked(base, staged, fail_on_severity, debate, prove, fix, effort, intent)
         options = _options(asked, grants)
         manifest = options.out_dir / MANIFEST if prepared else None
         if manifest and not manifest.exists():
@@ -129,7 +132,8 @@ class _Asked(NamedTuple):
     debate: bool
     prove: bool
     fix: bool
-    effort: str
+    effort: Effort
+    intent: str
 
 
 def _options(asked: _Asked, grants: Grants) -> ReviewOptions:
@@ -143,10 +147,15 @@ def _options(asked: _Asked, grants: Grants) -> ReviewOptions:
         out_dir=state_dir(grants.root) / "review",
         fail_on_severity=asked.fail_on_severity,
         trust_config=grants.trust_config,
-        effort=asked.effort,
         test_timeout=grants.test_timeout,
         disposable_machine=grants.disposable_machine,
-        models=ModelOptions(debate=None if asked.debate else NO_DEBATE, prove=prove, fix=asked.fix),
+        models=ModelOptions(
+            asked.effort,
+            asked.intent,
+            debate=None if asked.debate else NO_DEBATE,
+            prove=prove,
+            fix=asked.fix,
+        ),
     )
 
 

@@ -79,7 +79,12 @@ def _key(item: VerdictItem, backend: Backend, session: Session) -> object:
         (f["severity"], f["type"], f["description"], *session.standing.bases.of(f).values())
         for f in item["findings"]
     }
-    return "debate", backend.identity, sorted(claims), session.prompter.rules_for([item["file"]])
+    return (
+        "debate",
+        backend.identity,
+        sorted(claims),
+        session.prompter.standards_for([item["file"]]),
+    )
 
 
 def _with_evidence_in_place(debate: Debate | None, session: Session) -> Debate | None:

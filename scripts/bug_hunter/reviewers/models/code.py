@@ -12,6 +12,7 @@ from bug_hunter.change.model import Change
 from bug_hunter.findings.paths import PathResolver
 from bug_hunter.graph import Graph, Node, load_graph
 from bug_hunter.graph.records import facts_of, record_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.redaction import redact_text
 
 Lines = dict[int, str]
@@ -20,16 +21,16 @@ Lines = dict[int, str]
 @contextmanager
 def open_code(change: Change, root: Path | None) -> Iterator["Code"]:
     """Without `root`, nothing is known but the diff."""
-    with snapshot(root, overlay := _overlay(change, root)) as files:
-        yield Code(change, root, files, overlay)
+    listed = set(listed_files(root)) if root else set()
+    with snapshot(root, overlay := _overlay(change, listed)) as files:
+        yield Code(change, root, files, overlay, listed)
 
 
-def _overlay(change: Change, root: Path | None) -> Overlay:
+def _overlay(change: Change, listed: set[str]) -> Overlay:
     """The checkout may hold the old side of a diff, or edits that are not staged.
 
     A diff file can name any path, and must not thereby fetch an ignored file.
     """
-    listed = set(listed_files(root)) if root else set()
 
     def is_private(path: str) -> bool:
         return path not in listed and change.read_checkout(path) is not None
@@ -43,9 +44,10 @@ def _overlay(change: Change, root: Path | None) -> Overlay:
 
 class Code:
     def __init__(
-        self, change: Change, root: Path | None, files: Snapshot, overlay: Overlay
+        self, change: Change, root: Path | None, files: Snapshot, overlay: Overlay, listed: set[str]
     ) -> None:
         self.change, self.root, self.files, self._overlay = change, root, files, overlay
+        self.listed = listed  # the checkout's files that git does not ignore
         self._lines: dict[str, Lines] = {}
 
     def lines(self, path: str) -> Lines:
@@ -58,6 +60,10 @@ class Code:
                 text = self.files.text(path) or ""
                 self._lines[path] = dict(enumerate(_split(text), 1)) if text else {}
         return self._lines[path]
+
+    def is_product(self, path: str) -> bool:
+        """Whether a changed file is code, and no test."""
+        return self.change.by_path[path].is_source and not is_test(path)
 
     def resolve(self, written: str) -> str:
         """A model with tools may name a file by its place in the snapshot."""

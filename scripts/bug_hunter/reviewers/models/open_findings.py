@@ -10,8 +10,9 @@ from bug_hunter.core.state import state_dir, state_path
 
 _KEPT_FIELDS = frozenset(
     ("file", "line", "end_line", "type", "severity", "description", "confidence", "agent")
-) | {"pass_id", "quote", "fix_code", "fix_replaces_lines", "basis"}
+) | {"pass_id", "quote", "fix_code", "fix_replaces_lines", "basis", "title", "contradicts"}
 _LONGEST_TEXT = 2000  # a pull request's comment must hold several
+_LONGEST_PHRASE = 200
 
 
 class Claim(TypedDict):
@@ -56,6 +57,10 @@ def have_a_basis(findings: object) -> TypeGuard[list[Finding]]:
 def _shortened(finding: Finding) -> Finding:
     kept = cast(Finding, {key: value for key, value in finding.items() if key in _KEPT_FIELDS})
     kept["description"] = kept["description"][:_LONGEST_TEXT]
+    if "title" in kept:
+        kept["title"] = kept["title"][:_LONGEST_PHRASE]
+    if "contradicts" in kept:
+        kept["contradicts"] = kept["contradicts"][:_LONGEST_PHRASE]
     if max(len(kept.get("quote", "")), len(fix := kept.get("fix_code", ""))) > _LONGEST_TEXT:
         kept.pop("quote", None)
         kept.pop("fix_replaces_lines", None)

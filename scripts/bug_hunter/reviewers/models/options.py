@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+Effort = Literal["low", "normal", "high"]
 
 NO_DEBATE = "none"
 DEFAULT_JOBS = 6
@@ -15,6 +17,8 @@ class Shard(NamedTuple):
 
 
 class ModelOptions(NamedTuple):
+    effort: Effort = "normal"
+    intent: str = ""  # what the user says that the change is for
     debate: str | None = None  # a back end; by default the first that reviews
     prove: bool = False
     fix: bool = False

@@ -1,7 +1,8 @@
 """Splitting a change into groups of files, shards, and the questions for each persona."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from bug_hunter.change.passes import Pass
 from bug_hunter.graph.model import file_of
 from bug_hunter.reviewers.models.cache import digest_of_all
 from bug_hunter.reviewers.models.code import Code
+from bug_hunter.reviewers.models.cues import holds_cue
 from bug_hunter.reviewers.models.panel import Persona
 from bug_hunter.reviewers.models.passages import Passage, one_line, packed, passages_of
 from bug_hunter.reviewers.models.prompts import Background, PromptBuilder
@@ -38,12 +40,13 @@ class Plan:
         self.groups = _group_files(self._sizes, self._code, prompter.part_size)
         self._backgrounds: dict[Part, Background] = {}
         self._contents: dict[str, str] = {}
+        self._holds_cue = cache(partial(holds_cue, code=self._code))
         self._hunk_positions = [_hunk_positions(each) for each in passes]
 
     @property
     def identity(self) -> str:
         """A digest that is equal wherever the same change is split in the same way."""
-        return digest_of_all(self.passages, self.groups)
+        return digest_of_all(self.passages, self.groups, self._prompter.options.effort)
 
     def owners(self, shards: int) -> dict[str, int]:
         return _assign_shards(self.groups, self._sizes, shards)
@@ -51,7 +54,7 @@ class Plan:
     def content_of(self, path: str) -> str:
         """A digest of what prompts say about a file, and of the code that an answer depends on."""
         if path not in self._contents:
-            rules = self._prompter.rules_for([path])
+            rules = self._prompter.standards_for([path])
             basis = self._standing.bases.of_file(path)
             self._contents[path] = digest_of_all(
                 self.passages[path], self._code.lines(path), rules, basis
@@ -61,22 +64,49 @@ class Plan:
     def system(self, persona: Persona) -> str:
         return self._prompter.render("review_system", persona=persona)
 
+    def passages_for(self, persona: Persona, path: str) -> list[Passage]:
+        """What a persona reads of a file."""
+        passages = self.passages[path] if persona.reads(path) else []
+        if persona.lead and persona.lead.reads(path) and not self._standing.reminders([path]):
+            return [each for each in passages if self._holds_cue(each, tuple(persona.remit))]
+        return passages
+
+    def read_whole(self, persona: Persona, files: Iterable[str]) -> list[str]:
+        """Silence about a file counts only from one who saw all of its change."""
+        return [path for path in files if self.passages_for(persona, path) == self.passages[path]]
+
+    def groups_for(self, persona: Persona, is_wanted: Callable[[str], bool]) -> list[list[str]]:
+        """The files that a persona reads together. A specialist's few passages share prompts."""
+        groups = [
+            [path for path in group if is_wanted(path) and self.passages_for(persona, path)]
+            for group in self.groups
+        ]
+        return [list(chain.from_iterable(groups))] if persona.lead else groups
+
     def questions(self, persona: Persona, turn: int, files: Sequence[str]) -> Iterator[Question]:
         """The questions about some files of one group. Each `turn` starts on another pass."""
-        passages = (passage for path in files for passage in self.passages[path])
+        is_thorough = self._prompter.options.effort == "high"
+        passages = (passage for path in files for passage in self.passages_for(persona, path))
         for part in map(tuple, packed(passages, self._prompter.part_size, lambda p: p.size)):
-            for reading in range(min(persona.passes or _pass_count(part), len(self._passes))):
-                yield self._question(persona, part, (turn + reading) % len(self._passes))
+            readings = persona.passes or (_pass_count(part) if is_thorough else 1)
+            for reading in range(min(readings, len(self._passes))):
+                index = (turn + reading) % len(self._passes) if is_thorough else reading
+                yield self._question(persona, part, index, is_shuffled=is_thorough or reading > 0)
 
-    def _question(self, persona: Persona, part: Part, index: int) -> Question:
+    def _question(self, persona: Persona, part: Part, index: int, *, is_shuffled: bool) -> Question:
         files, pass_id = sorted({each.path for each in part}), self._passes[index].pass_id
-        positions = self._hunk_positions[index]
+        if is_shuffled:
+            positions = self._hunk_positions[index]
+            ordered = sorted(part, key=lambda each: positions.get((each.path, each.hunk), 0))
+        else:
+            ordered = sorted(part, key=lambda each: not self._code.is_product(each.path))
         prompt = self._prompter.question(
             "review",
-            sorted(part, key=lambda each: positions.get((each.path, each.hunk), 0)),
+            ordered,
             self._background(part),
             persona=persona,
             pass_id=pass_id,
+            is_shuffled=is_shuffled,
             elsewhere=self._elsewhere(part),
             reminders=self._standing.reminders(files),
         )

@@ -10,9 +10,10 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, write_text
 from bug_hunter.findings.reading import json_documents
 from bug_hunter.reviewers.models.caller import PROMPT, REPLY, SNAPSHOT, Caller, OpenTask
-from bug_hunter.reviewers.models.panel import personas_of, record_of
+from bug_hunter.reviewers.models.panel import panel_of, record_of
 from bug_hunter.reviewers.models.prompts import filled
 from bug_hunter.reviewers.models.replies import ParsedReply, claims_in, findings_from
+from bug_hunter.reviewers.models.review import announce_cost
 from bug_hunter.reviewers.models.session import Session
 
 _KIND = "review"
@@ -31,6 +32,7 @@ class PreparedTask(TypedDict):
 def write_prompts(caller: Caller, session: Session) -> list[PreparedTask]:
     caller.start()
     tasks = list(_written_tasks(caller.folder, caller.snapshot, session))
+    announce_cost([(read_text(caller.folder / task["prompt"]), None) for task in tasks])
     written = {"plan": session.plan.identity, "snapshot": SNAPSHOT.as_posix(), "tasks": tasks}
     artifacts.save(caller.manifest, written)
     return tasks
@@ -38,10 +40,11 @@ def write_prompts(caller: Caller, session: Session) -> list[PreparedTask]:
 
 def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[PreparedTask]:
     plan = session.plan
-    for turn, persona in enumerate(personas_of(session.settings, session.request.change)):
+    panel = panel_of(session.settings, session.request.change, session.options.effort)
+    for turn, (listed, _) in enumerate(panel):
         # A subagent costs far more to start than a call, so it reads one order unless told to.
-        persona = persona._replace(passes=persona.passes or 1)
-        groups = (list(filter(persona.reads, group)) for group in plan.groups)
+        persona = listed._replace(passes=listed.passes or 1)
+        groups = plan.groups_for(persona, session.is_ours)
         questions = [each for group in groups for each in plan.questions(persona, turn, group)]
         for number, question in enumerate(questions, 1):
             stem = f"{persona.key}.{number}" if len(questions) > 1 else persona.key
@@ -59,7 +62,7 @@ def _written_tasks(folder: Path, snapshot: Path, session: Session) -> Iterator[P
                 agent=persona.name,
                 remit=list(persona.remit),
                 pass_id=question.pass_id,
-                files=question.files,
+                files=plan.read_whole(persona, question.files),
                 prompt=prompt,
                 reply=reply,
             )
@@ -84,7 +87,7 @@ def read_replies(caller: Caller, session: Session) -> Findings:
         for claim in claims.usable:
             claim["file"] = claim["file"].replace("\\", "/").split(f"{SNAPSHOT.as_posix()}/")[-1]
         agent, pass_id = task["agent"], task["pass_id"]
-        findings += findings_from(claims.usable, agent, pass_id, task["files"], session.code)
+        findings += findings_from(claims.usable, agent, pass_id, task["files"], session.prompter)
         records.append(record)
     return {"findings": findings, "reviewers": records}
 

@@ -11,6 +11,7 @@ from bug_hunter.findings.edits import indented_like
 from bug_hunter.findings.normalise import normalise_finding
 from bug_hunter.redaction import MASK
 from bug_hunter.reviewers.models.code import Code, Lines
+from bug_hunter.reviewers.models.prompts import PromptBuilder
 
 _ROW_PREFIX = re.compile(r"(?m)^ *\d* ?[-+~ ]?\| ?|^[-+]")
 _SHORTEST_FRAGMENT = 6
@@ -82,11 +83,14 @@ _FIELDS: dict[str, Any] = {
     "line": {"type": "integer"},
     "quote": _TEXT,
     "description": _TEXT,
+    "title": _TEXT,
+    "contradicts": _TEXT,
     "type": {"type": "string", "enum": list(FINDING_TYPES)},
     "severity": {"type": "string", "enum": list(SEVERITIES)},
     "confidence": {"type": "number"},
     "fix_code": _TEXT,
 }
+_EXTRA_TEXTS = ("title", "contradicts")  # not worth asking again for
 MOST_FINDINGS = 200
 _FENCED = re.compile(r"\s*```[\w+#-]*\n(.*?)\n?```\s*", re.DOTALL)
 
@@ -124,6 +128,7 @@ def claims_in(reply: Any) -> ParsedReply:
 def _allowed(raw: dict[str, Any]) -> dict[str, Any]:
     tidy = normalise_finding({key: value for key, value in raw.items() if key != "style"})
     kept = {key: tidy[key] for key in (*_FIELDS, "style") if tidy.get(key) not in (None, "")}
+    kept = {k: v for k, v in kept.items() if isinstance(v, str) or k not in _EXTRA_TEXTS}
     if kept.get("quote") and not kept.get("line"):
         kept["line"] = 1  # a removed line has no number; the quote will place it
     # JSON escapes can spell half a character, which no artifact could hold.
@@ -133,9 +138,14 @@ def _allowed(raw: dict[str, Any]) -> dict[str, Any]:
 
 
 def findings_from(
-    claims: Sequence[dict[str, Any]], agent: str, pass_id: int, files: Sequence[str], code: Code
+    claims: Sequence[dict[str, Any]],
+    agent: str,
+    pass_id: int,
+    files: Sequence[str],
+    prompter: PromptBuilder,
 ) -> list[Finding]:
     """`files` are those that the persona was asked about."""
+    code = prompter.code
     findings = [cast(Finding, {**claim, "agent": agent, "pass_id": pass_id}) for claim in claims]
     for finding in findings:
         finding["file"] = code.resolve(finding["file"])
@@ -143,6 +153,8 @@ def findings_from(
             finding["fix_code"] = fenced[1]
         if "quote" in finding:
             _place(finding, files, code)
+        if "contradicts" in finding and not prompter.states(finding):
+            del finding["contradicts"]
     return findings
 
 

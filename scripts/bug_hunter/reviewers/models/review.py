@@ -7,24 +7,18 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from bug_hunter.agents import AgentError, Backend, Task
-from bug_hunter.agents.protocol import estimate_tokens
+from bug_hunter.agents.protocol import EXPECTED_OUTPUT_TOKENS, estimate_tokens
 from bug_hunter.core.contracts import Finding, Findings, ReviewerRecord
-from bug_hunter.core.terminal import say
+from bug_hunter.core.terminal import plural, say
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.open_findings import have_a_basis
-from bug_hunter.reviewers.models.panel import (
-    Persona,
-    backends_for,
-    personas_of,
-    record_of,
-    split_assignment,
-)
+from bug_hunter.reviewers.models.panel import Persona, panel_of, record_of, split_assignment
 from bug_hunter.reviewers.models.plan import Question
 from bug_hunter.reviewers.models.replies import REPLY_SCHEMA, claims_in, findings_from
 from bug_hunter.reviewers.models.session import Session
 
 _MOST_ERRORS_IN_A_ROW = 3  # a back end that hangs would cost a time-out for every part
-_WORTH_ANNOUNCING = 20  # calls
+_WORTH_ANNOUNCING = 100_000  # tokens
 
 
 @dataclass
@@ -48,11 +42,10 @@ class _Answer(NamedTuple):
 
 def _reviewers(typed: Sequence[str], session: Session) -> list[ModelReviewer]:
     """Every back end is opened here, so a bad name or a missing approval costs no call."""
-    personas = personas_of(session.settings, session.request.change)
-    specs, named = backends_for(personas, typed), {split_assignment(each)[1] for each in typed}
-    reviewers = []
-    for persona in personas:
-        own = [session.backend(spec, from_config=spec not in named) for spec in specs[persona.key]]
+    panel = panel_of(session.settings, session.request.change, session.options.effort, typed)
+    named, reviewers = {split_assignment(each)[1] for each in typed}, []
+    for persona, specs in panel:
+        own = [session.backend(spec, from_config=spec not in named) for spec in specs]
         for backend in own:
             agent = f"{persona.name} ({backend.name})" if len(own) > 1 else persona.name
             reviewers.append(ModelReviewer(persona, backend, agent, session.plan.system(persona)))
@@ -62,24 +55,17 @@ def _reviewers(typed: Sequence[str], session: Session) -> list[ModelReviewer]:
 def review(typed: Sequence[str], session: Session) -> Findings:
     """`typed` holds the back ends as the user named them."""
     reviewers = _reviewers(typed, session)
-    groups = [list(filter(session.is_ours, group)) for group in session.plan.groups]
     queues = [
         [
             (reviewer, question)
-            for group in groups
+            for group in session.plan.groups_for(reviewer.persona, session.is_ours)
             for question in _uncached_questions(reviewer, turn, group, session)
         ]
         for turn, reviewer in enumerate(reviewers)
     ]
     # In turns, so that a budget which runs out leaves some files read by the whole panel.
     jobs = list(filter(None, chain.from_iterable(zip_longest(*queues))))
-    if len(jobs) >= _WORTH_ANNOUNCING:
-        tokens = sum(
-            estimate_tokens(reviewer.system, question.prompt) for reviewer, question in jobs
-        )
-        say(
-            f"A big change: {len(jobs)} model calls, with about {tokens:,} tokens in their prompts."
-        )
+    announce_cost([(each.system + question.prompt, each.backend) for each, question in jobs])
     answers = session.in_parallel(lambda job: _ask(job[0], job[1], session), jobs)
     for (reviewer, question), answer in zip(jobs, answers, strict=True):
         _add_answer(reviewer, question, answer, session)
@@ -94,15 +80,31 @@ def review(typed: Sequence[str], session: Session) -> Findings:
     findings.sort(key=lambda f: (f["file"], f["line"], f["agent"], f["pass_id"], f["description"]))
     return {
         "findings": findings,
-        "reviewers": [each for reviewer in reviewers for each in _records(reviewer)],
+        "reviewers": [each for reviewer in reviewers for each in _records(reviewer, session)],
     }
+
+
+def announce_cost(calls: Sequence[tuple[str, Backend | None]]) -> None:
+    """Before a large review, say what its prompts will cost. An agent's calls have no price."""
+    tokens = [estimate_tokens(prompt) for prompt, _ in calls]
+    if sum(tokens) < _WORTH_ANNOUNCING:
+        return
+    prices = [
+        backend.cost(count, EXPECTED_OUTPUT_TOKENS) if backend else None
+        for count, (_, backend) in zip(tokens, calls, strict=True)
+    ]
+    dollars = f" (${sum(filter(None, prices)):.2f})" if all(prices) else ""
+    say(
+        f"A big change: {plural(len(calls), 'model call')}, with about {round(sum(tokens), -3):,} "
+        f"tokens{dollars}. What the models then look up, debate or prove comes on top."
+    )
 
 
 def _uncached_questions(
     reviewer: ModelReviewer, turn: int, group: list[str], session: Session
 ) -> Iterator[Question]:
     unseen = []
-    for path in filter(reviewer.persona.reads, group):
+    for path in group:
         kept = session.cache.get(key := _key(reviewer, path, session))
         if have_a_basis(kept) and all(
             map(session.cache.get, _reminder_keys(reviewer, path, session))
@@ -120,7 +122,11 @@ def _uncached_questions(
 
 def _key(reviewer: ModelReviewer, path: str, session: Session) -> object:
     who = (reviewer.backend.identity, reviewer.agent, reviewer.system, reviewer.persona.passes)
-    return who, session.plan.content_of(path)
+    return (
+        who,
+        session.plan.content_of(path),
+        len(session.plan.passages_for(reviewer.persona, path)),
+    )
 
 
 def _reminder_keys(reviewer: ModelReviewer, path: str, session: Session) -> list[object]:
@@ -161,7 +167,7 @@ def _add_answer(
 ) -> None:
     files = question.files
     for finding in findings_from(
-        answer.claims, reviewer.agent, question.pass_id, files, session.code
+        answer.claims, reviewer.agent, question.pass_id, files, session.prompter
     ):
         finding["basis"] = session.standing.bases.of(finding)
         reviewer.findings[finding["file"] if finding["file"] in files else files[0]].append(finding)
@@ -169,7 +175,7 @@ def _add_answer(
         reviewer.failures = dict.fromkeys(files, answer.error) | reviewer.failures
 
 
-def _records(reviewer: ModelReviewer) -> Iterator[ReviewerRecord]:
+def _records(reviewer: ModelReviewer, session: Session) -> Iterator[ReviewerRecord]:
     """One record for the files that were read, and one for each kind of failure."""
 
     def record(files: list[str]) -> ReviewerRecord:
@@ -180,7 +186,7 @@ def _records(reviewer: ModelReviewer) -> Iterator[ReviewerRecord]:
 
     read = [path for path in reviewer.findings if path not in reviewer.failures]
     if read or not reviewer.failures:
-        yield record(read)
+        yield record(session.plan.read_whole(reviewer.persona, read))
     unread = defaultdict(list)
     for path, error in sorted(reviewer.failures.items()):
         unread[error.status].append(path)

@@ -40,9 +40,9 @@ class Session:
         earlier: Sequence[OpenFinding],
     ) -> None:
         self.request, self.options, self.code = request, options, code
-        self.standing = EarlierFindings(earlier, code)
         self.settings = settings = request.config.models
-        self.prompter = PromptBuilder(code, settings, request.secrets, will_prove=options.prove)
+        self.prompter = PromptBuilder(code, settings, request.secrets, options)
+        self.standing = EarlierFindings(earlier, self.prompter)
         root, source = request.change.root, request.config.source
         approved = request.trust_config or bool(root and settings and is_approved(root, source))
         self.budget = Budget(*options.caps(settings, is_approved=approved))

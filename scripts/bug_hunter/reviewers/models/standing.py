@@ -11,8 +11,8 @@ from bug_hunter.core.contracts import SEVERITIES, Debate, Finding, VerdictItem
 from bug_hunter.core.terminal import printable
 from bug_hunter.findings.identity import bug_of, same_bug
 from bug_hunter.reviewers.models.basis import BasisFinder
-from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.open_findings import OpenFinding
+from bug_hunter.reviewers.models.prompts import PromptBuilder
 
 _MOST_REMINDERS = 50  # in one prompt
 _LONGEST_REMINDER = 600
@@ -24,8 +24,9 @@ class _Earlier(NamedTuple):
 
 
 class EarlierFindings:
-    def __init__(self, earlier: Sequence[OpenFinding], code: Code) -> None:
-        self._open, self._change, self.bases = earlier, code.change, BasisFinder(code)
+    def __init__(self, earlier: Sequence[OpenFinding], prompter: PromptBuilder) -> None:
+        self._open, self._prompter = earlier, prompter
+        self._change, self.bases = prompter.code.change, BasisFinder(prompter.code)
 
     @cached_property
     def _earlier(self) -> list[_Earlier]:
@@ -40,8 +41,13 @@ class EarlierFindings:
         return [
             {**finding, "standing": True}
             for finding in found
-            if holds_anywhere or finding["file"] in self._change.by_path
+            if (holds_anywhere or finding["file"] in self._change.by_path)
+            and self._is_still_stated(finding)
         ]
+
+    def _is_still_stated(self, finding: Finding) -> bool:
+        """Where words and code disagree, the author may mend the words."""
+        return not finding.get("contradicts") or self._prompter.states(finding)
 
     @cached_property
     def findings(self) -> list[Finding]:
