@@ -29,7 +29,7 @@ def test_the_examples_run():
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr[-2000:]
     assert "with_tax  likely cause, singularity" in done.stdout
-    assert "0 disputed, 1 rejected" in done.stderr
+    assert "besides 1 rejected" in done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

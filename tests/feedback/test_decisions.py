@@ -115,3 +115,14 @@ def test_an_import_joins_the_history_that_the_last_review_uses(branch, monkeypat
     branch.review([off_by_one()], "--out-dir", "out")
     weights = read_json(Path("out/verdict.json"))["weights"]
     assert weights["noisy"] < 3 < weights[AGENT]
+
+
+def test_a_duplicate_counts_against_nobody_and_hides_no_bug_that_is_left_alone(branch):
+    twin = off_by_one(line=2, description="A short page follows from this", fix_code="")
+    decide = ["decide", "--repo", str(branch.repo.path), "BUG-001"]
+    branch.review([off_by_one(), twin])
+    assert (main([*decide, "reject"]), branch.totals) == (0, (0, 1))
+    assert (main([*decide, "duplicate"]), branch.totals) == (0, (0, 0))
+    branch.review([off_by_one(), twin])
+    assert branch.outcomes == ["accepted", "dismissed"]
+    assert branch.review([twin], "--ci-mode") == 3

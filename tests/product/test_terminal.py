@@ -98,7 +98,7 @@ def test_no_color_wins_and_a_narrow_terminal_is_respected(review, monkeypatch, c
     text = capsys.readouterr().err
     assert "\x1b" not in text
     assert all(len(line) <= 40 for line in text.splitlines() if not line.startswith("Next:"))
-    assert "Next: bug-hunter decide BUG-001" in text
+    assert "Right or wrong? bug-hunter decide BUG-001" in text
 
 
 def test_a_table_is_stacked_where_it_does_not_fit(review, repo, monkeypatch, capsys):

@@ -36,7 +36,7 @@ def structure(text):
 
 
 def with_text(text):
-    fields = {"description": text, "file": text, "fix_code": f"{text}\nx"}
+    fields = {"description": text, "title": text, "file": text, "fix_code": f"{text}\nx"}
     return report(finding(**fields), finding(**fields, line=90, confidence=0.1))
 
 

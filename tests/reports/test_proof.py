@@ -58,7 +58,7 @@ def test_the_gate_and_the_levels_follow_the_proof():
     intended = proof("intended", reason="it is asked for", quote="Drop the last row")
     verdict = after_tests({"proof": intended}, {"proof": proof()}, **GATED)
     view = ReportView(verdict)
-    assert view.headline.startswith("1 proven and 1 unproven finding accepted (2 major)")
+    assert view.headline.startswith("1 proven and 1 unproven finding (2 major)")
     assert view.gate_line == "Gate failed: 1 major finding proven by a test."
     assert "it is asked for. The change says: “Drop the last row”" in shown(verdict)
     results = json.loads(shown(verdict, "sarif"))["runs"][0]["results"]
@@ -74,7 +74,7 @@ def test_a_preexisting_finding_stands_apart():
     verdict = after_tests({"outcome": "preexisting", "proof": proof("preexisting")}, **GATED)
     before, apart = shown(verdict).split("## Preexisting Findings")
     assert "Gate passed" in before
-    assert "0 rejected, 1 preexisting" in before
+    assert "No findings, besides 1 preexisting." in before
     assert "BUG-001" not in before
     assert "def test_a_page_is_full" in apart
     assert json.loads(shown(verdict, "gitlab")) == []

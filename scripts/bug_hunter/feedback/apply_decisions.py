@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bug_hunter.change.model import Change
-from bug_hunter.core.contracts import Verdict, VerdictItem, all_items, ranked
+from bug_hunter.core.contracts import SEVERITIES, Verdict, VerdictItem, all_items, ranked
 from bug_hunter.core.errors import BugHunterError
 from bug_hunter.core.terminal import plural
 from bug_hunter.diagnosis.node_report import advice_for
@@ -12,6 +12,7 @@ from bug_hunter.diagnosis.refresh import open_memory
 from bug_hunter.feedback import ignores
 from bug_hunter.feedback.decisions import Ruling, kept_answers
 from bug_hunter.feedback.resolution import detector_for
+from bug_hunter.findings.duplicates import calls_it_a_duplicate
 from bug_hunter.findings.identity import is_unedited, match, record_of
 from bug_hunter.findings.reranking import Boost, reranked, with_memory_error, with_notes
 from bug_hunter.findings.vote import conclusion
@@ -47,6 +48,7 @@ def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None
                 answers = _answers_by_bucket(verdict, items, change, graph.root)
         except BugHunterError as error:
             verdict = with_memory_error(verdict, error)
+    _forget_lone_duplicates(items, remembered, answers)
     comments = ignores.Ignores(change) if change else None
     notes: list[str] = []
 
@@ -73,6 +75,20 @@ def apply_decisions(verdict: Verdict, change: Change | None, graph: Graph | None
     return with_notes(verdict, *notes)
 
 
+def _forget_lone_duplicates(
+    items: list[VerdictItem], remembered: dict[str, Event], answers: dict[str, Ruling]
+) -> None:
+    """A duplicate is dismissed only beside a finding that it can repeat, or the bug is lost."""
+    repeats = {name for name, event in remembered.items() if calls_it_a_duplicate(event.data)}
+    repeats |= {name for name, answer in answers.items() if calls_it_a_duplicate(answer)}
+    others = (i for i in items if i["bucket_id"] not in repeats and i["outcome"] == "accepted")
+    worst = min((SEVERITIES.index(item["severity"]) for item in others), default=len(SEVERITIES))
+    for item in items:
+        if item["bucket_id"] in repeats and SEVERITIES.index(item["severity"]) < worst:
+            remembered.pop(item["bucket_id"], None)
+            answers.pop(item["bucket_id"], None)
+
+
 def _with_function(item: VerdictItem, graph: Graph) -> VerdictItem:
     """The function's name tells a finding from the same line in another function."""
     node = graph.node_at(item["file"], item["line"])
@@ -86,6 +102,7 @@ def _boosts(item: VerdictItem, memory: Memory, decisions: Decisions) -> list[Boo
     dismissed = sum(
         each["status"] == "rejected" and each["finding"]["type"] == item["primary_type"]
         for each in latest
+        if not calls_it_a_duplicate(each)
     )
     boosts = [
         Boost(_UNSETTLED_BOOST, advice["text"])

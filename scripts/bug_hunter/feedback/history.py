@@ -12,6 +12,7 @@ from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import source_name
 from bug_hunter.core.locks import locked
 from bug_hunter.core.output_folder import refuse_planted_links
+from bug_hunter.findings.duplicates import DUPLICATE, calls_it_a_duplicate
 from bug_hunter.findings.weights import HIGHEST_WEIGHT, LOWEST_WEIGHT, default_weight, rule_key
 
 PRIOR_DECISIONS = 6  # the default weight counts as much as this many decisions
@@ -73,6 +74,8 @@ class History:
         identities = [*_identities(decision)]
         counted = next(filter(None, map(self._by_identity.get, identities)), None)
         kept = cast(Decision, {k: v for k, v in decision.items() if k in _KEPT_FIELDS})
+        if calls_it_a_duplicate(decision):
+            kept["reason"] = DUPLICATE
         if counted is None:
             counted = kept
             self._counted += [kept] if identities else []
@@ -80,11 +83,14 @@ class History:
             return
         else:
             self._tally(counted, -1)
+            counted.pop("reason", None)
             counted.update(kept)
         self._tally(counted, 1)
         self._by_identity.update(dict.fromkeys(identities, counted))
 
     def _tally(self, decision: Decision, step: int) -> None:
+        if decision.get("reason") == DUPLICATE:
+            return
         tables = [(self._reviewers, decision["agent"])]
         if "rule" in decision:
             tables.append((self._rules.setdefault(decision["agent"], {}), decision["rule"]))

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 from bug_hunter.change.model import Change
-from bug_hunter.core.contracts import Finding, VerdictItem
+from bug_hunter.core.contracts import Finding, VerdictItem, findings_in_place
 from bug_hunter.findings.ignore_comments import comment_lines, ignore_comment_in
 from bug_hunter.redaction import redact_text
 
@@ -43,7 +43,7 @@ class Ignores:
         changed = self._change.by_path.get(item["file"])
         added = changed.added if changed else {}
         found, covered = [], set()
-        for finding in item["findings"]:
+        for finding in (findings := findings_in_place(item)):
             comments = _comments_on(finding, item, lines, added)
             if ignore := min(comments, key=lambda each: each.is_new, default=None):
                 found.append(ignore)
@@ -54,7 +54,7 @@ class Ignores:
         if any(f["severity"] == "critical" and f["type"] not in covered for f in item["findings"]):
             return None
         ignore = max(found, key=lambda each: each.is_new, default=None)
-        if ignore and (ignore.is_new or any(each["line"] in added for each in item["findings"])):
+        if ignore and (ignore.is_new or any(each["line"] in added for each in findings)):
             return ignore._replace(is_new=True, counts=not self._change.distrust)
         return ignore
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypedDict, TypeVar
 from bug_hunter.feedback.decisions import latest_decisions, voters_key
 from bug_hunter.feedback.history import load_history
 from bug_hunter.feedback.tracking import SHOWN
+from bug_hunter.findings.duplicates import calls_it_a_duplicate
 from bug_hunter.findings.weights import rule_key
 from bug_hunter.memory.decided import decided_via
 from bug_hunter.memory.events import Event
@@ -133,6 +134,8 @@ def _cases(store: Store) -> list[_TrackedFinding]:
     for name, events in _grouped(store.every("finding"), lambda event: [event.subject]).items():
         decision, first = latest.get(name), events[-1]
         if decision is None and not any(event.data["outcome"] in SHOWN for event in events):
+            continue
+        if decision and calls_it_a_duplicate(decision.data):
             continue
         voters = store.document(voters_key(name)) or dict.fromkeys(first.data["agents"], "")
         is_fixed = decision is not None and decided_via(decision.data) == "fix"

@@ -83,6 +83,7 @@ def _details(entry: Entry) -> list[str]:
     code = clip(fix["fix_code"].strip("\r\n"), _LONGEST_FIX) if fix else ""
     reporters = some_of(entry.reporters, _MOST_REPORTERS)
     return [
+        entry.also_at_line,
         entry.unproven_line,
         *(_proof_text(entry.proof) if entry.proof else ()),
         code and f"{entry.fix_label}:\n{code}",

@@ -1,15 +1,27 @@
 """One bucket of a verdict, with the text that all report formats show."""
 
+import re
+import shlex
 from functools import cached_property
 from typing import NamedTuple
 
-from bug_hunter.core.contracts import Debate, Finding, VerdictItem, is_proven, owner_of
+from bug_hunter.core.contracts import (
+    Debate,
+    Finding,
+    VerdictItem,
+    findings_in_place,
+    is_proven,
+    owner_of,
+)
 from bug_hunter.findings.edits import Edit
 from bug_hunter.redaction import MASK
-from bug_hunter.reports.phrases import clip, sentences
+from bug_hunter.reports.phrases import clip, clip_line, sentences, some_of
 from bug_hunter.reports.proof import ShownProof, why_unproven
 
 LONGEST_DESCRIPTION = 2000
+_LONGEST_TITLE = 100
+_MOST_PLACES = 4
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s+[^a-z\s])|。")
 _RULINGS = {
     "confirmed": "A debate confirmed it",
     "refuted": "A debate refuted it",
@@ -40,6 +52,43 @@ class Entry:
         is_open = item["outcome"] == "accepted" or item["disputed"]
         if among_tested and is_open and not (self.unproven_line or self.has_failing_test):
             self.unproven_line = "Unproven: no test was run for it."
+
+    @cached_property
+    def _headed(self) -> tuple[str, str]:
+        """Without a title from its reviewer, the first sentence is one."""
+        text, given = self.description.strip(), self.main_finding.get("title")
+        if isinstance(given, str) and given.strip():
+            return clip_line(given, _LONGEST_TITLE), text
+        ends = (
+            m.end() for m in _SENTENCE_END.finditer(text) if text.count("`", 0, m.end()) % 2 == 0
+        )
+        end = next(ends, len(text))
+        if end <= _LONGEST_TITLE and "\n" not in text[:end]:
+            return text[:end], text[end:].strip()
+        return "", text
+
+    @property
+    def title(self) -> str:
+        """Empty if the description has no short start, since a cut one would say it twice."""
+        return self._headed[0]
+
+    @property
+    def explanation(self) -> str:
+        """The trigger and the harm: what the description says beyond the title."""
+        return self._headed[1]
+
+    @property
+    def also_at_line(self) -> str:
+        places = [f"{each['file']}:{each['line']}" for each in self.item.get("also_at", ())]
+        return f"Also reported at {some_of(places, _MOST_PLACES)}." if places else ""
+
+    @property
+    def next_command(self) -> str:
+        """Empty where the proof names it, or the bug is not this change's."""
+        if (self.proof and self.proof.has_tested_patch) or self.item["outcome"] != "accepted":
+            return ""
+        verb = "apply" if self.edit and not self.mark else "fix"
+        return f"bug-hunter {verb} {shlex.quote(clip_line(self.id, _LONGEST_TITLE))}"
 
     @cached_property
     def proof(self) -> ShownProof | None:
@@ -84,7 +133,7 @@ class Entry:
     @cached_property
     def fix(self) -> Finding | None:
         """The finding whose fix is shown: the one nearest to being applicable as it is."""
-        fixes = [finding for finding in self.findings if finding.get("fix_code", "").strip()]
+        fixes = (each for each in findings_in_place(self.item) if each.get("fix_code", "").strip())
         return max(fixes, key=_readiness, default=None)
 
     @property
@@ -123,13 +172,15 @@ class Entry:
 
     @property
     def other_wordings(self) -> list[Finding]:
-        distinct = {finding["description"]: finding for finding in self.findings[1:]}
-        return [f for text, f in distinct.items() if text != self.main_finding["description"]]
+        """The descriptions that are not shown whole."""
+        distinct = {finding["description"]: finding for finding in reversed(self.findings)}
+        shown = self.title, self.explanation
+        return [f for text, f in reversed(distinct.items()) if text.strip() not in shown]
 
     @property
     def code(self) -> list[CodeLine]:
         """The lines around the finding, without blank ones at either end."""
-        shown = next((finding for finding in self.findings if "snippet" in finding), None)
+        shown = next((each for each in findings_in_place(self.item) if "snippet" in each), None)
         if shown is None:
             return []
         marked = _lines_of(shown)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import dedent
 
@@ -23,6 +23,7 @@ _INDENT = "  "
 _MOST_BLOCK_LINES = {"test": 20, "run": 10, "patch": 24}
 _MOST_BLOCK_CHARACTERS = 3000
 _RUN_STYLES: dict[str, Style] = {"failed": "red", "passed": "green"}
+_ADVICE_STYLES: dict[str, Style] = {"stop": "red", "check": "yellow", "go": "green"}
 _PATCH_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
 
 
@@ -30,24 +31,21 @@ def render(view: ReportView) -> str:
     return _Screen(view, Terminal(sys.stdout)).draw()
 
 
-def render_terminal(verdict: Verdict, terminal: Terminal, report: Path) -> str:
+def render_terminal(
+    verdict: Verdict, terminal: Terminal, report: Path, model_hints: Sequence[str] = ()
+) -> str:
     view = ReportView(verdict)
-    ending = [*_next_steps(view), f"Report: {report}"]
-    return _Screen(view, terminal).draw() + "".join(
-        f"{inert(terminal.paint(line, 'dim'))}\n" for line in ending
-    )
+    hints = model_hints if view.no_model_note else ()
+    return _Screen(view, terminal).draw([*hints, *_next_steps(view), f"Report: {report}"])
 
 
 def _next_steps(view: ReportView) -> Iterator[str]:
     patched = [entry for entry in view.proven if entry.proof and entry.proof.has_tested_patch]
     if patched:
         yield f"Next: bug-hunter apply {_one_line(' '.join(e.id for e in patched[:_MOST_SHOWN]))}"
-    elif view.proven:
-        yield f"Next: bug-hunter fix {_one_line(view.proven[0].id)}"
-    elif fixable := next((entry for entry in view.accepted if entry.edit), None):
-        yield f"Next: bug-hunter apply {_one_line(fixable.id)}"
     if entries := [*view.accepted, *view.disputed]:
-        yield f"Next: bug-hunter decide {_one_line(entries[0].id)} accept|reject"
+        first = _one_line(entries[0].id)
+        yield f"Right or wrong? bug-hunter decide {first} accept|reject|duplicate"
 
 
 class _Screen:
@@ -55,7 +53,7 @@ class _Screen:
         self.view, self.width = view, terminal.width
         self.paint, self.wrap = terminal.paint, terminal.wrap
 
-    def draw(self) -> str:
+    def draw(self, pointers: Sequence[str] = ()) -> str:
         view = self.view
         blocks = [
             [self.wrap(view.scope, "bold")],
@@ -66,7 +64,10 @@ class _Screen:
             *self._preexisting(),
             self._overturned(),
             self._set_aside(),
-            [self.wrap(line, "dim") for line in (*self._impact(), *self._coverage())],
+            [
+                *(self.wrap(line, "dim") for line in (*self._impact(), *self._coverage())),
+                *(self.paint(line, "dim") for line in pointers),
+            ],
             self._outcome(),
         ]
         text = "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
@@ -81,8 +82,10 @@ class _Screen:
         yield from self._fix(entry)
         if entry.debate:
             yield self.wrap(clip(entry.debate_line, _LONGEST_DESCRIPTION), indent=_INDENT)
-        facts = [f"score {entry.score:.2f}", some_of(entry.reporters, _MOST_NAMES)]
-        yield self.wrap(" · ".join(facts + entry.item["rank_reasons"]), "dim", indent=_INDENT)
+        if command := entry.next_command:
+            yield f"{_INDENT}Next: {self.paint(command, 'cyan')}"
+        facts = [some_of(entry.reporters, _MOST_NAMES), *entry.item["rank_reasons"]]
+        yield self.wrap(" · ".join(facts), "dim", indent=_INDENT)
 
     def _proof(self, proof: ShownProof) -> Iterator[str]:
         yield ""
@@ -133,7 +136,10 @@ class _Screen:
     def _statement(self, entry: Entry, label: str) -> Iterator[str]:
         place = self.paint(_one_line(entry.place), "blue")
         yield f"{self.paint(entry.id, 'bold')}  {label}  {place}"
-        yield self.wrap(clip(entry.description, _LONGEST_DESCRIPTION), indent=_INDENT)
+        if entry.title:
+            yield self.wrap(entry.title, "bold", indent=_INDENT)
+        for text in filter(None, [entry.explanation, entry.also_at_line]):
+            yield self.wrap(clip(text, _LONGEST_DESCRIPTION), indent=_INDENT)
         if entry.unproven_line:
             yield self.wrap(entry.unproven_line, "yellow", indent=_INDENT)
 
@@ -200,6 +206,8 @@ class _Screen:
         if view.gate_line:
             passed: Style = "yellow" if view.unread_phrase else "green"
             yield self.wrap(view.gate_line, "red" if gate.blocking else passed, "bold")
+        if advice := view.advice:
+            yield self.wrap(advice.text, _ADVICE_STYLES[advice.level], "bold")
         if gate.incomplete:
             yield self.wrap("This review is incomplete:", "yellow", "bold")
         for reason in gate.incomplete[:_MOST_SHOWN]:

@@ -16,8 +16,10 @@ from bug_hunter.core.contracts import (
 from bug_hunter.core.terminal import plural
 from bug_hunter.findings.gate import blocking, coverage_of, has_finished, judge
 from bug_hunter.reports.entry import Entry
+from bug_hunter.reports.phrases import sentences, some_of
 
 PREEXISTING = "These bugs are there without the change too, so they never fail the gate."
+_MOST_IDS = 5
 
 
 class ReviewerRow(NamedTuple):
@@ -27,6 +29,11 @@ class ReviewerRow(NamedTuple):
     findings: int
     status: str
     backend: str
+
+
+class Advice(NamedTuple):
+    level: Literal["stop", "check", "go"]
+    text: str
 
 
 class ReportView:
@@ -72,14 +79,15 @@ class ReportView:
         by_severity = ", ".join(
             f"{counts[level]:,} {level}" for level in SEVERITIES if counts[level]
         )
-        found = f"{self._accepted_phrase} accepted ({by_severity})"
-        parts = [
-            found if self.accepted else "No finding accepted",
-            f"{len(self.disputed):,} disputed",
-            f"{len(self.rejected):,} rejected",
-            *([f"{len(self.preexisting):,} preexisting"] if self.preexisting else []),
-        ]
-        return ", ".join(parts) + (f". {self.unread_phrase}." if self.unread_phrase else ".")
+        others = {
+            "disputed": self.disputed,
+            "rejected": self.rejected,
+            "preexisting": self.preexisting,
+        }
+        besides = ", ".join(f"{len(each):,} {name}" for name, each in others.items() if each)
+        found = f"{self._accepted_phrase} ({by_severity})" if self.accepted else "No findings"
+        parts = [f"{found}, besides {besides}" if besides else found, self.unread_phrase]
+        return sentences(list(filter(None, parts)))
 
     @property
     def _accepted_phrase(self) -> str:
@@ -121,6 +129,28 @@ class ReportView:
         lower = self.verdict.get("fail_on_proven")
         proven = f", and no proven {lower} finding" if lower and lower != level else ""
         return f"Gate passed: nothing of severity {level} or worse{proven}{caveat}."
+
+    @property
+    def advice(self) -> Advice | None:
+        """Whether to merge, where no gate says so."""
+        is_audit = self.change and self.change.get("audit")
+        if self.status != "ungated" or self.is_empty_change or is_audit:
+            return None
+        as_in_ci = self.verdict | {"fail_on_severity": "critical", "fail_on_proven": "major"}
+        stopping = {item["bucket_id"] for item in blocking(as_in_ci)}
+        if ids := [each.id for each in self.accepted if each.id in stopping]:
+            return Advice("stop", f"Do not merge yet: mend {some_of(ids, _MOST_IDS)} first.")
+        doubtful = [
+            *(each.id for each in self.accepted if each.severity == "major"),
+            *(each.id for each in self.disputed if each.severity == "critical"),
+        ]
+        if doubtful:
+            return Advice("check", f"Check {some_of(doubtful, _MOST_IDS)} before you merge.")
+        if self.unread_phrase or self.set_aside:
+            return Advice("check", "Nothing found should stop the merge, but not all was read.")
+        if self.no_model_note:
+            return Advice("check", "The analyzers found nothing that should stop the merge.")
+        return Advice("go", "Nothing found should stop the merge.")
 
     def _gate_causes(self) -> Iterator[str]:
         without_proofs = self.verdict.copy()

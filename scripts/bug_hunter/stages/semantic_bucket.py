@@ -5,10 +5,12 @@ example:
 """
 
 from argparse import ArgumentParser
+from itertools import chain
 
-from bug_hunter.core.contracts import Buckets, Findings, context_of
+from bug_hunter.core.contracts import Bucket, Buckets, Findings, context_of
 from bug_hunter.core.terminal import progress
-from bug_hunter.findings.clustering import Limits, cluster
+from bug_hunter.findings.clustering import Limits, cluster, prominence
+from bug_hunter.findings.duplicates import Group, are_near, duplicates
 from bug_hunter.findings.verdict import bucket_of
 from bug_hunter.stages.arguments import (
     add_fraction,
@@ -37,7 +39,8 @@ def configure(parser: ArgumentParser) -> None:
         type=between(int, 0, _WIDEST_WINDOW),
         default=LINE_WINDOW,
         metavar="LINES",
-        help="how far apart two findings of one bug may be (default: %(default)s)",
+        help="how far apart two findings of one bug may be, unless both describe it at length and "
+        "alike; 0 allows no exception (default: %(default)s)",
     )
 
 
@@ -56,5 +59,20 @@ def run(
 def semantic_bucket(findings: Findings, limits: Limits | None = None) -> Buckets:
     limits = limits or Limits.of(SIM_THRESHOLD, SAME_TYPE_THRESHOLD, LINE_WINDOW)
     groups = cluster(findings["findings"], limits)
-    buckets = [bucket_of(number, group) for number, group in enumerate(groups, start=1)]
+    order = {id(group): index for index, group in enumerate(groups)}
+    bugs = duplicates(groups, limits)
+    for bug in bugs:
+        if len(bug) > 1:
+            bug.sort(key=lambda group: prominence(group[0]))
+    bugs.sort(key=lambda bug: order[id(bug[0])])
+    buckets = [_bucket(number, bug, limits) for number, bug in enumerate(bugs, start=1)]
     return {**context_of(findings), "buckets": buckets}
+
+
+def _bucket(number: int, groups: list[Group], limits: Limits) -> Bucket:
+    findings, lead = list(chain.from_iterable(groups)), groups[0][0]
+    bucket = bucket_of(number, findings)
+    far = (group for group in groups[1:] if not are_near(lead, group[0], limits.line_window))
+    if places := sorted({(each["file"], each["line"]) for group in far for each in group}):
+        bucket["also_at"] = [{"file": file, "line": line} for file, line in places]
+    return bucket
