@@ -8,7 +8,8 @@ mkdir -p "$clients/bin"
 
 npm install --silent --save-exact --prefix "$clients" \
     @openai/codex@0.177.4 eslint@9.39.1 typescript@5.9.3 typescript-eslint@8.48.0 \
-    chrome-devtools-mcp@1.17.0 jest@30.5.2 vitest@3.2.7 mocha@11.8.0 jasmine@5.13.0
+    chrome-devtools-mcp@1.17.0 jest@30.5.2 vitest@3.2.7 mocha@11.8.0 jasmine@5.13.0 \
+    pyright@1.1.414
 
 # The SDK's wheel holds the Claude Code program.
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \

@@ -46,6 +46,7 @@ class Config:
     rules: Sequence[str] = ()
     disable_rules: Sequence[str] = ()
     test_command: str | None = None
+    linters: Sequence[str | Mapping[str, Any]] = ()
     models: Mapping[str, Any] = field(default_factory=dict)
     source: bytes = field(default=b"", compare=False)  # the bytes that an approval covers
 
@@ -62,6 +63,8 @@ class ConfigFile(NamedTuple):
         values = dict(self.values)
         if isinstance(severity := values.get("fail_on_severity"), str):
             values["fail_on_severity"] = severity.lower()
+        if isinstance(linters := values.get("linters"), list):
+            values["linters"] = list(map(normalise_keys, linters))
         if values:  # without a config, a review need not import jsonschema
             schemas.require(values, "config", self.name)
         chosen = {key: values[key] for key in values.keys() & _REVIEW_KEYS}

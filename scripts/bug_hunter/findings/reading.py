@@ -96,7 +96,7 @@ class RawFindings(NamedTuple):
 
 def stand_in_for_reviewers(sources: Iterable[RawFindings]) -> bool:
     """Whether the sources replace the reviewers. Findings do; scanners' reports add to them."""
-    return not all(each.documents and all(map(_is_report, each.documents)) for each in sources)
+    return not all(each.documents and all(map(is_report, each.documents)) for each in sources)
 
 
 def read_raw(source: Path | None) -> RawFindings:
@@ -151,10 +151,8 @@ class _Reader:
 
     def take(self, source: str, document: Any) -> None:
         try:
-            is_report = _is_report(document)
-            envelope = (
-                self._scope.envelope(source, document) if is_report else _as_envelope(document)
-            )
+            is_scan = is_report(document)
+            envelope = self._scope.envelope(source, document) if is_scan else _as_envelope(document)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             self.mark_unreadable(source, f"it is not valid SARIF or rdjson ({error!r})")
             return
@@ -235,7 +233,7 @@ def _as_envelope(document: Any) -> dict[str, Any] | None:
     return {"findings": [document]} if fields.keys() & {"file", "description"} else None
 
 
-def _is_report(document: Any) -> bool:
+def is_report(document: Any) -> bool:
     """Whether it is SARIF, rdjson, a line of rdjsonl or Semgrep's JSON."""
     if not isinstance(document, dict) or "findings" in map(str.lower, document):
         return False

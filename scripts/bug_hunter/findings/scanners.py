@@ -185,15 +185,20 @@ def _rdjson_result(diagnostic: Json) -> Result:
     rule = (diagnostic.get("code") or {}).get("value")
     fixes = (suggestion.get("text", "") for suggestion in diagnostic.get("suggestions") or [])
     grade = str(diagnostic.get("severity"))  # a name, or its number in the protocol
-    finding = {
-        "type": _type_from([rule or ""]),
-        "severity": _worst(["error" if grade == "1" else grade]),
-        "description": diagnostic.get("message"),
-        "confidence": _CONFIDENCE,
-        "fix_code": "\n".join(filter(None, fixes)) or None,
-    } | ({"rule": rule} if rule else {})
+    finding = reported(rule, "error" if grade == "1" else grade, diagnostic.get("message"))
+    finding["fix_code"] = "\n".join(filter(None, fixes)) or None
     parts = [diagnostic, *(diagnostic.get("related_locations") or [])]
     return Result(finding, [_rdjson_place(part.get("location") or {}) for part in parts])
+
+
+def reported(rule: str | None, grade: str, message: str | None) -> Json:
+    """The finding of a tool that gives no more than this."""
+    return {
+        "type": _type_from([rule or ""]),
+        "severity": _worst([grade]),
+        "description": message,
+        "confidence": _CONFIDENCE,
+    } | ({"rule": rule} if rule else {})
 
 
 def _rdjson_place(location: Json) -> Place:

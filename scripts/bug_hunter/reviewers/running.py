@@ -33,6 +33,7 @@ REVIEWERS = {
     "secrets": Reviewer("analyzers.secrets", "keys and passwords that the change adds"),
     "graph": Reviewer("graph", "callers that the change breaks"),
     "tests": Reviewer("tests", "runs the project's tests; not in builtin", is_default=False),
+    "linters": Reviewer("linters", "the config's `linters`, if it has any", is_default=False),
 }
 BUILT_IN = tuple(name for name, reviewer in REVIEWERS.items() if reviewer.is_default)
 MAX_CHANGED_LINES = 3_000_000  # reviewers keep about 600 bytes for each
@@ -47,7 +48,8 @@ def choose_reviewers(
     for spec in model_specs(names):
         _require_known(spec, config.models.get("backends", {}) if config else {})
     joined = BUILT_IN if by_default and not set(names) & set(BUILT_IN) else ()
-    return list(dict.fromkeys([*joined, *names]))
+    linters = ["linters"] if joined and config and config.linters else []
+    return list(dict.fromkeys([*joined, *linters, *names]))
 
 
 def model_specs(names: Sequence[str]) -> list[str]:
