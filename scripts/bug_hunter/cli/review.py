@@ -6,8 +6,9 @@ Exit status: 0 passed, 2 bad input, 3 the gate failed, 4 the review is incomplet
 examples:
   bug-hunter review                          the current change of this repository
   bug-hunter review --base v1.2 --ci-mode    fail on a critical finding since v1.2
-  bug-hunter review --reviewer claude        three model personas too, and a debate
+  bug-hunter review --reviewer claude        a model reads it too
   bug-hunter review --reviewer claude --prove    run a test for each finding
+  bug-hunter review --audit src/billing      existing code, with no diff
   bug-hunter review --raw-findings a.json --raw-findings semgrep.sarif
 """
 
@@ -17,6 +18,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bug_hunter.cli import first_run
 from bug_hunter.core.errors import ExitCode, InputError
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import Terminal, say
@@ -77,12 +79,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> ExitCode:
     gc.disable()  # a short process that builds many small objects and no cycles worth finding
+    may_offer = first_run.is_open_to_a_model(args)
+    if may_offer and (model := first_run.chosen_model(args)):
+        args.reviewers = [model]
     options = options_of(args)
     review = run_review(options._replace(subject=_subject(args, options.subject)))
     verdict, written = review.verdict, review.written
     gate = judge(verdict)
     if not review.open_tasks:
-        sys.stderr.write(render_terminal(verdict, Terminal(sys.stderr), written["report"]))
+        hints = first_run.hints(args) if may_offer else []
+        sys.stderr.write(render_terminal(verdict, Terminal(sys.stderr), written["report"], hints))
     if args.ci_mode and not review.open_tasks:
         from bug_hunter.integrations.github_actions import announce
 
