@@ -133,3 +133,22 @@ def test_the_projects_checks_are_confined_too(repo, model, tmp_path):
     _, verdict = prove(repo, asked, "--trust-config", flag="--fix", anywhere=False)
     assert only_item(verdict)["proof"]["fix"]["reason"] == "it passes the proof and lint"
     assert not mark.exists()
+
+
+@pytest.mark.clients  # many runs of pytest
+@pytest.mark.parametrize("is_restored", [True, False])
+def test_a_patch_may_put_back_a_test_that_the_change_bent(repo, model, is_restored):
+    old, bent = PYTEST + "    assert total([4]) == 4\n", PYTEST.replace("== 3", "< 3")
+    break_total(repo, {"tests/test_cart.py": old}, {"tests/test_cart.py": bent})
+    test = old if is_restored else PYTEST.replace("== 3", "< 99")
+    mend = {"files": {"cart.py": TOTAL, "tests/test_cart.py": test}}
+    asked = model(
+        answer(ADDS_UP),
+        analyze=[CAUSE | {"files_to_change": ["cart.py"]}],
+        implement=[mend],
+        **PASSES,
+    )
+    status, verdict = prove(repo, asked, flag="--fix")
+    fix = only_item(verdict)["proof"]["fix"]
+    assert (status, fix["status"]) == ((0, "tested") if is_restored else (4, "failed"))
+    assert ("puts back checks" in fix["reason"]) == is_restored

@@ -51,7 +51,6 @@ def approve(root: Path, issue_id: str) -> tuple[Case, Question]:
         case = load_case(root, issue_id)
         if case is None or (asked := case.waiting_question) is None:
             raise InputError(f"{issue_id} is not waiting for an approval")
-        case.approved[asked["key"]] = asked["reasons"]
-        case.status, case.step, case.retried = "open", asked["step"], []
+        case.approve(asked)
         save_case(root, case)
     return case, asked

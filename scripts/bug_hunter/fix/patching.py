@@ -1,5 +1,6 @@
 """`review --fix`: a tested patch for each proven finding, by the steps and gates of `fix`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -85,13 +86,36 @@ def _with_patch(project: ScratchProject, item: VerdictItem, earlier: Sequence[st
             drive(job, "")
         elif case.status == "open" and case.step == "test":
             steps.submit(job, {})
+        if (asked := case.waiting_question) and (restored := _restored_tests(project, job)):
+            case.approve(asked)
+            steps.submit(job, {})
         if case.status not in ("fixed", "unverified") or not case.commit:
             reasons = case.rulings[-1]["reasons"] or ["no model was named to write one"]
             return {**proof, "fix": TestedFix(status="failed", reason="; ".join(reasons))}
         frozen = case.evidence["reproduce"]["reproduction_commit"]
         fix = _what_was_tested(job)
+        if case.approved:
+            fix["reason"] += (
+                f"; it puts back checks that the change took out of {_listed(restored)}"
+            )
         fix["patch"] = _patch_between(project, project.base, case.commit)
         return {**proof, "fix": fix, "draft_fix": _patch_between(project, frozen, case.commit)}
+
+
+def _restored_tests(project: ScratchProject, job: Job) -> list[str]:
+    """The old tests that the fix edits, if it only undoes how the change bent them to fit its bug.
+
+    That needs no approval: the base had these checks.
+    """
+    frozen = job.case.evidence["reproduce"]["reproduction_commit"]
+    edits = job.split(frozen, job.case.commit).tests if job.case.commit else []
+    for edit in edits:
+        texts = project.reviewed.read_base(edit.path), edit.old, edit.new
+        base, bent, fixed = (Counter((text or b"").splitlines()) for text in texts)
+        added, removed = fixed - bent, bent - fixed
+        if not (added and added <= base - bent and removed <= bent - base):
+            return []
+    return [edit.path for edit in edits]
 
 
 def _drafted(job: Job, draft: str) -> Files:

@@ -135,6 +135,11 @@ class Case:
     def waiting_question(self) -> Question | None:
         return self.question if self.status == "checkpoint" else None
 
+    def approve(self, asked: Question) -> None:
+        """Approve what a gate asked, and go back to that gate."""
+        self.approved[asked["key"]] = asked["reasons"]
+        self.status, self.step, self.retried = "open", asked["step"], []
+
     @property
     def commit(self) -> str | None:
         """The commit of the fix, once the implement gate has accepted it."""
