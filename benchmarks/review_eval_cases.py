@@ -1,82 +1,54 @@
-"""Real bugs as changes to review, built from published wheels. None of their code is run.
+"""The cases of review_eval.py: real commits, each laid out with nothing that came after it.
 
-A case names a function that one release fixed. Putting its earlier version into the fixed release
-is a change that introduces the bug; the way back is the fix. Both versions lose their comments and
-docstring, which would tell a reviewer what the fix was for.
+A case with a `bug` brought in a fault that its project's maintainers later mended in `fix`. The
+sentence that describes the fault is model-labelled. History shows no fix for the other cases.
 """
 
-import ast
 import subprocess
-import sys
-import textwrap
-import tomllib
-import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+import orjson
+
 from bug_hunter.core.errors import InputError
+from bug_hunter.core.files import read_bytes, remove
+from bug_hunter.core.state import state_path
 
-MANIFEST = Path(__file__).with_suffix(".toml")
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+MANIFEST = Path(__file__).with_suffix(".json")
 
 
 class Case(NamedTuple):
-    package: str
-    buggy: str
-    fixed: str
-    file: str
-    function: str
-    bug: str
-
-
-class Version(NamedTuple):
-    text: str  # of the case's file
-    lines: range  # of its function
+    id: str
+    repo: str
+    commit: str
+    set: str = "dev"
+    bug: str = ""
 
 
 def load_cases(manifest: Path) -> list[Case]:
-    return [Case(**row) for row in tomllib.loads(manifest.read_text(encoding="utf-8"))["case"]]
+    try:
+        rows = orjson.loads(read_bytes(manifest))
+        return [Case(**{key: row[key] for key in Case._fields if key in row}) for row in rows]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{manifest} is no list of cases: {error}") from error
 
 
-def wheel_of(package: str, version: str, cache: Path) -> Path:
-    folder = cache / f"{package}-{version}"
-    if not any(folder.glob("*.whl")):
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
-        wanted = ["--no-deps", "--only-binary=:all:", f"--dest={folder}", f"{package}=={version}"]
-        done = subprocess.run([*pip, *wanted], capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise InputError(f"pip cannot download {package} {version}: {done.stderr.strip()}")
-    return next(folder.glob("*.whl"))
+def lay_out(case: Case, source: str, folder: Path) -> Path:
+    """A repository whose branch `change` is the commit, and whose `main` is its parent.
 
-
-def unpack(case: Case, cache: Path, folder: Path) -> tuple[Version, Version]:
-    """Put the fixed release in `folder`. Gives the case's file with the bug and without."""
-    with zipfile.ZipFile(wheel_of(case.package, case.fixed, cache)) as wheel:
-        wheel.extractall(folder, [name for name in wheel.namelist() if name.endswith(".py")])
-        fixed = wheel.read(case.file).decode()
-    with zipfile.ZipFile(wheel_of(case.package, case.buggy, cache)) as wheel:
-        buggy = wheel.read(case.file).decode()
-    return _spliced(fixed, buggy, case), _spliced(fixed, fixed, case)
-
-
-def _spliced(host: str, donor: str, case: Case) -> Version:
-    place, function = _find(host, case), _find(donor, case)
-    if ast.get_docstring(function):
-        del function.body[0]
-    new = textwrap.indent(ast.unparse(function), " " * place.col_offset).split("\n")
-    first = min(node.lineno for node in (place, *place.decorator_list))
-    lines = host.split("\n")
-    lines[first - 1 : place.end_lineno] = new
-    return Version("\n".join(lines), range(first, first + len(new)))
-
-
-def _find(source: str, case: Case) -> Function:
-    """The last of its name, since overloads come first."""
-    node: ast.AST | None = ast.parse(source)
-    for name in case.function.split("."):
-        body = reversed(getattr(node, "body", []))
-        node = next((child for child in body if getattr(child, "name", None) == name), None)
-    if not isinstance(node, Function):
-        raise InputError(f"{case.package}: {case.file} has no function {case.function}")
-    return node
+    It is kept, so that its dependencies can be installed for proofs. What a review learned is not.
+    """
+    root = (folder / case.id).resolve()
+    if not (root / ".git/refs/heads/change").exists():
+        root.mkdir(parents=True, exist_ok=True)
+        for words in (
+            ("init", "--quiet", "--initial-branch=unborn"),
+            ("fetch", "--quiet", "--depth=2", "--", source.format(repo=case.repo), case.commit),
+            ("branch", "--force", "main", "FETCH_HEAD^"),
+            ("checkout", "--quiet", "--force", "-b", "change", "FETCH_HEAD"),
+        ):
+            # The user's own git, since a download may need their proxy or login.
+            if subprocess.run(["git", *words], cwd=root, check=False).returncode:
+                raise InputError(f"could not get {case.commit[:8]} of {case.repo}")
+    remove(state_path(root))
+    return root

@@ -1,61 +1,41 @@
 import sys
-import zipfile
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from support import ROOT
-from support.model_reviews import (
-    BUGGY_LINE,
-    NOTHING,
-    PRICING,
-    SOUND_LINE,
-    by_role,
-    claim,
-    finds,
-    model_says,
-)
+from support import ROOT, write_json
+from support.model_reviews import PRICING, by_role, claim, finds, model_says, open_shop
 from support.scripted_model import Refusal
 
-MANIFEST = """\
-[[case]]
-package = "shop"
-buggy = "1.0"
-fixed = "1.1"
-file = "pricing.py"
-function = "total"
-bug = "the last price is lost"
-"""
+ELSE = {"file": "a.py", "line": 1, "description": "Another", "severity": "minor", "confidence": 1}
 
 
 @pytest.fixture
-def evaluate(monkeypatch):
+def evaluate(monkeypatch, repo):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    fixed = PRICING.replace(SOUND_LINE, f"    # count the last one too\n{SOUND_LINE}")
-    for version, text in (("1.0", PRICING.replace(SOUND_LINE, BUGGY_LINE)), ("1.1", fixed)):
-        Path(f"shop-{version}").mkdir()
-        with zipfile.ZipFile(f"shop-{version}/shop.whl", "w") as wheel:
-            wheel.writestr("pricing.py", text)
-    Path("cases.toml").write_text(MANIFEST)
-    words = ["--reviewer=secrets", "--reviewer=openai", "--manifest=cases.toml", "--wheels=."]
-    monkeypatch.setattr(sys, "argv", ["review_eval.py", *words])
+    faulty = open_shop(repo).commit(message="Tidy the loop")
+    repo.commit({"pricing.py": f"# count the last one too\n{PRICING}"}, "Mend the loop")
+    case = {"id": "shop", "repo": "repo", "commit": faulty, "bug": "the last price is lost"}
+    manifest = write_json(Path("cases.json"), [case])
+    words = ["--reviewer=secrets", "--reviewer=openai", "--debate=none", f"--manifest={manifest}"]
+    places = [f"--source={Path.cwd().as_uri()}/{{repo}}", "--folder=cases"]
+    monkeypatch.setattr(sys, "argv", ["review_eval.py", *words, *places])
     return import_module("review_eval").main
 
 
-def test_a_bug_and_its_fix_are_scored_apart(evaluate, capsys):
-    def logic(turn):
-        return finds(claim(severity="major")) if f"+| {BUGGY_LINE}" in turn.prompt else NOTHING
-
-    with model_says(by_role(logic=logic)) as model:
+def test_both_sides_are_judged_blind_and_see_no_later_commit(evaluate, capsys):
+    script = by_role(logic=finds(claim()), baseline=finds(ELSE), matcher={"matches": [2]})
+    with model_says(script) as model:
         assert evaluate() == 0
     printed = " ".join(capsys.readouterr().out.split())
-    assert "Bugs caught: 1 of 1" in printed
-    assert "false alarm: 0 of 1" in printed
-    assert "count the last one" not in model.received
+    assert "Known bugs caught 1 of 1 0 of 1" in printed
+    assert "Known bugs proven 0 of 1 - Known bugs that stop CI 1 of 1 -" in printed
+    assert [("the last price is lost" in turn.prompt) for turn in model.turns] == [0, 0, 1]
+    assert "Mend the loop" not in model.received
 
 
-def test_a_review_that_failed_is_not_a_fix_that_passed(evaluate, capsys):
+def test_a_review_that_failed_is_not_counted(evaluate, capsys):
     with model_says(lambda turn: Refusal(401)):
         assert evaluate() == 4
-    assert "false alarm: no review finished" in capsys.readouterr().out
+    assert "caught 0 of 0" in " ".join(capsys.readouterr().out.split())
