@@ -9,7 +9,7 @@ import pytest
 from bug_hunter.agents import AgentError, Budget, Task, open_backend, snapshot
 from support.backends import FINE, SCHEMA, SECRET
 from support.loopback import serve
-from support.scripted_model import Call, CutOff, Refusal, scripted, steps
+from support.scripted_model import CURRENT, Call, CutOff, Refusal, scripted, steps
 
 each_api = pytest.mark.parametrize("api", ["anthropic", "openai"])
 
@@ -174,3 +174,38 @@ def test_only_real_images_are_sent(api, task, tmp_path):
         shot.write_text(SECRET)
         assert "not a PNG" in failure(open_backend(api), replace(task, images=[shot])).reason
     assert "image/png" in model.received and len(model.turns) == 1
+
+
+def test_a_current_openai_model_gets_its_tools_through_the_responses_api(task):
+    price = {"openai": {"price": {"input": 2, "cached_input": 0.1, "output": 10}}}
+    with connected(steps(Call("search", {"text": "rate"}), FINE)) as model:
+        reply = open_backend(f"openai:{CURRENT}", price).ask(task)
+    assert (reply.data, reply.is_blind, model.results) == (FINE, False, ["app.py:2: rate = 41"])
+    assert reply.usage.dollars == pytest.approx(2 * (500 * 2 + 500 * 0.1 + 100 * 10) / 1e6)
+    last = model.turns[-1].body
+    assert (last["store"], last["text"]["format"]["strict"]) == (False, True)
+    assert last["input"][1]["encrypted_content"] == "sealed"
+    with connected(steps(CutOff("{"))):
+        assert "cut off" in failure(open_backend(f"openai:{CURRENT}"), task).reason
+
+
+@each_api
+def test_a_dropped_connection_is_tried_again(api, task):
+    def drops_once(turn):
+        if len(model.turns) == 1:
+            raise ConnectionResetError
+        return FINE
+
+    with connected(drops_once) as model:
+        assert open_backend(api).ask(task).data == FINE
+
+
+@pytest.mark.parametrize(("scheme", "said"), [("socks5h", "no answer"), ("socks4", "unknown kind")])
+def test_a_socks_proxy_is_no_internal_error(scheme, said, task, monkeypatch):
+    with serve(None) as gone:
+        address = gone.url.removeprefix("http://")
+    proxy = {"https_proxy": f"{scheme}://kim:hunter2@{address}", "no_proxy": ""}
+    with patch.dict("os.environ", proxy | {"OPENAI_BASE_URL": f"https://{address}"}):
+        reason = failure(open_backend("openai"), task).reason
+    assert said in reason
+    assert "hunter2" not in reason

@@ -29,6 +29,7 @@ from typing import NamedTuple
 from support.loopback import serve
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100  # of every turn
+CURRENT, CHAT = "gpt-6", "/v1/chat/completions"  # as at OpenAI, that model has no tools there
 _ids = itertools.count()
 
 
@@ -135,11 +136,16 @@ class Model:
 @contextmanager
 def scripted(script):
     model = Model()
-    wires = {"/v1/messages": _messages, "/v1/responses": _responses, "/v1/chat/completions": _chat}
+    wires = {"/v1/messages": _messages, "/v1/responses": _responses, CHAT: _chat}
 
     def answer(request):
         if request.path not in wires:
             return 404, {"error": {"message": "no such path"}}
+        if request.json["model"] == CURRENT and request.path == CHAT and "tools" in request.json:
+            refusal = (
+                f"Function tools are not supported in {CHAT}. Please use /v1/responses instead."
+            )
+            return 400, {"error": {"message": refusal}}
         model.turns.append(turn := Turn(request))
         said = script(turn)
         if isinstance(said, Refusal):
@@ -195,6 +201,12 @@ def _responses(turn, text, calls, cut):
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
     response = {"id": f"resp_{next(_ids)}"}
+    if not turn.body.get("stream"):
+        thought = {"type": "reasoning", "encrypted_content": "sealed", "summary": []}
+        ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        usage["input_tokens_details"] = {"cached_tokens": INPUT_TOKENS // 2}
+        assert all({"name", "parameters", "strict"} <= each.keys() for each in turn.body["tools"])
+        return 200, {"output": [thought, *items], "usage": usage, **(ending if cut else {})}
     return _stream(
         [
             ("response.created", {"response": response}),

@@ -51,7 +51,7 @@ class GuardedBackend:
         first = self._call(task)
         data, problems = read_reply(first.data, task)
         if not problems:
-            return Reply(data, first.usage)
+            return replace(first, data=data)
         try:
             second = self._call(_repair(task, first, problems))
         except AgentError as error:
@@ -61,7 +61,7 @@ class GuardedBackend:
         if problems:
             reason = f"{self.name} twice gave a reply that cannot be used: {'; '.join(problems)}"
             raise AgentError("unusable", reason, usage)
-        return Reply(data, usage)
+        return Reply(data, usage, first.is_blind)
 
     def _call(self, task: Task) -> Reply:
         if task.access == "read" and isinstance(task.workspace, Path):
@@ -78,7 +78,7 @@ class GuardedBackend:
                 meter.spent += Usage(seconds=time.monotonic() - began)
                 raise self._with_cause(error, meter.spent) from error
             meter.spent += Usage(seconds=time.monotonic() - began)
-            return Reply(answer, meter.spent)
+            return Reply(answer, meter.spent, meter.is_blind)
 
     def _with_cause(self, error: AgentError, spent: Usage) -> AgentError:
         """A back end cannot tell its own time-out or crash from one that the budget caused."""

@@ -14,6 +14,7 @@ from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 
 _MILLION = 1_000_000
+_CACHED_SHARE, _WRITE_SURCHARGE = 0.1, 0.25  # of the input price, at Anthropic and at OpenAI
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`]|^\w+=")
 
@@ -57,8 +58,16 @@ class Options:
             input_tokens * self.price["input"] + output_tokens * self.price["output"]
         ) / _MILLION
 
-    def usage(self, input_tokens: int, output_tokens: int) -> Usage:
-        return Usage(input_tokens, output_tokens, self.cost(input_tokens, output_tokens))
+    def usage(
+        self, input_tokens: int, output_tokens: int, cache: Mapping[str, Any] | None = None
+    ) -> Usage:
+        """`cache` says, in OpenAI's words, how many input tokens were read from it and written."""
+        if (dollars := self.cost(input_tokens, output_tokens)) is not None and self.price and cache:
+            full = self.price["input"]
+            saved = full - self.price.get("cached_input", full * _CACHED_SHARE)
+            dollars -= (cache.get("cached_tokens") or 0) * saved / _MILLION
+            dollars += (cache.get("cache_write_tokens") or 0) * full * _WRITE_SURCHARGE / _MILLION
+        return Usage(input_tokens, output_tokens, dollars)
 
 
 def _absolute_if_file(word: str, may_be_file: bool = True) -> str:
@@ -71,12 +80,9 @@ def identity(kind: str, *parts: object) -> str:
     return f"{kind}:{digest(ascii(parts), 16)}"
 
 
-# Each kind of input token, and its share of the input price.
-_INPUTS = {"input_tokens": 1.0, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
-
-
 def anthropic_usage(reported: Mapping[str, Any], options: Options) -> Usage:
-    counts = {kind: reported.get(kind) or 0 for kind in _INPUTS}
-    billed = round(sum(counts[kind] * share for kind, share in _INPUTS.items()))
-    output = reported.get("output_tokens") or 0
-    return Usage(sum(counts.values()), output, options.cost(billed, output))
+    plain, read, written = (
+        reported.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_")
+    )
+    cache = {"cached_tokens": read, "cache_write_tokens": written}
+    return options.usage(plain + read + written, reported.get("output_tokens") or 0, cache)

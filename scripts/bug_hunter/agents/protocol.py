@@ -59,6 +59,7 @@ class Meter:
 
     def __init__(self) -> None:
         self.spent = NOTHING
+        self.is_blind = False  # the model had no tools, and saw only its prompt
         self.cancelled = threading.Event()
 
     def dollars_left(self) -> float | None:
@@ -131,6 +132,7 @@ class Task:
 class Reply:
     data: Any  # JSON that passed the task's check
     usage: Usage
+    is_blind: bool = False
 
 
 class AgentError(IncompleteError):

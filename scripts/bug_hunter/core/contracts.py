@@ -90,6 +90,7 @@ class ReviewerRecord(TypedDict):
     remit: NotRequired[list[FindingType]]
     files: NotRequired[list[str]]
     backend: NotRequired[str]  # the back end that answered for a persona
+    without_tools: NotRequired[bool]  # it could not read or search, and saw only its prompt
     missed: NotRequired[list[str]]  # files for this reviewer whose text it could not get
     relaxed: NotRequired[list[str]]  # test code, in which some rules were left off
     scanner: NotRequired[bool]  # it came as SARIF or rdjson

@@ -83,16 +83,24 @@ class Remote:
         self._credentials, self._login_remedy = credentials or {}, login_remedy
         self._follows_redirects = follow_redirects
         uses_tls = self._home.scheme == "https"
-        self._client = httpx.Client(
-            base_url=self.url,
-            headers={**_HEADERS, **(headers or {}), **self._credentials},
-            timeout=httpx.Timeout(
-                limits.silence_seconds, connect=min(limits.silence_seconds, _CONNECT_SECONDS)
-            ),
-            verify=_tls_context(uses_tls),
-            # A proxy from the environment would carry plain HTTP off this machine.
-            trust_env=uses_tls or not is_loopback(self._home.host),
-        )
+        try:
+            self._client = httpx.Client(
+                base_url=self.url,
+                headers={**_HEADERS, **(headers or {}), **self._credentials},
+                timeout=httpx.Timeout(
+                    limits.silence_seconds, connect=min(limits.silence_seconds, _CONNECT_SECONDS)
+                ),
+                verify=_tls_context(uses_tls),
+                # A proxy from the environment would carry plain HTTP off this machine.
+                trust_env=uses_tls or not is_loopback(self._home.host),
+            )
+        except ValueError as error:  # its message may quote a password
+            if "proxy" not in str(error):
+                raise
+            raise InputError(
+                "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is of an unknown kind",
+                remedy="Begin it with http://, https://, socks5:// or socks5h://.",
+            ) from error
         self.close = weakref.finalize(self, self._client.close)
 
     def is_home(self, url: httpx.URL) -> bool:
@@ -108,10 +116,16 @@ class Remote:
         """The last response, whatever its status. `options` are those of httpx.
 
         A throttled request was not carried out, so it is always retried. After a server's fault
-        only a `repeatable` one is: a comment may have been posted all the same.
+        or a dropped connection only a `repeatable` one is: a comment may have been posted anyway.
         """
         for attempt in range(_ATTEMPTS):
-            response = self._send_once(method, path, **options)
+            try:
+                response = self._send_once(method, path, **options)
+            except IncompleteError as error:
+                if not (repeatable and _was_dropped(error.__cause__)) or attempt == _ATTEMPTS - 1:
+                    raise
+                time.sleep(_SERVER_FAULT_WAIT_SECONDS * (2**attempt - 1))
+                continue
             if _is_throttled(response):
                 first_wait = self.limits.throttled_wait_seconds
             elif repeatable and response.status_code in _TEMPORARY_FAULTS:
@@ -267,6 +281,12 @@ def _read_body(response: httpx.Response, limits: Limits) -> bytes:
         if time.monotonic() > deadline:
             raise IncompleteError(f"{host} took over {limits.transfer_seconds:g} s to answer")
     return bytes(body)
+
+
+def _was_dropped(error: BaseException | None) -> bool:
+    if isinstance(error, httpx.ConnectError):  # as in a handshake; a wrong address stays wrong
+        return "reset" in str(error) or "EOF" in str(error)
+    return isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError)
 
 
 def _is_throttled(response: httpx.Response) -> bool:

@@ -180,7 +180,20 @@ class ReportView:
     @property
     def remarks(self) -> list[str]:
         """What a reader should know before trusting the findings, or their absence."""
-        notes = [self.no_model_note, self._untested_note, *self._scanner_notes, *self.notes]
+        records = self.verdict.get("reviewers", [])
+        blind = dict.fromkeys(
+            r.get("backend", r["name"]) for r in records if r.get("without_tools")
+        )
+        notes = [
+            self.no_model_note,
+            *(
+                f"{name} had no tools to read the project, and saw only its prompt."
+                for name in blind
+            ),
+            self._untested_note,
+            *self._scanner_notes,
+            *self.notes,
+        ]
         return list(filter(None, notes))
 
     @property

@@ -293,3 +293,10 @@ def test_a_broken_back_end_is_not_asked_about_every_part(repo):
         status, verdict = review(big_change(repo), HIGH, "--jobs", 1)
     assert (status, len(prompts_of(model))) == (4, 3)
     assert models_of(verdict)[1]["files"] == models_of(verdict)[0]["files"]
+
+
+def test_a_reviewer_without_tools_says_so_even_from_the_cache(shop, capsys):
+    with model_says(lambda turn: Refusal(400, "no tools here") if turn.tools else NOTHING):
+        for _ in range(2):
+            assert all(each["without_tools"] for each in models_of(review(shop)[1]))
+            assert "openai had no tools" in capsys.readouterr().err

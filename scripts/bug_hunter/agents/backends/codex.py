@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tomllib
 from pathlib import Path
 from typing import Any, get_args
@@ -215,7 +216,7 @@ class Codex:
     enforces: frozenset[Rule] = frozenset(get_args(Rule))
 
     def __init__(self, options: Options) -> None:
-        self._options, self._program = options, options.words("codex")
+        self._options, self._program = options, _without_cmd(options.words("codex"))
         self._account, self._env = _account_settings(options)
         self.name, self.cost = options.name, options.cost
         self.identity = identity("codex", self._account)
@@ -229,7 +230,8 @@ class Codex:
         with processes.scratch_folder() as scratch, programs.confinement(task) as inside:
             tools = tool_config(task, self._options, scratch, env, inside)
             config = {**_CONFIG, **self._account, **tools}
-            config |= {"developer_instructions": task.system, "skills.config": skills}
+            write_text(instructions := scratch / "instructions.md", task.system)
+            config |= {"model_instructions_file": str(instructions), "skills.config": skills}
             command = [*self._program, *_ISOLATION, *_image_arguments(task)]
             command += [f"--config={key}={_toml(value)}" for key, value in config.items()]
             if schema := strict(task.schema, all_required=True):
@@ -251,7 +253,9 @@ class Codex:
             raise AgentError("failed", f"{self.name}: {reason}{remedy}")
         usage = last["turn.completed"].get("usage", {})
         tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
-        task.meter.spent = self._options.usage(*tokens)
+        cache = {"cached_tokens": usage.get("cached_input_tokens")}
+        task.meter.is_blind = task.access == "read" and not self._options.sandbox
+        task.meter.spent = self._options.usage(*tokens, cache)
         items = [event["item"] for event in events if event.get("type") == "item.completed"]
         acted = any(item["type"] in ("command_execution", "mcp_tool_call") for item in items)
         if task.access == "write" and acted and not hooked:
@@ -263,6 +267,15 @@ class Codex:
                 "failed", f"Codex's sandbox does not start here (see `sandbox`): {failure}"
             )
         return next((i["text"] for i in reversed(items) if i["type"] == "agent_message"), "")
+
+
+def _without_cmd(words: list[str]) -> list[str]:
+    """On Windows npm installs a batch file, which would cut and mangle our arguments."""
+    launcher = Path(words[0])
+    script = launcher.parent / "node_modules/@openai/codex/bin/codex.js"
+    if launcher.suffix.lower() == ".cmd" and script.is_file():
+        return [shutil.which("node") or "node", str(script), *words[1:]]
+    return words
 
 
 def _sandbox_failure(items: list[dict[str, Any]]) -> str:

@@ -48,6 +48,8 @@ class Endpoint:
                 base_url, headers, headers={"content-type": "application/json"}, limits=limits
             )
         except (InputError, UnicodeError) as error:
+            if "proxy" in str(error):
+                raise AgentError("failed", f"{name}: {error}") from error
             raise AgentError("failed", f"the base URL or the key of {name} is malformed") from error
 
     def close(self) -> None:
@@ -172,6 +174,15 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: Any
+
+    @classmethod
+    def of(cls, key: str, name: str, arguments: Any) -> "ToolCall":
+        """Arguments may come as JSON text. If that is broken, the toolbox tells the model."""
+        try:
+            parsed = orjson.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+        except orjson.JSONDecodeError:
+            return cls(key, name, None)
+        return cls(key, name, parsed or {})
 
 
 class ModelTurn(NamedTuple):

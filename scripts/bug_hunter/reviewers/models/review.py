@@ -179,10 +179,9 @@ def _records(reviewer: ModelReviewer, session: Session) -> Iterator[ReviewerReco
     """One record for the files that were read, and one for each kind of failure."""
 
     def record(files: list[str]) -> ReviewerRecord:
-        return {
-            **record_of(reviewer.agent, reviewer.persona.remit, files),
-            "backend": reviewer.backend.name,
-        }
+        made = record_of(reviewer.agent, reviewer.persona.remit, files)
+        made["backend"] = reviewer.backend.name
+        return {**made, "without_tools": True} if session.is_blind(reviewer.backend) else made
 
     read = [path for path in reviewer.findings if path not in reviewer.failures]
     if read or not reviewer.failures:

@@ -47,6 +47,7 @@ class Session:
         approved = request.trust_config or bool(root and settings and is_approved(root, source))
         self.budget = Budget(*options.caps(settings, is_approved=approved))
         self.reused: list[object] = []  # a list, because threads add to it
+        self._blind: dict[str, bool] = {}
         self._backends: dict[str, Backend] = {}
         self.caller = Caller(options.prepared, code.files) if options.prepared else None
         # What the calling agent spends is its own affair, and its replies take no time to read.
@@ -107,10 +108,19 @@ class Session:
         if not problems:
             self.reused.append(key)
             return kept
-        data = [backend.ask(task).data]
+        reply = backend.ask(task)
+        if self._blind.get(backend.identity) != reply.is_blind:
+            self._blind[backend.identity] = reply.is_blind
+            self.cache.put(("blind", backend.identity), reply.is_blind)
+        data = [reply.data]
         scrub(data, self.request.secrets)
         self.cache.put(key, data[0])
         return data[0]
+
+    def is_blind(self, backend: Backend) -> bool:
+        """Whether it answered without tools, now or when its answers were cached."""
+        known = self._blind.get(backend.identity)
+        return bool(self.cache.get(("blind", backend.identity)) if known is None else known)
 
     def once(self, key: object, work: Callable[[], Result]) -> Result:
         """For slow work that each of an agent's runs of one review comes by. The result is JSON."""
