@@ -55,7 +55,7 @@ $(VENV)/.created:
 	@touch $@
 
 $(VENV)/.runtime: pyproject.toml $(VENV)/.created
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable . >&2
+	@PYTHONPATH=scripts $(BIN)/python -m bug_hunter.core.installing >&2
 	@$(BIN)/python -m compileall -q scripts/bug_hunter >&2
 	@touch $@
 

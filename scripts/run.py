@@ -16,10 +16,11 @@ from typing import NoReturn
 
 from bug_hunter.cli.launcher import OLDEST_PYTHON, VENV, VENV_PYTHON, is_in_venv, restart_with
 from bug_hunter.core.errors import BugHunterError, ExitCode
+from bug_hunter.core.installing import PIP, install_arguments
 from bug_hunter.core.resources import BUNDLE
 
 STAMP = VENV / ".agent"
-NEWER_PYTHONS = [f"python3.{minor}" for minor in (14, 13, 12, 11, 15)]  # 15 lacks some wheels
+NEWER_PYTHONS = [f"python3.{minor}" for minor in (15, 14, 13, 12, 11)]
 SET_UP = "--set-up"
 
 
@@ -92,13 +93,11 @@ def run_step(command: list[str]) -> None:
 
 def set_up_steps() -> list[list[str]]:
     """uv, where there is one, is done well within the time that an agent waits for a server."""
-    python, package = str(VENV_PYTHON), ["--quiet", "--editable", ".[mcp]"]
+    python, uv = str(VENV_PYTHON), shutil.which("uv")
+    tool = [uv, "pip", "install", "--python", python] if uv else [python, *PIP]
+    install = [[*tool, *words] for words in install_arguments("mcp")]
     create = [sys.executable, "-m", "venv", str(VENV)]
-    if uv := shutil.which("uv"):
-        install = [uv, "pip", "install", "--python", python, *package]
-    else:
-        install = [python, "-m", "pip", "install", "--disable-pip-version-check", *package]
-    return [install] if VENV_PYTHON.exists() and STAMP.exists() else [create, install]
+    return install if VENV_PYTHON.exists() and STAMP.exists() else [create, *install]
 
 
 def newer_python() -> str:

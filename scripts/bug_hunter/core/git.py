@@ -1,12 +1,15 @@
 """Running git so that neither the user's settings nor the repository's change the answer."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from bug_hunter.core.errors import InputError
 
+OLDEST = (2, 34)
 _SETTINGS = (
     "color.ui=false",
     "core.fsmonitor=false",
@@ -37,6 +40,7 @@ def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | Non
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
     try:
+        _require_recent_git()
         # Not `processes.run`: the output is bytes, and git must get Ctrl-C to release its locks.
         done = subprocess.run(
             ["git", "-C", str(repo), *settings, *args],
@@ -51,6 +55,17 @@ def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | Non
         reason = done.stderr.decode(errors="replace").strip()
         raise GitError(f"git {args[0]} failed in {repo}: {reason}")
     return done.stdout
+
+
+@cache
+def _require_recent_git() -> None:
+    """Not a GitError, which `ask` would take for an answer."""
+    said = subprocess.run(["git", "--version"], capture_output=True, check=False).stdout
+    if (found := re.search(rb"(\d+)\.(\d+)", said)) and (int(found[1]), int(found[2])) < OLDEST:
+        raise InputError(
+            f"git {found[0].decode()} is too old",
+            remedy=f"Install git {OLDEST[0]}.{OLDEST[1]} or later.",
+        )
 
 
 def ask(repo: Path, *args: str) -> str | None:

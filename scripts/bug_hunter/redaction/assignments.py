@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from bug_hunter.redaction import names
 from bug_hunter.redaction.lines import MASK, Hit, Line, pattern
 from bug_hunter.redaction.names import STEMS, SecretName, Strictness, classify_name
 from bug_hunter.redaction.randomness import is_generated, is_random, randomness
 from bug_hunter.redaction.values import is_secret
+from bug_hunter.redaction.word_search import WordSearch
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _MAX_NAME = 60
@@ -31,15 +30,15 @@ _BEFORE_A_LITERAL = (
 def _stems(line: Line) -> Iterator[re.Match[str]]:
     if line.syntax != "code" or len(line.text) < _MINIFIED:
         return pattern(_STEM).finditer(line.lower)
-    found = _automaton().find_matches_as_indexes(line.lower.encode("latin-1"))
+    found = _stem_search().matches(line.lower.encode("latin-1"))
     gate, stem = pattern(_BEFORE_A_LITERAL).match, pattern(_STEM).match
-    starts = (start for _, start, end in found if gate(line.lower, end))
+    starts = sorted({start for _, start, end in found if gate(line.lower, end)})
     return filter(None, (stem(line.lower, start) for start in starts))
 
 
 @cache
-def _automaton() -> BytesAhoCorasick:
-    return BytesAhoCorasick([stem.encode("latin-1") for stem in STEMS])
+def _stem_search() -> WordSearch:
+    return WordSearch(STEMS)
 
 
 def find_assignments(line: Line) -> Iterator[Hit]:

@@ -7,8 +7,6 @@ from operator import itemgetter
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from bug_hunter.redaction import generated_values
 from bug_hunter.redaction.assignments import find_assignments
 from bug_hunter.redaction.generated_values import NEARBY_WORDS, find_inserted_rows, find_nearby
@@ -22,6 +20,7 @@ from bug_hunter.redaction.names import (
     TOKEN_STEMS,
 )
 from bug_hunter.redaction.tokens import MIN_RUN, find_tokens, may_be_token
+from bug_hunter.redaction.word_search import WordSearch
 
 Detector = Callable[[Line], Iterable[Hit]]
 
@@ -61,7 +60,7 @@ class _Cue(NamedTuple):
 
 
 @cache
-def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
+def _cues() -> tuple[list[_Cue], WordSearch]:
     cues = [
         *(_Cue(stem, gate, find_assignments) for stems, gate in _STEM_CONTEXTS for stem in stems),
         *(_Cue(word, "", find_assignments) for word in FOREIGN_PASSWORDS),
@@ -73,7 +72,7 @@ def _cues() -> tuple[list[_Cue], BytesAhoCorasick]:
     for text, idioms in idioms_by_cue().items():
         rest = "|".join(idiom.rest for idiom in idioms)
         cues.append(_Cue(text, rest, partial(find_idioms, cue=text, idioms=idioms)))
-    return cues, _automaton(cue.text for cue in cues)
+    return cues, WordSearch(cue.text for cue in cues)
 
 
 def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
@@ -87,10 +86,10 @@ def suspects(data: bytes) -> Iterator[tuple[int, Detector]]:
 
 
 def _cued(chunk: bytes) -> Iterator[tuple[int, Detector]]:
-    cues, automaton = _cues()
+    cues, search = _cues()
     lowered = chunk.lower()
     text = lowered.decode("latin-1")
-    for index, start, end in automaton.find_matches_as_indexes(lowered, overlapping=True):
+    for index, start, end in search.matches(lowered):
         _, rest, detector = cues[index]
         if pattern(rest).match(text, end):
             yield start, detector
@@ -111,7 +110,7 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
         if run.strip(b"0123456789abcdef") or chunk[start - 1 : start] == b".":
             yield start, find_tokens
         around = chunk[max(0, start - _NAME_REACH) : start] + chunk[end : end + _NAME_REACH]
-        if _sensitive_words().find_matches_as_indexes(around.lower()):
+        if _sensitive_words().matches(around.lower()):
             yield start, find_assignments
             yield start, find_nearby
 
@@ -119,7 +118,7 @@ def _long_runs(chunk: bytes) -> Iterator[tuple[int, Detector]]:
 def _password_like_words(chunk: bytes) -> Iterator[tuple[int, Detector]]:
     shape = chunk.translate(_classes()) + b" "
     end = 0
-    for _, position, _ in _random_patterns().find_matches_as_indexes(shape):
+    for _, position, _ in _random_patterns().matches(shape):
         if position >= end:
             start, end = shape.rfind(b" ", 0, position) + 1, shape.find(b" ", position)
             is_sized = generated_values.SHORTEST <= end - start <= generated_values.LONGEST
@@ -137,15 +136,10 @@ def _classes() -> bytes:
 
 
 @cache
-def _random_patterns() -> BytesAhoCorasick:
-    return _automaton(_RANDOM_PATTERNS.split())
+def _random_patterns() -> WordSearch:
+    return WordSearch(_RANDOM_PATTERNS.split())
 
 
 @cache
-def _sensitive_words() -> BytesAhoCorasick:
-    return _automaton((*STEMS, *NEARBY_WORDS))
-
-
-def _automaton(words: Iterable[str]) -> BytesAhoCorasick:
-    encoded = [word.encode("latin-1") for word in words]
-    return BytesAhoCorasick(encoded, implementation=Implementation.DFA)
+def _sensitive_words() -> WordSearch:
+    return WordSearch((*STEMS, *NEARBY_WORDS))

@@ -6,11 +6,13 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from bug_hunter.change.model import Change
+from bug_hunter.core import processes
 from bug_hunter.core.contracts import Findings
 from bug_hunter.reviewers.analyzers import running
 from bug_hunter.reviewers.analyzers.engine import review_change
@@ -65,11 +67,25 @@ class Ruff:
         return language_of(path, content) == "python"
 
     def match(self, sources: Sequence[Source]) -> Mapping[Source, list[Report]]:
+        rules, target = list(rule_table("ruff-rules")), self.project.target or DEFAULT_TARGET
+        try:
+            return self._match(sources, rules, target)
+        except ToolFailedError as error:
+            if "failed with status 2" not in str(error):
+                raise
+        # We share an environment with the project, which may pin an older or a newer ruff.
+        known, targets = _abilities()
+        target = target if target in targets else DEFAULT_TARGET
+        return self._match(sources, [rule for rule in rules if rule in known], target)
+
+    def _match(
+        self, sources: Sequence[Source], rules: Sequence[str], target: str
+    ) -> Mapping[Source, list[Report]]:
         arguments = [
             "check",
             *_OPTIONS,
-            f"--select={','.join(rule_table('ruff-rules'))}",
-            f"--target-version={self.project.target or DEFAULT_TARGET}",
+            f"--select={','.join(rules)}",
+            f"--target-version={target}",
             f"--config=builtins={json.dumps(self.project.builtins, ensure_ascii=False)}",
             running.CODE_FOLDER,
         ]
@@ -118,10 +134,23 @@ class Ruff:
         if "Consider specifying `requires-python" in message:
             return None  # a newer built-in name, which is mostly behind a version test
         if rule := rule_table("ruff-rules").get(report["code"]):
-            return replace(rule, aliases=[*rule.aliases, report["name"]])
+            return replace(rule, aliases=[*rule.aliases, report.get("name", rule.id)])
         if " on Python 3." in message and "(syntax was added in" in message:
             return rule_table("general")[_TOO_NEW] if self.project.target else None
         return rule_table("general")[SYNTAX_ERROR]
+
+
+@cache
+def _abilities() -> tuple[set[str], list[str]]:
+    """The rules and the versions of Python that the installed ruff knows."""
+
+    def printed(*words: str) -> str:
+        command = [running.find_tool("ruff"), *words, "--isolated"]
+        return processes.run(command, cwd=Path("/"), timeout=60, max_output=64 << 20).stdout
+
+    rules = json.loads(printed("rule", "--all", "--output-format=json") or "[]")
+    usable = {rule["code"] for rule in rules if "Removed" not in str(rule.get("status"))}
+    return usable, re.findall(r"py3\d+", printed("check", "--help"))
 
 
 def _is_normal_in_dialect(source: Source, report: Report) -> bool:

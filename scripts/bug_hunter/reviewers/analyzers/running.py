@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeVar
 
 from bug_hunter.core import processes
 from bug_hunter.core.errors import IncompleteError
+from bug_hunter.core.installing import IS_MUSL
 from bug_hunter.reviewers.analyzers.hits import Hit
 from bug_hunter.reviewers.analyzers.source import SUFFIXES, Source
 from bug_hunter.reviewers.analyzers.time_limit import call_within
@@ -51,9 +52,10 @@ def find_tool(name: str) -> str:
         for file in distribution.files or ():
             if file.stem == name and (found := shutil.which(str(file.locate()))):
                 return found
-    raise IncompleteError(
-        f"{name} is missing from bug-hunter's environment", remedy="Install bug-hunter again."
-    )
+    if IS_MUSL and (found := shutil.which(name)):
+        return found
+    remedy = f"Run `apk add {name}`." if IS_MUSL else "Install bug-hunter again."
+    raise IncompleteError(f"{name} is missing from bug-hunter's environment", remedy=remedy)
 
 
 @contextmanager
