@@ -8,7 +8,7 @@ CLIENTS := $(VENV)/clients
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export REPO OUT BASE REVIEWER PEER
 
-.PHONY: help review demo setup test test-clients clients lint bench eval clean
+.PHONY: help review demo setup test test-clients clients lint bench eval reference clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -43,6 +43,9 @@ bench: setup ## Time the pipeline: [PEER='python3 path/to/run_pipeline.py']
 
 eval: setup ## Measure a model back end on real bugs: REVIEWER=name [ARGS=flags]
 	$(BIN)/python benchmarks/review_eval.py --reviewer "$$REVIEWER" $(ARGS)
+
+reference: setup ## Write references/REFERENCE.md from the code
+	$(BIN)/python -m bug_hunter.cli.reference
 
 clean: ## Remove the virtual environment
 	rm -rf $(VENV)

@@ -55,6 +55,10 @@ def test_a_fix_for_the_other_place_is_not_offered_for_this_one():
     assert (entry.fix, entry.also_at_line) == (None, "Also reported at views.py:7.")
 
 
+def test_a_reviewer_may_repeat_elsewhere_what_stands_from_its_last_review():
+    assert len(buckets(CAUSE | {"standing": True}, SYMPTOM | {"agent": "a"})) == 1
+
+
 def at(line):
     return {"snippet": {"start": 1, "lines": [line] * 50}}
 

@@ -22,39 +22,49 @@ from bug_hunter.core.errors import BugHunterError, ExitCode, InputError
 from bug_hunter.core.terminal import say
 from bug_hunter.stages import STAGES
 
-COMMANDS = {
-    "review": "review a change and report the bugs in it",
-    "prepare": "start a review whose tasks an agent's own subagents answer",
-    "decide": "accept or reject a finding, so that later reviews learn from it",
-    "apply": "apply a finding's checked fix",
-    "publish": "put a review on its pull request",
-    "metrics": "show how well the reviews have served",
-    "scan": "record test failures and rank the code that may cause them",
-    "status": "show what is remembered about this project",
-    "history": "show the world line of a function",
-    "fix": "carry an issue through to a proven fix on a branch",
-    "setup": "detect the project and write its config for fix",
-    "dashboard": "open a heat map of the code in the browser",
-    "begin": "set this repository up for Claude Code, Cursor or Codex",
-    "mcp": "serve review, scan and history to an agent",
-    "memory": "export or import what is remembered",
-    "hub": "serve pooled experience to a team",
-    "api": "store the key and address of a hub",
-    "sync": "turn sharing with the hub on or off",
-    "reset": "forget everything about this project",
-    "approve": "allow the config's commands, or an edit that a fix stopped at",
+GROUPS = {
+    "the main three": {
+        "review": "find the bugs in a change, and prove each with a failing test",
+        "scan": "run the tests, and rank the code that may cause failures",
+        "fix": "carry an issue through to a proven fix on a branch",
+    },
+    "after a review": {
+        "apply": "write a finding's patch and its test into the checkout",
+        "decide": "accept or reject a finding, so that later reviews learn from it",
+        "publish": "put a review on its pull request",
+        "metrics": "show how well the reviews have served",
+    },
+    "what is remembered": {
+        "status": "show what is remembered about this project",
+        "history": "show the failures, fixes and findings of a function",
+        "dashboard": "open a heat map of the code in the browser",
+        "memory": "export or import what is remembered",
+        "reset": "forget everything about this project",
+    },
+    "setting up": {
+        "setup": "detect the project and write its config for fix",
+        "approve": "allow the config's commands, or an edit that a fix stopped at",
+        "begin": "set this repository up for Claude Code, Cursor or Codex",
+    },
+    "for coding agents": {
+        "prepare": "start a review whose tasks an agent's own subagents answer",
+        "mcp": "serve review, scan and history to an agent",
+    },
+    "sharing with a team": {
+        "hub": "serve pooled experience to a team",
+        "api": "store the key and address of a hub",
+        "sync": "turn sharing with the hub on or off",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 # The last of these is no stage of a review, so it is a command of its own.
 STAGE_SCRIPTS = (*(stage.name for stage in STAGES), "update_resolution_history")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_OVERVIEW = """Review a change, remember what failed, and point at the cause.
-
-examples:
-  bug-hunter review                      find the bugs in the current change
-  bug-hunter decide BUG-003 reject       teach it what is no bug
-  bug-hunter scan -- python -m pytest    rank the code behind failing tests
-  bug-hunter help review                 the options of a command
-"""
+_PURPOSE = "Review a change, prove its bugs with failing tests, and fix them."
+_EXAMPLES = """examples:
+  bug-hunter review --reviewer claude --prove --fix
+  bug-hunter scan -- python -m pytest
+  bug-hunter help review"""
 _STAGE_OVERVIEW = """Run one stage of the review alone, on files.
 
 examples:
@@ -79,9 +89,10 @@ def _explain(words: list[str]) -> int:
     name, known = (words[1:2], STAGE_SCRIPTS) if words[:1] == ["stage"] else (words[:1], COMMANDS)
     if name and not name[0].startswith("-"):
         raise _unknown(name[0], list(known))
-    parser = _overview()
-    if words:
-        parser.parse_args(words)  # which prints the help, the version or what is wrong, and exits
+    of_stages = words[:1] == ["stage"]
+    parser = _overview(of_stages=of_stages)
+    if words:  # this prints the help, the version or what is wrong, and exits
+        parser.parse_args(words[of_stages:])
     parser.print_help(sys.stderr)
     return ExitCode.BAD_INPUT
 
@@ -99,20 +110,20 @@ def _unknown(name: str, known: list[str]) -> InputError:
     )
 
 
-def _overview() -> Parser:
-    parser = Parser(prog="bug-hunter", description=_OVERVIEW)
+def _overview(*, of_stages: bool) -> Parser:
+    if of_stages:
+        stages = f"stages: {', '.join(STAGE_SCRIPTS)}"
+        parser = Parser(prog="bug-hunter stage", description=f"{_STAGE_OVERVIEW}\n{stages}")
+        parser.add_argument("stage", metavar="STAGE", help="one of those above")
+        return parser
+    groups = GROUPS | {"scripting": {"stage": "run one stage of the review alone, on files"}}
+    lists = (
+        "\n".join([f"{title}:", *(f"  {name:<12}{summary}" for name, summary in group.items())])
+        for title, group in groups.items()
+    )
+    parser = Parser(prog="bug-hunter", description="\n\n".join([_PURPOSE, *lists, _EXAMPLES]))
     parser.add_argument("--version", action="version", version=f"bug-hunter {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True, title="commands")
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
-    stage = commands.add_parser(
-        "stage",
-        help="run one stage of the review alone, on files",
-        description=_STAGE_OVERVIEW,
-    )
-    stage.add_argument(
-        "stage", choices=STAGE_SCRIPTS, metavar="STAGE", help=", ".join(STAGE_SCRIPTS)
-    )
+    parser.add_argument("command", metavar="COMMAND", help="one of those above")
     return parser
 
 

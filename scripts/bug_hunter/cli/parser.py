@@ -49,6 +49,10 @@ def _fitted(block: str, width: int) -> str:
     lines = [heading]
     for row in rows:
         command, _, remark = row.strip().partition(_INDENT)
+        if " " not in command:  # a name in a list, and no example
+            hanging = " " * (len(row) - len(remark.lstrip()))
+            lines += textwrap.wrap(row, width, subsequent_indent=hanging)
+            continue
         comment = f"{_INDENT}# "
         lines += textwrap.wrap(
             remark.strip(), width, initial_indent=comment, subsequent_indent=comment

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from bug_hunter.core.contracts import Finding
 from bug_hunter.findings import similarity
-from bug_hunter.findings.clustering import Limits, Linkage, Source, promising_pairs, source_of
+from bug_hunter.findings.clustering import Limits, Linkage, promising_pairs, source_of
 from bug_hunter.findings.parameters import (
     DETAILED_TERMS,
     FAR_SHARE,
@@ -41,7 +41,7 @@ def calls_it_a_duplicate(decision: Mapping[str, object]) -> bool:
 def duplicates(groups: Sequence[Group], limits: Limits) -> list[list[Group]]:
     """The groups of each bug. A reviewer who listed two findings separately meant two bugs."""
     bugs = [[group] for group in groups]
-    sources: list[set[Source]] = [set(map(source_of, group)) for group in groups]
+    sources = [set(map(_list_of, group)) for group in groups]
 
     def join(kept: int, absorbed: int) -> bool:
         if not sources[kept].isdisjoint(sources[absorbed]):
@@ -62,6 +62,11 @@ def are_near(first: Finding, second: Finding, window: int) -> bool:
     return first["file"] == second["file"] and gap <= window
 
 
+def _list_of(finding: Finding) -> object:
+    """What stands from an earlier review was not listed beside the reviewer's fresh findings."""
+    return source_of(finding), bool(finding.get("standing"))
+
+
 def _is_exact(finding: Finding) -> bool:
     """A rule or a failing test is about its own place, and a style remark is about no bug."""
     return "rule" in finding or any(map(finding.get, ("proven", "unlocated", "style")))
@@ -75,7 +80,7 @@ def _by_wording(groups: Sequence[Group], limits: Limits) -> Margins:
     }
     findings = list(chain.from_iterable(detailed.values()))
     wordings = {id(each): read(each["description"]) for each in findings}
-    weighed = similarity.distinctive_terms([(source_of(f), wordings[id(f)]) for f in findings])
+    weighed = similarity.distinctive_terms([(_list_of(f), wordings[id(f)]) for f in findings])
     terms = dict(zip(wordings, weighed, strict=True))
 
     def likeness(first: Finding, second: Finding) -> float:
@@ -90,11 +95,14 @@ def _by_wording(groups: Sequence[Group], limits: Limits) -> Margins:
         i, j = indexes[pair[0]], indexes[pair[1]]
         first, second = groups[i][0], groups[j][0]
         if are_near(first, second, limits.line_window):
-            # Those of one type have been compared, and less was asked of them.
-            share = NEAR_SHARE if first["type"] != second["type"] else None
+            # Less has already been asked of two reviewers' findings of one type.
+            were_compared = first["type"] == second["type"] and source_of(first) != source_of(
+                second
+            )
+            share = None if were_compared else NEAR_SHARE
         else:
             share = FAR_SHARE if limits.line_window and not _are_twins(first, second) else None
-        if share and source_of(first) != source_of(second):
+        if share and _list_of(first) != _list_of(second):
             mean = fmean(likeness(*each) for each in product(detailed[i], detailed[j]))
             margins[i, j] = mean - share * limits.any_type
     return margins

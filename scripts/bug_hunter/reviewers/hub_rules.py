@@ -4,11 +4,10 @@ The list is a file so that the hub can validate what it is sent without loading 
 """
 
 import json
-from importlib import import_module
 
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.findings.weights import rule_key
-from bug_hunter.reviewers.running import REVIEWERS
+from bug_hunter.reviewers.running import REVIEWERS, rule_ids_of
 
 SCHEMA_FILE = BUNDLE / "schemas" / "hub_rules.json"
 
@@ -17,9 +16,7 @@ def updated_schema() -> str:
     """Rules that were removed stay in the list, because older clients still report on them."""
     schema = json.loads(SCHEMA_FILE.read_text(encoding="utf-8"))
     rules = set(schema["enum"])
-    for name, reviewer in REVIEWERS.items():
-        module = import_module(f"bug_hunter.reviewers.{reviewer.module}")
-        rules.update(rule_key(name, rule) for rule in getattr(module, "rule_ids", list)())
+    rules.update(rule_key(name, rule) for name in REVIEWERS for rule in rule_ids_of(name))
     return json.dumps(schema | {"enum": sorted(rules)}, indent=2) + "\n"
 
 

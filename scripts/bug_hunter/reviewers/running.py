@@ -116,6 +116,10 @@ def _ask_models(specs: Sequence[str], session: "Session") -> Iterator[Findings]:
         yield review(specs, session)
 
 
+def rule_ids_of(name: str) -> list[str]:
+    return list(getattr(_reviewer(name), "rule_ids", list)())
+
+
 def _reviewer(name: str) -> ModuleType:
     return import_module(f"bug_hunter.reviewers.{REVIEWERS[name].module}")
 

@@ -95,7 +95,11 @@ def add_subject(parser: ArgumentParser) -> None:
 
 def add_out_dir(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--out-dir", type=Path, default=Path("artifacts"), metavar="DIR", help="default: artifacts"
+        "--out-dir",
+        type=Path,
+        default=Path("artifacts"),
+        metavar="DIR",
+        help="where the report goes (default: artifacts)",
     )
 
 
@@ -142,8 +146,18 @@ def add_model_limits(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"tokens in and out (default: {DEFAULT_MAX_TOKENS:,}, unless money is capped)",
     )
-    add("--max-cost", type=between(float, 0.0001, 1e6), metavar="DOLLARS", help="money")
-    add("--max-seconds", type=between(float, 0.001, 1e6), metavar="N", help="time on the clock")
+    add(
+        "--max-cost",
+        type=between(float, 0.0001, 1e6),
+        metavar="DOLLARS",
+        help="the most that the models may cost",
+    )
+    add(
+        "--max-seconds",
+        type=between(float, 0.001, 1e6),
+        metavar="N",
+        help="the longest that they may take",
+    )
     add(
         "--jobs",
         type=between(int, 1, MAX_JOBS),
@@ -265,7 +279,7 @@ def add_reviewers(parser: ArgumentParser) -> None:
         default=[],
         metavar="NAME",
         help="a model back end for the personas, or PERSONA=BACKEND for one of them; or a choice "
-        "among the other reviewers (default: builtin). Repeatable. All are listed below",
+        "among the other reviewers (default: builtin). Repeatable. --help lists them all",
     )
     add_effort(parser)
     add_intent(parser)

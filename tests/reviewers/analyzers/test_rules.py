@@ -83,7 +83,9 @@ def test_every_rule_is_graded_and_every_check_is_used():
 
 
 def test_the_manual_names_every_rule():
-    manual = set(re.findall(r"[\w-]+", (ROOT / "references/RULES.md").read_text(encoding="utf-8")))
+    manual = set(
+        re.findall(r"[\w-]+", (ROOT / "references/REFERENCE.md").read_text(encoding="utf-8"))
+    )
     assert [rule.id for rule in all_rules() if rule.id not in manual] == []
 
 
