@@ -8,8 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_bytes, remove
 from bug_hunter.core.state import state_path
@@ -27,7 +26,7 @@ class Case(NamedTuple):
 
 def load_cases(manifest: Path) -> list[Case]:
     try:
-        rows = orjson.loads(read_bytes(manifest))
+        rows = json_text.loads(read_bytes(manifest))
         return [Case(**{key: row[key] for key in Case._fields if key in row}) for row in rows]
     except (ValueError, TypeError) as error:
         raise InputError(f"{manifest} is no list of cases: {error}") from error

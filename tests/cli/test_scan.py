@@ -81,4 +81,4 @@ print(json.dumps(sorted(loaded - sys.stdlib_module_names)), file=sys.stderr)"""
     )
     loaded = json.loads(done.stderr.splitlines()[-1])
     ours = {name for name in loaded if not name.startswith("tree_sitter")}
-    assert ours - {"hyperscan"} == {"bug_hunter", "orjson"}  # that one is for redaction
+    assert ours - {"hyperscan"} == {"bug_hunter", "msgspec"}  # that one is for redaction

@@ -84,7 +84,7 @@ def test_runtime_edges(repo):
 
 def test_workers_agree_and_import_nothing_of_the_project(repo, monkeypatch):
     trap = "raise SystemExit(9)"
-    repo.write({"ast.py": trap, "orjson.py": trap, "a.py": "def f(): f2()\ndef f2(): ..."})
+    repo.write({"ast.py": trap, "msgspec.py": trap, "a.py": "def f(): f2()\ndef f2(): ..."})
     repo.write({"b.go": "package b\nfunc G() {}"})
     monkeypatch.chdir(repo.path)
     monkeypatch.setenv("PYTHONPATH", str(repo.path))

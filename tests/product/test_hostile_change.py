@@ -18,7 +18,7 @@ BUG = 'import os\n\n\ndef size(path):\n    os.system("du " + path)\n'
 CANARY = "text that lies outside the repository"
 REVIEW = ["review", "--ci-mode", "--base", "main"]
 LATER = ["scan --junit ../report.xml", "status", "metrics", "dashboard -o ../page.html"]
-SHADOWED = ("json", "orjson", "ruff", "sitecustomize", "tree_sitter", "yaml", "conftest", "setup")
+SHADOWED = ("json", "msgspec", "ruff", "sitecustomize", "tree_sitter", "yaml", "conftest", "setup")
 
 
 class Link(str):

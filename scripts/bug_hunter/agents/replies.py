@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import orjson
-
 from bug_hunter.agents.protocol import Task
-from bug_hunter.core import schemas
+from bug_hunter.core import json_text, schemas
 from bug_hunter.findings.reading import json_documents
 
 _MOST_PROBLEMS = 10
@@ -72,5 +70,5 @@ def field_of(data: Mapping[str, Any], key: str, aliases: Aliases) -> Any:
 
 def schema_request(task: Task) -> str:
     """Words for the prompt of a model whose server does not enforce the schema."""
-    schema = orjson.dumps(dict(task.schema)).decode()
+    schema = json_text.dumps(dict(task.schema)).decode()
     return f"Answer with one JSON object and nothing else. It must follow this schema:\n{schema}"

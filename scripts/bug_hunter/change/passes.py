@@ -6,10 +6,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 from bug_hunter.change.diff import Diff, FileDiff, parse_diff
-from bug_hunter.core import schemas
+from bug_hunter.core import json_text, schemas
 from bug_hunter.core.artifacts import SCHEMA_VERSION, check_version
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import open_output, read_text, source_name
@@ -63,7 +61,7 @@ def _left_open(fields: object, last_key: str) -> bytes:
 def _escape(chunk: memoryview) -> bytes:
     text = str(chunk, "utf-8", "surrogateescape")
     # Only the standard library's JSON carries the lone surrogates that stand for stray bytes.
-    return (orjson.dumps(text) if text.isascii() else json.dumps(text).encode())[1:-1]
+    return (json_text.dumps(text) if text.isascii() else json.dumps(text).encode())[1:-1]
 
 
 def load_passes(source: Path | None) -> list[Pass]:

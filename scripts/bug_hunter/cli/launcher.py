@@ -15,7 +15,7 @@ from bug_hunter.core.resources import BUNDLE
 OLDEST_PYTHON = (3, 11)
 VENV = BUNDLE / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-_LIBRARIES = ("hyperscan", "jsonschema_rs", "orjson", "unidiff")
+_LIBRARIES = ("hyperscan", "jsonschema_rs", "msgspec", "unidiff")
 
 
 def launch(command: str) -> NoReturn:

@@ -1,12 +1,11 @@
 """Loading and saving JSON artifacts."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from bug_hunter.core import schemas
+from bug_hunter.core import json_text, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import read_text, source_name, write_bytes
 
@@ -17,11 +16,15 @@ def parse_json(text: str, name: str) -> Any:
     if not text.strip():
         raise InputError(f"{name} is empty", remedy="Run the step that writes it again.")
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InputError(
-            f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}"
-        ) from error
+        return json_text.loads(text)
+    except json_text.JsonError as error:
+        byte = re.search(r" \(byte (\d+)\)$", problem := str(error))
+        before = text.encode(errors="replace")[: int(byte[1]) if byte else None]
+        lines = before.decode(errors="ignore").split("\n")
+        is_placed = byte or "truncated" in problem
+        place = f":{len(lines)}:{len(lines[-1]) + 1}" if is_placed else ""
+        problem = problem[: byte.start()] if byte else problem
+        raise InputError(f"{name}{place}: not valid JSON: {problem}") from error
 
 
 def check_version(data: object, name: str) -> None:
@@ -50,6 +53,4 @@ def load(source: Path | None, schema: str) -> Any:
 def save(target: Path | None, artifact: Mapping[str, object]) -> None:
     """Write an artifact atomically, or to standard output for None."""
     stamped = {"schema_version": SCHEMA_VERSION, **artifact}
-    write_bytes(
-        target, orjson.dumps(stamped, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-    )
+    write_bytes(target, json_text.pretty(stamped))

@@ -15,7 +15,7 @@ from threading import Timer
 from types import FrameType
 from typing import IO, Any, NamedTuple
 
-import orjson
+from bug_hunter.core import json_text
 
 MAX_OUTPUT_BYTES = 16 << 20
 _POLL_SECONDS = 0.1
@@ -224,8 +224,8 @@ def json_lines(lines: str | bytes) -> list[dict[str, Any]]:
     found = []
     for line in (lines.encode() if isinstance(lines, str) else lines).splitlines():
         if line.startswith(b"{"):
-            with suppress(orjson.JSONDecodeError):
-                found.append(orjson.loads(line))
+            with suppress(json_text.JsonError):
+                found.append(json_text.loads(line))
     return found
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.resources import BUNDLE
 
@@ -31,7 +30,7 @@ _LONGEST_MESSAGE = 200
 
 @cache
 def load_schema(name: str) -> dict[str, Any]:
-    schema: dict[str, Any] = orjson.loads((BUNDLE / "schemas" / f"{name}.json").read_bytes())
+    schema: dict[str, Any] = json_text.loads((BUNDLE / "schemas" / f"{name}.json").read_bytes())
     return schema
 
 

@@ -65,9 +65,9 @@ def _take() -> "subprocess.Popen[bytes] | _Fork":
 def _start() -> "subprocess.Popen[bytes]":
     from pathlib import Path
 
-    import orjson
+    import msgspec
 
-    search_path = [str(Path(__file__).parents[2]), str(Path(orjson.__file__).parents[1])]
+    search_path = [str(Path(__file__).parents[2]), str(Path(msgspec.__file__).parents[1])]
     return subprocess.Popen(
         [sys.executable, "-I", "-c", _PROGRAM, *search_path],
         stdin=subprocess.PIPE,

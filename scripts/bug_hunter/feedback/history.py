@@ -5,9 +5,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast
 
-import orjson
-
-from bug_hunter.core import artifacts, clock, schemas
+from bug_hunter.core import artifacts, clock, json_text, schemas
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import source_name
 from bug_hunter.core.locks import locked
@@ -61,7 +59,7 @@ class History:
         known, digest = set(imports), blake2b(digest_size=12)
         start, specific = 0, True
         for count, decision in enumerate(decisions, start=1):
-            digest.update(orjson.dumps(decision, option=orjson.OPT_SORT_KEYS))
+            digest.update(json_text.dumps(decision, sort_keys=True))
             specific = specific and _is_specific(decision)
             if (specific or count == len(decisions)) and digest.hexdigest() in known:
                 start = count

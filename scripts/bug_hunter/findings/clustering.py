@@ -11,8 +11,7 @@ from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.contracts import Finding
 from bug_hunter.findings import similarity
 from bug_hunter.findings.parameters import (
@@ -179,7 +178,7 @@ def prominence(finding: Finding) -> tuple[bool, bool, float, bytes]:
         finding.get("style", False),
         finding.get("unlocated", False),
         -stated_belief(finding) * SEVERITY_PROMINENCE[finding["severity"]],
-        orjson.dumps(finding, option=orjson.OPT_SORT_KEYS),
+        json_text.dumps(finding, sort_keys=True),
     )
 
 

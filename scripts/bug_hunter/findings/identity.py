@@ -12,8 +12,7 @@ from hashlib import blake2b
 from itertools import product, starmap
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.contracts import SEVERITIES, Bucket, Finding, Severity, Snippet, VerdictItem
 from bug_hunter.findings.parameters import SAME_BUG_COSINE, SAME_KIND_COSINE
 from bug_hunter.findings.similarity import compatibility, cosine
@@ -302,7 +301,7 @@ def _context(lines: Sequence[str], index: int) -> list[Sequence[str]]:
 
 
 def _place_digest(value: object) -> str:
-    return blake2b(orjson.dumps(value), digest_size=_PLACE_BYTES).hexdigest()
+    return blake2b(json_text.dumps(value), digest_size=_PLACE_BYTES).hexdigest()
 
 
 def items_meant(

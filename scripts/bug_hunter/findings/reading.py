@@ -8,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import orjson
-
-from bug_hunter.core import schemas
+from bug_hunter.core import json_text, schemas
 from bug_hunter.core.artifacts import check_version
 from bug_hunter.core.contracts import (
     LOGIC,
@@ -44,8 +42,8 @@ _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[ \t]*([\w+#-]*)", re.MULTILINE)
 def json_documents(text: str) -> tuple[list[Any], list[str]]:
     """Every JSON value in the text, and what is wrong with those that do not parse."""
     try:
-        return [orjson.loads(text)], []
-    except orjson.JSONDecodeError:
+        return [json_text.loads(text)], []
+    except json_text.JsonError:
         if not text.strip():
             return [], ["the file is empty"]
     documents, problems = _scan(_without_code_samples(text))
@@ -81,7 +79,6 @@ def _without_code_samples(text: str) -> str:
 
 
 MAX_FINDINGS = 200_000
-MAX_NESTING = 32
 _EXCERPT_LENGTH = 400
 _CONTEXT_KEYS = ("change", "reviewers", "set_aside", "spent", "shard", "debates", "proofs")
 
@@ -215,7 +212,7 @@ class _Reader:
         return cast(RunContext, context)
 
     def _set_aside(self, source: str, problems: list[str], raw: object) -> None:
-        text = "…" if _depth_exceeded(raw) else json.dumps(raw, ensure_ascii=False)
+        text = "…" if json_text.is_too_deep(raw) else json.dumps(raw, ensure_ascii=False)
         excerpt = redact_text(text.encode(errors="replace").decode())[:_EXCERPT_LENGTH]
         self.set_aside.append(
             {"source": source, "problems": list(map(redact_text, problems)), "text": excerpt}
@@ -246,16 +243,11 @@ def is_report(document: Any) -> bool:
 def _serialisation_problem(value: dict[str, Any]) -> str | None:
     """Unknown fields pass through every stage, so they must be fit to write."""
     try:
-        written = orjson.dumps(value)
-    except orjson.JSONEncodeError as error:
+        written = json_text.dumps(value)
+    except json_text.JsonError as error:
         return f"it cannot be written as JSON: {error}"
-    if written.count(b"{") + written.count(b"[") > MAX_NESTING and _depth_exceeded(value):
-        return f"it is nested more than {MAX_NESTING} levels deep"
+    if written.count(b"{") + written.count(b"[") > json_text.MOST_NESTING and json_text.is_too_deep(
+        value
+    ):
+        return f"it is nested more than {json_text.MOST_NESTING} levels deep"
     return None
-
-
-def _depth_exceeded(value: object, depth: int = 0) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return depth >= MAX_NESTING or any(_depth_exceeded(child, depth + 1) for child in children)

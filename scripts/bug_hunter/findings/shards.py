@@ -4,8 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.contracts import Finding, ReviewerRecord, RunContext, ShardMark, Spent
 
 
@@ -13,7 +12,7 @@ def merged_records(records: Iterable[ReviewerRecord]) -> list[ReviewerRecord]:
     """Records that differ only in their files become one."""
     merged: dict[tuple[bool, bytes], ReviewerRecord] = {}
     for record in records:
-        rest = orjson.dumps({**record, "files": None}, option=orjson.OPT_SORT_KEYS)
+        rest = json_text.dumps({**record, "files": None}, sort_keys=True)
         first = merged.setdefault(("files" in record, rest), record)
         if first.get("files") != record.get("files"):
             first["files"] = sorted({*first["files"], *record["files"]})
@@ -50,4 +49,4 @@ def add_spent(run: RunContext, more: Spent | None) -> None:
 def claims_of(findings: Iterable[Finding]) -> list[str]:
     """Digests of the findings, by which a debate's ruling names them."""
     claims = ([f["agent"], f["file"], f["line"], f["severity"], f["description"]] for f in findings)
-    return sorted(hashlib.sha256(orjson.dumps(claim)).hexdigest()[:16] for claim in claims)
+    return sorted(hashlib.sha256(json_text.dumps(claim)).hexdigest()[:16] for claim in claims)

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator
 from functools import cache
 
-import orjson
 from jinja2 import Environment
 
 from bug_hunter.agents.workspace import shown
+from bug_hunter.core import json_text
 from bug_hunter.core.digests import digest
 from bug_hunter.core.resources import BUNDLE
 from bug_hunter.core.schemas import load_schema
@@ -102,4 +102,4 @@ def _templates() -> Environment:
 
 
 def _json(value: object) -> str:
-    return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+    return json_text.pretty(value).decode().rstrip()

@@ -11,11 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-import orjson
-
 from bug_hunter.agents import AgentError, Backend, Budget, Reply, Task
 from bug_hunter.agents.workspace import listed_files
-from bug_hunter.core import git
+from bug_hunter.core import git, json_text
 from bug_hunter.core.patches import ConflictError, merged
 from bug_hunter.core.state import cache_dir, state_path
 from bug_hunter.fix import commits
@@ -119,4 +117,6 @@ class _MaskedBackend:
 
 
 def _relative(data: Any, folder: Path) -> Any:
-    return orjson.loads(orjson.dumps(data).replace(orjson.dumps(f"{folder}{os.sep}")[1:-1], b""))
+    return json_text.loads(
+        json_text.dumps(data).replace(json_text.dumps(f"{folder}{os.sep}")[1:-1], b"")
+    )

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
-import orjson
-
-from bug_hunter.core import artifacts
+from bug_hunter.core import artifacts, json_text
 from bug_hunter.core.approval import user_dir
 from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
@@ -190,7 +188,7 @@ def load_signed(path: Path, remedy: str) -> dict[str, Any]:
 
 def _signature(path: Path, content: Mapping[str, Any]) -> str:
     """The folder's name is signed too, so that one issue's state cannot stand for another's."""
-    message = orjson.dumps([path.parent.name, content], option=orjson.OPT_SORT_KEYS)
+    message = json_text.dumps([path.parent.name, content], sort_keys=True)
     return hmac.digest(_key(), message, "sha256").hex()
 
 

@@ -8,8 +8,7 @@ search through text, and a cold build need record no dependencies for it.
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.graph.records import Records
 from bug_hunter.graph.resolve import Resolver, Value
 from bug_hunter.languages.facts import (
@@ -116,7 +115,7 @@ def with_dependent_names(
         needles = [word.encode() for word in fresh]
         for path, record in files.items():
             if any(needle in record.names for needle in needles):
-                names = orjson.loads(record.names)
+                names = json_text.loads(record.names)
                 for name, entry in names.items():
                     if not fresh.isdisjoint(WORD.findall(entry, 1)) and matters(path, name):
                         found.update(words_for(layout, name, names))

@@ -10,8 +10,7 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.files import MAX_SOURCE_BYTES
 from bug_hunter.graph import cache, listing
 from bug_hunter.graph.affected import affected_words, files_mentioning, uses_mentioning
@@ -154,7 +153,7 @@ def resolver_for(
     def read(path: str) -> bytes:
         return (texts or {}).get(path) or (path in records and read_inside(root, path)) or b""
 
-    return Resolver(layout_of(family, records, read), lambda f: orjson.loads(records[f].names))
+    return Resolver(layout_of(family, records, read), lambda f: json_text.loads(records[f].names))
 
 
 def _link(root: Path, before: Records, records: Records, changed: set[str]) -> None:
@@ -182,12 +181,14 @@ def _link_files(
     partly = sorted(set(files_mentioning(files, words)).difference(whole)) if words else []
     for path in (*whole, *partly):
         with _bounded(resolver, files[path]):
-            files[path].parents = orjson.dumps(parents_in(resolver, path))
-    parents = ((p, orjson.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
+            files[path].parents = json_text.dumps(parents_in(resolver, path))
+    parents = ((p, json_text.loads(r.parents)) for p, r in files.items() if r.parents != EMPTY)
     linker = Linker(resolver, subclasses_of(parents))
     for path in whole:
         with _bounded(resolver, files[path]):
-            files[path].edges = orjson.dumps(linker.edges(path, orjson.loads(files[path].uses)))
+            files[path].edges = json_text.dumps(
+                linker.edges(path, json_text.loads(files[path].uses))
+            )
     for path in partly:
         with _bounded(resolver, files[path]):
             _relink(linker, path, files[path], words)
@@ -203,12 +204,12 @@ def _bounded(resolver: Resolver, record: Record) -> Iterator[None]:
 
 
 def _relink(linker: Linker, path: str, record: Record, words: Collection[str]) -> None:
-    uses = orjson.loads(record.uses)
+    uses = json_text.loads(record.uses)
     to_link = uses_mentioning(uses, words)
-    kept, fresh = orjson.loads(record.edges), linker.edges(path, to_link)
+    kept, fresh = json_text.loads(record.edges), linker.edges(path, to_link)
     edges = {}
     for name in uses:  # in the order of a cold build
         node = node_id(path, FILE_NODE if name == IMPORTS else name)
         if targets := (fresh if name in to_link else kept).get(node):
             edges[node] = targets
-    record.edges = orjson.dumps(edges)
+    record.edges = json_text.dumps(edges)

@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.graph.build import load_records, records_of_copy
 from bug_hunter.graph.history import FunctionLog, Log, summarise
 from bug_hunter.graph.model import History, Node, file_of, node_id
@@ -68,7 +67,9 @@ class Graph:
 
     def _nodes_of(self, file: str) -> dict[str, Node]:
         if file not in self._nodes and file in self._records:
-            self._spans[file] = [Symbol(*row) for row in orjson.loads(self._records[file].symbols)]
+            self._spans[file] = [
+                Symbol(*row) for row in json_text.loads(self._records[file].symbols)
+            ]
             self._nodes[file] = _merged(file, self._spans[file])
         return self._nodes.get(file, {})
 
@@ -96,7 +97,7 @@ class Graph:
         callees: dict[str, list[str]] = {}
         with collector_paused():
             for record in self._records.values():
-                callees |= orjson.loads(record.edges)
+                callees |= json_text.loads(record.edges)
         return callees
 
     @cached_property

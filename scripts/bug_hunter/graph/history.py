@@ -13,9 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import orjson
-
-from bug_hunter.core import git
+from bug_hunter.core import git, json_text
 from bug_hunter.core.errors import InputError
 from bug_hunter.graph import cache
 from bug_hunter.graph.model import History
@@ -84,9 +82,9 @@ def _load(root: Path) -> dict[str, Any]:
     key = os.fsencode(f"{where} {shallow.exists() and shallow.stat().st_mtime_ns}\0")
     stored = cache.load(root, _COMMITS_CACHE)
     if stored and stored.startswith(key):
-        return dict(orjson.loads(stored[len(key) :]))
+        return dict(json_text.loads(stored[len(key) :]))
     log = _parse(_run_log(root))
-    cache.save(root, _COMMITS_CACHE, key + orjson.dumps(log))
+    cache.save(root, _COMMITS_CACHE, key + json_text.dumps(log))
     return log
 
 
@@ -219,9 +217,9 @@ class FunctionLog:
         if self._known.get(file, ("",))[0] != key:
             former = [old for old, new in self.log.renames.items() if new == file]
             self._known[file] = key, commits_by_function(self.log.root, [file, *former], hashes)
-            cache.save(self.log.root, _FUNCTIONS_CACHE, orjson.dumps(self._known))
+            cache.save(self.log.root, _FUNCTIONS_CACHE, json_text.dumps(self._known))
         return self._known[file][1]
 
     @cached_property
     def _known(self) -> dict[str, tuple[str, dict[str, list[str]]]]:
-        return dict(orjson.loads(cache.load(self.log.root, _FUNCTIONS_CACHE) or b"{}"))
+        return dict(json_text.loads(cache.load(self.log.root, _FUNCTIONS_CACHE) or b"{}"))

@@ -5,9 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
-from bug_hunter.core import worker
+from bug_hunter.core import json_text, worker
 from bug_hunter.graph import parsing
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import FILE_NODE, Facts, Limit, Symbol, Wanted, digest
@@ -44,7 +42,7 @@ def pack(records: Records) -> bytes:
     heads = [
         (p, r.stamp, r.content_hash, r.problem, r.limit, r.node_count) for p, r in records.items()
     ]
-    lines = [orjson.dumps(heads)]
+    lines = [json_text.dumps(heads)]
     for record in records.values():
         lines += (record.symbols, record.names, record.uses, record.parents, record.edges)
     return b"\n".join(lines)
@@ -52,7 +50,7 @@ def pack(records: Records) -> bytes:
 
 def unpack(data: bytes) -> Records:
     lines = iter(data.split(b"\n"))
-    heads: list[Any] = orjson.loads(next(lines))
+    heads: list[Any] = json_text.loads(next(lines))
     parts = zip(heads, lines, lines, lines, lines, lines, strict=True)
     return {h[0]: Record(h[1], h[2], h[3], h[4], h[5], a, b, c, d, e) for h, a, b, c, d, e in parts}
 
@@ -98,7 +96,7 @@ def record_of(facts: Facts, content_hash: str) -> Record:
         problem=facts.problem.encode(errors="replace").decode(),
         limit=facts.limit,
         node_count=len({symbol.name for symbol in facts.symbols}),
-        symbols=orjson.dumps(list(map(tuple, facts.symbols))),
-        names=orjson.dumps(facts.names),
-        uses=orjson.dumps({name: list(uses) for name, uses in facts.uses.items() if uses}),
+        symbols=json_text.dumps(list(map(tuple, facts.symbols))),
+        names=json_text.dumps(facts.names),
+        uses=json_text.dumps({name: list(uses) for name, uses in facts.uses.items() if uses}),
     )

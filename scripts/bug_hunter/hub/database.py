@@ -10,8 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.clock import now
 from bug_hunter.core.errors import InputError
 from bug_hunter.memory.database import transaction
@@ -83,7 +82,7 @@ class Hub:
         project the totals are from.
         """
         rows = [
-            (key_id, section, subject, orjson.dumps(counts).decode(), sum(counts.values()))
+            (key_id, section, subject, json_text.dumps(counts).decode(), sum(counts.values()))
             for section in SECTIONS
             for subject, counts in experience[section].items()
             if any(counts.values())
@@ -105,7 +104,9 @@ class Hub:
     def _pooled(self, section: Section) -> dict[str, dict[str, float]]:
         query = "SELECT subject, counts FROM tallies WHERE section = ?"
         rows = self._connection.execute(query, (section,))
-        return capped_sum(((s, orjson.loads(counts)) for s, counts in rows), MOST_PER_KEY[section])
+        return capped_sum(
+            ((s, json_text.loads(counts)) for s, counts in rows), MOST_PER_KEY[section]
+        )
 
 
 def capped_sum(

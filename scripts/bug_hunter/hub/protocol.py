@@ -1,8 +1,6 @@
 """What the hub and its client agree on. Both bodies follow schemas/hub_experience.json."""
 
-import orjson
-
-from bug_hunter.core import schemas
+from bug_hunter.core import json_text, schemas
 from bug_hunter.memory.sharing.pool import SCHEMA, Experience
 
 PATH = "/v1/experience"
@@ -10,14 +8,14 @@ MOST_BYTES = 64 << 10  # in either direction
 
 
 def encode(experience: Experience) -> bytes:
-    return orjson.dumps(experience, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return json_text.pretty(experience)
 
 
 def decode(body: bytes) -> Experience | None:
     """None unless the body is JSON that follows the schema."""
     try:
-        experience: Experience = orjson.loads(body)
-        orjson.dumps(experience)  # refuses nesting too deep to be checked
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        experience: Experience = json_text.loads(body)
+    except json_text.JsonError:
         return None
-    return None if schemas.problems(experience, SCHEMA) else experience
+    is_refused = json_text.is_too_deep(experience) or schemas.problems(experience, SCHEMA)
+    return None if is_refused else experience

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, Literal
 
-import orjson
+from bug_hunter.core import json_text
 
 # kind       node                     subject      meaning
 # snapshot   -                        its key      the code was in this state
@@ -62,7 +62,7 @@ def identity(row: Row) -> bytes:
 
 
 def encode(value: object) -> bytes:
-    return orjson.dumps(value, default=dict, option=orjson.OPT_SORT_KEYS)
+    return json_text.dumps(value, sort_keys=True)
 
 
 def digest(value: object) -> bytes:

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.memory.database import (
     DamagedMemoryError,
@@ -63,7 +62,7 @@ class Store:
         """The document kept under `key`, or None."""
         query = "SELECT packed FROM documents WHERE key = ?"
         row = self._connection.execute(query, (key,)).fetchone()
-        return orjson.loads(zlib.decompress(row[0])) if row else None
+        return json_text.loads(zlib.decompress(row[0])) if row else None
 
     def on_node(
         self, kind: Kind, node: str, *, since: float = 0, until: float = math.inf, limit: int = -1
@@ -133,7 +132,7 @@ class Store:
             checksum, kind, time, node, subject, data, count = row
             if checksum != identity(row[1:]):
                 raise DamagedMemoryError(self.path, "an event does not match its id")
-            events.append(Event(kind, time, node, subject, orjson.loads(data), count))
+            events.append(Event(kind, time, node, subject, json_text.loads(data), count))
         return events
 
 

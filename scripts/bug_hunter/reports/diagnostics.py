@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.contracts import FindingType, Severity, is_proven
 from bug_hunter.core.terminal import printable
 from bug_hunter.findings.edits import Edit
@@ -114,7 +113,7 @@ def incomplete_review(view: ReportView) -> IncompleteReview | None:
 
 
 def as_json(document: object) -> str:
-    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    return json_text.pretty(document).decode()
 
 
 def render_gitlab(view: ReportView) -> str:

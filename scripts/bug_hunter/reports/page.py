@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.templates import environment
 from bug_hunter.core.terminal import plural, printable
 
@@ -27,6 +26,6 @@ def render_page(name: str, scripts: Sequence[str], data: object, **context: obje
         allowed_scripts=" ".join(f"'sha256-{each}'" for each in hashes),
         style=asset("page.css") + asset(f"{name}.css"),
         scripts=scripts,
-        data=orjson.dumps(data).replace(b"<", b"\\u003c").decode(),  # it cannot end its element
+        data=json_text.dumps(data).replace(b"<", b"\\u003c").decode(),  # it cannot end its element
         **context,
     )

@@ -7,7 +7,6 @@ from concurrent.futures import Future, wait
 from typing import Any, NamedTuple, Protocol
 
 import httpx
-import orjson
 
 from bug_hunter.agents.options import Options
 from bug_hunter.agents.protocol import (
@@ -18,6 +17,7 @@ from bug_hunter.agents.protocol import (
     estimate_tokens,
 )
 from bug_hunter.agents.tools import Toolbox
+from bug_hunter.core import json_text
 from bug_hunter.core.errors import BugHunterError, InputError
 from bug_hunter.core.http import Limits, Remote
 from bug_hunter.redaction.scrub import SHORTEST_CREDENTIAL, scrubbed
@@ -56,11 +56,11 @@ class Endpoint:
         self._remote.close()
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
-        response = self._wait_for(path, orjson.dumps(body))
+        response = self._wait_for(path, json_text.dumps(body))
         if response.is_success:
             try:
-                return orjson.loads(response.content)
-            except orjson.JSONDecodeError as error:
+                return json_text.loads(response.content)
+            except json_text.JsonError as error:
                 reason = f"{self._name} did not answer with JSON; check its base URL"
                 raise AgentError("failed", reason) from error
         status = response.status_code
@@ -106,8 +106,8 @@ _REMEDIES = {
 
 def _error_message(response: httpx.Response) -> str:
     try:
-        return str(orjson.loads(response.content)["error"]["message"])
-    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return str(json_text.loads(response.content)["error"]["message"])
+    except (json_text.JsonError, KeyError, TypeError):
         return response.text
 
 
@@ -179,8 +179,8 @@ class ToolCall(NamedTuple):
     def of(cls, key: str, name: str, arguments: Any) -> "ToolCall":
         """Arguments may come as JSON text. If that is broken, the toolbox tells the model."""
         try:
-            parsed = orjson.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-        except orjson.JSONDecodeError:
+            parsed = json_text.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+        except json_text.JsonError:
             return cls(key, name, None)
         return cls(key, name, parsed or {})
 

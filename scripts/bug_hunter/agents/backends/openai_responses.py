@@ -56,7 +56,8 @@ class Responses:
             raise AgentError("failed", f"{self._options.name}: {error['message']}")
         self._items += (output := reply["output"])
         # Earlier messages are its remarks on the way.
-        parts = next((i["content"] for i in reversed(output) if i["type"] == "message"), [])
+        messages = [item["content"] for item in output if item["type"] == "message"]
+        parts = messages[-1] if messages else []
         calls = (item for item in output if item["type"] == "function_call")
         usage = reply["usage"]
         return ModelTurn(

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-import orjson
-
-from bug_hunter.core import git
+from bug_hunter.core import git, json_text
 from bug_hunter.core.patches import patched
 from bug_hunter.fix import approval, commits
 from bug_hunter.fix.browser import why_unavailable
@@ -225,7 +223,7 @@ def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterat
 def _flaw(job: Job, failure: TestResult, graph: Graph) -> Flaw | None:
     if job.case.is_given_test:  # the user's own test may be about anything, such as a data file
         return flaw_in_failure(failure, graph, failure.message)
-    reported = orjson.dumps(job.case.issue).decode().replace("\\n", " ")
+    reported = json_text.dumps(job.case.issue).decode().replace("\\n", " ")
     flaw = flaw_in(failure, graph, reported)
     return None if flaw and flaw.name and _is_asked_for(flaw.name, reported) else flaw
 

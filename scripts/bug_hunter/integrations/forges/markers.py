@@ -6,9 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
-import orjson
-
-from bug_hunter.core import artifacts, schemas
+from bug_hunter.core import artifacts, json_text, schemas
 from bug_hunter.feedback.resolution import FileState
 from bug_hunter.findings.identity import FindingRecord
 from bug_hunter.reviewers.models.open_findings import Claim
@@ -37,7 +35,7 @@ class Post(TypedDict):
 
 def marked(kind: Kind, posts: Sequence[Post], text: str) -> str:
     data = {"schema_version": artifacts.SCHEMA_VERSION, "kind": kind, "posts": posts}
-    packed = b64encode(zlib.compress(orjson.dumps(data, option=orjson.OPT_SORT_KEYS)))
+    packed = b64encode(zlib.compress(json_text.dumps(data, sort_keys=True)))
     return f"<!-- bug-hunter:{packed.decode()} -->\n\n{text.strip()}"
 
 
@@ -47,7 +45,7 @@ def posts_in(body: str, kind: Kind) -> list[Post] | None:
         return None
     try:
         packed = b64decode(found[1])
-        data = orjson.loads(zlib.decompressobj().decompress(packed, _MOST_UNPACKED_BYTES))
+        data = json_text.loads(zlib.decompressobj().decompress(packed, _MOST_UNPACKED_BYTES))
     except (ValueError, zlib.error):  # somebody edited it, so it is no longer ours
         return None
     artifacts.check_version(data, "a comment on the pull request")

@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.languages.layout import Layout, ancestors, folder_of, join
 
 _MANIFEST = re.compile(r"(^|/)(package|[jt]sconfig[^/]*)\.json$")
@@ -30,7 +29,7 @@ _MAX_CONFIG_DEPTH = 5
 def _load(content: bytes) -> object:
     """JSON that may have comments and trailing commas."""
     plain = _TRAILING_COMMA.sub(rb"\1", _COMMENT.sub(rb"\1", content.removeprefix(codecs.BOM_UTF8)))
-    return orjson.loads(plain.strip() or b"{}")
+    return json_text.loads(plain.strip() or b"{}")
 
 
 def problem_in(path: str, content: bytes) -> str:
@@ -38,15 +37,15 @@ def problem_in(path: str, content: bytes) -> str:
     try:
         if _MANIFEST.search(path):
             _load(content)
-    except orjson.JSONDecodeError as error:
-        return f"not valid JSON, so imports do not follow it: {error.msg}"
+    except json_text.JsonError as error:
+        return f"not valid JSON, so imports do not follow it: {error}"
     return ""
 
 
 def parse(content: bytes) -> dict[str, Any]:
     try:
         return table(_load(content))
-    except orjson.JSONDecodeError:  # `problem_in` reports it
+    except json_text.JsonError:  # `problem_in` reports it
         return {}
 
 

@@ -80,7 +80,7 @@ class _Recording:
         """A failure or a fix is tied to functions only if it is stored before the next edit."""
         was_failing = (state_path(self._root) / FAILING_MARKER).exists()
         if run.failures or was_failing or len(spool.waiting(self._root)) > MAX_WAITING:
-            # Another process, because this one may have a project's own `orjson` in it.
+            # Another process, because this one may have a project's own `msgspec` in it.
             command = [
                 sys.executable,
                 "-P",

@@ -10,9 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 from bug_hunter.change.model import Change
+from bug_hunter.core import json_text
 from bug_hunter.graph.affected import MAX_NAMES, WORD, with_dependent_names, words_for
 from bug_hunter.graph.records import Record, facts_of
 from bug_hunter.graph.resolve import LimitError
@@ -79,7 +78,7 @@ def _words_at_risk(versions: Versions) -> set[str] | None:
 
 
 def _references(record: Record) -> list[str]:
-    return list(chain.from_iterable(orjson.loads(record.uses).values()))
+    return list(chain.from_iterable(json_text.loads(record.uses).values()))
 
 
 class _Caller:

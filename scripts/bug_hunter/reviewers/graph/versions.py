@@ -6,9 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
-from bug_hunter.core import git
+from bug_hunter.core import git, json_text
 from bug_hunter.graph.build import in_family, load_records, resolver_for
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
 from bug_hunter.graph.records import Records, facts_of, record_of
@@ -101,7 +99,7 @@ class Version:
     def _parents_in(self, path: str) -> dict[str, list[str]]:
         if path in self._texts:
             return parents_in(self.resolver, path)
-        return dict(orjson.loads(self.files[path].parents))
+        return dict(json_text.loads(self.files[path].parents))
 
 
 class Versions:

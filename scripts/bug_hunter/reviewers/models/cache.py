@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from bug_hunter import __version__
+from bug_hunter.core import json_text
 from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
 from bug_hunter.core.files import write_bytes
@@ -32,17 +31,17 @@ class Cache:
 
     def get(self, key: object) -> Any:
         if self._folder and self._readable:
-            with suppress(OSError, orjson.JSONDecodeError):
+            with suppress(OSError, json_text.JsonError):
                 path = self._folder / digest_of_all(__version__, key)
-                value = orjson.loads(path.read_bytes())
+                value = json_text.loads(path.read_bytes())
                 path.touch()
                 return value
         return None
 
     def put(self, key: object, value: object) -> None:
         if self._folder:
-            with suppress(InputError, orjson.JSONEncodeError):
-                write_bytes(self._folder / digest_of_all(__version__, key), orjson.dumps(value))
+            with suppress(InputError, json_text.JsonError):
+                write_bytes(self._folder / digest_of_all(__version__, key), json_text.dumps(value))
 
     def prune(self) -> None:
         oldest = time.time() - _KEPT_UNUSED_SECONDS

@@ -10,8 +10,7 @@ from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.redaction.paths import read_inside
 
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
@@ -60,8 +59,8 @@ def join(variables: Mapping[str, str], words: Sequence[str]) -> str:
 
 
 def package_at(folder: Path) -> dict[str, Any]:
-    with suppress(orjson.JSONDecodeError):
-        package = orjson.loads(read_inside(folder, "package.json") or b"{}")
+    with suppress(json_text.JsonError):
+        package = json_text.loads(read_inside(folder, "package.json") or b"{}")
         return package if isinstance(package, dict) else {}
     return {}
 

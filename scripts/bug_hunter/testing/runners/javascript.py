@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.processes import Command
 from bug_hunter.languages import language_of
 from bug_hunter.languages.syntax import (
@@ -197,7 +196,7 @@ class Jest(_JavaScriptRunner):
         words += ["--ci", "--bail=0", "--coverage=false", "--watchAll=false"]
         words += ["--reporters=default", f"--reporters={REPORTERS / 'jest.cjs'}"]
         own = call.command[len(self.parts(call.command, call.home)[0]) :]
-        return self.results(call, words, BUG_HUNTER_ARGUMENTS=orjson.dumps(own).decode())
+        return self.results(call, words, BUG_HUNTER_ARGUMENTS=json_text.dumps(own).decode())
 
 
 class Mocha(_JavaScriptRunner):
@@ -234,7 +233,7 @@ def _globbed(target: str, home: Path) -> list[str]:
 
 def _jest_format(report: Path, files: ProjectFiles) -> Iterator[TestResult]:
     """Our own reporters write it too, and add the cause of a failure where they know it."""
-    for suite in orjson.loads(report.read_bytes())["testResults"]:
+    for suite in json_text.loads(report.read_bytes())["testResults"]:
         file = files.find(suite["name"]) or suite["name"]
         if not suite["assertionResults"]:
             outcome = _OUTCOMES.get(suite["status"], "skipped")

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-import orjson
-
+from bug_hunter.core import json_text
 from bug_hunter.core.errors import InputError
 
 # These get the repository's secrets and a token that writes, whoever caused them.
@@ -32,7 +31,7 @@ def refuse_privileged_fork() -> None:
 def _is_own_code(event: str) -> bool:
     """In doubt it is not. A comment's event does not say where its pull request comes from."""
     try:
-        payload: Any = orjson.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+        payload: Any = json_text.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
         if event == "issue_comment":
             return "pull_request" not in payload["issue"]
         if event == "pull_request_target":
@@ -42,5 +41,5 @@ def _is_own_code(event: str) -> bool:
         else:
             source = payload["workflow_run"]["head_repository"]
         return bool(source["full_name"] == payload["repository"]["full_name"])
-    except (OSError, KeyError, TypeError, orjson.JSONDecodeError):
+    except (OSError, KeyError, TypeError, json_text.JsonError):
         return False

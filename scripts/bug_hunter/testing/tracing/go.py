@@ -6,9 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-import orjson
-
-from bug_hunter.core import processes
+from bug_hunter.core import json_text, processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.testing.results import TestResult
 from bug_hunter.testing.stack_traces import ProjectFiles
@@ -100,7 +98,7 @@ class _Program:
             (self._scratch / file.name).write_bytes(_TEST_BODY.sub(_RECOVERING, text))
         replaced = {str(file): str(self._scratch / file.name) for file in sources}
         overlay = self._scratch / "overlay.json"
-        overlay.write_bytes(orjson.dumps({"Replace": replaced}))
+        overlay.write_bytes(json_text.dumps({"Replace": replaced}))
         return overlay
 
     def tests(self) -> list[str]:

@@ -6,9 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from bug_hunter.core import processes
+from bug_hunter.core import json_text, processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.testing.recorded_run import Event
 from bug_hunter.testing.recording import start_recorder
@@ -34,7 +32,7 @@ def trace(
         name = title_of(test.id).partition("::")[2].replace(" > ", " ")
         plan[str((root / test.file).resolve())].setdefault(name, test.id)
     with start_recorder(root) as recorder:
-        (recorder.folder / "plan.json").write_bytes(orjson.dumps(plan))
+        (recorder.folder / "plan.json").write_bytes(json_text.dumps(plan))
         env = recorder.inject(launch.env)
         done = processes.run(launch.command, cwd=launch.cwd, env=env, timeout=launch.timeout)
         if done.status is None:
