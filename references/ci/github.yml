@@ -1,5 +1,5 @@
 # Save as .github/workflows/bug-hunter.yml, and name your copy of bug-hunter in the last line.
-on: {pull_request: {}, push: {branches: [main]}}
+on: {pull_request: {}, merge_group: {}, push: {branches: [main]}}
 permissions: {contents: read, pull-requests: write}
 concurrency: bug-hunter-${{ github.ref }}
 jobs:

@@ -11,11 +11,14 @@ import pytest
 import yaml
 
 from support import ROOT, Repo
+from support.proving import ADDS_UP, BUGGY_TOTAL, SKIPS_LAST, TOTAL, Model, answer
 from support.reviews import Branch
-from support.scripted_forges import TOKEN, GitHub, GitLab, hosted
+from support.scripted_forges import READ_TOKEN, TOKEN, GitHub, GitLab, gitlab_pipeline, hosted
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = (ROOT / "references/ci/github.yml").read_text()
+PROOFS_WORKFLOW = (ROOT / "references/ci/github-proofs.yml").read_text()
+TEMPLATE = yaml.safe_load((ROOT / "references/ci/gitlab.yml").read_text())
 INJECTION = 'def find(db, name):\n    return db.execute(f"SELECT * FROM t WHERE a = {name}")\n'
 BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
@@ -45,6 +48,9 @@ def test_actionlint_accepts_the_action_its_steps_and_the_example(repo):
         {
             "action.yml": (ROOT / "action.yml").read_text(),
             ".github/workflows/example.yml": WORKFLOW.replace("YOUR-ORG/bug-hunter@main", "./"),
+            ".github/workflows/proofs.yml": PROOFS_WORKFLOW.replace(
+                "YOUR-ORG/bug-hunter@main", "./"
+            ),
             ".github/workflows/steps.yml": yaml.safe_dump(steps),
         }
     )
@@ -53,16 +59,57 @@ def test_actionlint_accepts_the_action_its_steps_and_the_example(repo):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def run_action(forge, temp, **inputs):
+# Like setup-python's outside a hosted runner, it starts only with its library on the path.
+# It installs nothing: its virtual environment leads to ours.
+RELOCATED_PYTHON = """#!/bin/bash
+[[ $LD_LIBRARY_PATH == {folder}/lib* ]] || {{ echo "cannot open libpython" >&2; exit 127; }}
+case "${{0##*/}} $*" in
+  "python -I -m venv "*)
+    mkdir -p "$4/bin" && ln -sf "$0" "$4/bin/python" && ln -sf "$0" "$4/bin/bug-hunter" ;;
+  "python -I -m pip "*) ;;
+  python*) exec {python} "$@" ;;
+  *) exec {python} -P -m bug_hunter "$@" ;;
+esac
+"""
+
+
+@pytest.fixture
+def python(tmp_path):
+    path = tmp_path / "toolcache/bin/python"
+    path.parent.mkdir(parents=True)
+    path.write_text(RELOCATED_PYTHON.format(folder=path.parents[1], python=sys.executable))
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def model(repo, tmp_path):
+    """It finds and proves a major bug, which fails the gate only with its proof."""
+    repo.commit({"cart.py": TOTAL})
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"cart.py": BUGGY_TOTAL})
+    found = SKIPS_LAST | {"quote": BUGGY_TOTAL.splitlines()[1], "fix_code": TOTAL.splitlines()[1]}
+    scripted = Model(tmp_path / "model", answer(ADDS_UP), others=[{"findings": [found]}])
+    path = tmp_path / "ask"  # arguments are split at spaces
+    path.write_text(f"#!/bin/sh\nexec {scripted.spec.removeprefix('command:')}\n")
+    path.chmod(0o755)
+    return f"command:{path}"
+
+
+def run_action(forge, temp, python=sys.executable, runner=(), **inputs):
     """Whether the job is green. No step's condition keeps it from running after a failure."""
     values = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
     values |= {f"inputs.{name}": value for name, value in {"token": TOKEN, **inputs}.items()}
-    values["steps.python.outputs.python-path"] = sys.executable
+    values["steps.python.outputs.python-path"] = python
     job = os.environ | forge.environment(temp) | {"GITHUB_TOKEN": "", "GITHUB_ACTIONS": "true"}
     job |= {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ROOT, "GITHUB_OUTPUT": temp / "output"}
+    job |= {"RUNNER_OS": "Linux", **dict(runner)}
     green = True
     for step in filter(lambda step: "run" in step, ACTION["runs"]["steps"]):
-        if green or "!cancelled()" in step.get("if", ""):
+        modes = re.findall(r"inputs.publish == '(\w+)'", condition := step.get("if", ""))
+        is_wanted = not modes or values["inputs.publish"] in modes
+        if is_wanted and (green or "!cancelled()" in condition):
             env = {
                 key: values[re.fullmatch(r"\$\{\{ (.*) }}", v)[1]] for key, v in step["env"].items()
             }
@@ -93,19 +140,109 @@ def test_the_action_is_red_until_a_writer_dismisses_and_red_when_the_review_fail
         assert "not reviewed" in forge.summary
 
 
+def test_the_workflows_job_that_runs_code_cannot_write():
+    prove, gate = yaml.safe_load(PROOFS_WORKFLOW)["jobs"].values()
+    assert set(prove["permissions"].values()) == {"read"}
+    assert not re.search(r"secrets\.|--prove|'run'", str(gate))
+    assert all("merge_group" in text for text in (WORKFLOW, PROOFS_WORKFLOW))
+
+
 @pytest.mark.clients
-def test_the_gitlab_job_is_red_until_a_writer_dismisses(repo, tmp_path):
-    job = yaml.safe_load((ROOT / "references/ci/gitlab.yml").read_text())["bug-hunter"]
-    Branch(repo).repo.commit({"find.py": INJECTION})
+def test_the_action_proves_in_one_container_and_publishes_in_another(repo, tmp_path, python, model):
+    container = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    prove = {"token": READ_TOKEN, "publish": "read"}
+    prove["args"] = f"--reviewer {model} --prove --disposable-machine"
+    with hosted(GitHub, repo) as forge:
+        assert run_action(forge, tmp_path, python, **prove)
+        handed = shutil.copy(tmp_path / "bug-hunter/review/raw_findings.json", tmp_path)
+        repo.write({"left_by_setup.py": ""})
+        assert not run_action(forge, tmp_path, python, **prove)
+        assert not forge.writes
+        repo.git("clean", "-qfdx")
+        forget(tmp_path / "bug-hunter", tmp_path / "model")
+        assert not run_action(forge, tmp_path, python, container, findings=handed)
+        assert "Proven major" in forge.inline[0]["body"]
+        assert "gate failed" in forge.summary
+        assert not run_action(forge, tmp_path, python, findings=tmp_path / "missing.json")
+        assert "not reviewed" in forge.summary
+
+
+def test_the_gitlab_jobs_join_a_pipeline_and_never_make_one(repo, tmp_path):
+    def jobs(variables, **project):
+        return list(gitlab_pipeline(TEMPLATE, variables | {"BUG_HUNTER_MODEL": "m"}, **project))
+
+    Branch(repo)
     with hosted(GitLab, repo) as forge:
-        env = os.environ | job["variables"] | forge.environment(tmp_path)
-        env |= {"BUG_HUNTER_SOURCE": ROOT, "TMPDIR": tmp_path}
-        command = [*BASH, "\n".join(job["before_script"] + job["script"])]
-        assert subprocess.run(command, cwd=repo.path, env=env).returncode == 3
-        assert "injection" in (repo.path / job["artifacts"]["reports"]["codequality"]).read_text()
+        request, fork = (forge.environment(tmp_path, source) for source in ("team/shop", "fork"))
+        main, branch, new = (forge.push_job(None, "", "", b) for b in ("main", "feature", "new"))
+        train = forge.queue_job(tmp_path, "", "")
+    assert jobs(request, own_jobs=False) == []
+    assert jobs(request) == jobs(branch) == ["bug-hunter-prove", "bug-hunter"]
+    assert jobs(fork) == jobs(train) == jobs(main) == jobs(new) == ["bug-hunter"]
+    assert list(gitlab_pipeline(TEMPLATE, request)) == ["bug-hunter"]
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("name", ["bug-hunter-prove", "bug-hunter"])
+def test_shellcheck_accepts_the_gitlab_jobs(name):
+    script = "\n".join(TEMPLATE[".bug-hunter"]["before_script"] + TEMPLATE[name]["script"])
+    command = [program("shellcheck"), "--shell=bash", "-"]
+    done = subprocess.run(command, input=script, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def run_pipeline(forge, temp, variables, python=None, scopes=()):
+    """The status of each job. `scopes` holds the variables of each environment."""
+    statuses = []
+    for job in gitlab_pipeline(TEMPLATE, variables).values():
+        env = os.environ | job["variables"] | variables | {"BUG_HUNTER_SOURCE": ROOT}
+        env |= {"TMPDIR": temp, **dict(scopes).get(job["environment"]["name"], {})}
+        if python:
+            env |= {"PATH": f"{python.parent}:{env['PATH']}"}
+            env |= {"LD_LIBRARY_PATH": python.parents[1] / "lib"}
+        shutil.rmtree(forge.repo.path / ".bug-hunter", ignore_errors=True)
+        done = [
+            subprocess.run([*BASH, "\n".join(lines)], cwd=forge.repo.path, env=env)
+            for lines in (job["before_script"] + job["script"], job.get("after_script", []))
+        ]
+        statuses.append(done[0].returncode)
+    return statuses
+
+
+@pytest.mark.clients
+def test_the_gitlab_job_is_red_until_a_writer_dismisses(repo, tmp_path, python):
+    report = repo.path / TEMPLATE["bug-hunter"]["artifacts"]["reports"]["codequality"]
+    Branch(repo).repo.commit({"find.py": INJECTION})
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    repo.commit({"later.py": "x = 1\n"})
+    with hosted(GitLab, repo) as forge:
+        branch = forge.push_job(tmp_path, "HEAD^", forge.head, "feature")
+        assert run_pipeline(forge, tmp_path, branch) == [3]
+        assert "injection" in report.read_text()
         forge.react(forge.inline[0], "writer", up=False)
-        forget(repo.path / ".bug-hunter")
-        assert subprocess.run(command, cwd=repo.path, env=env).returncode == 0
+        assert run_pipeline(forge, tmp_path, forge.environment(tmp_path), python) == [0]
+        merge = forge.push_job(tmp_path, forge.base, forge.merge())
+        assert run_pipeline(forge, tmp_path, merge, python) == [0]
+        assert report.read_text() == "[]\n"
+
+
+@pytest.mark.clients
+def test_gitlab_proves_in_a_job_without_the_token_that_writes(repo, tmp_path, python, model):
+    scopes = {
+        "bug-hunter": {"GITLAB_TOKEN": TOKEN},
+        "bug-hunter-prove": {"GITLAB_READ_TOKEN": READ_TOKEN},
+    }
+    (python.parent / "bwrap").symlink_to(shutil.which("false"))  # or the job would install it
+    with hosted(GitLab, repo) as forge:
+        job = forge.environment(tmp_path)
+        job |= {"BUG_HUNTER_MODEL": model, "BUG_HUNTER_ARGS": "--disposable-machine"}
+        assert run_pipeline(forge, tmp_path, job, python, scopes) == [2, 2]
+        assert "not reviewed" in forge.summary
+        del job["GITLAB_TOKEN"]
+        assert run_pipeline(forge, tmp_path, job, python, scopes) == [0, 3]
+        assert "Proven major" in forge.inline[0]["body"]
+        forge.react(forge.inline[0], "writer", up=False)
+        assert run_pipeline(forge, tmp_path, job, python, scopes) == [0, 0]
 
 
 @pytest.mark.clients

@@ -35,7 +35,8 @@ def log_of(verdict):
         place = result["locations"][0]["physicalLocation"]
         assert result["level"] in ("error", "warning", "note")
         assert result["message"]["text"]
-        assert result["partialFingerprints"]["primaryLocationLineHash"]
+        assert result["partialFingerprints"]["bugHunter/v1"]
+        assert "primaryLocationLineHash" not in result["partialFingerprints"]  # upload-sarif's
         assert 1 <= place["region"]["startLine"] <= place["region"]["endLine"]
         assert place["artifactLocation"]["uri"].isascii()
         assert not set(place["artifactLocation"]["uri"]) & set(" #?:\\")

@@ -1,6 +1,7 @@
 """GitHub and GitLab on loopback: one pull request of a real repository, under their rules.
 
-The pull request is from the checked-out branch into `main`. `push()` moves its head.
+The pull request is from the checked-out branch into `main`. `push()` moves its head, and
+`merge()` merges it and starts the next one.
 """
 
 import json
@@ -11,7 +12,7 @@ from itertools import count
 
 from support.loopback import serve
 
-TOKEN = "token-of-the-test"
+TOKEN, READ_TOKEN = "token-of-the-test", "token-that-only-reads"
 ROLES = {"owner": 50, "writer": 30, "reader": 20}
 
 
@@ -44,6 +45,7 @@ class Forge:
         self.page_size, self.read_only, self.takes_positions = 100, False, True
         self.faults = []  # (method, answer), each given once in place of the real answer
         self.refusals = {}  # {pattern of "METHOD path": status}, for what a server lacks
+        self.number, self.merged, self.reviews = 7, {}, []
         self.push()
 
     def push(self):
@@ -57,6 +59,32 @@ class Forge:
             (*re.match(r"a/(.*) b/(.*)", part).groups(), "".join(part.partition("@@ ")[1:]))
             for part in parts
         ]
+
+    def merge(self):
+        """Squashes it into `main`, and branches off again."""
+        self.repo.git("switch", "-q", "main")
+        self.repo.git("merge", "-q", "--squash", self.head)
+        commit = self.repo.commit()
+        self.merged[self.number] = {"notes": self.notes, "commit": commit, "at": _now()}
+        self.number, self.notes, self.reviews = self.number + 1, [], []
+        self.repo.git("switch", "-qC", "feature")
+        return commit
+
+    def enqueue(self, ahead):
+        """Checks out what a queue that squashes would test. Returns its parent and itself."""
+        self.repo.git("switch", "-q", "--detach", "main")
+        parent = self.repo.commit(ahead)
+        self.repo.git("merge", "-q", "--squash", self.head)
+        return parent, self.repo.commit()
+
+    def notes_of(self, number):
+        require(int(number) in (self.number, *self.merged), 404, "Not Found")
+        return self.notes if int(number) == self.number else self.merged[int(number)]["notes"]
+
+    def listed(self, request, rows, **newest_merged_first):
+        """Without these parameters, a forge lists other requests or takes another order."""
+        is_right = newest_merged_first.items() <= request.query.items()
+        return self.paged(request, rows[::-1] if is_right else [])
 
     def lines(self, path):
         return next((lines_of(patch) for _, new, patch in self.files if new == path), {})
@@ -75,7 +103,8 @@ class Forge:
         note["emoji"].append({"id": next(self.ids), "author": author, "name": name, "at": _now()})
 
     def note(self, number):
-        return next(note for note in self.notes if note["id"] == int(number))
+        notes = (note for each in (self.number, *self.merged) for note in self.notes_of(each))
+        return next(note for note in notes if note["id"] == int(number))
 
     def edit(self, request, number):
         require(self.note(number)["author"] == self.we, 403, "not yours")
@@ -104,13 +133,13 @@ class Forge:
 
     def answer(self, request):
         try:
-            require(request.headers["authorization"] == f"Bearer {TOKEN}", 401, "Bad credentials")
+            token = request.headers["authorization"].removeprefix("Bearer ")
+            require(token in (TOKEN, READ_TOKEN), 401, "Bad credentials")
             for pattern, status in self.refusals.items():
                 require(not re.search(pattern, f"{request.method} {request.path}"), status, "No")
             is_write = request.method != "GET" and "graphql" not in request.path
-            require(
-                not (is_write and self.read_only), 403, "Resource not accessible by integration"
-            )
+            only_reads = self.read_only or token == READ_TOKEN
+            require(not (is_write and only_reads), 403, "Resource not accessible by integration")
             if (
                 self.faults
                 and self.faults[0][0] == request.method
@@ -130,7 +159,18 @@ class GitHub(Forge):
 
     def environment(self, folder, source="team/shop"):
         head = {"sha": self.head, "repo": {"full_name": source}}
-        event = {"pull_request": {"number": 7, "head": head, "base": {"sha": self.base}}}
+        pull = {"number": self.number, "head": head, "base": {"sha": self.base}}
+        return self._job(folder, {"pull_request": pull})
+
+    def push_job(self, folder, before, commit):
+        return self._job(folder, {"before": before}) | {"GITHUB_SHA": commit}
+
+    def queue_job(self, folder, parent, commit):
+        branch = f"refs/heads/gh-readonly-queue/main/pr-{self.number}-{parent}"
+        group = {"head_ref": branch, "head_sha": commit, "base_sha": parent}
+        return self._job(folder, {"merge_group": group}) | {"GITHUB_SHA": commit}
+
+    def _job(self, folder, event):
         (folder / "event.json").write_text(json.dumps(event))
         return {
             "GITHUB_API_URL": f"{self.server.url}/api/v3",
@@ -143,30 +183,42 @@ class GitHub(Forge):
         repo = "/api/v3/repos/team/shop"
         files = [{"filename": new, "patch": patch.rstrip("\n")} for _, new, patch in self.files]
         viewer = {"data": {"viewer": {"login": self.we}}}
-        merged = [{"number": 7, "merged_at": _now()}]
+        pull = f"{repo}/pulls/{self.number}"
+        closed = [{"number": 1, "merged_at": None, "merge_commit_sha": self.head}] + [
+            {"number": n, "merged_at": m["at"], "updated_at": m["at"]}
+            | {"merge_commit_sha": m["commit"]}
+            for n, m in self.merged.items()
+        ]
+        order = {"state": "closed", "sort": "updated", "direction": "desc"}
         return {
             "GET /api/v3/user": lambda r: (403, {"message": "Resource not accessible"}),
             "POST /api/graphql": lambda r: (200, viewer),
-            f"GET {repo}/pulls/7": lambda r: (200, {"head": {"sha": self.head}}),
-            f"GET {repo}/pulls/7/files": lambda r: self.paged(r, files),
-            rf"GET {repo}/commits/\w+/pulls": lambda r: self.paged(r, merged),
-            f"GET {repo}/(pulls|issues)/7/comments": self.comments,
+            f"GET {repo}/pulls": lambda r: self.listed(r, closed, **order),
+            f"GET {pull}": lambda r: (200, {"head": {"sha": self.head}, "base": {"ref": "main"}}),
+            f"GET {pull}/files": lambda r: self.paged(r, files),
+            f"GET {pull}/reviews": lambda r: self.paged(r, self.reviews),
+            rf"GET {repo}/pulls/\d+/reviews": lambda r: (200, []),
+            rf"GET {repo}/(pulls|issues)/(\d+)/comments": self.comments,
             rf"GET {repo}/pulls/comments/(\d+)/reactions": self.reactions,
             f"GET {repo}/collaborators/(.+)/permission": self.permission,
-            f"POST {repo}/pulls/7/reviews": self.review,
-            f"POST {repo}/issues/7/comments": self.comment,
+            f"POST {pull}/reviews": self.review,
+            f"POST {repo}/issues/{self.number}/comments": self.comment,
             rf"PATCH {repo}/(pulls|issues)/comments/(\d+)": self.edit_comment,
         }
 
     def comment(self, request):
         return 201, self.add(self.we, request.json["body"]) | {"user": {"login": self.we}}
 
-    def comments(self, request, kind):
+    def add_review(self, author, body, *, pending=False):
+        when = {"state": "PENDING"} if pending else {"state": "COMMENTED", "submitted_at": _now()}
+        self.reviews.append({"id": next(self.ids), "user": {"login": author}, "body": body} | when)
+
+    def comments(self, request, kind, number):
         rows = [
             note
             | {"user": {"login": note["author"]}, "in_reply_to_id": note["parent"]}
             | {"reactions": {"total_count": len(note["emoji"])}}
-            for note in self.notes
+            for note in self.notes_of(number)
             if bool(note["path"]) == (kind == "pulls")
         ]
         return self.paged(request, rows)
@@ -199,6 +251,7 @@ class GitHub(Forge):
         for comment in review["comments"]:
             span = comment.get("start_line", comment["line"]), comment["line"]
             self.add(self.we, comment["body"], path=comment["path"], span=span)
+        self.add_review(self.we, review["body"])
         return 200, {}
 
 
@@ -207,13 +260,36 @@ class GitLab(Forge):
     people = (we, *ROLES, "stranger")
 
     def environment(self, folder, source="team/shop"):
-        return {
-            "CI_API_V4_URL": f"{self.server.url}/api/v4",
+        return self._job(self.head) | {
+            "CI_PIPELINE_SOURCE": "merge_request_event",
             "CI_MERGE_REQUEST_PROJECT_ID": "5",
             "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "5" if source == "team/shop" else "6",
-            "CI_MERGE_REQUEST_IID": "7",
+            "CI_MERGE_REQUEST_IID": str(self.number),
             "CI_MERGE_REQUEST_DIFF_BASE_SHA": self.base,
-            "CI_COMMIT_SHA": self.head,
+        }
+
+    def push_job(self, folder, before, commit, branch="main"):
+        push = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BEFORE_SHA": before}
+        opened = {"CI_OPEN_MERGE_REQUESTS": f"team/shop!{self.number}"}
+        where = {"CI_COMMIT_BRANCH": branch, **(opened if branch == "feature" else {})}
+        return self._job(commit) | push | where
+
+    def queue_job(self, folder, parent, commit):
+        return self.environment(folder) | {
+            "CI_COMMIT_SHA": commit,
+            "CI_MERGE_REQUEST_EVENT_TYPE": "merge_train",
+            "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": self.head,
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+            "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": parent,
+        }
+
+    def _job(self, commit):
+        return {
+            "CI_API_V4_URL": f"{self.server.url}/api/v4",
+            "CI_PROJECT_ID": "5",
+            "CI_PROJECT_PATH": "team/shop",
+            "CI_DEFAULT_BRANCH": "main",
+            "CI_COMMIT_SHA": commit,
             "GITLAB_TOKEN": TOKEN,
         }
 
@@ -226,17 +302,23 @@ class GitLab(Forge):
 
     def routes(self):
         project = "/api/v4/projects/(?:5|team%2Fshop)"
-        merge = f"{project}/merge_requests/7"
+        merge = f"{project}/merge_requests/{self.number}"
         files = [{"old_path": old, "new_path": new, "diff": text} for old, new, text in self.files]
-        merged = [{"iid": 7, "state": "merged"}]
+        merged = [
+            {"iid": n, "updated_at": m["at"], "sha": "0" * 40}
+            | {"merge_commit_sha": None, "squash_commit_sha": m["commit"]}
+            for n, m in self.merged.items()
+        ]
+        order = {"state": "merged", "order_by": "updated_at"}
+        request = {"sha": self.head, "diff_refs": self.refs, "target_branch": "main"}
         return {
             "GET /api/v4/user": lambda r: (200, self.person(self.we)),
-            f"GET {merge}": lambda r: (200, {"sha": self.head, "diff_refs": self.refs}),
+            f"GET {merge}": lambda r: (200, request),
             f"GET {merge}/diffs": lambda r: self.paged(r, files),
             f"GET {merge}/changes": lambda r: (200, {"changes": files}),
-            rf"GET {project}/repository/commits/\w+/merge_requests": lambda r: (200, merged),
-            f"GET {merge}/discussions": self.discussions,
-            rf"GET {merge}/notes/(\d+)/award_emoji": self.reactions,
+            f"GET {project}/merge_requests": lambda r: self.listed(r, merged, **order),
+            rf"GET {project}/merge_requests/(\d+)/discussions": self.discussions,
+            rf"GET {project}/merge_requests/\d+/notes/(\d+)/award_emoji": self.reactions,
             rf"GET {project}/members/all/(\d+)": self.member,
             f"POST {merge}/discussions": self.discuss,
             f"POST {merge}/notes": self.comment,
@@ -247,9 +329,9 @@ class GitLab(Forge):
     def comment(self, request):
         return 201, self.add(self.we, request.json["body"]) | {"author": self.person(self.we)}
 
-    def discussions(self, request):
+    def discussions(self, request, number):
         threads = {}
-        for note in self.notes:
+        for note in self.notes_of(number):
             row = note | {"author": self.person(note["author"]), "system": False}
             row["type"] = "DiffNote" if note["path"] else None
             threads.setdefault(f"d{note['parent'] or note['id']}", []).append(row)
@@ -279,6 +361,25 @@ class GitLab(Forge):
     def resolve(self, request, number):
         self.note(number)["resolved"] = request.json["resolved"]
         return 200, {}
+
+
+def gitlab_pipeline(config, variables, stages=("build",), own_jobs=True):
+    """The jobs that GitLab makes of an included file, beside the project's own in this pipeline."""
+
+    def holds(condition):
+        code = re.sub(r"\$(\w+)", lambda name: repr(variables.get(name[1])), condition)
+        return eval(code.replace("&&", "and").replace("||", "or").replace("null", "None"))
+
+    jobs = {}
+    for name in (name for name in config if not name.startswith(".")):
+        job = {"stage": "test"} | config.get(config[name].get("extends"), {}) | config[name]
+        assert job["stage"] in (".pre", *stages, ".post"), "chosen stage does not exist"
+        rule = next((rule for rule in job["rules"] if holds(rule["if"])), {"when": "never"})
+        if rule.get("when") != "never":
+            assert all(need["optional"] or need["job"] in jobs for need in job["needs"])
+            jobs[name] = job | rule | {"variables": job["variables"] | rule.get("variables", {})}
+    is_made = own_jobs or any(job["stage"] not in (".pre", ".post") for job in jobs.values())
+    return jobs if is_made else {}
 
 
 def _now():

@@ -75,10 +75,13 @@ def ci_base(root: Path) -> CiBase | None:
     event = github_event()
     pull = _pull_request(event)
     branch = _target_branch() or _text_at(pull, "base", "ref")
+    is_train = os.environ.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train"
     targets = [
+        # The requests ahead in a queue have their own reviews, and their own dismissals.
+        os.environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") if is_train else None,
+        _text_at(event, "merge_group", "base_sha"),
         branch and f"refs/remotes/origin/{branch}",
         _text_at(pull, "base", "sha"),
-        _text_at(event, "merge_group", "base_sha"),
         os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
         branch and f"refs/heads/{branch}",
     ]
@@ -88,6 +91,11 @@ def ci_base(root: Path) -> CiBase | None:
     if before.strip("0"):  # all zeros: the push created the branch
         return CiBase([before], "the head before this push", is_push=True)
     return None
+
+
+def pull_request_head() -> str:
+    """GitHub shows a job's annotations on this commit, whatever the job checked out."""
+    return _text_at(github_event(), "pull_request", "head", "sha")
 
 
 def first_pushed(root: Path) -> str:

@@ -18,7 +18,7 @@ from bug_hunter.core.errors import ExitCode
 from bug_hunter.core.terminal import say
 from bug_hunter.feedback.review_paths import find_review_paths
 from bug_hunter.integrations.forges.comments import preview
-from bug_hunter.integrations.forges.exchange import read_answers, send_review
+from bug_hunter.integrations.forges.exchange import read_answers, send_review, target_branch
 from bug_hunter.integrations.forges.target import find_target
 
 
@@ -29,12 +29,16 @@ def configure(parser: ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="read, and show what would be sent")
     step = parser.add_mutually_exclusive_group().add_argument
     step("--read-answers", action="store_true", help="only learn from replies and reactions")
+    step("--print-target", action="store_true", help="only print the branch that it is meant for")
     step("--failed", action="store_true", help="say in the summary that the review did not finish")
     add_last_review(parser)
 
 
 def run(args: Namespace) -> ExitCode:
     target, paths = find_target(args.pr, args.api_url), find_review_paths(args.out_dir, args.repo)
+    if args.print_target:
+        print(target_branch(target))
+        return ExitCode.OK
     if args.read_answers:
         read_answers(target, paths, dry_run=args.dry_run)
         return ExitCode.OK

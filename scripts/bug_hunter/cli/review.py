@@ -92,7 +92,7 @@ def run(args: Namespace) -> ExitCode:
     if args.ci_mode and not review.open_tasks:
         from bug_hunter.integrations.github_actions import announce
 
-        announce(verdict)
+        announce(verdict, review.project)
     summary: dict[str, object] = {
         "out_dir": str(written["verdict"].parent),
         "artifacts": {name: str(path) for name, path in written.items()},

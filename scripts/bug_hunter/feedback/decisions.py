@@ -7,7 +7,7 @@ through `record`.
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from bug_hunter.core import artifacts, clock, git
 from bug_hunter.core.contracts import Verdict, VerdictItem
@@ -28,6 +28,11 @@ ANSWERS_FILE = "answers.json"
 Status = Literal["accepted", "rejected"]
 
 
+class MergedIn(TypedDict):
+    number: int
+    commit: str
+
+
 class Ruling(TypedDict):
     """A decision on a finding, and so on each reviewer that reported it."""
 
@@ -36,6 +41,7 @@ class Ruling(TypedDict):
     reason: str
     timestamp: str
     decided_via: DecidedVia
+    merged: NotRequired[MergedIn]  # the earlier pull request that it was given on
 
 
 def ruling(
@@ -71,8 +77,11 @@ def decide(
 
 
 def record_rulings(paths: ReviewPaths, rulings: Sequence[Ruling]) -> None:
-    if rulings:
-        record(paths, [row for each in rulings for row in _rows(each)])
+    """An earlier request's only move the weights: the memory would tie them to today's code."""
+    if own := [row for each in rulings if "merged" not in each for row in _rows(each)]:
+        record(paths, own)
+    if earlier := [row for each in rulings if "merged" in each for row in _rows(each)]:
+        count(paths, earlier)
 
 
 def record(paths: ReviewPaths, decisions: Sequence[Decision], *, imported: bool = False) -> Learned:

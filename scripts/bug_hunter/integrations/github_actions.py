@@ -12,12 +12,12 @@ from bug_hunter.reports.view import ReportView
 MOST_SUMMARY_BYTES = 1 << 20  # of one step; GitHub drops a larger summary whole
 
 
-def announce(verdict: Verdict) -> None:
+def announce(verdict: Verdict, root: Path | None = None) -> None:
     """Does nothing elsewhere. The runner reads stderr too, so stdout stays free for JSON."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return
     view = ReportView(verdict)
-    sys.stderr.write(github.render(view))
+    sys.stderr.write(github.render(view, root))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             _append_report(view, Path(summary))

@@ -106,7 +106,8 @@ def _result(each: Diagnostic) -> Json:
         "level": each.level,
         "message": _message(each.message),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
-        "partialFingerprints": {"primaryLocationLineHash": each.fingerprint},
+        # upload-sarif adds `primaryLocationLineHash`, and warns of any value but its own.
+        "partialFingerprints": {"bugHunter/v1": each.fingerprint},
         "properties": properties,
     }
     if each.edit:

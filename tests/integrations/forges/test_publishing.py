@@ -1,10 +1,11 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from bug_hunter.cli.main import main
-from bug_hunter.integrations.forges import github
+from bug_hunter.integrations.forges import github, merged
 from support import write_json
 from support.reports import TESTED_FIX, proof, with_proofs
 from support.reviews import AGENT, BASE, BUG, BUGGY, FIX, FIXED, LINE, Branch, off_by_one
@@ -16,7 +17,12 @@ on_both = pytest.mark.parametrize("pull", [GitHub, GitLab], indirect=True)
 
 class Pull(Branch):
     def enter_job(self, **options):
-        for name, value in self.forge.environment(Path.cwd(), **options).items():
+        self.enter(self.forge.environment(Path.cwd(), **options))
+
+    def enter(self, variables):
+        for name in [name for name in os.environ if name.startswith(("CI_", "GITHUB_"))]:
+            self.monkeypatch.delenv(name)
+        for name, value in variables.items():
             self.monkeypatch.setenv(name, value)
 
     def push(self, files):
@@ -32,9 +38,9 @@ class Pull(Branch):
         write_json(path, with_proofs(json.loads(path.read_text("utf-8")), *changes))
         assert self.publish() == 0
 
-    def job(self, findings, **options):
+    def job(self, findings, variables=None, **options):
         """The steps of a CI job, and the status of its review."""
-        self.enter_job()
+        self.enter(variables or self.forge.environment(Path.cwd()))
         assert self.publish("--read-answers") == 0
         status = self.review(findings, "--ci-mode", **options)
         assert self.publish() == 0
@@ -147,14 +153,82 @@ def test_a_dismissal_ends_with_its_line(pull):
         assert len(pull.forge.inline) == 2
 
 
-def test_the_job_of_the_merge_learns_what_the_pull_request_decided(pull, monkeypatch):
+def dismiss_and_merge(pull):
     pull.job([off_by_one()])
     pull.forge.react(pull.forge.inline[0], "writer", up=False)
+    commit = pull.forge.merge()
     pull.lose_cache()
-    monkeypatch.delenv("GITHUB_EVENT_PATH")
-    monkeypatch.setenv("GITHUB_SHA", pull.forge.head)
-    assert pull.publish("--read-answers") == 0
-    assert (pull.review([off_by_one()], "--ci-mode"), pull.totals) == (0, (0, 1))
+    return commit
+
+
+@on_both
+def test_the_job_of_the_merge_learns_what_the_pull_request_decided(pull):
+    forge = pull.forge
+    pull.job([off_by_one()])
+    [comment] = forge.inline
+    job = forge.push_job(Path.cwd(), forge.base, forge.merge())
+    pull.lose_cache()
+    assert pull.job([off_by_one()], job) == 3
+    forge.react(comment, "writer", up=False)  # which does not update the request
+    assert (pull.job([off_by_one()], job), pull.totals) == (0, (0, 1))
+
+
+@on_both
+def test_answers_are_rebuilt_from_merged_requests_and_end_with_their_function(pull):
+    dismiss_and_merge(pull)
+    elsewhere = BUGGY.replace("SETTING_0 = 0", "SETTING_0 = 1")
+    pull.push({"app.py": elsewhere})
+    assert (pull.job([off_by_one()]), pull.outcomes, pull.totals) == (0, ["dismissed"], (0, 1))
+    pull.forge.server.requests.clear()
+    pull.push({"app.py": elsewhere.replace("start, size", "start, size=0")})
+    assert (pull.job([off_by_one()]), pull.totals) == (3, (0, 1))
+    assert not [each for each in pull.forge.server.requests if "/7/" in each.path]
+
+
+def test_a_merged_dismissal_does_not_pass_to_a_copy_of_its_line(pull):
+    dismiss_and_merge(pull)
+    pull.push({"app.py": f"{BUGGY}\n\ndef other(orders, start, size):\n{BUG}\n"})
+    assert [pull.job([off_by_one(line=LINE + 4)]) for _ in range(2)] == [3, 3]
+
+
+def test_merged_requests_that_were_not_read_are_left_for_the_next_run(pull, monkeypatch):
+    dismiss_and_merge(pull)
+    pull.push({"a.py": ""})
+    pull.forge.merge()
+    pull.push({"b.py": ""})
+    pull.enter_job()
+    for refused in ("/pulls$", "/7/comments", "/reactions", "/permission"):
+        pull.forge.refusals = {refused: 403}
+        assert (pull.publish("--read-answers"), pull.totals) == (0, (0, 0))
+    pull.forge.refusals = {}
+    assert (pull.publish("--read-answers"), pull.totals) == (0, (0, 1))
+    pull.lose_cache()
+    monkeypatch.setattr(merged, "MOST_READ_IN_A_RUN", 1)
+    for totals in ((0, 0), (0, 1)):
+        assert (pull.publish("--read-answers"), pull.totals) == (0, totals)
+
+
+def test_a_command_counts_in_the_body_of_a_review_once_it_is_submitted(pull):
+    pull.job([off_by_one()])
+    command = f"Fine.\r\nbug-hunter reject {pull.forge.summary.split('- `')[1][:8]} pages overlap"
+    pull.forge.add_review("writer", command, pending=True)
+    pull.forge.add_review("reader", command)
+    assert pull.job([off_by_one()]) == 3
+    pull.forge.add_review("writer", command)
+    assert pull.job([off_by_one()]) == 0
+
+
+@on_both
+def test_a_queue_reviews_its_own_request_and_speaks_only_if_it_stops_it(pull):
+    forge = pull.forge
+    pull.job([])
+    job = forge.queue_job(Path.cwd(), *forge.enqueue(ahead={"ahead.py": "x = 1\n"}))
+    assert (pull.job([], job), len(forge.writes)) == (0, 1)
+    assert pull.verdict["change"]["files"] == ["app.py"]
+    assert pull.job([off_by_one()], job) == 3
+    forge.react(forge.inline[0], "writer", up=False)
+    pull.lose_cache()
+    assert pull.job([off_by_one()], job) == 0
 
 
 def test_markers_in_the_comments_of_others_count_for_nothing(pull):
@@ -178,14 +252,25 @@ def test_a_review_that_did_not_finish_is_not_clean_and_fixes_nothing(pull):
     assert "not reviewed" in pull.forge.summary
 
 
-def test_lines_of_the_merge_commit_are_found_in_the_head(pull):
+def test_lines_of_the_merge_commit_are_found_in_the_head(pull, monkeypatch, capsys):
     pull.repo.git("switch", "-q", "main")
     pull.repo.commit({"app.py": f"import os\nimport sys\n{BASE}"})
     pull.repo.git("switch", "-q", "--detach")
     pull.repo.git("merge", "-q", "--no-edit", "feature")
-    pull.review([off_by_one(line=LINE + 2)], "--base", "main")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    pull.review([off_by_one(line=LINE + 2)], "--base", "main", "--ci-mode")
+    assert f"::error file=app.py,line={LINE},endLine={LINE}," in capsys.readouterr().err
     assert pull.publish() == 0
     assert pull.forge.inline[0]["span"] == (LINE, LINE)
+
+
+def test_an_annotation_follows_a_file_that_the_target_renamed(pull, monkeypatch, capsys):
+    pull.repo.git("switch", "-q", "--detach", "main")
+    pull.repo.commit({"app.py": None, "shop.py": BASE.partition("\n")[2]})
+    pull.repo.git("merge", "-q", "--no-edit", "feature")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    pull.review([off_by_one(file="shop.py", line=LINE - 1)], "--base", "HEAD^", "--ci-mode")
+    assert f"::error file=app.py,line={LINE}," in capsys.readouterr().err
 
 
 @on_both

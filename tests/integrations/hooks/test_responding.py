@@ -177,6 +177,33 @@ def test_cursor_gets_its_own_form(failing):
     assert CAUSE in reply["additional_context"]
 
 
+def in_cursor(repo, name, command, **fields):
+    given = event(repo.path, name, tool_name="Shell", tool_input={"command": command}, **fields)
+    reply = respond(given.encode())
+    assert reply.keys() <= ({"additional_context"} if name == "postToolUse" else set())
+    return reply.get("additional_context", "")
+
+
+@pytest.mark.parametrize(
+    "result", [{"exitCode": 2, "stdout": ""}, {"exitCode": 0, "stdout": "ok\nFAIL cart"}]
+)
+def test_cursors_output_is_json_in_a_string(failing, result):
+    assert CAUSE in in_cursor(failing, "postToolUse", "pytest", tool_output=json.dumps(result))
+
+
+def test_advice_on_a_failure_in_cursor_comes_with_the_next_result(failing):
+    os.utime(failing.path / ".bug-hunter/briefing.json", (0, 0))
+    failure = {"error_message": "FAILED tests/test_cart.py::test_total"}
+    for stop in ({"failure_type": "permission_denied"}, {"is_interrupt": True}):
+        in_cursor(failing, "postToolUseFailure", "pytest", **failure, **stop)
+        assert in_cursor(failing, "postToolUse", "ls", tool_output="not JSON") == ""
+    for command in ("pytest", "cat missing"):
+        in_cursor(failing, "postToolUseFailure", command, failure_type="error", **failure)
+    assert in_cursor(failing, "postToolUse", "ls", session="another") == ""
+    assert CAUSE in in_cursor(failing, "postToolUse", "ls")
+    assert in_cursor(failing, "postToolUse", "ls") == ""
+
+
 def test_the_program_answers_and_never_fails(failing, tmp_path):
     def hook(given, command=None):
         done = subprocess.run(

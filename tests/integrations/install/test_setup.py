@@ -84,6 +84,7 @@ def test_begin_only_inserts_is_idempotent_and_can_be_undone(repo, existing):
         assert after[name][0] == before[name][0]
     assert "|| exit 0" in settings(repo)["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
     assert settings(repo, CURSOR)["version"] == 1
+    assert settings(repo, CURSOR)["hooks"]["postToolUseFailure"]
     assert "bug-hunter" in tomllib.loads(after[CODEX][1].decode("utf-8-sig"))["mcp_servers"]
     assert is_opted_in(repo.path)
     assert begin(repo, "--agent", "all", "--init-hook") == 0

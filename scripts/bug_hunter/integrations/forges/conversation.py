@@ -28,7 +28,7 @@ class Accounts:
 
     def __init__(self, forge: Forge, root: Path | None) -> None:
         self._forge, self._root = forge, root
-        self.may_write = cache(self._ask_access)
+        self.may_write, self._identity = cache(self._ask_access), cache(forge.identity)
         self.unknown: set[str] = set()  # authors whose access the forge refused to state
 
     def ours(self, authors: Sequence[str]) -> str | None:
@@ -39,7 +39,7 @@ class Accounts:
         """
         if not authors:
             return None
-        if identity := self._forge.identity():
+        if identity := self._identity():
             return identity
         if (last := self._last_used()) in authors:
             return last
@@ -88,11 +88,12 @@ class PostedFinding:
 
 
 class Conversation:
-    def __init__(self, forge: Forge, root: Path | None) -> None:
-        self._forge, self.accounts = forge, Accounts(forge, root)
+    def __init__(self, forge: Forge, accounts: Accounts) -> None:
+        self._forge, self.accounts = forge, accounts
         self.summary: Thread | None = None
         self.findings: list[PostedFinding] = []
         self._unread_reactions: set[int] = set()  # ids of comments
+        self._has_unknown_author = False
         threads = list(forge.threads())
         marked = [thread for thread in threads if is_marked(thread.first.body)]
         our_account = self.accounts.ours([thread.first.author for thread in marked])
@@ -104,6 +105,10 @@ class Conversation:
     @property
     def decisions(self) -> list[Ruling]:
         return [decision for posted in self.findings if (decision := posted.decision)]
+
+    @property
+    def is_fully_read(self) -> bool:
+        return not (self._unread_reactions or self._has_unknown_author)
 
     @property
     def open_findings(self) -> list[OpenFinding]:
@@ -134,6 +139,7 @@ class Conversation:
             elif posted.post.get("dismissed") and self._is_unanswered(posted, answers):
                 # The dismissal was deleted, and a cached memory must learn of that.
                 posted.answer = ruling(posted.post["finding"], "accepted", _WITHDRAWN)
+            self._has_unknown_author |= any(c.author in self.accounts.unknown for _, c in answers)
 
     def _is_unanswered(self, posted: PostedFinding, answers: list[tuple[Status, Comment]]) -> bool:
         """False if an answer may exist that we could not read or attribute."""

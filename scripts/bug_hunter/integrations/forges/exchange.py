@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from bug_hunter.core.contracts import all_items
@@ -10,11 +11,12 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.core.http import RefusedError, TooLargeError
 from bug_hunter.core.network import credential
 from bug_hunter.core.terminal import plural, say
-from bug_hunter.feedback.decisions import keep_answers, record_rulings
+from bug_hunter.feedback.decisions import Ruling, keep_answers, record_rulings
 from bug_hunter.feedback.review_paths import ReviewPaths
-from bug_hunter.integrations.forges.api import optional
-from bug_hunter.integrations.forges.conversation import Conversation
+from bug_hunter.findings.gate import judge
+from bug_hunter.integrations.forges.conversation import Accounts, Conversation
 from bug_hunter.integrations.forges.forge import Forge, Target
+from bug_hunter.integrations.forges.merged import MergedAnswers, still_standing
 from bug_hunter.integrations.forges.publishing import publish, publish_failure
 from bug_hunter.redaction.scrub import scrub
 from bug_hunter.reviewers.models.open_findings import keep_open_findings
@@ -31,19 +33,51 @@ def read_answers(target: Target, paths: ReviewPaths, *, dry_run: bool) -> None:
     if paths.root is None:
         raise InputError("answers are kept with a repository", remedy="Name it with --repo.")
     conversation = None
-    if _token(target) or not target.is_outsider:
+    if target.number and (_token(target) or not target.is_outsider):
         with _explain_refusals(target):
-            forge = _connect(target, dry_run=True) if target.number else _merged_request(target)
-            conversation = Conversation(forge, paths.root) if forge else None
-    decisions = conversation.decisions if conversation else []
-    # The job of a merge learns the decisions, but its gate covers only the push.
-    earlier = conversation.open_findings if conversation and target.number else []
-    still_open = plural(sum(not each.was_fixed for each in earlier), "open model finding")
-    say(f"Read {plural(len(decisions), 'decision')} and {still_open} from the pull request.")
+            forge = _connect(target, dry_run=True)
+            conversation = Conversation(forge, Accounts(forge, paths.root))
+    just_merged, earlier = _merged_answers(target, paths.root, dry_run=dry_run)
+    decisions = conversation.decisions if conversation else just_merged
+    findings = conversation.open_findings if conversation else []
+    still_open = plural(sum(not each.was_fixed for each in findings), "open model finding")
+    say(
+        f"Read {plural(len(decisions), 'decision')} and {still_open} from the pull request, "
+        f"and {plural(len(earlier), 'decision')} from earlier ones."
+    )
     if not dry_run:
-        keep_open_findings(paths.root, earlier)
-        keep_answers(paths.root, decisions)
-        record_rulings(paths, decisions)
+        keep_open_findings(paths.root, findings)
+        # Of several answers to one finding, a review takes the first.
+        keep_answers(paths.root, [*decisions, *still_standing(paths.root, earlier)])
+        record_rulings(paths, [*decisions, *earlier])
+
+
+def _merged_answers(
+    target: Target, root: Path, *, dry_run: bool
+) -> tuple[list[Ruling], list[Ruling]]:
+    """Those of the request that the job's push merged, and those of earlier ones."""
+
+    def connect(number: int | None) -> Forge:
+        return _connect(target._replace(number=number), dry_run=True)
+
+    merged, own = MergedAnswers(root), set[int]()
+    if _token(target):
+        own = merged.catch_up(connect(None), connect, "" if target.number else target.commit)
+    if not dry_run:
+        merged.save()
+    answers = [e.copy() for e in merged.answers if e["merged"]["number"] != target.number]
+    for each in answers:
+        if each["merged"]["number"] in own:
+            del each["merged"]
+    return [e for e in answers if "merged" not in e], [e for e in answers if "merged" in e]
+
+
+def target_branch(target: Target) -> str:
+    """Empty if the job has no pull request, or cannot ask."""
+    if target.number and _token(target):
+        with _explain_refusals(target):
+            return _connect(target, dry_run=True).target_branch()
+    return ""
 
 
 def send_review(target: Target, paths: ReviewPaths, *, failed: bool, dry_run: bool) -> Writes:
@@ -62,16 +96,17 @@ def send_review(target: Target, paths: ReviewPaths, *, failed: bool, dry_run: bo
 
 def _send(forge: Forge, target: Target, paths: ReviewPaths, *, failed: bool, dry_run: bool) -> None:
     verdict = None if failed else paths.verdict()
-    conversation, verb = (
-        Conversation(forge, paths.root),
-        "Would publish" if dry_run else "Published",
-    )
+    if target.is_queued and verdict and not judge(verdict).exit_code:
+        say("The merge queue's review passed, so the pull request keeps its own review.")
+        return
+    conversation = Conversation(forge, Accounts(forge, paths.root))
+    verb = "Would publish" if dry_run else "Published"
     if verdict is None:
         publish_failure(forge, conversation, target.commit)
         say(f"{verb} that the review failed.")
         return
     scrub([item.get(key) for item in all_items(verdict) for key in ("findings", "proof")])
-    done = publish(forge, conversation, verdict, paths.root, target.commit)
+    done = publish(forge, conversation, verdict, paths.root, target)
     say(
         f"{verb} {plural(done.inline, 'new inline comment')}, "
         f"{plural(done.listed, 'new finding')} in the summary, and {done.fixed:,} newly fixed."
@@ -89,14 +124,6 @@ def _connect(target: Target, *, dry_run: bool) -> Forge:
         variable = target.kind.token_variables[0]
         raise InputError(f"{variable} is not set", remedy="See references/PULL_REQUESTS.md.")
     return target.kind(target, token, dry_run=dry_run)
-
-
-def _merged_request(target: Target) -> Forge | None:
-    """The pull request that the job's push merged, if any, for reading only."""
-    with optional("The pull request that this push merged is not known"):
-        if number := _connect(target, dry_run=True).merged_by(target.commit):
-            return _connect(target._replace(number=number), dry_run=True)
-    return None
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from bug_hunter.integrations.forges.api import Api
 # Parts of the regular expression for the address of a pull request's page.
 SERVER = r"(?P<scheme>https?)://(?P<host>[^/@?#\s]+)"
 NUMBER_AND_REST = r"/(?P<number>\d{1,9})(?:[/?#].*)?"
+MOST_LISTED = 100  # of the requests that were updated last
 
 
 class Target(NamedTuple):
@@ -17,9 +18,16 @@ class Target(NamedTuple):
     kind: type["Forge"]
     api_url: str
     project: str
-    number: int | None  # None in the job of a push, which may have merged one
-    commit: str = ""  # the commit that the CI job runs for
+    number: int | None  # None in the job of a push
+    commit: str = ""  # the head that the CI job runs for, if it says
     is_outsider: bool = False  # a fork or Dependabot, whose job gets no token that writes
+    is_queued: bool = False  # in a merge queue or train, whose commit need not hold the head
+
+
+class Merged(NamedTuple):
+    number: int
+    updated: str
+    commit: str  # on the branch that it was merged into
 
 
 def job_variable(name: str) -> str:
@@ -82,8 +90,10 @@ class Forge(Protocol):
     def target_of_job(cls) -> Target | None:
         """None unless this process runs in the forge's CI."""
 
-    def merged_by(self, commit: str) -> int | None:
-        """The number of the pull request that the commit merged. It needs no `target.number`."""
+    def merged(self) -> Iterable[Merged]:
+        """Merged requests, the last to be updated first. It needs no `target.number`."""
+
+    def target_branch(self) -> str: ...
 
     def head(self) -> str: ...
 

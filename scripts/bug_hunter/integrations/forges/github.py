@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -13,12 +14,14 @@ from bug_hunter.core.http import RefusedError, json_of
 from bug_hunter.core.terminal import plural
 from bug_hunter.integrations.forges.api import Api, optional
 from bug_hunter.integrations.forges.forge import (
+    MOST_LISTED,
     NUMBER_AND_REST,
     SERVER,
     Anchor,
     Comment,
     Draft,
     Forge,
+    Merged,
     PullFile,
     Target,
     Thread,
@@ -28,6 +31,7 @@ from bug_hunter.integrations.forges.forge import (
 WRITE_PAUSE_SECONDS = 1.0  # GitHub asks for it
 _APP_SUFFIX = "[bot]"  # no person's login has brackets
 _PAGE = SERVER + r"/(?P<project>[\w.-]+/[\w.-]+)/pull" + NUMBER_AND_REST
+_QUEUE_BRANCH = r"(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d{1,9})-\w+"
 _WRITERS = ("admin", "maintain", "write")
 
 
@@ -58,6 +62,9 @@ class GitHub(Forge):
         if not (api and project):
             return None
         event = github_event()
+        # Only the name of the queue's branch tells its pull request.
+        if queued := re.fullmatch(_QUEUE_BRANCH, event.get("merge_group", {}).get("head_ref", "")):
+            return Target(cls, api, project, int(queued[1]), is_queued=True)
         if not (pull := event.get("pull_request")):
             return Target(cls, api, project, None, job_variable("GITHUB_SHA"))
         head = pull.get("head", {})
@@ -66,9 +73,15 @@ class GitHub(Forge):
         number = pull.get("number") or event.get("number")
         return Target(cls, api, project, number, head.get("sha", ""), is_outsider)
 
-    def merged_by(self, commit: str) -> int | None:
-        pulls = self.api.rows(f"{self._repo.path}/commits/{quote(commit)}/pulls")
-        return next((pull["number"] for pull in pulls if pull.get("merged_at")), None)
+    def merged(self) -> Iterator[Merged]:
+        order = {"sort": "updated", "direction": "desc"}
+        rows = self.api.rows(f"{self._repo.path}/pulls", MOST_LISTED, state="closed", **order)
+        for row in islice(rows, MOST_LISTED):
+            if row["merged_at"] and row["merge_commit_sha"]:
+                yield Merged(row["number"], row["updated_at"], row["merge_commit_sha"])
+
+    def target_branch(self) -> str:
+        return str(self.api.get(self._pull)["base"]["ref"])
 
     def head(self) -> str:
         return str(self.api.get(self._pull)["head"]["sha"])
@@ -105,6 +118,10 @@ class GitHub(Forge):
             yield Thread(first, replies, True, rows[0].get("reactions", {}).get("total_count") != 0)
         for row in self._repo.comments(self._number):
             yield Thread(_comment(row, row.get("body") or ""), [], is_inline=False)
+        for row in self.api.rows(f"{self._pull}/reviews"):
+            if submitted := row.get("submitted_at"):  # otherwise it is still a draft
+                review = _comment(row, row.get("body") or "")._replace(timestamp=submitted)
+                yield Thread(review, [], is_inline=False)
 
     def reactions(self, thread: Thread) -> Iterator[Comment]:
         for row in self.api.rows(f"{self._address(thread)}/reactions"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -10,12 +11,14 @@ from bug_hunter.core.errors import IncompleteError
 from bug_hunter.core.http import RefusedError
 from bug_hunter.integrations.forges.api import Api, optional
 from bug_hunter.integrations.forges.forge import (
+    MOST_LISTED,
     NUMBER_AND_REST,
     SERVER,
     Anchor,
     Comment,
     Draft,
     Forge,
+    Merged,
     PullFile,
     Target,
     Thread,
@@ -56,11 +59,28 @@ class GitLab(Forge):
         iid = job_variable("CI_MERGE_REQUEST_IID")
         commit = job_variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or job_variable("CI_COMMIT_SHA")
         is_outsider = job_variable("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") not in ("", project)
-        return Target(cls, api, project, int(iid) if iid.isdecimal() else None, commit, is_outsider)
+        opened = job_variable("CI_OPEN_MERGE_REQUESTS")
+        is_default = job_variable("CI_COMMIT_BRANCH") in ("", job_variable("CI_DEFAULT_BRANCH"))
+        if opened and not (iid or is_default):  # a branch pipeline: "group/project!7,..."
+            path, _, iid = opened.partition(",")[0].partition("!")
+            is_outsider = path != job_variable("CI_PROJECT_PATH")
+            project = path if is_outsider else project
+        number = int(iid) if iid.isdecimal() else None
+        if job_variable("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train":
+            return Target(cls, api, project, number, is_outsider=is_outsider, is_queued=True)
+        return Target(cls, api, project, number, commit, is_outsider)
 
-    def merged_by(self, commit: str) -> int | None:
-        rows = self.api.rows(f"{self._project}/repository/commits/{quote(commit)}/merge_requests")
-        return next((row["iid"] for row in rows if row["state"] == "merged"), None)
+    def merged(self) -> Iterator[Merged]:
+        order = {"order_by": "updated_at", "sort": "desc"}
+        rows = self.api.rows(
+            f"{self._project}/merge_requests", MOST_LISTED, state="merged", **order
+        )
+        for row in islice(rows, MOST_LISTED):
+            commit = row.get("merge_commit_sha") or row.get("squash_commit_sha") or row["sha"]
+            yield Merged(row["iid"], row["updated_at"], commit or "")
+
+    def target_branch(self) -> str:
+        return str(self.api.get(self._request)["target_branch"])
 
     def head(self) -> str:
         request = self.api.get(self._request)

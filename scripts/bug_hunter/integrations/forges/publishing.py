@@ -16,7 +16,7 @@ from bug_hunter.integrations.forges.anchors import PullDiff
 from bug_hunter.integrations.forges.api import optional
 from bug_hunter.integrations.forges.comments import SHORT_COMMIT, Row, Summary
 from bug_hunter.integrations.forges.conversation import Conversation, PostedFinding
-from bug_hunter.integrations.forges.forge import Draft, Forge
+from bug_hunter.integrations.forges.forge import Draft, Forge, Target
 from bug_hunter.integrations.forges.markers import Post, posts_in, unmarked
 from bug_hunter.reports.entry import Entry
 from bug_hunter.reports.view import ReportView
@@ -39,12 +39,13 @@ class Published(NamedTuple):
 
 
 def publish(
-    forge: Forge, conversation: Conversation, verdict: Verdict, root: Path | None, job_commit: str
+    forge: Forge, conversation: Conversation, verdict: Verdict, root: Path | None, target: Target
 ) -> Published:
     diff = PullDiff(forge.files())
     head = forge.head()  # after the files, so that a push in between is noticed
     change = verdict.get("change")
-    reviewed = (change and change.get("head")) or job_commit
+    # A queue may have squashed or rebased the head. A push takes the request out of the queue.
+    reviewed = "" if target.is_queued else (change and change.get("head")) or target.commit
     _require_head(head, reviewed, root)
     is_of_head = bool(reviewed)
     publisher = _Publisher(forge, conversation, verdict, diff, head, root, is_of_head=is_of_head)
@@ -94,7 +95,7 @@ class _Publisher:
         *,
         is_of_head: bool,
     ) -> None:
-        """`is_of_head` is false if the reviewed commit is unknown."""
+        """`is_of_head` is false if the reviewed commit is unknown, or is a queue's."""
         self._forge, self._conversation, self._diff, self._head = forge, conversation, diff, head
         self._view = view = ReportView(verdict)
         self._entries = [*view.accepted, *view.disputed, *view.preexisting, *view.rejected]

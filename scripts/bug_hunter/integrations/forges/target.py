@@ -19,7 +19,7 @@ def find_target(page: str | None, api_url: str | None) -> Target:
             remedy="Name the pull request with --pr URL.",
         )
     if job and (job.kind, job.number) == (target.kind, target.number):
-        target = target._replace(is_outsider=job.is_outsider)
+        target = target._replace(is_outsider=job.is_outsider, is_queued=job.is_queued)
     url = (api_url or target.api_url).rstrip("/")
     if not re.fullmatch(SERVER + r"(/[^?#\s]*)?", url):
         raise InputError("the API's address must be like https://HOST/PATH, without a password")

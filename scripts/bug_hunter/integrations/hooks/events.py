@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,8 @@ class Event:
         # A subagent shares its parent's session id, but has not seen the advice given to it.
         self.recipient = f"{raw.get('session_id') or raw['conversation_id']} {raw.get('agent_id')}"
         self.is_start = self.name.lower() in _START_EVENTS
+        # Cursor takes no reply to a failure.
+        self.takes_reply = self.name != "postToolUseFailure"
         self._raw = raw
         self._input = raw["tool_input"] if isinstance(raw.get("tool_input"), dict) else {}
         self._is_patch = raw.get("tool_name") == "apply_patch"
@@ -52,21 +56,28 @@ class Event:
         return {(self.folder / name.strip()).resolve() for name in names}
 
     @property
-    def output(self) -> str:
-        keys = ("error", "tool_response", "tool_output")
+    def _result(self) -> dict[str, Any]:
+        keys = ("error", "error_message", "tool_response", "tool_output")
         result = next(filter(None, map(self._raw.get, keys)), "")
-        parts = result.values() if isinstance(result, dict) else [result]
-        return "\n".join(map(str, parts))[-_LONGEST_OUTPUT:]
+        with suppress(KeyError, TypeError, ValueError):  # Cursor wraps it in a string of JSON
+            result = json.loads(self._raw["tool_output"])
+        return result if isinstance(result, dict) else {"output": result}
+
+    @property
+    def output(self) -> str:
+        return "\n".join(map(str, self._result.values()))[-_LONGEST_OUTPUT:]
 
     @property
     def runs_tests(self) -> bool:
+        """Tests that were stopped or refused have neither failed nor passed."""
+        if self._raw.get("is_interrupt") or self._raw.get("failure_type") == "permission_denied":
+            return False
         return any(_runs_tests(part.split()) for part in re.split(r"[;&|()\n]", self.command))
 
     @property
     def has_failed(self) -> bool:
-        if self.name == "PostToolUseFailure":
-            return not self._raw.get("is_interrupt")
-        return bool(re.search(_FAILURE, self.output))
+        is_reported = self.name.lower() == "posttoolusefailure" or self._result.get("exitCode")
+        return bool(is_reported or re.search(_FAILURE, self.output))
 
     def reply(self, text: str) -> dict[str, Any]:
         if self.name[0].islower():  # Cursor

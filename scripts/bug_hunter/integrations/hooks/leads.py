@@ -71,6 +71,19 @@ class ProjectLeads:
                     marker.unlink()
         return True
 
+    def hold(self, recipient: str, advice: str) -> None:
+        """Keeps advice for the next event that takes a reply."""
+        topic = ("held", recipient)
+        if advice and self.first_time(*topic):
+            self._marker(topic).write_text(advice, encoding="utf-8")
+
+    def take_held(self, recipient: str) -> str:
+        with suppress(FileNotFoundError):
+            advice = (marker := self._marker(("held", recipient))).read_text(encoding="utf-8")
+            marker.unlink()
+            return advice
+        return ""
+
 
 def _hidden_topic(lead: Lead) -> tuple[object, ...]:
     return "set aside", lead["cause"], lead["failed_at"]

@@ -83,11 +83,21 @@ def respond(data: bytes) -> dict[str, Any]:
     try:
         event = Event(json.loads(data))
         project = find_project(event.folder)
-        text = _advice(event, project) if project else ""
+        text = _due_advice(event, project) if project else ""
     except _UNREADABLE as error:
         print(f"bug-hunter: the hook gave no advice: {error!r}", file=sys.stderr)
         return {}
     return event.reply(text) if text else {}
+
+
+def _due_advice(event: Event, project: ProjectLeads) -> str:
+    held = project.take_held(event.recipient)
+    is_outdated = held and event.runs_tests and not event.has_failed
+    text = "\n".join(filter(None, ["" if is_outdated else held, _advice(event, project)]))
+    if event.takes_reply:
+        return text
+    project.hold(event.recipient, text)
+    return ""
 
 
 def _advice(event: Event, project: ProjectLeads) -> str:

@@ -25,7 +25,7 @@ CLAUDE_EVENTS = {
     "PostToolUseFailure": "Bash",
 }
 _CODEX_EVENTS = {**_STARTS, "PreToolUse": "apply_patch", "PostToolUse": "Bash"}
-_CURSOR_EVENTS = ("sessionStart", "postToolUse")
+_CURSOR_EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure")
 
 
 class Agent(NamedTuple):
