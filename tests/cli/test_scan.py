@@ -81,4 +81,5 @@ print(json.dumps(sorted(loaded - sys.stdlib_module_names)), file=sys.stderr)"""
     )
     loaded = json.loads(done.stderr.splitlines()[-1])
     ours = {name for name in loaded if not name.startswith("tree_sitter")}
-    assert ours - {"hyperscan"} == {"bug_hunter", "msgspec"}  # that one is for redaction
+    # One is for redaction, and msgspec takes the other if it is there.
+    assert ours - {"hyperscan", "typing_extensions"} == {"bug_hunter", "msgspec"}

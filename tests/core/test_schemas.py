@@ -1,6 +1,8 @@
 """The schemas are the contracts: the Python types and both validators must agree with them."""
 
 import re
+from functools import reduce
+from operator import getitem
 from random import Random
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -41,9 +43,10 @@ def flat(schema):
         return other | {"type": [*types_in(other), "null"]}
     if schema.get("if") == {"type": "array"}:  # a list of findings, or an object that holds one
         return flat(schema["else"])
-    base = (
-        flat(schemas.load_schema(schema["$ref"].removesuffix(".json"))) if "$ref" in schema else {}
-    )
+    base = {}
+    if "$ref" in schema:
+        name, _, pointer = schema["$ref"].partition(".json")
+        base = flat(reduce(getitem, pointer.split("/")[1:], schemas.load_schema(name)))
     properties = base.get("properties", {}) | schema.get("properties", {})
     for pattern, each in schema.get("patternProperties", {}).items():
         properties |= dict.fromkeys(re.findall(r"\w+", pattern), each)

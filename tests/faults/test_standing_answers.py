@@ -229,7 +229,7 @@ def test_prepared_prompts_follow_the_same_rule(shop, capsys):
         for task in tasks:
             reply = logic if task["agent"] == LOGIC.name else NOTHING
             Path(task["reply"]).write_text(json.dumps(reply))
-        was_reminded = SAID in Path(tasks[1]["prompt"]).read_text()
+        was_reminded = any(SAID in Path(task["prompt"]).read_text() for task in tasks)
         flags = ("--ci-mode", "--prepared", "artifacts/prepared")
         return review(shop.repo, *flags, reviewer="secrets")[0], was_reminded
 

@@ -42,10 +42,10 @@ def test_a_signal_leaves_the_verdict_on_what_had_finished(repo, tmp_path, name):
 def test_a_model_without_a_price_stops_at_the_default_cap(repo, monkeypatch):
     monkeypatch.setattr(scripted_model, "INPUT_TOKENS", 6_000_000)
     with model_says(by_role()) as model:
-        status, verdict = review(open_shop(repo), "--jobs", 1)
+        status, verdict = review(open_shop(repo), "--jobs", 1, "--effort=high")
         assert (status, len(model.turns)) == (4, 2)
         assert "--max-tokens" in models_of(verdict)[-1]["detail"]
-        assert review(repo, "--max-tokens", 20_000_000)[0] == 0
+        assert review(repo, "--max-tokens", 20_000_000, "--effort=high")[0] == 0
 
 
 @pytest.mark.parametrize("setting", ["max_tokens: 900000000", "max_cost: 900000"])
@@ -58,9 +58,9 @@ def test_only_an_approved_config_lifts_the_default_cap(repo, monkeypatch, settin
     assert ModelOptions().caps(config.models, is_approved=True)[0] in (None, 900_000_000)
     if "max_tokens" in setting:  # the scripted model has no price
         with model_says(by_role()) as model:
-            assert (review(repo, "--jobs", 1)[0], len(model.turns)) == (4, 2)
+            assert (review(repo, "--jobs", 1, "--effort=high")[0], len(model.turns)) == (4, 2)
             approve(repo.path, config.source)
-            assert review(repo)[0] == 0
+            assert review(repo, "--effort=high")[0] == 0
 
 
 @pytest.mark.parametrize("name", ["bug-hunter.yml", ".bug-hunter.yaml", "Bug_Hunter.YML"])

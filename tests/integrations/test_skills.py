@@ -30,7 +30,8 @@ def answer_and_finish(prepared):
         reply = finding(file="shop/rates.py", line=2, quote=BROKEN_RATES.splitlines()[1])
         write_json(Path(task["reply"]), {"findings": [reply]})
     assert main(["review", *prepared["next_argv"][2:]]) == 0
-    assert len(read_json(Path(prepared["out_dir"], "raw_findings.json"))["findings"]) == 3
+    findings = read_json(Path(prepared["out_dir"], "raw_findings.json"))["findings"]
+    assert len(findings) == len(prepared["tasks"]) > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=["main", *STAGES])

@@ -97,7 +97,8 @@ def test_no_color_wins_and_a_narrow_terminal_is_respected(review, monkeypatch, c
     main(review)
     text = capsys.readouterr().err
     assert "\x1b" not in text
-    assert all(len(line) <= 40 for line in text.splitlines() if not line.startswith("Next:"))
+    commands = ("Next:", "Right or wrong?", "Report:")  # which must stay whole to be copied
+    assert all(len(line) <= 40 or line.strip().startswith(commands) for line in text.splitlines())
     assert "Right or wrong? bug-hunter decide BUG-001" in text
 
 

@@ -3,10 +3,12 @@ import pytest
 from bug_hunter.stages.render_report import render_report
 from support import finding
 from support.reports import (
+    BROWSERS,
     CRASHED,
     TESTED_FIX,
-    chromium,
     debated,
+    is_dark,
+    launched,
     many,
     opened,
     proof,
@@ -25,9 +27,9 @@ FINDINGS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with launched(request.param) as browser:
         yield browser
 
 
@@ -77,11 +79,12 @@ def test_a_proof_leads_the_page_stays_text_and_fits_a_phone(show):
         assert shown(page) == ["app.py:50", "app.py:1", "app.py:90"]
         assert page.locator(".mark").all_inner_texts() == ["Proven", "Unproven", "Preexisting"]
         assert MARKUP in page.inner_text(".proven .run.failed")
-        assert page.text_content(".proven .commands pre") == (
-            "bug-hunter apply --test-only BUG-002\npytest tests/test_page.py\n"
-        )
+        assert page.inner_text(".proven .commands pre").splitlines() == [
+            "bug-hunter apply --test-only BUG-002",
+            "pytest tests/test_page.py",
+        ]
         assert page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.clients
@@ -121,11 +124,75 @@ def test_thousands_of_findings_are_drawn_a_page_at_a_time(show):
 
 
 @pytest.mark.clients
-@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
-def test_a_narrow_screen_in_either_scheme(show, scheme, is_dark):
+def test_a_narrow_screen_in_either_scheme(show, browser):
     verdict = verdict_of(*FINDINGS, finding(file="long" * 60), reviewers=[CRASHED])
-    with show(verdict, color_scheme=scheme, viewport={"width": 340, "height": 700}) as page:
-        assert page.inner_text("h1") == "This review is incomplete."
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
+    with show(verdict, viewport={"width": 340, "height": 700}) as page:
+        assert page.inner_text("h1") == "This review is incomplete. Do not merge yet."
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340
         red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
-        assert (red < 128) == is_dark
+        assert (red < 128) == is_dark(browser)
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize(
+    ("severity", "answer"),
+    [("critical", "Do not merge yet: mend BUG-001 first."), ("minor", "This change may merge.")],
+)
+def test_the_first_screen_of_a_phone_says_whether_to_merge(show, severity, answer):
+    verdict = verdict_of(finding(severity=severity), fail_on_severity="critical")
+    with show(verdict, viewport={"width": 360, "height": 640}) as page:
+        assert page.inner_text("h1") == answer
+        assert page.locator(".card h3").bounding_box()["y"] < 640
+
+
+@pytest.mark.clients
+def test_a_fix_is_copied_with_its_blank_lines_and_so_are_the_commands(show):
+    with show(verdict_of(finding(fix_code="a = 1\n\nb = 2"))) as page:
+        page.evaluate("window.got = []; navigator.clipboard.writeText = (t) => got.push(t); 0")
+        for button in page.locator(".card .copy").all():
+            button.click()
+        fix, *commands = page.evaluate("got")
+        assert fix == "a = 1\n\nb = 2"
+        assert commands[-1] == "bug-hunter decide BUG-001 reject"
+
+
+@pytest.mark.clients
+def test_the_filters_and_the_list_agree_after_back(show):
+    with show(verdict_of(*FINDINGS)) as page:
+        page.get_by_label("Critical").uncheck()
+        page.evaluate("location.hash = 'BUG-001'")
+        page.wait_for_selector(".card:focus")
+        page.evaluate("history.back()")
+        page.wait_for_selector(".card h3:text-is('app.py:50')")
+        assert (shown(page), page.input_value("#search")) == (["app.py:50"], "")
+        page.reload()
+        assert (shown(page), page.get_by_label("Critical").is_checked()) == (["app.py:50"], False)
+
+
+@pytest.mark.clients
+def test_search_knows_severities_types_and_rejected_ids(show):
+    with show(verdict_of(*FINDINGS)) as page:
+        for query, line in {"critical": 1, "security": 50, "bug-003": 90}.items():
+            page.fill("#search", query)
+            assert shown(page) == [f"app.py:{line}"]
+        page.click("#clear")
+        assert len(shown(page)) == len(FINDINGS)
+
+
+@pytest.mark.clients
+def test_a_filter_returns_to_the_results_and_printing_holds_them_all(show):
+    with show(many(130)) as page:
+        page.evaluate("scrollTo(0, document.body.scrollHeight)")
+        page.fill("#search", "app.py:1")
+        assert 0 <= page.locator(".card").first.bounding_box()["y"] < 300
+        page.click("#clear")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert len(shown(page)) == 130
+
+
+def test_a_score_is_not_rounded_over_the_threshold_and_an_overruled_vote_says_so():
+    near = verdict_of(finding(confidence=0.664, fix_code=""))
+    assert '"scoreText":"0.5976"' in render_report(near, None, "html")
+    text = render_report(debated(verdict_of(finding()), "refuted", "a guard"), None, "html")
+    assert "but a debate overruled the vote" in text
+    assert "Accepted: the score" not in text

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bug_hunter.cli.main import main
@@ -63,5 +65,5 @@ def test_a_refuted_finding_is_rejected_though_it_was_a_candidate(format_name):
     verdict = debated(verdict_of(finding()), "refuted", "a guard returns first")
     candidates = {"candidates": [{"bucket_id": "BUG-001", "reason": "borderline_score"}]}
     text = render_report(verdict, candidates, format_name)
-    assert "0 disputed, 1 rejected" in text
+    assert re.search("(0 disputed,|besides) 1 rejected", text)
     assert "refuted" in text.lower()

@@ -12,6 +12,7 @@ from bug_hunter.stages.semantic_bucket import semantic_bucket
 from bug_hunter.stages.weighted_vote import weighted_vote
 from support import finding
 
+BROWSERS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
 VERIFIED = {"status": "verified", "reason": "it applies and parses"}
 CRASHED = {"name": "semgrep", "kind": "analyzer", "status": "crashed", "detail": "out of memory"}
 
@@ -46,19 +47,28 @@ def debated(verdict, ruling, reason):
 
 
 @contextmanager
-def chromium():
+def launched(name):
     from playwright.sync_api import sync_playwright
 
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.fail("Chromium is not on PATH", pytrace=False)
+    if not (program := next(filter(None, map(shutil.which, BROWSERS[name])), None)):
+        pytest.fail(f"{name} is not on PATH", pytrace=False)
+    channel = "moz-firefox" if name == "firefox" else None  # Mozilla's build, not Playwright's
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = getattr(playwright, name).launch(executable_path=program, channel=channel)
+        yield browser
+        browser.close()
+
+
+def is_dark(browser):
+    """Each browser shows one colour scheme, since Playwright cannot switch Firefox's."""
+    return browser.browser_type.name == "chromium"
 
 
 @contextmanager
 def opened(browser, path, **options):
     """The page, which must ask for nothing else and log no error."""
-    page, trouble = browser.new_page(**options), []
+    scheme = "dark" if is_dark(browser) else "light"
+    page, trouble = browser.new_page(color_scheme=scheme, **options), []
     page.set_default_timeout(15_000)
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda line: line.type == "error" and trouble.append(line.text))

@@ -93,6 +93,8 @@ def open_output(target: Path | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     try:
+        if target.is_dir() and not target.is_symlink():
+            raise InputError(f"cannot write {target}: it is a folder", remedy="Name a file.")
         if target.is_char_device() or target.is_fifo() or target == Path("/dev/stdout"):
             with target.open("wb") as stream:  # a rename would replace the device itself
                 yield stream

@@ -87,7 +87,7 @@ def _details(entry: Entry) -> list[str]:
         *(_proof_text(entry.proof) if entry.proof else ()),
         code and f"{entry.fix_label}:\n{code}",
         entry.debate_line,
-        f"Reported by {reporters}; score {entry.score:.2f}.",
+        f"Reported by {reporters}; score {entry.score_text}.",
     ]
 
 

@@ -22,6 +22,7 @@ LONGEST_DESCRIPTION = 2000
 _LONGEST_TITLE = 100
 _MOST_PLACES = 4
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s+[^a-z\s])|。")
+_VOTE = re.compile(r"(Accepted|Disputed|Rejected): (.+)\.")
 _RULINGS = {
     "confirmed": "A debate confirmed it",
     "refuted": "A debate refuted it",
@@ -37,11 +38,14 @@ class CodeLine(NamedTuple):
 
 
 class Entry:
-    def __init__(self, item: VerdictItem, *, among_tested: bool = False) -> None:
+    def __init__(
+        self, item: VerdictItem, *, among_tested: bool = False, threshold: float = 0.0
+    ) -> None:
         """`among_tested` says that the review put findings to a test, if not this one."""
         self.item, self.findings = item, item["findings"]
         self.id, self.severity = item["bucket_id"], item["severity"]
         self.type, self.score = item["primary_type"], item["score"]
+        self.score_text = _rounded(self.score, threshold)
         self.file, self.line = item["file"], int(item["line"])
         self.place = f"{self.file}:{self.line}"
         self.main_finding = self.findings[0]
@@ -200,10 +204,21 @@ class Entry:
     @property
     def score_reasons(self) -> list[str]:
         """The reasons, without the one that quotes the debate, which is shown separately."""
-        reasons = self.item["score_reasons"]
+        reasons = list(map(self._as_it_stands, self.item["score_reasons"]))
         if self.debate and (told := self.debate["reason"].rstrip(".")):
             return [reason for reason in reasons if f": {told}" not in reason]
         return reasons
+
+    def _as_it_stands(self, reason: str) -> str:
+        """The vote's conclusion must not read as the last word once it has been overruled."""
+        vote, outcome = _VOTE.fullmatch(reason), self.item["outcome"]
+        if not vote or (vote[1] == outcome.capitalize()):
+            return reason
+        by_debate = outcome == "refuted" or (self.debate and self.debate["ruling"] == "confirmed")
+        if outcome == "dismissed" or not (self.proof or by_debate):
+            return reason
+        judge = "a test" if self.proof else "a debate"
+        return f"{vote[2][0].upper()}{vote[2][1:]}, but {judge} overruled the vote."
 
     @property
     def why_ranked(self) -> str:
@@ -212,6 +227,12 @@ class Entry:
     @property
     def why(self) -> str:
         return sentences(self.score_reasons + ([self.debate_line] if self.debate else []))
+
+
+def _rounded(score: float, threshold: float) -> str:
+    """To two places, unless that would put the score on the other side of the threshold."""
+    text = f"{score:.2f}"
+    return text if (float(text) < threshold) == (score < threshold) else f"{score:g}"
 
 
 def _lines_of(finding: Finding) -> range:

@@ -1,5 +1,7 @@
 """The report as one web page. Its script draws the findings, so that thousands stay quick."""
 
+import shlex
+
 from bug_hunter.core.contracts import Finding
 from bug_hunter.reports.entry import LONGEST_DESCRIPTION, Entry
 from bug_hunter.reports.page import asset, render_page
@@ -43,6 +45,8 @@ def _card(entry: Entry, section: str) -> dict[str, object]:
         "title": entry.title,
         "description": " ".join(filter(None, [entry.explanation, entry.also_at_line])),
         "score": entry.score,
+        "scoreText": entry.score_text,
+        "commands": _commands(entry),
         "code": [tuple(line) for line in entry.code],
         "fix": fix and {"label": entry.fix_label, "code": fix["fix_code"], "note": entry.fix_note},
         "mark": entry.mark,
@@ -53,6 +57,11 @@ def _card(entry: Entry, section: str) -> dict[str, object]:
         "rankReasons": [(reason, shares.get(reason)) for reason in item["rank_reasons"]],
         "debate": entry.debate and {**entry.debate, "line": entry.debate_line},
     }
+
+
+def _commands(entry: Entry) -> list[str]:
+    decide = f"bug-hunter decide {shlex.quote(entry.id)}"
+    return list(filter(None, [entry.next_command, f"{decide} accept", f"{decide} reject"]))
 
 
 def _proof(proof: ShownProof) -> dict[str, object]:

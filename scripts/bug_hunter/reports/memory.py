@@ -59,7 +59,7 @@ def _status(status: Status, terminal: Terminal) -> Iterator[str]:
         fixed = f"{status['total_fixes_recorded']:,} fixed"
         yield row(terminal, "tests", f"{plural(status['total_runs'], 'run')}, {failures}, {fixed}")
     else:
-        yield row(terminal, "tests", "none recorded: try `bug-hunter scan -- python -m pytest`")
+        yield row(terminal, "tests", "none recorded: try `bug-hunter scan -- TEST_COMMAND`")
     if status["failing_tests"]:
         text = f"{plural(status['failing_tests'], 'test')}, {plural(status['high_risk'], 'node')}"
         yield row(terminal, "failing", f"{text} at high risk", "red")

@@ -19,7 +19,7 @@ def render_metrics(metrics: Figures, terminal: Terminal) -> str:
         return "No review of this project is remembered yet. Run `bug-hunter review`.\n"
     rules = sorted(metrics["rules"], key=lambda row: -row["rejected"])
     weeks = [
-        [*_rates(week), _percent(week["block_rate"]), f"${week['cost']:,.2f}"]
+        [*_rates(week), _percent(week["block_rate"]), _dollars(week["cost"])]
         for week in reversed(metrics["weeks"])
     ]
     weights = [
@@ -34,6 +34,20 @@ def render_metrics(metrics: Figures, terminal: Terminal) -> str:
         _table(terminal, ["learned weights", "accepted", "rejected", "weight"], weights),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def with_texts(metrics: Figures) -> Figures:
+    """Each row gains `text`: its figures as they are printed here. JavaScript rounds otherwise."""
+    formats = dict.fromkeys(("resolution_rate", "false_positive_rate", "block_rate"), _percent)
+    formats |= {"median_hours_to_fix": _span, "cost": _dollars}
+
+    def worded(row: Figures) -> Figures:
+        return {**row, "text": {key: form(row[key]) for key, form in formats.items() if key in row}}
+
+    tables = {name: list(map(worded, metrics[name])) for name in ("weeks", "reviewers", "rules")}
+    advice = metrics["threshold"]
+    threshold = advice and {key: f"{advice[key]['threshold']:.2f}" for key in ("best", "current")}
+    return {**tables, "total": worded(metrics["total"]), "threshold": threshold}
 
 
 def _overview(metrics: Figures) -> Iterator[str]:
@@ -55,7 +69,7 @@ def _overview(metrics: Figures) -> Iterator[str]:
     span = f"{_span(total['median_hours_to_fix'])} ({fixed})"
     yield f"Time to fix: {span if total['fixed'] else 'no fix has been seen yet'}."
     unpriced = f", and {plural(total['unpriced'], 'run')} of unknown price"
-    cost = f"${total['cost']:,.2f}{unpriced if total['unpriced'] else ''}"
+    cost = f"{_dollars(total['cost'])}{unpriced if total['unpriced'] else ''}"
     yield f"Cost: {cost} ({plural(total['tokens'], 'token')})."
     yield _threshold(metrics["threshold"])
 
@@ -85,6 +99,10 @@ def _rates(row: Figures) -> list[str]:
 
 def _percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
+
+
+def _dollars(cost: float | None) -> str:
+    return "–" if cost is None else f"${cost:,.2f}"
 
 
 def _span(hours: float | None) -> str:

@@ -84,7 +84,9 @@ class _Screen:
             yield self.wrap(clip(entry.debate_line, _LONGEST_DESCRIPTION), indent=_INDENT)
         if command := entry.next_command:
             yield f"{_INDENT}Next: {self.paint(command, 'cyan')}"
-        facts = [some_of(entry.reporters, _MOST_NAMES), *entry.item["rank_reasons"]]
+        # The failing test that raised a proven finding's rank is its own proof.
+        reasons = [] if entry.is_proven else entry.item["rank_reasons"]
+        facts = [some_of(entry.reporters, _MOST_NAMES), *reasons]
         yield self.wrap(" · ".join(facts), "dim", indent=_INDENT)
 
     def _proof(self, proof: ShownProof) -> Iterator[str]:
@@ -185,7 +187,7 @@ class _Screen:
                 f"{plural(impact['dependant_count'], 'dependant')}, "
                 f"reached by {plural(impact['test_count'], 'known test')}."
             )
-            if singularities := impact["singularities"]:
+            if (singularities := impact["singularities"]) and not self.view.proven:
                 yield f"Touches a singularity: {some_of(singularities, _MOST_NAMES)}."
 
     def _coverage(self) -> Iterator[str]:

@@ -45,7 +45,7 @@ class ReportView:
         candidates = debate["candidates"] if debate else []
         picked = {each["bucket_id"] for each in candidates if each["reason"] != "type_conflict"}
         self.was_tested = any("proof" in i or "proof_error" in i for i in all_items(verdict))
-        entry = partial(Entry, among_tested=self.was_tested)
+        entry = partial(Entry, among_tested=self.was_tested, threshold=verdict["threshold"])
         self.accepted = [entry(item) for item in ranked(verdict["accepted"])]
         self.proven = [each for each in self.accepted if each.is_proven]
         self.preexisting: list[Entry] = []
@@ -133,13 +133,11 @@ class ReportView:
     @property
     def advice(self) -> Advice | None:
         """Whether to merge, where no gate says so."""
-        is_audit = self.change and self.change.get("audit")
-        if self.status != "ungated" or self.is_empty_change or is_audit:
+        if self.status != "ungated" or not self._can_be_merged:
             return None
         as_in_ci = self.verdict | {"fail_on_severity": "critical", "fail_on_proven": "major"}
-        stopping = {item["bucket_id"] for item in blocking(as_in_ci)}
-        if ids := [each.id for each in self.accepted if each.id in stopping]:
-            return Advice("stop", f"Do not merge yet: mend {some_of(ids, _MOST_IDS)} first.")
+        if stopping := blocking(as_in_ci):
+            return self._mend_first(stopping)
         doubtful = [
             *(each.id for each in self.accepted if each.severity == "major"),
             *(each.id for each in self.disputed if each.severity == "critical"),
@@ -151,6 +149,28 @@ class ReportView:
         if self.no_model_note:
             return Advice("check", "The analyzers found nothing that should stop the merge.")
         return Advice("go", "Nothing found should stop the merge.")
+
+    @property
+    def merge_answer(self) -> Advice | None:
+        """Whether to merge, in those words, with a gate or without one."""
+        if self.status == "ungated" or not self._can_be_merged:
+            return self.advice
+        if self.gate.blocking:
+            return self._mend_first(self.gate.blocking)
+        if self.gate.incomplete:
+            return Advice("check", "This review is incomplete. Do not merge yet.")
+        if self.unread_phrase or self.set_aside:
+            return Advice("check", "This change may merge, but not all was read.")
+        return Advice("go", "This change may merge.")
+
+    @property
+    def _can_be_merged(self) -> bool:
+        return not (self.is_empty_change or (self.change and self.change.get("audit")))
+
+    def _mend_first(self, items: list[VerdictItem]) -> Advice:
+        stopping = {item["bucket_id"] for item in items}
+        ids = [each.id for each in self.accepted if each.id in stopping]
+        return Advice("stop", f"Do not merge yet: mend {some_of(ids, _MOST_IDS)} first.")
 
     def _gate_causes(self) -> Iterator[str]:
         without_proofs = self.verdict.copy()

@@ -1,6 +1,7 @@
 "use strict";
 // The address says what is shown, so Back works and a node can be linked to.
 
+const SCROLL_STEP = 120; // pixels
 let chosen = ROOT;
 
 function setEverything(isOn) {
@@ -8,9 +9,18 @@ function setEverything(isOn) {
   weigh(ROOT, isOn);
 }
 
+/** The node that the address names. If it is not there, another one and a sentence on why. */
 function addressed() {
-  const id = new URLSearchParams(`id=${location.hash.replace(/^#map\//, "")}`).get("id");
-  return NODES.get(id) ?? ROOT;
+  const written = /^#map\/(.*)/.exec(location.hash)?.[1] ?? "";
+  const id = new URLSearchParams(`id=${written}`).get("id");
+  if (NODES.has(id)) return [NODES.get(id)];
+  const moved = NODES.get(FORMER_IDS.get(id));
+  if (moved) return [moved, [el("code", id), " is now ", el("code", moved.id), "."]];
+  const [path] = id.split("::");
+  const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+  const around = NODES.get([...folders, path, `${path}::`].findLast((each) => NODES.has(each)));
+  const gone = " is not in the code any more: it was deleted or renamed. The map shows ";
+  return [around ?? ROOT, [el("code", id), gone, around?.name ?? "the whole project", "."]];
 }
 
 function show() {
@@ -20,7 +30,9 @@ function show() {
     byId(`to-${name}`).ariaCurrent = name === view ? "page" : "false";
   }
   if (view === "reviews") return drawReviews();
-  chosen = addressed();
+  const [node, detour] = addressed();
+  chosen = node;
+  fill(byId("detour"), detour).hidden = !detour;
   if (!chosen.area) setEverything(true);
   const hadFocus = document.activeElement.closest("#panel, #crumbs");
   const crumb = (node) => el("a", { href: addressOf(node) }, node.name);
@@ -45,9 +57,19 @@ function endSearch() {
   showPanel();
 }
 
+/** To the next link, but text between links and beyond them is scrolled through, not skipped. */
 function moveFocus(by) {
-  const stops = [...byId("panel").querySelectorAll("a, summary")];
-  (stops[stops.indexOf(document.activeElement) + by] ?? (by < 0 ? byId("search") : null))?.focus();
+  const panel = byId("panel");
+  const stops = [...panel.querySelectorAll("a, summary")];
+  const next = stops[stops.indexOf(document.activeElement) + by];
+  const hasOwnBar = panel.scrollHeight > panel.clientHeight; // on a phone, the page scrolls
+  const scroller = hasOwnBar ? panel : document.scrollingElement;
+  const view = hasOwnBar ? panel.getBoundingClientRect() : { top: 0, bottom: innerHeight };
+  const box = next?.getBoundingClientRect();
+  const gap = box ? (by > 0 ? box.top - view.bottom : view.top - box.bottom) : Infinity;
+  const before = scroller.scrollTop;
+  if (gap > SCROLL_STEP) scroller.scrollBy(0, by * SCROLL_STEP);
+  if (scroller.scrollTop === before) (next ?? (by < 0 ? byId("search") : null))?.focus();
 }
 
 function zoomOut() {

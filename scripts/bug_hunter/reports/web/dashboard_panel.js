@@ -64,7 +64,7 @@ function leafPanel(node) {
     record.findings.length &&
       section("Findings", el("ul.plain.spaced", record.findings.map(findingOf))),
     section(
-      "World line",
+      "World line: its history",
       el("ol.plain.beads", record.events.map(eventOf)),
       record.truncated && el("small", "For older events, run bug-hunter history with --limit."),
     ),
@@ -143,19 +143,16 @@ function diffOf(lines) {
   );
 }
 
-function findingOf({ severity, type, description, agents, outcome, decision, edited }) {
-  const decided = decision && (decision.status === "accepted" ? "Confirmed" : "Dismissed");
-  const state = decided || (outcome === "accepted" ? "Open" : capital(outcome.replace("_", " ")));
-  const facts = [agents.join(", "), decision?.reason || (edited && "the code has changed since")];
+function findingOf({ severity, type, description, state, isSettled, facts }) {
   return el(
-    "li",
+    `li.finding.${severity}${isSettled ? ".settled" : ""}${state === "fixed" ? ".fixed" : ""}`,
     el(
       "p.standing",
-      el(`span.severity.${severity}`, capital(`${severity} ${type}`)),
-      el("span.tag", state),
+      el("span.severity", capital(`${severity} ${type}`)),
+      el("span.tag", capital(state)),
     ),
     el("p", prose(description)),
-    el("small", facts.filter(Boolean).join(" · ")),
+    el("small", facts.join(" · ")),
   );
 }
 

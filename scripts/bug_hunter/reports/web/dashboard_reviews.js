@@ -4,13 +4,6 @@
 const DAY = 86_400_000;
 const MOST_TICKS = 6;
 const SHORTEST_SPAN = 5 * 7 * DAY; // or one week's bar would fill its chart
-const orDash = (format) => (value) => (value === null ? "–" : format(value));
-const percent = orDash((share) => `${Math.round(share * 100)}%`);
-const dollars = (cost) => `$${cost.toFixed(2)}`;
-const duration = orDash((hours) => {
-  if (hours >= 48) return `${Math.round(hours / 24)} d`;
-  return hours >= 1 ? `${Math.round(hours)} h` : `${Math.round(hours * 60)} min`;
-});
 
 // Series differ in pattern or marker as well as in colour.
 const PATTERNS = ["", "/", "."];
@@ -19,42 +12,41 @@ const DASHES = ["solid", "dash", "dot"];
 const CHARTS = [
   {
     title: "Findings, by what became of them",
-    bars: {
-      "Accepted or fixed": (w) => w.accepted,
-      Rejected: (w) => w.rejected,
-      Open: (w) => w.open,
-    },
+    bars: { "Accepted or fixed": "accepted", Rejected: "rejected", Open: "open" },
   },
   {
     title: "Rates",
     axis: { tickformat: ".0%", dtick: 0.25, range: [-0.05, 1.05] },
     lines: {
-      Resolved: (w) => w.resolution_rate,
-      "False positives": (w) => w.false_positive_rate,
-      "Gate blocks": (w) => w.block_rate,
+      Resolved: "resolution_rate",
+      "False positives": "false_positive_rate",
+      "Gate blocks": "block_rate",
     },
   },
-  { title: "Median hours to fix", lines: { Hours: (w) => w.median_hours_to_fix } },
+  { title: "Median hours to fix", lines: { "Time to fix": "median_hours_to_fix" } },
   {
     title: "Cost of models",
     axis: { tickformat: "$,.2f", rangemode: "nonnegative" },
-    bars: { Cost: (w) => w.cost },
+    bars: { Cost: "cost" },
   },
 ];
 const COLUMNS = [
-  ["Reported", (row) => number(row.reported)],
-  ["Accepted", (row) => number(row.accepted)],
-  ["Rejected", (row) => number(row.rejected)],
-  ["Resolved", (row) => percent(row.resolution_rate)],
-  ["False positives", (row) => percent(row.false_positive_rate)],
-  ["Time to fix", (row) => duration(row.median_hours_to_fix)],
+  ["Reported", "reported"],
+  ["Accepted", "accepted"],
+  ["Rejected", "rejected"],
+  ["Resolved", "resolution_rate"],
+  ["False positives", "false_positive_rate"],
+  ["Time to fix", "median_hours_to_fix"],
 ];
 const WEEK_COLUMNS = [
-  ["Reviews", (week) => number(week.reviews)],
+  ["Reviews", "reviews"],
   ...COLUMNS,
-  ["Gate blocks", (week) => percent(week.block_rate)],
-  ["Cost", (week) => dollars(week.cost)],
+  ["Gate blocks", "block_rate"],
+  ["Cost", "cost"],
 ];
+
+/** Whatever needs rounding comes as the text that `bug-hunter metrics` prints. */
+const textOf = (row, key) => row.text[key] ?? number(row[key]);
 
 /** The Monday of an ISO week such as "2026-W53". Week 1 is the one that holds 4 January. */
 function mondayOf(name) {
@@ -66,25 +58,18 @@ function mondayOf(name) {
 function figuresOf({ total, threshold }) {
   const figure = (name, value, note) =>
     el("div", el("dt.label", name), el("dd", el("b", value), el("span.soft", note)));
+  const { text } = total;
   const unpriced = total.unpriced && `and ${plural(total.unpriced, "run")} of unknown price`;
+  const decided = number(total.accepted + total.rejected);
   return el(
     "dl.panel.wide.figures",
     figure("Reviews", number(total.reviews), `${number(total.incomplete)} incomplete`),
-    figure("Resolved", percent(total.resolution_rate), `of ${plural(total.reported, "finding")}`),
-    figure(
-      "False positives",
-      percent(total.false_positive_rate),
-      `of ${number(total.accepted + total.rejected)} decided`,
-    ),
-    figure("Gate blocks", percent(total.block_rate), `of ${plural(total.gated, "gated review")}`),
-    figure("Time to fix", duration(total.median_hours_to_fix), `median of ${number(total.fixed)}`),
-    figure("Cost", dollars(total.cost), unpriced || plural(total.tokens, "token")),
-    threshold &&
-      figure(
-        "Best threshold",
-        threshold.best.threshold.toFixed(2),
-        `now ${threshold.current.threshold.toFixed(2)}`,
-      ),
+    figure("Resolved", text.resolution_rate, `of ${plural(total.reported, "finding")}`),
+    figure("False positives", text.false_positive_rate, `of ${decided} decided`),
+    figure("Gate blocks", text.block_rate, `of ${plural(total.gated, "gated review")}`),
+    figure("Time to fix", text.median_hours_to_fix, `median of ${number(total.fixed)}`),
+    figure("Cost", text.cost, unpriced || plural(total.tokens, "token")),
+    threshold && figure("Best threshold", threshold.best, `now ${threshold.current}`),
   );
 }
 
@@ -98,7 +83,7 @@ function tableOf(name, records, columns) {
     el(
       "tr",
       el("th", { scope: "row" }, record.name),
-      columns.map(([, of]) => el("td.number", of(record))),
+      columns.map(([, key]) => el("td.number", textOf(record, key))),
     );
   const table = el("table", el("thead", head), el("tbody", records.map(row)));
   return (
@@ -109,8 +94,14 @@ function tableOf(name, records, columns) {
 
 function tracesOf({ bars, lines }, weeks) {
   const x = weeks.map((week) => new Date(mondayOf(week.name)).toISOString().slice(0, 10));
-  return Object.entries(bars ?? lines).map(([name, of], n) => {
-    const shared = { name, x, y: weeks.map(of) };
+  return Object.entries(bars ?? lines).map(([name, key], n) => {
+    const shared = {
+      name,
+      x,
+      y: weeks.map((week) => week[key]),
+      customdata: weeks.map((week) => textOf(week, key)),
+      hovertemplate: "%{customdata}",
+    };
     const color = theme.series[n];
     if (lines) {
       const marker = { symbol: MARKERS[n], size: 8 };
@@ -173,8 +164,8 @@ function drawReviews() {
     return;
   }
   const charts = CHARTS.filter(({ bars, lines }) =>
-    Object.values(bars ?? lines).some((of) =>
-      weeks.some((week) => (bars ? of(week) : of(week) !== null)),
+    Object.values(bars ?? lines).some((key) =>
+      weeks.some((week) => (bars ? week[key] : week[key] !== null)),
     ),
   );
   const targets = charts.map(({ title }) =>

@@ -6,6 +6,7 @@ const FEWEST_LINES = 3; // of a leaf's area, so that a one-liner can be seen
 const RECORDS = new Map(DATA.records.map((record) => [record.id, record]));
 const OMITTED = new Set(DATA.omitted);
 const SINGULARITIES = new Set(DATA.singularities);
+const FORMER_IDS = new Map(DATA.formerIds);
 const NODES = new Map();
 const LEAVES = [];
 const ROOT = addNode(null, { id: "", name: DATA.project, kind: "project", children: [] });
@@ -69,7 +70,58 @@ const addressOf = (node) => `#map/${encodeURIComponent(node.id)}`;
 const marked = (node, name) => (node.isSingular ? `◆ ${name}` : name);
 const placeOf = (node) => (node.children ? node.id.split("::")[0] : `${node.path}:${node.line}`);
 
-/** Nodes whose id holds every word; those named exactly so come first, then those named alike. */
+const dotted = (text) => `.${text.replace(/[:/#.]+/g, ".").replace(/^\.|\.$/g, "")}`;
+
+/** As `.path.file.py.name` and as `.path.file.name`, like `find_node` in inspection.py. */
+function spellingsOf(id) {
+  const [file, ...name] = id.split("::");
+  const module = file.replace(/(\/__init__)?\.[^./]*$/, "");
+  return [file, module].map((start) => dotted([start, ...name].join(".")));
+}
+
+/** The page knows neither the project's folder nor the reader's, so either path may be longer. */
+const isSamePath = (typed, path) => `/${path}`.endsWith(`/${typed}`) || typed.endsWith(`/${path}`);
+
+/** In each file of that name, the function that holds the line, or else the file's own code. */
+function nodesAt(typed, line) {
+  const files = DATA.files.filter(([path]) => isSamePath(typed, path));
+  const distance = ([path]) => Math.abs(path.length - typed.length);
+  return files
+    .sort((a, b) => distance(a) - distance(b))
+    .map(([path, [, ...functions]]) => {
+      const around = functions.filter(([, start, lines]) => start <= line && line < start + lines);
+      const [innermost] = around.sort((a, b) => a[2] - b[2]);
+      return NODES.get(innermost ? `${path}::${innermost[0]}` : path);
+    });
+}
+
+/** What `bug-hunter history` would take the text for, the surest first. */
+function nodesCalled(written) {
+  const text = written
+    .replace(/\(\)$/, "")
+    .replaceAll("\\", "/")
+    .replace(/^(\.\.?\/)+/, "");
+  const place = /^(.+):(\d+)$/.exec(text);
+  const ending = dotted(text);
+  const lower = ending.toLowerCase();
+  const fits = (id) => spellingsOf(id).some((each) => each.endsWith(ending));
+  const alike = LEAVES.filter((node) =>
+    (node.spellings ??= spellingsOf(node.id.toLowerCase())).some((each) => each.endsWith(lower)),
+  );
+  const doubt = (node) => 2 * !fits(node.id) + (node.id === node.path);
+  const tails = text.split("/").map((_, from, parts) => parts.slice(from).join("/"));
+  return [
+    text && NODES.get(text),
+    place && nodesAt(place[1], Number(place[2])),
+    alike.sort((a, b) => doubt(a) - doubt(b) || hottestFirst(a, b)),
+    [...FORMER_IDS].map(([former, id]) => fits(former) && NODES.get(id)),
+    tails.map((tail) => tail && NODES.get(tail)).find(Boolean), // of an absolute path
+  ]
+    .flat()
+    .filter(Boolean);
+}
+
+/** After those called so come the nodes whose id holds every word, by how alike their name is. */
 function search(query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const tiers = [[], [], []];
@@ -79,7 +131,8 @@ function search(query) {
     const name = node.name.toLowerCase();
     tiers[name === words.at(-1) ? 0 : name.includes(words.at(-1)) ? 1 : 2].push(node);
   }
-  return tiers.flatMap((nodes) => nodes.sort(hottestFirst));
+  const holding = tiers.flatMap((nodes) => nodes.sort(hottestFirst));
+  return [...new Set([...nodesCalled(query), ...holding])];
 }
 
 DATA.files.forEach(addFile);

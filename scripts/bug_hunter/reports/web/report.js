@@ -10,6 +10,8 @@ const FACETS = {
   type: ["security", "concurrency", "performance", "logic"],
 };
 const boxes = (facet) => [...byId(facet).querySelectorAll("input")];
+const allBoxes = () => Object.keys(FACETS).flatMap(boxes);
+const NARROW = matchMedia("(max-width: 760px)");
 let matches = [];
 
 function prepare() {
@@ -25,7 +27,16 @@ function prepare() {
   for (const name of [...reviewers].sort()) {
     byId("reviewer").append(el("option", { value: name }, name));
   }
+  for (const notice of document.querySelectorAll("p.notice")) {
+    fill(notice, prose(notice.textContent));
+  }
+  foldFilters();
   byId("findings").hidden = false;
+}
+
+/** On a phone they would push the findings off the screen. */
+function foldFilters() {
+  byId("facets").open = !NARROW.matches;
 }
 
 const nameOf = (value) => (DATA.wasTested && value === "accepted" ? "Unproven" : capital(value));
@@ -43,6 +54,8 @@ function wordsOf(finding) {
   finding.words ??= [
     finding.id,
     finding.place,
+    [finding.severity, finding.types, finding.mark, finding.section, OUTCOMES[finding.outcome]],
+    [finding.title, finding.description],
     finding.proof?.blocks.map((block) => block.name),
     finding.code.map(([, text, isMarked]) => (isMarked ? text : "")),
     finding.evidence.map((each) => [each.reviewer, each.rule, each.description]),
@@ -53,36 +66,59 @@ function wordsOf(finding) {
   return finding.words;
 }
 
-function searched() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const reviewer = byId("reviewer").value;
-  return DATA.findings.filter(
-    (finding) =>
-      (!reviewer || finding.reviewers.includes(reviewer)) &&
-      words.every((word) => wordsOf(finding).includes(word)),
-  );
+const filters = () => ({
+  search: byId("search").value,
+  reviewer: byId("reviewer").value,
+  unticked: allBoxes().flatMap((box) => (box.checked ? [] : box.value)),
+});
+
+function setFilters({ search = "", reviewer = "", unticked = [] }) {
+  byId("search").value = search;
+  byId("reviewer").value = reviewer;
+  for (const box of allBoxes()) box.checked = !unticked.includes(box.value);
 }
 
-function refresh() {
-  const found = searched();
-  const ticked = Object.keys(FACETS).map((facet) => [
-    facet,
-    boxes(facet)
-      .filter((box) => box.checked)
-      .map((box) => box.value),
-  ]);
+function refresh(count = PAGE) {
+  const { search, reviewer, unticked } = filters();
+  const query = search.trim().toLowerCase();
+  const words = query.split(/\s+/).filter(Boolean);
+  const ids = [query, ...words];
+  const named = DATA.findings.filter((each) => ids.includes(each.id.toLowerCase()));
+  const found = named.length
+    ? named
+    : DATA.findings.filter((each) => words.every((word) => wordsOf(each).includes(word)));
   const passing = (except) =>
-    found.filter((each) =>
-      ticked.every(([name, on]) => name === except || on.includes(each[name])),
+    found.filter(
+      (each) =>
+        (!reviewer || each.reviewers.includes(reviewer)) &&
+        Object.keys(FACETS).every((name) => name === except || !unticked.includes(each[name])),
     );
   for (const facet of Object.keys(FACETS)) countChoices(facet, passing(facet));
-  matches = passing();
-  fill(byId("count"), `${number(matches.length)} of ${plural(DATA.findings.length, "finding")}`);
+  const passed = passing();
+  matches = named.length ? named : passed; // whoever types an id wants that finding
+  const leftOut = query ? found.length - passed.length : 0;
+  const aside = named.length
+    ? ". An id is shown whatever the filters say."
+    : `. The filters hide ${number(leftOut)} that the search found.`;
+  const total = plural(DATA.findings.length, "finding");
+  fill(byId("count"), `${number(matches.length)} of ${total}`, leftOut && aside);
+  byId("clear").hidden = matches.length === DATA.findings.length;
   const nothing = DATA.findings.length
     ? "No finding matches the filters."
     : "Nothing was reported.";
   fill(byId("cards"), !matches.length && el("p.panel.empty", nothing));
-  showMore();
+  showMore(count);
+}
+
+/** The new list starts at its top, which may have been scrolled past. */
+function refilter() {
+  refresh();
+  if (byId("count").getBoundingClientRect().top < 0) byId("findings").scrollIntoView();
+}
+
+/** Each entry of the browser's history keeps its filters, and how long its list was. */
+function remember() {
+  history.replaceState({ filters: filters(), count: cards().length }, "");
 }
 
 /** Beside each choice: what it shows, or would show if it were ticked. */
@@ -103,13 +139,14 @@ function headingAt(index) {
   return [el("h2.section", nameOf(section), " ", note)];
 }
 
-function showMore() {
+function showMore(count = PAGE) {
   const from = cards().length;
-  const added = matches.slice(from, from + PAGE).map(card);
+  const added = matches.slice(from, from + count).map(card);
   added.forEach((each, index) => byId("cards").append(...headingAt(from + index), each));
   const left = matches.length - from - added.length;
   byId("more").hidden = !left;
   fill(byId("more"), `Show ${Math.min(left, PAGE)} more of ${number(left)}`);
+  if (count < Infinity) remember();
   return added;
 }
 
@@ -128,21 +165,40 @@ function followLink() {
   const finding = DATA.findings.find((each) => `#${encodeURIComponent(each.id)}` === location.hash);
   if (!finding) return;
   if (!cards()[matches.indexOf(finding)]) {
-    for (const box of Object.keys(FACETS).flatMap(boxes)) box.checked = true;
-    byId("reviewer").value = "";
     byId("search").value = finding.id;
     refresh();
   }
   goTo(cards()[matches.indexOf(finding)]);
 }
 
+/** After a load, a link, Back or Forward. Only an entry that was seen before has a state. */
+function arrive() {
+  const { state } = history;
+  const isDrawn = byId("cards").hasChildNodes();
+  if (!isDrawn || (state && JSON.stringify(state.filters) !== JSON.stringify(filters()))) {
+    if (state) setFilters(state.filters);
+    refresh(Math.max(state?.count ?? 0, PAGE));
+  }
+  if (!state) followLink();
+  remember();
+}
+
 prepare();
-refresh();
-followLink();
-byId("findings").addEventListener("input", refresh);
+arrive();
+byId("filters").addEventListener("input", refilter);
+byId("filters").addEventListener("submit", (event) => {
+  event.preventDefault();
+  step(1);
+});
+byId("clear").addEventListener("click", () => {
+  setFilters({});
+  refilter();
+  cards()[0]?.focus({ preventScroll: true }); // the button is gone
+});
 byId("more").addEventListener("click", () => goTo(showMore()[0]));
-byId("search").addEventListener("keydown", (event) => event.key === "Enter" && step(1));
-addEventListener("hashchange", followLink);
+addEventListener("popstate", arrive);
+addEventListener("beforeprint", () => showMore(Infinity));
+NARROW.addEventListener("change", foldFilters);
 onShortcut("j", () => step(1));
 onShortcut("k", () => step(-1));
 onShortcut("e", () => document.activeElement.closest(".card")?.querySelector("summary").click());

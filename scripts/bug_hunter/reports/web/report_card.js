@@ -13,6 +13,7 @@ const OUTCOMES = {
 };
 const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:^|\s)(?:#|\/\/) .*)/;
 const LONGEST_TINTED = 400;
+const COPIED_MILLISECONDS = 2000;
 const PATCH_LINES = [
   [/^(diff |index |--- |\+\+\+ |@@)/, "div.soft"],
   [/^\+/, "div.added"],
@@ -43,13 +44,17 @@ function card(finding) {
     finding.code.length && listing(finding.code),
     finding.proof && proofOf(finding.proof),
     finding.fix && fixOf(finding.fix),
+    el("ul.plain.next", { ariaLabel: "Commands" }, finding.commands.map(commandOf)),
     groundsOnDemand(finding),
   );
 }
 
+/** A selection skips an empty element, so a blank line needs a break to be copied. */
+const lineOf = (selector, text, shown = text) => el(selector, text ? shown : el("br"));
+
 function listing(lines) {
   const rows = lines.map(([lineNumber, text, isMarked]) => {
-    const row = el(isMarked ? "div.marked" : "div", tinted(text));
+    const row = lineOf(isMarked ? "div.marked" : "div", text, tinted(text));
     row.dataset.number = lineNumber;
     return row;
   });
@@ -71,7 +76,14 @@ const unnumbered = (code) =>
   );
 
 function fixOf({ label, code, note }) {
-  return el("div.fix", el("p.soft", el("span.label", label), note), unnumbered(code));
+  const lines = unnumbered(code);
+  const heading = el("p.soft", el("span.label", label), note);
+  return el("div.fix", heading, copyButton(code, lines, label), lines);
+}
+
+function commandOf(command) {
+  const shown = el("code", command);
+  return el("li", shown, copyButton(command, shown, command));
 }
 
 function proofOf({ title, reason, evidence, caveats, blocks }) {
@@ -86,31 +98,39 @@ function proofOf({ title, reason, evidence, caveats, blocks }) {
 
 function blockOf({ kind, title, note, text, name, status }) {
   const tone = (line) => kind === "patch" && PATCH_LINES.find(([start]) => start.test(line))?.[1];
-  const row = (line) => el(tone(line) || "div", kind === "test" ? tinted(line) : line, "\n");
+  const row = (line) => lineOf(tone(line) || "div", line, kind === "test" ? tinted(line) : line);
   const lines = el("pre", { tabIndex: 0 }, text.split(/\r?\n/).map(row));
+  const copied = kind === "commands" ? text : `${text}\n`; // a line break would run a command
   return el(
     `div.block.${kind}${status && `.${status}`}`,
     el(
       "header",
       el("h4.label", title),
       name ? el("span.mono", name) : el("span.note", prose(note)),
-      text && kind !== "run" && copyButton(lines, title),
+      text && kind !== "run" && copyButton(copied, lines, title),
     ),
     text && lines,
   );
 }
 
-/** Where the browser offers no clipboard, the text is left selected. */
-function copyButton(lines, title) {
-  const button = el("button.copy", { ariaLabel: `Copy: ${title}` }, "Copy");
-  button.addEventListener("click", () => {
-    const copied = navigator.clipboard?.writeText(lines.textContent) ?? Promise.reject();
-    copied.then(
-      () => fill(button, "Copied"),
-      () => getSelection().selectAllChildren(lines),
-    );
+function copyButton(text, shown, title) {
+  const button = el("button.copy", { ariaLabel: `Copy: ${title}`, ariaLive: "polite" }, "Copy");
+  button.addEventListener("click", async () => {
+    fill(button, (await copy(text, shown)) ? "Copied" : "Selected");
+    setTimeout(() => fill(button, "Copy"), COPIED_MILLISECONDS);
   });
   return button;
+}
+
+/** A page served over plain HTTP has no clipboard, and copies by selecting. */
+async function copy(text, shown) {
+  try {
+    await navigator.clipboard.writeText(printable(text));
+    return true;
+  } catch {
+    getSelection().selectAllChildren(shown);
+    return document.execCommand("copy");
+  }
 }
 
 function groundsOnDemand(finding) {
@@ -119,7 +139,7 @@ function groundsOnDemand(finding) {
   bar.title = `The mark is the threshold, ${DATA.threshold}`;
   const summary = el(
     "summary",
-    el("b", `Score ${finding.score.toFixed(2)}`),
+    el("b", `Score ${finding.scoreText}`),
     bar,
     el("span.who", finding.reviewers.join(", ")),
     el("span.opener", "Evidence"),
