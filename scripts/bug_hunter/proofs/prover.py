@@ -17,7 +17,6 @@ from bug_hunter.proofs.judging import Judge, Judgement, Submission
 from bug_hunter.proofs.project import Project, Workspace
 from bug_hunter.proofs.trial import Trial
 from bug_hunter.redaction.scrub import scrubbed
-from bug_hunter.reviewers.models.passages import Passage, packed
 from bug_hunter.reviewers.models.purpose import is_quoted
 from bug_hunter.reviewers.models.session import Session
 from bug_hunter.testing.runners.protocol import SuiteError
@@ -162,7 +161,8 @@ class Prover:
         attempt: int,
         last: Judgement | None,
     ) -> Task:
-        prompter, passages = self._session.prompter, self._passages(item)
+        prompter = self._session.prompter
+        passages = self._session.plan.passages_near(item["file"], item["line"])
         is_probe, project = self._label == "probe", self._project
         lines = project.change.by_path[item["file"]].touched if is_probe else [item["line"]]
         prompt = prompter.question(
@@ -195,19 +195,6 @@ class Prover:
             sandbox=project.sandbox,
             run_tests=run_tests,
         )
-
-    def _passages(self, item: VerdictItem) -> list[Passage]:
-        """As much of the change as fits: the finding's file first, then the change's tests."""
-        path, line = item["file"], item["line"]
-
-        def distance(each: Passage) -> tuple[bool, bool, int]:
-            lines = max(each.shown.start - line, line - each.shown.stop, 0)
-            return each.path != path, not is_test(each.path), lines * (each.path == path)
-
-        everything = (each for file in self._session.plan.passages.values() for each in file)
-        room = self._session.prompter.part_size // 2
-        nearest = next(packed(sorted(everything, key=distance), room, lambda each: each.size), [])
-        return sorted(nearest, key=lambda each: (each.path != path, each.path, each.hunk))
 
     def _example(self, path: str, trial: Trial) -> tuple[str, str] | None:
         """A test file to take the style from, and the command that runs it."""

@@ -8,7 +8,7 @@ from bug_hunter.core import schemas
 from bug_hunter.core.contracts import Citation, Debate, VerdictItem
 from bug_hunter.core.terminal import plural, printable
 from bug_hunter.reviewers.debate.citations import checked
-from bug_hunter.reviewers.models.passages import Passage, packed
+from bug_hunter.reviewers.models.passages import Passage
 from bug_hunter.reviewers.models.prompts import Background
 from bug_hunter.reviewers.models.replies import object_schema
 from bug_hunter.reviewers.models.session import Session
@@ -108,18 +108,9 @@ def _case(item: VerdictItem, key: object, session: Session, *, is_outdated: bool
         _tidy(f"{f['file']}:{f['line']}, {f['severity']} {f['type']}: {f['description']}")
         for f in item["findings"]
     )
-    nearest = sorted(
-        session.plan.passages.get(path, ()),
-        key=lambda each: max(each.shown.start - line, line - each.shown.stop, 0),
-    )
-    passages = next(packed(nearest, session.prompter.part_size // 2, lambda each: each.size), [])
+    passages = session.plan.passages_near(path, line)
     background = session.prompter.background({path: [line]}, passages)
-    passages.sort(key=_first_line)
     return _Case(key, is_outdated, list(claims)[:_MOST_CLAIMS], passages, background)
-
-
-def _first_line(passage: Passage) -> int:
-    return passage.shown.start
 
 
 class _Debate:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bug_hunter.change.passes import Pass
 from bug_hunter.graph.model import file_of
+from bug_hunter.languages.test_code import is_test
 from bug_hunter.reviewers.models.cache import digest_of_all
 from bug_hunter.reviewers.models.code import Code
 from bug_hunter.reviewers.models.cues import holds_cue
@@ -121,6 +122,18 @@ class Plan:
                 ].touched.intersection(passage.shown)
             self._backgrounds[part] = self._prompter.background(places, part)
         return self._backgrounds[part]
+
+    def passages_near(self, path: str, line: int) -> list[Passage]:
+        """As much of the change as fits: this file first, then the change's tests."""
+
+        def distance(each: Passage) -> tuple[bool, bool, int]:
+            lines = max(each.shown.start - line, line - each.shown.stop, 0)
+            return each.path != path, not is_test(each.path), lines * (each.path == path)
+
+        everything = (each for file in self.passages.values() for each in file)
+        room = self._prompter.part_size // 2
+        nearest = next(packed(sorted(everything, key=distance), room, lambda each: each.size), [])
+        return sorted(nearest, key=lambda each: (each.path != path, each.path, each.shown.start))
 
     def _elsewhere(self, part: Part) -> list[str]:
         shown = set(part)

@@ -19,6 +19,7 @@ _AROUND_A_CALL = 8
 _HEAD_OF_FILE = 30
 _MOST_CALLERS = 4
 _MOST_CALLEES = 8
+_NOT_CODE = re.compile(r"\s*(?:$|//|#(?:[ !#]|$)|/?\*)")  # such as a licence
 
 
 class Excerpt(NamedTuple):
@@ -72,7 +73,9 @@ def _wanted(places: LinesByPath, code: Code) -> Iterator[Excerpt]:
         callees = [_callees(node, lines, graph, code) for node, lines in functions.items()]
         yield from filter(None, chain.from_iterable(zip_longest(*callers, *callees)))
     for path in sorted({node.file for node in functions}):
-        yield Excerpt(path, range(1, _HEAD_OF_FILE + 1), "the top of the file")
+        lines = code.lines(path)
+        start = next((n for n, text in lines.items() if not _NOT_CODE.match(text)), 1)
+        yield Excerpt(path, range(start, start + _HEAD_OF_FILE), "the top of the file")
 
 
 def _callers(node: Node, graph: Graph, code: Code) -> Iterator[Excerpt]:
@@ -89,6 +92,7 @@ def _callers(node: Node, graph: Graph, code: Code) -> Iterator[Excerpt]:
 def _callees(node: Node, changed: list[int], graph: Graph, code: Code) -> Iterator[Excerpt]:
     """Those that the changed lines name come first."""
     callees = [each for each in _nodes(graph.callees(node.id), graph, code) if each.kind != "file"]
+    callees = [each for each in callees if node.is_test or not each.is_test]  # no test doubles
     callees.sort(key=lambda callee: not _mentions(callee, node.file, changed, code))
     for callee in callees[:_MOST_CALLEES]:
         span = _span(callee)
