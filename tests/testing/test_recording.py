@@ -145,6 +145,13 @@ def test_unittest_is_recorded_and_traced_with_its_output_unchanged(repo, capfd):
     assert capfd.readouterr().err.partition("\nRan ")[0] == plain.stderr.partition("\nRan ")[0]
 
 
+@pytest.mark.clients
+def test_a_file_named_as_django_names_it_is_traced_as_test_code(repo):
+    repo.write({"shop.py": SHOP, "tests.py": UNITTESTS})
+    traces = record(repo.path, [sys.executable, "-m", "unittest"]).traces
+    assert {traces.functions[fact.function].file for fact in traces.facts} == {"shop.py"}
+
+
 TRIAL_TESTS = """\
 from twisted.trial.unittest import TestCase
 from shop import total

@@ -111,6 +111,16 @@ def test_plain_javascript_is_traced_under_nodes_own_runner(repo):
     assert first_suspect(run, repo)[0] == "prices.mjs::discount"
 
 
+def test_a_title_with_control_characters_is_traced(repo):
+    packages = Path(installed("vitest")).parent.parent
+    head = f'{JAVASCRIPT["vitest"][1]}\nimport assert from "node:assert";\n'
+    head += 'import { total } from "./prices.ts";\n'
+    repo.write({"prices.ts": PRICES, ".gitignore": "node_modules"})
+    repo.write({"prices.test.ts": head + CASES.replace("large", r"\0very\nlarge")})
+    (repo.path / "node_modules").symlink_to(packages)
+    assert len(record(repo.path, ["vitest", "run"]).traces.failures) == 1
+
+
 SHOP_GO = """\
 package shop
 
@@ -188,6 +198,37 @@ def test_a_go_subtest_that_panics_stands_for_its_parent(repo):
     first = localize(record(repo.path, ["go", "test"]), load_graph(repo.path))[0]
     assert (first.node_id, first.line, first.is_traced) == ("shop.go::discount", 5, True)
     assert first.tests == ["m::TestBaskets/of_(200)", "m::TestBaskets"]
+
+
+ROWS_GO = "for _, row := range [][2]int{{5, 5}, {6, 6}, {0, 0}, {200, 180}, {-1, -1}} {\n%s\n}"
+CHECK_GO = "if total(row[0]) != row[1] { t.Error(row) }"
+TABLES_GO = {
+    "a table": ROWS_GO % CHECK_GO,
+    "a table that panics": ROWS_GO % CHECK_GO.replace("t.Error(", "t.Log(row); panic("),
+    "checks in a row": "\n".join(
+        f"if total({given}) != {wanted} {{ t.Fail() }}"
+        for given, wanted in [(5, 5), (6, 6), (0, 0), (200, 180), (-1, -1)]
+    ),
+    "a table in a helper package": "testutil.Check(t, total)",
+}
+
+
+@pytest.mark.parametrize("body", TABLES_GO.values(), ids=TABLES_GO)
+def test_the_rows_that_a_go_test_got_past_count_as_passing(repo, body):
+    installed("go")
+    odd = "func odd(n int) int {\n\tif n <= 0 {\n\t\treturn n\n\t}\n\treturn n\n}\n"
+    helper = f"func Check(t *testing.T, total func(int) int) {{\n{TABLES_GO['a table']}\n}}\n"
+    imports = 'import "testing"\n' + 'import "m/testutil"\n' * ("testutil" in body)
+    test = f"func TestAll(t *testing.T) {{\ntotal := Total\n{body}\n}}\n"
+    repo.write({"go.mod": "module m\ngo 1.20\n", "shop_test.go": f"package shop\n{imports}{test}"})
+    repo.write({"shop.go": SHOP_GO.replace("return sum -", "return odd(sum) -") + odd})
+    repo.write({"testutil/check.go": f'package testutil\nimport "testing"\n{helper}'})
+    run = record(repo.path, ["go", "test", "."])
+    assert run.traces.passing >= 2
+    assert {function.file for function in run.traces.functions} == {"shop.go"}
+    unshared = {run.traces.functions[f.function].line for f in run.traces.facts if not f.passes}
+    assert unshared == {3}
+    assert first_suspect(run, repo)[0] == "shop.go::discount"
 
 
 def test_cargo_gives_a_result_for_each_test(repo, capfd):

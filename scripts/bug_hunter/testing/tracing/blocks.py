@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import sub
+from typing import NamedTuple
 
 from bug_hunter.testing.results import Fact, Function, TestRun, TracedFailure, Traces
 
@@ -23,25 +25,58 @@ Counts = Mapping[Body, Sequence[int]]  # how often one test ran each block of ea
 _Step = tuple[Body, int, int]
 
 
-def with_traces(run: TestRun, covered: Mapping[str, Counts]) -> TestRun:
+class Covered(NamedTuple):
+    whole: Counts
+    # A failing test, cut at its checks: its set-up, parts that passed, and the part that failed.
+    parts: Sequence[Counts] = ()
+
+    @property
+    def at_fault(self) -> Sequence[Counts]:
+        """The set-up and the last part that ran any code, which later checks may only inspect."""
+        return [*self.parts[:1], *[*filter(None, self.parts[1:])][-1:]] or [self.whole]
+
+    @property
+    def passed(self) -> Sequence[Counts]:
+        return [*filter(None, self.parts[1:])][:-1]
+
+
+def difference(later: Counts, earlier: Counts) -> Counts:
+    """What ran in between."""
+    changes = {}
+    for body in later.keys() | earlier.keys():
+        never = [0] * len(body.blocks)
+        changes[body] = [*map(sub, later.get(body, never), earlier.get(body, never))]
+    return {body: blocks for body, blocks in changes.items() if any(blocks)}
+
+
+def with_traces(run: TestRun, covered: Mapping[str, Covered]) -> TestRun:
     """`covered` holds the tests that ended as they had in the first run."""
-    failing = {each.id: covered[each.id] for each in run.failures if covered.get(each.id)}
+    failed = [each.id for each in run.failures if each.id in covered]
+    failing = {test: covered[test] for test in failed if covered[test].whole}
     if not failing:
         return run
-    passing = [counts for test, counts in covered.items() if test not in failing]
-    ran = {body for counts in failing.values() for body in counts}
+    passing = [each.whole for test, each in covered.items() if test not in failing]
+    passing += [part for each in failing.values() for part in each.passed]
+    ran = {body for each in failing.values() for body in each.whole}
     bodies = sorted(ran, key=lambda body: (body.file, body.line, body.blocks))
     index = {body: number for number, body in enumerate(bodies)}
-    taken = {test: _steps(counts, index) for test, counts in failing.items()}
-    steps = sorted(set().union(*taken.values()), key=lambda step: (index[step[0]], *step[1:]))
+    taken = {test: [_steps(p, index) for p in each.at_fault] for test, each in failing.items()}
+    seen = {step for parts in taken.values() for part in parts for step in part}
+    steps = sorted(seen, key=lambda step: (index[step[0]], *step[1:]))
     numbers = {step: number for number, step in enumerate(steps)}
     entered = Counter(body for counts in passing for body in counts)
     shared = Counter(step for counts in passing for step in _steps(counts, index))
     failures = []
-    for test, counts in failing.items():
-        facts = frozenset(numbers[step] for step in taken[test])
-        calls = {index[body]: max(1, blocks[0]) for body, blocks in counts.items()}
-        failures.append(TracedFailure(test, facts, facts, calls, depths={}, memoised={}))
+    for test, each in failing.items():
+        facts = frozenset(numbers[step] for part in taken[test] for step in part)
+        late = frozenset(numbers[step] for step in taken[test][-1])
+        calls = {
+            index[body]: max(1, blocks[0])
+            for counts in (each.whole, *each.at_fault)
+            for body, blocks in counts.items()
+            if body in index
+        }
+        failures.append(TracedFailure(test, facts, late, calls, depths={}, memoised={}))
     traces = Traces(
         functions=[Function(body.file, body.line, entered[body], ()) for body in bodies],
         facts=[Fact(index[step[0]], *_ends(*step), shared[step]) for step in steps],
@@ -49,7 +84,7 @@ def with_traces(run: TestRun, covered: Mapping[str, Counts]) -> TestRun:
         passing=len(passing),
     )
     results = [
-        replace(each, lines=_lines(covered[each.id])) if each.id in covered else each
+        replace(each, lines=_lines(covered[each.id].whole)) if each.id in covered else each
         for each in run.results
     ]
     return replace(run, results=results, traces=traces)

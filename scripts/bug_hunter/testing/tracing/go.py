@@ -3,14 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 
 from bug_hunter.core import json_text, processes
 from bug_hunter.core.errors import IncompleteError
 from bug_hunter.testing.results import TestResult
 from bug_hunter.testing.stack_traces import ProjectFiles
-from bug_hunter.testing.tracing.blocks import Body, Counts
+from bug_hunter.testing.tracing import go_checks
+from bug_hunter.testing.tracing.blocks import Body, Counts, Covered, difference
 from bug_hunter.testing.tracing.plan import Launch, in_tracing_order
 
 # Each test costs a process. A small suite is traced this many tests deep, a large one by a share.
@@ -18,26 +19,25 @@ LEAST_TESTS, SHARE_OF_TESTS, MOST_TESTS = 30, 0.1, 300
 MOST_PACKAGES = 3  # each costs a build
 MOST_SUBTESTS = 12  # each repeats the setup of its parent
 MOST_TESTS_WITH_MAIN = 12  # each repeats `TestMain`, which may start a database
+# A failing test is cut into this many parts at the checks that it got past. Each costs a process.
+MOST_PARTS, MOST_CUT_TESTS = 6, 3
 
 _BUILD_FLAG = re.compile(r"--?(?:(race|trimpath)|(tags|mod|modfile|overlay|ldflags|gcflags))(=.*)?")
 _LISTING = "{{if and .Module .Module.Main}}{{.ImportPath}}\t{{.Dir}}{{end}}"
 _BLOCK = re.compile(rb"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ (\d+)$", re.M)
-_TEST_BODY = re.compile(rb"(\bfunc(?: Test\w*)?\(([A-Za-z]\w*) \*testing\.T\) \{)")
-# A program that panics writes no profile. This stays on the same line, so that no line moves.
-_RECOVERING = rb"\1 defer func() { if recover() != nil { \2.Fail() } }();"
 _FUNCTION = re.compile(rb"func\b|var .*\bfunc\b")
 
 
 def trace(
     launch: Launch, results: Sequence[TestResult], root: Path, _files: ProjectFiles
-) -> dict[str, Counts]:
+) -> dict[str, Covered]:
     # A test fails along with its subtest, which alone says where.
     parents = {each.id.rpartition("/")[0] for each in results if each.outcome == "failed"}
     ignored = parents | {f"{_package(each)}::TestMain" for each in results}
     failing, passing = in_tracing_order([each for each in results if each.id not in ignored])
     budget = min(MOST_TESTS, max(LEAST_TESTS, int(SHARE_OF_TESTS * len(results))))
     packages = list(dict.fromkeys(map(_package, failing)))[:MOST_PACKAGES]
-    covered: dict[str, Counts] = {}
+    covered: dict[str, Covered] = {}
     profiles = _Profiles(root)
     for package in packages:
         with processes.scratch_folder() as scratch:
@@ -54,8 +54,26 @@ def trace(
             failed, passed = failed[: limit // 2], _worth_tracing(passed, failed)
             for test in [*failed, *passed][:limit]:
                 if profile := program.profile_of(test):
-                    covered[test.id] = profiles.counts(profile, program.folders)
+                    covered[test.id] = Covered(profiles.counts(profile, program.folders))
+            for test in [] if program.has_main else failed[:MOST_CUT_TESTS]:
+                if test.id in covered and (parts := _in_parts(test, program, profiles)):
+                    covered[test.id] = covered[test.id]._replace(parts=parts)
     return covered
+
+
+def _in_parts(test: TestResult, program: "_Program", profiles: "_Profiles") -> list[Counts]:
+    """What it ran between its checks, up to the first that fails. Empty if runs do not agree."""
+    whole, checks = program.profile_until(test, 0)
+    if not whole or not checks:
+        return []
+    stops = sorted({1 + (checks - 1) * part // MOST_PARTS for part in range(MOST_PARTS + 1)})
+    passed = TestResult(test.id, "passed")
+    found = list(takewhile(bool, (program.profile_until(passed, stop)[0] for stop in stops)))
+    totals = [profiles.counts(profile, program.folders) for profile in (*found, whole)]
+    parts = [difference(later, earlier) for earlier, later in pairwise([{}, *totals])]
+    # The rows of a map, for one, come in another order each time.
+    is_steady = all(min(blocks) >= 0 for part in parts for blocks in part.values())
+    return parts if is_steady and len(found) == len(stops) else []
 
 
 def _package(test: TestResult) -> str:
@@ -85,21 +103,28 @@ class _Program:
         if package not in self.folders:
             raise IncompleteError(f"{package} is not a package of the main module")
         self._home = self.folders[package]
-        counted = ",".join(sorted(self.folders.keys() - {f"{package}.test", f"{package}_test"}))
-        options = ["-c", "-vet=off", "-covermode=atomic", f"-coverpkg={counted}"]
-        sources = {file: file.read_bytes() for file in self._home.glob("*_test.go")}
+        sources = _read(self._home, "*_test.go")
         self.has_main = any(b"\nfunc TestMain(" in text for text in sources.values())
-        options += [f"-overlay={self._recovering(sources)}"] if recovers else []
-        self._go("test", *options, "-o", str(self._file), package)
+        own = {name for name in self.folders if name not in (f"{package}.test", f"{package}_test")}
+        helpers = {name: _test_helpers(self.folders[name]) for name in own - {package}}
+        counted = ",".join(sorted(name for name in own if not helpers.get(name)))
+        options = ["-c", "-vet=off", "-covermode=atomic", f"-coverpkg={counted}"]
+        options += ["-o", str(self._file), package]
+        sources = go_checks.recovering(sources) if recovers else sources
+        shared = {file: text for each in helpers.values() for file, text in each.items()}
+        try:
+            self._go("test", self._overlay(go_checks.stoppable(sources | shared)), *options)
+        except IncompleteError:  # Whole tests are still worth tracing.
+            self._go("test", self._overlay(sources), *options)
 
-    def _recovering(self, sources: Mapping[Path, bytes]) -> Path:
-        """An overlay in which a test that panics only fails. No file of the project changes."""
-        for file, text in sources.items():
-            (self._scratch / file.name).write_bytes(_TEST_BODY.sub(_RECOVERING, text))
-        replaced = {str(file): str(self._scratch / file.name) for file in sources}
+    def _overlay(self, copies: Mapping[Path, bytes]) -> str:
+        """The option that builds with these texts. No file of the project changes."""
+        replaced = {str(file): str(self._scratch / f"{n}.go") for n, file in enumerate(copies)}
+        for file, text in copies.items():
+            Path(replaced[str(file)]).write_bytes(text)
         overlay = self._scratch / "overlay.json"
         overlay.write_bytes(json_text.dumps({"Replace": replaced}))
-        return overlay
+        return f"-overlay={overlay}"
 
     def tests(self) -> list[str]:
         """All of them, unless the user chose some."""
@@ -117,23 +142,51 @@ class _Program:
             raise IncompleteError(f"`go {action}` failed: {done.stderr.strip()[-300:]}")
         return done.stdout
 
-    def _run(self, command: Sequence[str], cwd: Path) -> processes.Finished:
-        env = {**self._launch.env, "PWD": str(cwd)}
+    def _run(self, command: Sequence[str], cwd: Path, **variables: str) -> processes.Finished:
+        env = {**self._launch.env, "PWD": str(cwd), **variables}
         done = processes.run(command, cwd=cwd, env=env, timeout=self._launch.timeout)
         if done.status is None:
             raise IncompleteError("the second run hung")
         return done
 
-    def profile_of(self, test: TestResult) -> bytes:
+    def profile_until(self, test: TestResult, stop: int) -> tuple[bytes, int]:
+        """Stops after so many checks, or at the first that fails. Also says how many passed."""
+        tally = self._scratch / "tally"
+        tally.write_bytes(b"")
+        variables = {
+            go_checks.TEST_VARIABLE: "/".join(_path(test)),
+            go_checks.STOP_VARIABLE: str(stop),
+            go_checks.TALLY_VARIABLE: str(tally),
+        }
+        try:
+            return self.profile_of(test, **variables), tally.stat().st_size
+        except IncompleteError:  # Its clean-up waits for something that it had yet to do.
+            return b"", 0
+
+    def profile_of(self, test: TestResult, **variables: str) -> bytes:
         """Empty if the test, run alone, does not end as it did before."""
         profile = self._scratch / "profile"
         profile.unlink(missing_ok=True)
         pattern = "/".join(f"^{re.escape(name)}$" for name in _path(test))
         command = [str(self._file), f"-test.run={pattern}", f"-test.coverprofile={profile}"]
         command += ["-test.short"] if {"-short", "--short"} & {*self._launch.command} else []
-        failed = bool(self._run(command, self._home).status)
+        failed = bool(self._run(command, self._home, **variables).status)
         is_same = failed == (test.outcome == "failed")
         return profile.read_bytes() if is_same and profile.exists() else b""
+
+
+def _read(folder: Path, pattern: str) -> dict[Path, bytes]:
+    return {file: file.read_bytes() for file in sorted(folder.glob(pattern))}
+
+
+def _test_helpers(folder: Path) -> dict[Path, bytes]:
+    """The files that take a `*testing.T`, in a package such as `testutil`. It is no suspect."""
+    sources = _read(folder, "*.go") if "test" in folder.name else {}
+    return {
+        file: text
+        for file, text in sources.items()
+        if not file.name.endswith("_test.go") and go_checks.TAKES_TEST.search(text)
+    }
 
 
 def _build_flags(words: Sequence[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from bug_hunter.testing.recorded_run import Event
 from bug_hunter.testing.recording import start_recorder
 from bug_hunter.testing.results import TestResult, title_of
 from bug_hunter.testing.stack_traces import ProjectFiles
-from bug_hunter.testing.tracing.blocks import Body, Counts
+from bug_hunter.testing.tracing.blocks import Body, Counts, Covered
 from bug_hunter.testing.tracing.plan import Launch, in_tracing_order, launches_in
 
 # Files without a failure run again while the second run has under this share of files and tests.
@@ -23,7 +23,7 @@ LEAST_PASSING, SHARE_OF_TESTS, MOST_PASSING = 60, 0.2, 300
 
 def trace(
     launch: Launch, results: Sequence[TestResult], root: Path, files: ProjectFiles
-) -> dict[str, Counts]:
+) -> dict[str, Covered]:
     tests = _chosen(results)
     if not tests:
         return {}
@@ -40,7 +40,8 @@ def trace(
         events = [event for session in recorder.sessions() for event in session]
         again = {r.id: r.outcome for each in launches_in(events) for r in each.results(files)}
     covered = _counts([event for event in events if event["kind"] == "covered"])
-    return {t.id: covered[t.id] for t in tests if t.id in covered and again.get(t.id) == t.outcome}
+    same = (test.id for test in tests if again.get(test.id) == test.outcome)
+    return {test: Covered(covered[test]) for test in same if test in covered}
 
 
 def _chosen(results: Sequence[TestResult]) -> list[TestResult]:

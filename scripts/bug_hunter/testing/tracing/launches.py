@@ -14,7 +14,7 @@ from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.stack_traces import ProjectFiles
 from bug_hunter.testing.suites import files_in
 from bug_hunter.testing.tracing import go, javascript
-from bug_hunter.testing.tracing.blocks import Counts, with_traces
+from bug_hunter.testing.tracing.blocks import Covered, with_traces
 from bug_hunter.testing.tracing.plan import Launch, launches_in
 
 _TRACERS = {"go": go.trace, **dict.fromkeys(("jest", "vitest", "node"), javascript.trace)}
@@ -46,7 +46,7 @@ def read_and_trace(
         run = replace(run, problem=f"{silent[0].runner} ended before it reported its tests")
     elif not run.results:
         run = replace(run, problem=f"{reports[0][0].runner} ran no tests, and exited with {status}")
-    covered: dict[str, Counts] = {}
+    covered: dict[str, Covered] = {}
     for launch, files, results in reports if trace and not run.traces else ():
         failed = [each for each in results if each.outcome == "failed" and each.cause == "test"]
         if launch.runner in _TRACERS and any(each.id not in covered for each in failed):

@@ -61,11 +61,17 @@ function take(tests) {
   send(event);
 }
 
+/** A report in XML cannot hold control characters, and turns line breaks into spaces. */
+function asReported(titles) {
+  return titles.replace(/ > |\r\n|[\t\n\r]/g, " ").replace(/[\0-\x1f]/g, "");
+}
+
 /** Call it before the file's imports: V8 counts blocks only in code that it compiles later. */
 exports.forFile = (file) => {
   if (!session) start();
-  const wanted = new Map(Object.entries(plan[realpathSync(file)] ?? {}));
-  const idOf = (titles) => wanted.get(titles.replaceAll(" > ", " "));
+  const planned = Object.entries(plan[realpathSync(file)] ?? {});
+  const wanted = new Map(planned.map(([titles, id]) => [asReported(titles), id]));
+  const idOf = (titles) => wanted.get(asReported(titles));
   const open = new Set();
   return {
     begin(titles) {

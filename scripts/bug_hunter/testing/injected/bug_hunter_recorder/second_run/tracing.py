@@ -29,7 +29,7 @@ RETURNS, RAISES = "<returns>", "<raises>"
 MAX_STEPPED_CALLS, MAX_VALUED_CALLS = 400, 40
 _SIZED = {id(kind) for kind in (str, bytes, list, tuple, dict, set, frozenset)}
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
-_TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
+_TEST_FILE = re.compile(r"(^|/)(tests?/|(conftest|tests?|test_[^/]*|[^/]*_tests?)\.py$)")
 # A test goes on untraced after this many calls and steps, in any code.
 MAX_FAILING_EVENTS, MAX_PASSING_CALLS = 1_000_000, 200_000
 _STEPS_PER_CALL = 4
