@@ -9,7 +9,7 @@ import pytest
 from bug_hunter.core import git
 from bug_hunter.core.errors import InputError
 from bug_hunter.fix import commits, steps
-from bug_hunter.fix.gates import GATES
+from bug_hunter.fix.gates import GATES, regressions
 from bug_hunter.fix.launch import Request, open_batch
 from bug_hunter.fix.replies import read_answer
 from bug_hunter.fix.state import case_file
@@ -169,3 +169,25 @@ def test_edited_state_is_refused(repo):
 def test_the_frozen_reproduction_survives_garbage_collection(analyzed):
     frozen = analyzed.case.evidence["reproduce"]["reproduction_commit"]
     assert frozen not in git.git(analyzed.root, "prune", "--dry-run", "--expire=now").decode()
+
+
+def test_only_the_suites_that_a_change_can_reach_are_run(repo):
+    crate = {
+        "core/Cargo.toml": '[package]\nname = "a"\n',
+        "core/src/lib.rs": 'const A: &str = include_str!("../../src/both.json");\n',
+    }
+    invoices(repo).commit(crate | {"bug-hunter.yaml": ""})
+    project, batch = opened(repo)
+    expected = {
+        MONEY: {"pytest"},
+        "pyproject.toml": {"pytest"},
+        "tests/rates.json": {"pytest"},
+        "src/both.json": {"pytest", "cargo"},
+        "rates.json": {"pytest", "cargo"},
+        "core/src/lib.rs": {"cargo"},
+        "core/Cargo.toml": {"cargo"},
+    }
+    with steps.opened(project, "INV-1", steps.Opening(batch.id, batch.base)) as job:
+        for path, runners in expected.items():
+            suites = regressions.suites_to_run(job, [path, "CHANGELOG.md"])
+            assert {suite.runner for suite in suites} == runners, path

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePosixPath
 
+from bug_hunter.core import git
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Baseline, Job
 from bug_hunter.fix.strategy import is_prose
@@ -16,21 +18,46 @@ from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutE
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
 _MOST_NEAR_FILES = 8
+_FAMILY_OF_MANIFEST = {
+    name: family
+    for family, names in {
+        "python": "pyproject.toml setup.cfg requirements.txt uv.lock poetry.lock",
+        "javascript": "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock",
+        "go": "go.mod go.sum",
+        "rust": "Cargo.toml Cargo.lock",
+    }.items()
+    for name in names.split()
+}
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
-    """The suites of the languages that changed, or all of them if data changed."""
-    suites = job.suites
-    families = {family_of(path) for path in changed if not is_prose(path)} or {""}
+    """The suites of the languages that changed, or that may read the data that changed."""
+    suites, tests = job.suites, commits.files_in(job.root, job.case.base)
+    users = (_users_of(job, path, tests) for path in changed if not is_prose(path))
+    families = set().union(*users) or {""}
 
     def is_affected(family: str) -> bool:
         return "" in families or family in {"", *families}
 
-    tests = commits.files_in(job.root, job.case.base)
     near = (path for path in tests if is_affected(family_of(path)))
     found = suites.for_files(job.trial.at(job.case.base), near)
     others = suites_without_files(suites.configured)
     return found | {suite: [] for suite in others if is_affected(RUNNERS[suite.runner].family)}
+
+
+def _users_of(job: Job, path: str, files: Sequence[str]) -> set[str]:
+    """The families of languages that a file matters to, where "" stands for all of them.
+
+    Data matters to the code of the nearest folder that has any, and to code that names it.
+    """
+    file = PurePosixPath(path)
+    if family := family_of(path) or _FAMILY_OF_MANIFEST.get(file.name):
+        return {family}
+    for folder in file.parents[:-1]:
+        if near := {family_of(each) for each in files if each.startswith(f"{folder}/")} - {""}:
+            found = git.ask(job.root, "grep", "-lzIF", "-e", file.name, job.case.base) or ""
+            return near.union(map(family_of, found.split("\0"))) - {""}
+    return {""}
 
 
 def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
