@@ -123,6 +123,36 @@ def test_flake():
     assert (tmp_path / "ran").exists()
 
 
+def failing_when(condition, tmp_path):
+    """An old test. `odd` holds in every other one of the runs that are alike."""
+    return f"""
+def test_flake(request):
+    names = [item.name for item in request.session.items]
+    fixed, alone, beside = double(3) == 6, len(names) == 1, "test_new" in names
+    with open({str(tmp_path)!r} + f"/runs-{{fixed}}-{{alone}}", "a") as runs:
+        odd = runs.tell() % 2 == 0
+        runs.write(".")
+    assert not ({condition})
+"""
+
+
+@slow
+@pytest.mark.parametrize(
+    ("condition", "status"),
+    [
+        ("fixed or (alone and odd)", "fixed"),  # it is unlucky with the fix
+        ("fixed or beside or (alone and odd)", "fixed"),  # and beside the reproduction
+        ("odd if fixed else beside", "fixed"),
+        ("fixed", "checkpoint"),
+        ("fixed or alone", "checkpoint"),  # it needs the tests before it, which is no flake
+    ],
+)
+def test_a_test_that_is_flaky_on_the_base_is_not_blamed(fix, tmp_path, condition, status):
+    row = fix({"edit": [ADDED]}, {"edit": [FIX]}, {TESTS: OLD + failing_when(condition, tmp_path)})
+    assert (row["status"], row["approval"]) == (status, None), fix.said
+    assert ("RETRY" in fix.said) == (status != "fixed")
+
+
 @slow
 def test_a_file_that_never_loaded_is_named_as_that(fix):
     row = fix({"write": {TESTS: "import gone\n" + OLD + NEW}}, {}, {TESTS: "import gone\n" + OLD})

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from bug_hunter.core import git
@@ -11,13 +12,15 @@ from bug_hunter.fix.strategy import is_prose
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
-from bug_hunter.testing.results import Results, TestResult, passes
+from bug_hunter.testing.results import Results, TestResult, passes, title_of
 from bug_hunter.testing.runners import RUNNERS, suites_without_files
 from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutError
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
 _MOST_NEAR_FILES = 8
+_MOST_FLAKES = 20  # more tests than this do not fail twice by chance
+_RUNS_FOR_A_FLAKE = 5
 _FAMILY_OF_MANIFEST = {
     name: family
     for family, names in {
@@ -110,6 +113,27 @@ def rerun(
         again = _run(job, commit, suite, files, only)
         results |= {test: again[test] for test in suspects if test in again}
     return results
+
+
+def flaky_on_base(job: Job, tests: Collection[str], results: Results) -> set[str]:
+    """Those of the tests that failed in `results` which both pass and fail without the fix.
+
+    The runs are alike, so that a test which only depends on the tests before it is not excused.
+    """
+    failed = [results[t] for t in tests if t in results and results[t].outcome == "failed"]
+    names = {
+        each.id: f"{each.file}::{title_of(each.id).partition('::')[2]}"
+        for each in failed
+        if each.file and each.cause in ("test", "setup")
+    }
+    if not 0 < len(names) <= _MOST_FLAKES:
+        return set()
+    base, seen = job.trial.at(job.case.base), set[tuple[str, str]]()
+    with suppress(SuiteError):
+        for _ in range(_RUNS_FOR_A_FLAKE):
+            again = job.suites.run_tests(base, names.values())
+            seen.update((test, each.outcome) for test, each in again.items())
+    return {test for test in names if {(test, "passed"), (test, "failed")} <= seen}
 
 
 def describe_outcome(

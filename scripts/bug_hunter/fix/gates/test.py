@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from bug_hunter.change.collect import collect_change
@@ -121,6 +122,7 @@ class _Prover:
         self._broken: list[str] = []  # old tests that fail with the fix, unless they are edited
         self.pinning: list[str] = []  # those of them that the fix's edits of tests account for
         self._dropped: list[str] = []
+        self._flakes: set[str] = set()  # old tests that both pass and fail on the base
         self._fixed_tests: list[TestResult] = []
         self.evidence: Json = {
             "commit": self._fix,
@@ -133,6 +135,8 @@ class _Prover:
         yield from self._reproduction_proofs()
         yield from self._suite_proofs()
         yield _proof("The commit's own tests pass", self._own_failures())
+        if self._flakes:
+            yield _proof("Flaky tests were left out", [], *sorted(self._flakes))
         yield from self._silent_checks()
         yield from self._browser_proofs()
         yield self._review_proof()
@@ -201,6 +205,7 @@ class _Prover:
             self._on_fix = after
         if not self._tests:
             return
+        self._drop_flakes(after, alone)
         yield _proof(name, self._unfixed(after), *self._tests)
         # Again, and after the fix: a test that fails only once, or is only slow, would look fixed.
         before = run(self._before, max(limit, SLOWDOWN * took))
@@ -268,6 +273,8 @@ class _Prover:
         job, files = self._job, self._suites[suite]
         after = regressions.rerun(job, commit, suite, files, expected)
         self._with_old_tests |= after
+        flakes = self._flaky_on_base(expected, after)
+        expected = [test for test in expected if test not in flakes]
         theirs = self._reproduction["reproduction_files"] if job.case.is_given_test else ()
         broken = {
             test: f"{test} passed on the base, and now {describe_outcome(test, after)}"
@@ -330,25 +337,48 @@ class _Prover:
         # Among fewer tests, one may have no namesake, and so go by its plain title.
         after = {t: self._on_fix[title_of(t)] for t in before if title_of(t) in self._on_fix}
         after |= self._on_fix
+        self._drop_flakes(after, self._fix)
         yield from self._unfixed(after)
         excused = {title_of(test) for test, each in before.items() if each.outcome == "failed"}
         failed = [t for t, r in after.items() if r.outcome == "failed" and t not in self._tests]
-        for test in self._steady([t for t in failed if before and title_of(t) not in excused]):
+        failed = [test for test in failed if before and title_of(test) not in excused]
+        for test in self._steady(failed, after, self._fix):
             yield f"as the fix leaves it, {test} {describe_outcome(test, after)}"
         kept = (t for t in before if passes(t, before) and passes(t, self._with_old_tests))
         self._dropped = self._no_longer_run(
             [test for test in kept if reaches_all or before[test].file in edited], after
         )
 
-    def _steady(self, failed: list[str]) -> list[str]:
-        """Those that do not pass in a second run either. The others are flakes."""
-        if not (files := {self._on_fix[t].file for t in failed if t in self._on_fix} - {""}):
+    def _steady(self, failed: list[str], results: Results, commit: str) -> list[str]:
+        """Those that do not pass in a second run either, and are no flakes on the base."""
+        failed = [test for test in failed if test not in self._flakes]
+        if not (files := {results[test].file for test in failed} - {""}):
             return failed
         try:
-            again = self._job.project.suites.run_files(self._job.trial.at(self._fix), sorted(files))
+            again = self._job.suites.run_files(self._job.trial.at(commit), sorted(files))
         except SuiteError:
             return failed
-        return [test for test in failed if not passes(test, again)]
+        failed = [test for test in failed if not passes(test, again)]
+        flakes = self._flaky_on_base([test for test in failed if test in self._on_base], again)
+        return [test for test in failed if test not in flakes]
+
+    def _flaky_on_base(self, tests: list[str], results: Results) -> set[str]:
+        unknown = [test for test in tests if test not in self._flakes]
+        self._flakes |= regressions.flaky_on_base(self._job, unknown, results)
+        return self._flakes
+
+    def _drop_flakes(self, results: Results, commit: str) -> None:
+        """An old flake that failed beside the reproduction was taken for a part of it."""
+        failed = [t for t in self._tests if t in results and results[t].outcome == "failed"]
+        job, is_partly_fixed = self._job, any(passes(test, results) for test in self._tests)
+        if job.case.is_given_test or not (failed and is_partly_fixed):
+            return
+        with suppress(SuiteError):
+            for suite, files in regressions.suites_to_run(job, self._changed).items():
+                self._on_base |= regressions.baseline(job, suite, files)
+        old = [test for test in failed if test in self._on_base]
+        steady = self._steady(old, results, commit)
+        self._tests = [test for test in self._tests if test in steady or test not in old]
 
     def _no_longer_run(self, tests: list[str], after: Results) -> list[str]:
         """A test that got another name or other parameters is there still."""
