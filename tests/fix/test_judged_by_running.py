@@ -235,3 +235,20 @@ def test_an_inline_rust_test_is_a_reproduction(fix, fixed, old):
         assert row["status"] == "fixed", fix.said
     else:
         assert "tests::old. As it was, that test fails" in row["approval"]["reasons"][0]
+
+
+@slow
+def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo):
+    test = "#[test]\nfn is_wide() { assert_eq!(a::double(3_i64), 6); }\n"
+    edits = [["src/lib.rs", "i32) -> i32 { n + 2", "i64) -> i64 { n * 2"]]
+    moves = {"write": {"tests/wide.rs": test}}, {"edit": edits}
+    row = fix(*moves, CRATE, cause="src/lib.rs")
+    assert "could not be imported, built" in row["approval"]["reasons"][0], fix.said
+    assert approve(repo) == 0
+    assert fix(*moves, cause="src/lib.rs")["status"] == "fixed", fix.said
+
+
+@slow
+def test_a_syntax_error_is_nothing_to_approve(fix):
+    row = fix({"write": {"test_new.py": "from a import double\n" + NEW + "("}}, {})
+    assert (row["status"], row["approval"]) == ("checkpoint", None), fix.said

@@ -80,8 +80,8 @@ def gate(job: Job, answer: Json) -> GateResult:
     question, notes = None, []
     if sound := [each for each in failures if each.id not in flaws]:
         failures, notes = sound, wrong  # the others must pass with the fix, like any new test
-    elif flaws and all(flaw.kind.startswith("made_up") for flaw in flaws.values()):
-        advice = "use what exists, unless the fix must add to the interface"
+    elif flaws and all(_may_need_the_fix(flaw, graph, edited) for flaw in flaws.values()):
+        advice = "use what exists, unless the fix must add to the interface or change it"
         question = approval.question(job, commit, (f"{w}: {advice}" for w in wrong), edited)
     elif named or edited or not evidence["scenarios"]:
         problems += wrong or _why_no_reproduction(job, run, files)
@@ -226,6 +226,13 @@ def _flaw(job: Job, failure: TestResult, graph: Graph) -> Flaw | None:
     reported = json_text.dumps(job.case.issue).decode().replace("\\n", " ")
     flaw = flaw_in(failure, graph, reported)
     return None if flaw and flaw.name and _is_asked_for(flaw.name, reported) else flaw
+
+
+def _may_need_the_fix(flaw: Flaw, graph: Graph, edited: Sequence[str]) -> bool:
+    """A new module, a wrong type or a broken macro keeps a sound test from being built, too."""
+    if flaw.kind == "not_loaded":
+        return bool(edited) and not any(path in graph.problems for path in edited)
+    return flaw.kind.startswith("made_up")
 
 
 def _is_asked_for(name: str, reported: str) -> bool:
