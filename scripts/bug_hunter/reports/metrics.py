@@ -1,6 +1,6 @@
 """The review metrics at a terminal. schemas/metrics.json describes what is shown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from bug_hunter.core.terminal import Terminal, plural
@@ -38,8 +38,11 @@ def render_metrics(metrics: Figures, terminal: Terminal) -> str:
 
 def with_texts(metrics: Figures) -> Figures:
     """Each row gains `text`: its figures as they are printed here. JavaScript rounds otherwise."""
-    formats = dict.fromkeys(("resolution_rate", "false_positive_rate", "block_rate"), _percent)
-    formats |= {"median_hours_to_fix": _span, "cost": _dollars}
+    formats: dict[str, Callable[[float | None], str]] = {
+        **dict.fromkeys(("resolution_rate", "false_positive_rate", "block_rate"), _percent),
+        "median_hours_to_fix": _span,
+        "cost": _dollars,
+    }
 
     def worded(row: Figures) -> Figures:
         return {**row, "text": {key: form(row[key]) for key, form in formats.items() if key in row}}
