@@ -62,16 +62,16 @@ class AstGrep:
         files |= {f"rules/{name}.yml": built_in_rules(name).encode() for name in languages}
         for index, rule in enumerate(self.user_rules):
             files[f"rules/user-{rule.file_name}-{index}.yml"] = rule.as_yaml()
-        for index, source in enumerate(sources):
+        copies = running.scratch_paths(sources)
+        for path, source in copies.items():
             # We decide which suppression comments count, so ast-grep must not see them.
-            hidden = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
-            files[running.scratch_path(index, source)] = hidden
+            files[path] = source.data.replace(b"ast-grep-ignore", b"ast_grep_ignore")
         reports = defaultdict(list)
         size = sum(len(source.data) for source in sources)
         with running.scratch_folder(files) as folder:
             for report in running.run_tool("ast-grep", _ARGUMENTS, folder, size):
                 del report["lines"], report["text"]  # long, and in the source anyway
-                reports[sources[running.index_of(report["file"], folder)]].append(report)
+                reports[copies[running.scratch_path_of(report["file"], folder)]].append(report)
         return reports
 
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:

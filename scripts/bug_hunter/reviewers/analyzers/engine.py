@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from bug_hunter.change.file import ChangedFile
@@ -41,18 +40,32 @@ class _Analysis(NamedTuple):
 
 def review_change(analyzer: Analyzer, change: Change, disabled: Collection[str]) -> Findings:
     """Report the hits that the old versions of the files did not have."""
+
+    def analyse(sources: Iterable[Source | None]) -> dict[Source, _Analysis]:
+        summarise = partial(_analysis, analyzer.name, disabled)
+        examined = examine(analyzer, filter(None, sources), summarise)
+        return {source: analysis for source, analysis in examined if analysis}
+
     versions = list(_versions(analyzer, change))
-    sources = [version.new for version in versions if version.new]
-    olds = [version.old for version in versions if version.old and sources]
-    examined = examine(analyzer, sources + olds, partial(_analysis, analyzer.name, disabled))
-    analysed = {new: analysis for new, analysis in islice(examined, len(sources)) if analysis}
-    findings = []
-    if any(analysis.matches for analysis in analysed.values()):
-        before = {old: analysis for old, analysis in examined if analysis}
-        findings = [
-            m.finding for m in _introduced(versions, before | analysed) if not m.is_suppressed
-        ]
+    analysed = analyse(each.new for each in versions)
+    # An old version matters only if it can excuse a hit: in its own file, or one that moved.
+    with_hits = {new for new, analysis in analysed.items() if analysis.matches}
+    known = analysed | analyse(each.old for each in versions if each.new in with_hits)
+    if fresh := {_words(match.key_on_line[1]) for match in _introduced(versions, known)}:
+        others = (each for each in versions if each.new not in with_hits)
+        known |= analyse(each.old for each in others if _may_have_lost(each, fresh))
+    findings = [m.finding for m in _introduced(versions, known) if not m.is_suppressed]
     return _result(analyzer, findings, _expected_paths(analyzer, change), analysed)
+
+
+def _words(code: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", code))
+
+
+def _may_have_lost(versions: _Versions, hits: Iterable[frozenset[str]]) -> bool:
+    """Whether the lines that left a file hold all the words of one of these hits."""
+    old, new = (Counter(s.text.split("\n") if s else ()) for s in (versions.old, versions.new))
+    return any(map(_words("\n".join(old - new)).issuperset, hits))
 
 
 def _expected_paths(analyzer: Analyzer, change: Change) -> list[str]:

@@ -89,14 +89,15 @@ class Ruff:
             f"--config=builtins={json.dumps(self.project.builtins, ensure_ascii=False)}",
             running.CODE_FOLDER,
         ]
-        files = {_scratch_path(index, source): source.data for index, source in enumerate(sources)}
+        copies = running.scratch_paths(sources)
+        files = {path: source.data for path, source in copies.items()}
         reports = defaultdict(list)
         size = sum(map(len, files.values()))
         with running.scratch_folder(files) as folder:
             for report in running.run_tool("ruff", arguments, folder, size):
                 if report["code"] in _FAILURE_CODES:
                     raise ToolFailedError(f"ruff failed: {report['message']}")
-                reports[sources[running.index_of(report["filename"], folder)]].append(report)
+                reports[copies[running.scratch_path_of(report["filename"], folder)]].append(report)
         return reports
 
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
@@ -158,11 +159,6 @@ def _is_normal_in_dialect(source: Source, report: Report) -> bool:
         return report["code"] in ("F704", "PLE1142") and "yield" not in report["message"]
     # A template may define a name in each branch, since only one branch is rendered.
     return source.dialect == "template" and report["code"] in ("F811", "F601", "PIE794")
-
-
-def _scratch_path(index: int, source: Source) -> str:
-    path = running.scratch_path(index, source)
-    return path.removesuffix("w")  # ruff does not look for .pyw files
 
 
 class _Offsets:

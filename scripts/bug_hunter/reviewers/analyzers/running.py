@@ -5,6 +5,8 @@ import os
 import shutil
 import sysconfig
 import tempfile
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -72,18 +74,25 @@ def scratch_folder(files: Mapping[str, bytes]) -> Iterator[Path]:
         raise ToolFailedError(f"cannot analyse in a temporary folder: {error}") from error
 
 
-def scratch_path(index: int, source: Source) -> str:
-    """Each copy has a numbered folder and keeps its path there, for rules that name paths."""
-    parts = [part for part in source.path.replace("\\", "/").split("/") if part.strip(".")]
-    path = PurePosixPath(CODE_FOLDER, str(index), *parts)
-    if source.language and path.suffix not in SUFFIXES[source.language]:
-        path = path.with_suffix(SUFFIXES[source.language][0])
-    # Both tools report in JSON, which cannot hold a name that is not UTF-8.
-    return str(path).encode(errors="replace").decode()
+def scratch_paths(sources: Iterable[Source]) -> dict[str, Source]:
+    """Each copy keeps its path, for rules that name paths. Versions go in numbered folders."""
+    paths: dict[str, Source] = {}
+    taken: Counter[str] = Counter()
+    for source in sources:
+        parts = [part for part in source.path.replace("\\", "/").split("/") if part.strip(".")]
+        # Both tools report in JSON, which cannot hold a name that is not UTF-8.
+        path = PurePosixPath("/".join(parts).encode(errors="replace").decode() or "file")
+        known = SUFFIXES[source.language] if source.language else (path.suffix,)
+        if path.suffix not in known or path.suffix == ".pyw":  # ruff does not look for those
+            path = path.with_suffix(known[0])
+        on_disk = unicodedata.normalize("NFC", str(path)).casefold()
+        paths[f"{CODE_FOLDER}/{taken[on_disk]}/{path}"] = source
+        taken[on_disk] += 1
+    return paths
 
 
-def index_of(reported: str, folder: Path) -> int:
-    return int((folder / reported).relative_to(folder / CODE_FOLDER).parts[0])
+def scratch_path_of(reported: str, folder: Path) -> str:
+    return (folder / reported).relative_to(folder).as_posix()
 
 
 def run_tool(name: str, arguments: Sequence[str], folder: Path, size: int) -> Iterator[Report]:
@@ -134,7 +143,7 @@ def examine(
 ) -> Iterator[tuple[Source, _Result | None]]:
     """Each source in turn with the summary of its hits, or None if it could not be analysed.
 
-    `summarise` and its result are pickled. Later batches are not run unless asked for.
+    `summarise` and its result are pickled.
     """
     for batch in _batches(sources):
         readable = list(filter(_is_readable, batch))
