@@ -40,7 +40,7 @@ def test_commands_and_flags_exist(page):
         if name != "stage":
             parser = argparse.ArgumentParser(exit_on_error=False)
             import_module(f"bug_hunter.cli.{name}").configure(parser)
-            words = shlex.split(re.sub(r"--repo \S+", "--repo .", rest))
+            words = shlex.split(re.sub(r"--repo \S+", "--repo .", rest.replace("--help", "")))
             assert parser.parse_args(words), rest
 
 

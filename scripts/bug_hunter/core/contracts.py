@@ -300,6 +300,7 @@ class Impact(TypedDict):
     tests: list[str]
     test_count: int
     singularities: list[str]
+    is_partial: NotRequired[bool]
 
 
 class Verdict(RunContext):

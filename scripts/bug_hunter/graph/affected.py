@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from bug_hunter.core import json_text
-from bug_hunter.graph.records import Records
+from bug_hunter.graph.records import Records, whole_word
 from bug_hunter.graph.resolve import Resolver, Value
 from bug_hunter.languages.facts import (
     CALL,
@@ -82,9 +82,7 @@ def _outline(resolver: Resolver, value: Value) -> object:
 
 
 def files_mentioning(files: Records, words: Collection[str]) -> Iterator[str]:
-    # The search is fast only if a pattern starts with the word, hence the look back over it.
-    escaped = [re.escape(word.encode()) for word in words]
-    patterns = [re.compile(rb"%s(?!\w)(?<!\w%s)" % (word, word)) for word in escaped]
+    patterns = [whole_word(word) for word in words]
     for path, record in files.items():
         if any(pattern.search(record.uses) for pattern in patterns):
             yield path
@@ -105,6 +103,7 @@ def with_dependent_names(
     files: Records,
     words: set[str],
     matters: Callable[[str, str], bool] = lambda path, name: True,
+    narrow: Callable[[Records, set[str]], Records] = lambda files, words: files,
 ) -> set[str] | None:
     """Add the names that are defined by way of these. None if that comes to too many."""
     fresh = words
@@ -113,7 +112,7 @@ def with_dependent_names(
             return None
         found: set[str] = set()
         needles = [word.encode() for word in fresh]
-        for path, record in files.items():
+        for path, record in narrow(files, fresh).items():
             if any(needle in record.names for needle in needles):
                 names = json_text.loads(record.names)
                 for name, entry in names.items():

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from fnmatch import fnmatchcase
@@ -36,7 +36,7 @@ from bug_hunter.redaction.paths import read_inside
 BYTES_PER_WORKER = 400_000  # less is parsed sooner than a process starts
 MAX_WORKERS = 8
 BATCH_BYTES = 50_000  # a tiny file is parsed faster than it is sent to the worker
-_CACHE = "graph"
+CACHE = "graph"
 MANIFEST_SUFFIXES = (".json", ".toml", ".mod")
 
 
@@ -70,21 +70,20 @@ class SourceReader:
         return records_of(sources) | unreadable
 
 
-def read_records(root: Path, sizes: Mapping[str, int]) -> Records:
+def read_records(read: Callable[[list[str]], Records], sizes: Mapping[str, int]) -> Records:
     """The records of these files, parsed on several cores if that pays."""
-    reader = SourceReader(root)
     code = {path: size for path, size in sizes.items() if language_of(path)}
     others = ([path] for path in sizes if path not in code)  # one alone needs no worker
     workers = min(_cores(), MAX_WORKERS, sum(code.values()) // BYTES_PER_WORKER)
     with ExitStack() as stack:
-        parsed: Iterator[Records] = map(reader.records, _batches(code))
+        parsed: Iterator[Records] = map(read, _batches(code))
         if workers > 1:
             from concurrent.futures import ThreadPoolExecutor
 
             pool = ThreadPoolExecutor(workers)  # each thread keeps one parser process busy
             stack.callback(pool.shutdown, cancel_futures=True)
-            parsed = pool.map(reader.records, _batches(code))
-        parts = chain(map(reader.records, others), parsed)
+            parsed = pool.map(read, _batches(code))
+        parts = chain(map(read, others), parsed)
         return {path: record for part in parts for path, record in part.items()}
 
 
@@ -103,23 +102,23 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def load_records(root: Path) -> Records:
+def load_records(root: Path, stamps: Mapping[str, str] | None = None) -> Records:
     with collector_paused():
-        stored = cache.load(root, _CACHE)
+        stored = cache.load(root, CACHE)
         before = unpack(stored) if stored else {}
         del stored
-        stamps = listing.stamps(root)
+        stamps = stamps or listing.stamps(root)
         stale = [p for p, stamp in stamps.items() if p not in before or before[p].stamp != stamp]
         if not stale and len(stamps) == len(before):
             return before
         reader = SourceReader(root)
         changed = [path for path in stale if not _is_same(reader, path, before.get(path))]
-        fresh = read_records(root, {path: listing.size_in(stamps[path]) for path in changed})
+        fresh = read_records(reader.records, {p: listing.size_in(stamps[p]) for p in changed})
         records = {path: fresh.get(path) or before[path] for path in stamps}
         for path in stale:
             records[path].stamp = stamps[path] if listing.is_reliable(stamps[path]) else ""
         _link(root, before, records, fresh.keys() | (before.keys() - records.keys()))
-        cache.save(root, _CACHE, pack(records))
+        cache.save(root, CACHE, pack(records))
         return records
 
 
@@ -165,15 +164,15 @@ def _link(root: Path, before: Records, records: Records, changed: set[str]) -> N
         edited = in_family(changed, family)
         patterns = resolver.layout.manifests
         if not before or any(fnmatchcase(name, each) for name in manifests for each in patterns):
-            _link_files(resolver, files, files)
+            link_files(resolver, files, files)
         elif edited:
             old, words = resolver_for(root, family, before), None
             with suppress(LimitError), old.bounded(), resolver.bounded():
                 words = affected_words(old, resolver, files, edited)
-            _link_files(resolver, files, files if words is None else edited, words or ())
+            link_files(resolver, files, files if words is None else edited, words or ())
 
 
-def _link_files(
+def link_files(
     resolver: Resolver, files: Records, to_link: Collection[str], words: Collection[str] = ()
 ) -> None:
     """Link these files whole, and in the others the nodes that mention one of the words."""

@@ -35,6 +35,10 @@ def _newest_first(folder: Path, kind: str) -> list[Path]:
     return sorted(folder.glob(f"{kind}-*"), key=lambda path: -path.stat().st_mtime_ns)
 
 
+def exists(root: Path, kind: str) -> bool:
+    return any((state_path(root) / "cache").glob(f"{kind}-*"))
+
+
 def load(root: Path, kind: str) -> bytes | None:
     """This work tree's cache, or else another's: most of its files will be the same."""
     folder = state_path(root) / "cache"

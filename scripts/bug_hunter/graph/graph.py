@@ -10,12 +10,14 @@ from bug_hunter.core import json_text
 from bug_hunter.graph.build import load_records, records_of_copy
 from bug_hunter.graph.history import FunctionLog, Log, summarise
 from bug_hunter.graph.model import History, Node, file_of, node_id
+from bug_hunter.graph.on_demand import link_callers, parse_together, parsed_only
 from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.graph.records import Records
 from bug_hunter.languages import OTHER, language_of
-from bug_hunter.languages.facts import Limit, Symbol, digest
+from bug_hunter.languages.facts import CONSTRUCTORS, Limit, Symbol, digest
 
 _FILES_NAMED = 3
+_STEPS_ON_DEMAND = 2
 
 STEPS = 4
 
@@ -32,11 +34,31 @@ class Graph:
         self._records = records
         self._nodes: dict[str, dict[str, Node]] = {}
         self._spans: dict[str, list[Symbol]] = {}
+        self.is_whole = not any(record.unparsed_source() for record in records.values())
+
+    def has_parsed(self, file: str) -> bool:
+        return self._records[file].unparsed_source() is None
+
+    def parse(self, files: Iterable[str]) -> None:
+        """Files are parsed as they are needed anyway. Naming them first is faster."""
+        parse_together({file: self._records[file] for file in files if file in self._records})
+
+    def find_callers(self, nodes: Collection[Node]) -> None:
+        """A graph that is not whole has no edges before this, and only some of them after it."""
+        for _ in range(0 if self.is_whole else _STEPS_ON_DEMAND):
+            link_callers(self.root, self._records, filter(None, map(_called_as, nodes)))
+            vars(self).pop("_callees", None)
+            vars(self).pop("_callers", None)
+            callers = (self.node(each) for node in nodes for each in self.callers(node.id))
+            nodes = [node for node in callers if node and not node.is_test]
 
     def of_copy(self, folder: Path, edited: Collection[str]) -> "Graph":
         """The graph of a copy of this project, in which `edited` were added, changed or deleted."""
         folder = folder.resolve()
         return Graph(folder, records_of_copy(folder, self._records, edited))
+
+    def __bool__(self) -> bool:
+        return bool(self._records)  # counting the nodes would parse every file
 
     def __len__(self) -> int:
         return sum(record.node_count for record in self._records.values())
@@ -116,13 +138,13 @@ class Graph:
     @cached_property
     def problems(self) -> dict[str, str]:
         """The files that were not understood, each with the reason. Those given up on are first."""
-        every = {path: record.problem for path, record in self._records.items() if record.problem}
+        every = {p: each.problem for p, each in parsed_only(self._records).items() if each.problem}
         return {path: every[path] for path in self.limits} | every
 
     @cached_property
     def limits(self) -> dict[str, Limit]:
         """Those of the problems that come from a limit of ours, not from a mistake in the file."""
-        return {path: record.limit for path, record in self._records.items() if record.limit}
+        return {p: each.limit for p, each in parsed_only(self._records).items() if each.limit}
 
     def note_on_limits(self, changed: Collection[str] = ()) -> str:
         """Name the files given up on. Unchanged oversized ones would appear in every run."""
@@ -157,6 +179,13 @@ class Graph:
         """Paths that are gone, with the path that a commit moved their file to."""
         records, moves = self._records, self._log.renames.items()
         return {old: new for old, new in moves if old not in records and new in records}
+
+
+def _called_as(node: Node) -> str:
+    """The word by which other files refer to a node. A constructor goes by its class."""
+    if node.kind == "file":
+        return node.name.partition(".")[0]
+    return next((word for word in reversed(node.name.split(".")) if word not in CONSTRUCTORS), "")
 
 
 def _merged(file: str, symbols: list[Symbol]) -> dict[str, Node]:

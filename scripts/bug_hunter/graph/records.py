@@ -1,5 +1,6 @@
 """What is kept about each file. Its parts stay JSON until somebody asks for them."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,8 +34,18 @@ class Record:
     parents: bytes = EMPTY  # link.parents_in
     edges: bytes = EMPTY  # Linker.edges
 
+    def unparsed_source(self) -> bytes | None:
+        """The file's text, if nobody has needed its facts yet. See `on_demand`."""
+        return None
+
 
 Records = dict[str, Record]
+
+
+def whole_word(word: str) -> re.Pattern[bytes]:
+    # The search is fast only if a pattern starts with the word, hence the look back over it.
+    escaped = re.escape(word.encode())
+    return re.compile(rb"%s(?!\w)(?<!\w%s)" % (escaped, escaped))
 
 
 def pack(records: Records) -> bytes:

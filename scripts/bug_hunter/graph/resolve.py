@@ -214,10 +214,14 @@ class Resolver:
         return next(filter(None, found), None)
 
     def _module_member(self, module: Value, name: str) -> Value | None:
-        found = self._export(module.file, name)
+        child = self.layout.submodule(module.file, name)
+        if child is not None and self.layout.modules_hide_stars:
+            found = self.entry(module.file, name)
+        else:
+            found = self._export(module.file, name)
         if found and found.kind != OPAQUE:
             return found
-        if (child := self.layout.submodule(module.file, name)) is not None:
+        if child is not None:
             return Value(MODULE, child)
         if found or not self.layout.default_export:
             return found

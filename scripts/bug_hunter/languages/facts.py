@@ -32,6 +32,7 @@ NAMESPACE = "n"  # an object literal or inline module, followed by what it takes
 ALIAS = "="  # followed by what it stands for
 BASE_SEPARATOR = ";"
 UNKNOWN_BASE = "?"
+CONSTRUCTORS = ("__init__", "constructor", "<init>")
 STARS = "*"  # the name of the namespace entry that lists a file's star imports
 
 WRAPPER = "<wrapper>"  # a member of a function: the decorator whose code runs when it is called

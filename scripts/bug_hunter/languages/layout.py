@@ -15,6 +15,7 @@ class Layout(ABC):
     default_export: ClassVar[str] = ""  # the export that can stand for its whole module
     exports_stars: ClassVar[bool] = True  # star imports are visible to other modules
     imports_stars: ClassVar[bool] = True  # and to the file itself
+    modules_hide_stars: ClassVar[bool] = False  # a submodule wins over a star import's name
     subclasses_override: ClassVar[bool] = True
     overloads: ClassVar[bool] = False  # a method adds to the inherited ones of its name
     foreign_bases_add_members: ClassVar[bool] = True

@@ -32,16 +32,18 @@ def take_snapshot(store: Store, graph: Graph, earlier: Mapping[str, str] | None 
     keys = [digest(shard).hex() for shard in shards]
     with store.transaction():
         for key, shard in zip(keys, shards, strict=True):
-            if not store.holds(key):
+            if not store.holds(f"outlined:{key}"):
                 _keep_outlines(store, graph, shard)
                 store.keep(shard, key)
+                if graph.is_whole:
+                    store.keep(True, f"outlined:{key}")
         return store.keep(keys)
 
 
 def _keep_outlines(store: Store, graph: Graph, files: Iterable[str]) -> None:
     for file in filter(language_of, files):
         content = graph.file_hashes.get(file)
-        if content and not store.holds(outline_key(content)):
+        if content and graph.has_parsed(file) and not store.holds(outline_key(content)):
             keep_outline(store, content, graph.nodes_in(file))
 
 

@@ -185,7 +185,8 @@ class _Screen:
             yield (
                 f"Blast radius: {len(impact['changed']):,} changed, "
                 f"{plural(impact['dependant_count'], 'dependant')}, "
-                f"reached by {plural(impact['test_count'], 'known test')}."
+                f"reached by {plural(impact['test_count'], 'known test')}"
+                f"{' (in the code nearby)' if impact.get('is_partial') else ''}."
             )
             if (singularities := impact["singularities"]) and not self.view.proven:
                 yield f"Touches a singularity: {some_of(singularities, _MOST_NAMES)}."

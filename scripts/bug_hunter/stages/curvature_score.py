@@ -51,8 +51,10 @@ def curvature_score(
     verdict: Verdict, graph: Graph, changed: Mapping[str, Collection[int]]
 ) -> Verdict:
     """`changed` maps each path to the lines that the change touched, on its new side."""
+    graph.parse([*changed, *(item["file"] for item in all_items(verdict))])
     touched = _touched(graph, changed)
     nodes = _nodes_with_findings(verdict, graph)
+    graph.find_callers([*nodes, *touched])
     boosts = {node.id: _from_callers(graph, node) for node in nodes}
     _add_fix_commits(boosts, graph, nodes)
     singularities: list[str] = []
@@ -100,7 +102,8 @@ def _from_callers(graph: Graph, node: Node) -> list[Boost]:
     if count < _MANY_DEPENDANTS:
         return []
     amount = _CALLERS_BOOST * count / (count + _USUAL_DEPENDANTS)
-    return [Boost(amount, f"{node.name} has {count:,} dependants within two calls")]
+    counted = f"{count:,}" if graph.is_whole else f"at least {count:,}"
+    return [Boost(amount, f"{node.name} has {counted} dependants within two calls")]
 
 
 def _add_fix_commits(boosts: dict[str, list[Boost]], graph: Graph, nodes: list[Node]) -> None:
@@ -137,7 +140,7 @@ def _impact(
     dependants = [each for each in reached if reached[each] and not _is_test(graph, each)]
     cases = _test_cases(graph, reached) or _test_cases(graph, walk(changed, graph.callers, _FAR))
     tests = list(dict.fromkeys([*seen_testing, *(cases or _importing_tests(graph, touched))]))
-    return {
+    impact: Impact = {
         "changed": changed,
         "dependants": dependants[:_LISTED],
         "dependant_count": len(dependants),
@@ -145,6 +148,7 @@ def _impact(
         "test_count": len(tests),
         "singularities": singularities,
     }
+    return impact if graph.is_whole else {**impact, "is_partial": True}
 
 
 def _importing_tests(graph: Graph, touched: list[Node]) -> list[str]:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bug_hunter.core.output_folder import OutputFolder
     from bug_hunter.findings.reading import RawFindings
     from bug_hunter.graph import Graph
+    from bug_hunter.graph.records import Records
     from bug_hunter.reviewers.models.caller import OpenTask
     from bug_hunter.reviewers.models.session import Session
     from bug_hunter.reviewers.request import ReviewRequest
@@ -141,9 +142,21 @@ class Review(ExitStack):
 
     @cached_property
     def graph(self) -> "Graph | None":
-        from bug_hunter.graph import load_graph
+        from bug_hunter.graph import Graph
 
-        return load_graph(self.project) if self.project else None
+        return Graph(self.project.resolve(), self._records) if self.project else None
+
+    @cached_property
+    def _records(self) -> "Records":
+        """Models and proofs ask for callers anywhere, and take far longer than the whole graph."""
+        from bug_hunter.graph.build import load_records
+        from bug_hunter.graph.on_demand import records_for_review
+        from bug_hunter.reviewers.running import model_specs
+
+        models = self.options.models
+        uses_models = models.prove or models.prepared or model_specs(self.options.reviewers)
+        root = (self.change.root or Path.cwd()).resolve()
+        return load_records(root) if uses_models else records_for_review(root)
 
     def parsed(self, redacted: bytes) -> "Diff":
         """The structure of the redacted diff. It is the change's own if there was no secret."""
@@ -167,8 +180,15 @@ class Review(ExitStack):
         redacted = self.parsed(self.results.get("redacted") or redact_diff(diff.data))
         secrets = () if redacted is diff else secrets_in(diff, redacted)
         passes = self.results.get("passes") or [Pass(1, 0, redacted.preamble, redacted.files)]
-        trusted = self.options.trust_config
-        return ReviewRequest(self.change, self.config, passes, secrets, trusted, bool(self.project))
+        return ReviewRequest(
+            self.change,
+            self.config,
+            passes,
+            secrets,
+            self.options.trust_config,
+            is_in_project=bool(self.project),
+            records=lambda: self._records,
+        )
 
     @cached_property
     def reviewers(self) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 from bug_hunter.change.collect import change_from_diff, collect_change
 from bug_hunter.core.config import Config
+from bug_hunter.graph import on_demand
 from bug_hunter.reviewers.graph import review
 from bug_hunter.reviewers.request import ReviewRequest
 
@@ -339,6 +340,13 @@ def findings(change, **config):
     return review(ReviewRequest(change, Config(**config)))["findings"]
 
 
+def first_findings(change, monkeypatch):
+    """As in the first review of a large project."""
+    monkeypatch.setattr(on_demand, "LARGE_PROJECT_BYTES", 0)
+    records = on_demand.records_for_review(change.root)
+    return review(ReviewRequest(change, Config(), records=lambda: records))["findings"]
+
+
 def changed(repo, files, change):
     base = repo.commit(files)
     repo.write(change)
@@ -346,16 +354,19 @@ def changed(repo, files, change):
 
 
 @pytest.mark.parametrize("case", BROKEN.values(), ids=BROKEN)
-def test_a_broken_caller_is_found(repo, case):
-    files, change, *place, words = case
-    (found,) = findings(changed(repo, files, change))
+def test_a_broken_caller_is_found(repo, monkeypatch, case):
+    files, edits, *place, words = case
+    change = changed(repo, files, edits)
+    (found,) = first_findings(change, monkeypatch)
+    assert findings(change) == [found]
     assert [found["file"], found["line"], found["rule"]] == place
     assert words in found["description"]
 
 
-@pytest.mark.parametrize(("files", "change"), SOUND.values(), ids=SOUND)
-def test_a_sound_change_passes(repo, files, change):
-    assert findings(changed(repo, files, change)) == []
+@pytest.mark.parametrize(("files", "edits"), SOUND.values(), ids=SOUND)
+def test_a_sound_change_passes(repo, monkeypatch, files, edits):
+    change = changed(repo, files, edits)
+    assert first_findings(change, monkeypatch) == findings(change) == []
 
 
 def test_a_diff_that_the_checkout_does_not_have_yet(repo):

@@ -17,6 +17,7 @@ class ProjectLayout(Layout):
     manifests = ("Cargo.toml",)
     builtins = ("Result", "Option", "Box", "Vec", "String", "Default", "Future", "drop")
     open_classes = True
+    modules_hide_stars = True
     foreign_bases_add_members = False  # what a trait brings is among the unsure names
 
     def locate(self, specifier: str, origin: str) -> str | None:

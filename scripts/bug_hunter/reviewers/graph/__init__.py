@@ -1,7 +1,10 @@
 """The reviewer for what a diff cannot show: code elsewhere that the change has broken."""
 
+from functools import partial
+
 from bug_hunter.change.skipping import matches
 from bug_hunter.core.contracts import Findings, ReviewerRecord
+from bug_hunter.graph.build import load_records
 from bug_hunter.graph.parsing import collector_paused
 from bug_hunter.languages import language_of
 from bug_hunter.reviewers.graph.breakage import AGENT, RULES, findings_of
@@ -27,9 +30,10 @@ def review(request: ReviewRequest) -> Findings:
     }
     if change.root is None:
         return {"findings": [], "reviewers": [record]}
+    records = request.records or partial(load_records, change.root)
     with collector_paused():
         edits = edits_in(change)
-        breakages, given_up = search(change.root, change, edits)
+        breakages, given_up = search(change.root, change, edits, records)
         to_review = {f.path for f in change.files if language_of(f.path) and not f.skip_reason}
         sources = [edit for edit in edits if edit.path in to_review]
         given_up |= to_review - {edit.path for edit in sources if not edit.was_given_up}

@@ -11,9 +11,7 @@ from bug_hunter.graph.affected import WORD
 from bug_hunter.graph.build import MANIFEST_SUFFIXES
 from bug_hunter.graph.records import facts_of
 from bug_hunter.languages import language_of
-from bug_hunter.languages.facts import STARS, Facts, Signature
-
-_CONSTRUCTORS = ("__init__", "constructor", "<init>")
+from bug_hunter.languages.facts import CONSTRUCTORS, STARS, Facts, Signature
 
 
 @dataclass
@@ -58,7 +56,7 @@ class InterfaceChange:
             yield STARS
         for name, signatures in new.signatures.items():
             holder, _, member = name.rpartition(".")
-            was_called = name in old.signatures or (holder in old.names and member in _CONSTRUCTORS)
+            was_called = name in old.signatures or (holder in old.names and member in CONSTRUCTORS)
             if was_called and shapes(signatures) != shapes(old.signatures.get(name, [])):
                 yield name
 

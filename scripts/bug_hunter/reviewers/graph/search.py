@@ -5,7 +5,7 @@ with a suspect among them is parsed again, for the lines and the arguments.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from bug_hunter.change.model import Change
 from bug_hunter.core import json_text
 from bug_hunter.graph.affected import MAX_NAMES, WORD, with_dependent_names, words_for
-from bug_hunter.graph.records import Record, facts_of
+from bug_hunter.graph.on_demand import adopt, may_mention, parse_together
+from bug_hunter.graph.records import Record, Records, facts_of
 from bug_hunter.graph.resolve import LimitError
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import ALIAS, CALL, IMPORT, STEP, Facts, Site
@@ -31,13 +32,17 @@ class Search(NamedTuple):
     given_up: set[str]  # the files that may hold more
 
 
-def search(root: Path, change: Change, edits: list[InterfaceChange]) -> Search:
+def search(
+    root: Path, change: Change, edits: list[InterfaceChange], records: Callable[[], Records]
+) -> Search:
     found = Search([], set())
     risky = (edit for edit in edits if edit.leaves_old_path or any(edit.names_at_risk()))
     families = {known.family for edit in risky if (known := language_of(edit.old_path or ""))}
     if not families:
         return found
-    checkout = load_checkout(root, staged=change.staged, commit=change.commit)
+    checkout = load_checkout(root, records(), staged=change.staged, commit=change.commit)
+    for edit in edits:
+        adopt(checkout.records.get(edit.path), edit.new_text or b"", edit.new)
     for family in sorted(families):
         versions = Versions(checkout, family, edits)
         before, after = versions.before.resolver, versions.after.resolver
@@ -57,7 +62,10 @@ def _candidates(versions: Versions) -> Iterator[tuple[str, list[str]]]:
     """Each file's references that mention something at risk."""
     words = _words_at_risk(versions)
     needles = [word.encode() for word in words or ()]
-    for file, record in versions.after.files.items():
+    files = versions.after.files
+    if words is None:
+        parse_together(files)
+    for file, record in (files if words is None else may_mention(files, words)).items():
         if words is None or versions.old_path(file) != file:
             yield file, _references(record)
         elif any(needle in record.uses for needle in needles):
@@ -73,7 +81,9 @@ def _words_at_risk(versions: Versions) -> set[str] | None:
             at_risk.update(words_for(versions.layout, name, edit.old.names))
             if len(at_risk) > MAX_NAMES:
                 return None
-    words = with_dependent_names(versions.layout, versions.before.files, at_risk)
+    words = with_dependent_names(
+        versions.layout, versions.before.files, at_risk, narrow=may_mention
+    )
     return None if words is None else words.union(*(edit.module_words() for edit in edits))
 
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from bug_hunter.core import git, json_text
-from bug_hunter.graph.build import in_family, load_records, resolver_for
+from bug_hunter.core import git
+from bug_hunter.graph.affected import WORD
+from bug_hunter.graph.build import in_family, resolver_for
 from bug_hunter.graph.link import Subclasses, descendants, parents_in, subclasses_of
-from bug_hunter.graph.records import Records, facts_of, record_of
+from bug_hunter.graph.on_demand import may_mention, parse_together
+from bug_hunter.graph.records import Records, facts_of, record_of, whole_word
 from bug_hunter.graph.resolve import Value
 from bug_hunter.languages import language_of
 from bug_hunter.languages.facts import ALIAS, CLASS, IMPORT, Facts, Signature, digest
@@ -27,12 +29,13 @@ class Checkout(NamedTuple):
     texts: dict[str, bytes]  # where they differ from the files on disk
 
 
-def load_checkout(root: Path, *, staged: bool, commit: str | None = None) -> Checkout:
+def load_checkout(
+    root: Path, records: Records, *, staged: bool, commit: str | None = None
+) -> Checkout:
     """With `staged`, as it will be committed: a caller that is fixed but not staged is broken.
 
     With `commit`, as that has it, whatever is checked out.
     """
-    records = load_records(root)
     if not staged:
         return Checkout(root, records, {})
     if commit:
@@ -60,6 +63,7 @@ class Version:
         self.files = {path: self.records[path] for path in in_family(self.records, family)}
         self._texts = unchanged.texts | {path: text for path, (text, _) in overlay.items()}
         self.resolver = resolver_for(self.root, family, self.records, self._texts)
+        self._subclasses = cache(self._find_subclasses)
         self.unparsed_but_needed: set[str] = set()  # they seem to lack a name that is in use
 
     def text(self, path: str) -> bytes:
@@ -89,17 +93,35 @@ class Version:
 
     def in_subclasses(self, holder: Value, name: str) -> Iterator[Value]:
         """What a name means in each subclass of a class."""
-        below = descendants(self._subclasses, Value(CLASS, holder.file, holder.name))
+        ancestor = Value(CLASS, holder.file, holder.name)
+        below = descendants(self._subclasses(ancestor), ancestor)
         return filter(None, (self.resolver.step(each, name) for each in below if self.has(each)))
 
-    @cached_property
-    def _subclasses(self) -> Subclasses:
-        return subclasses_of((path, self._parents_in(path)) for path in self.files)
+    def _find_subclasses(self, ancestor: Value) -> Subclasses:
+        files = self._files_below(ancestor)
+        parse_together(files)
+        return subclasses_of((path, parents_in(self.resolver, path)) for path in files)
 
-    def _parents_in(self, path: str) -> dict[str, list[str]]:
-        if path in self._texts:
-            return parents_in(self.resolver, path)
-        return dict(json_text.loads(self.files[path].parents))
+    def _files_below(self, ancestor: Value) -> Records:
+        """The files that name a class, or an alias or a subclass of it."""
+        layout, files, seen = self.resolver.layout, Records(), set[str]()
+        names = [ancestor.name]
+        while (
+            words := {n.removeprefix(layout.export_prefix).rpartition(".")[2] for n in names} - seen
+        ):
+            if layout.default_export in words:  # which is imported under any name
+                return self.files
+            seen, names = seen | words, []
+            patterns = [whole_word(word) for word in words]
+            for path, record in may_mention(self.files, words).items():
+                if any(pattern.search(record.names) for pattern in patterns):
+                    files[path] = record
+                    names += (
+                        name
+                        for name, entry in self.resolver.names_of(path).items()
+                        if entry[0] in (CLASS, ALIAS) and words & {*WORD.findall(entry, 1)}
+                    )
+        return files
 
 
 class Versions:
