@@ -2,7 +2,7 @@
 #   BUG_HUNTER_SOURCE  what pip installs, such as git+https://YOUR-HOST/YOUR-GROUP/bug-hunter.git
 #   GITLAB_TOKEN       a Developer's token with the scope `api`; masked, not protected
 #   BUG_HUNTER_ARGS    optional: more arguments for `bug-hunter review`, split at spaces
-# references/PULL_REQUESTS.md says where to get a token, and how to add a model and proofs.
+# references/CI.md says where to get a token, and how to add a model and proofs.
 .bug-hunter:
   image: python:3.13
   # Every project has this stage, and GitLab makes no pipeline of it alone. Such a pipeline

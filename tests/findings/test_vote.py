@@ -1,4 +1,4 @@
-"""The eight properties of the vote, numbered as in references/VOTING.md."""
+"""The eight properties of the vote, numbered as in references/CONTRACTS.md."""
 
 from pathlib import Path
 from unittest.mock import patch

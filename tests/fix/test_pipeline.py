@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import select
 import signal
 import subprocess
@@ -326,14 +325,11 @@ def test_after_a_kill_the_batch_id_alone_resumes_at_the_unfinished_step(project,
 
 
 @slow
-def test_the_manuals_agent_and_its_commands_work_as_written(project, tmp_path):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "references/FIX.md").read_text(), re.S)[1]
-    (tmp_path / "agent.sh").write_text(script)
+def test_the_manuals_agent_and_its_commands_work_as_written(project):
+    agent = ROOT / "references/examples/invoices_agent.sh"
     while waiting := json.loads(cli("fix", "INV-1", "--next", cwd=project.path).stdout)["next"]:
         env = {"BUG_HUNTER_TASK": waiting["step"], "PATH": "/usr/bin:/bin"}
-        said = subprocess.check_output(
-            ["sh", tmp_path / "agent.sh"], cwd=waiting["worktree"], env=env, text=True
-        )
+        said = subprocess.check_output([agent], cwd=waiting["worktree"], env=env, text=True)
         done = cli("fix", "INV-1", "--submit", waiting["step"], cwd=project.path, stdin=said)
         assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["status"] == "fixed"

@@ -1,4 +1,4 @@
-"""Model back ends, for review, debate and fixing alike. See references/BACKENDS.md.
+"""Model back ends, for review, debate and fixing alike. See references/MODELS.md.
 
 budget = Budget(tokens=500_000)
 backend = open_backend("claude", settings, budget)

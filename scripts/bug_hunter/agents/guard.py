@@ -39,7 +39,7 @@ class GuardedBackend:
         if budget.dollars is not None and adapter.cost(0, 0) is None:
             raise InputError(
                 f"a money cap is set, but the price of {adapter.name} is not known",
-                remedy="Give the back end a `price` (references/BACKENDS.md), or cap tokens.",
+                remedy="Give the back end a `price` (references/MODELS.md), or cap tokens.",
             )
         self._adapter, self.budget = adapter, budget
         self.name, self.identity, self.enforces = adapter.name, adapter.identity, adapter.enforces

@@ -1,7 +1,7 @@
 """Finds files that git stores encrypted but the checkout holds decrypted, to keep them private.
 
 A git filter counts as encrypting by what it makes git store, never by its name.
-See references/REDACTION.md.
+A copy of such a file at a path with no filter is an ordinary file, and is only redacted.
 """
 
 import os

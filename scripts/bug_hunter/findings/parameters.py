@@ -1,4 +1,4 @@
-"""The constants of merging and voting. references/VOTING.md gives the formulas that use them."""
+"""The constants of merging and voting."""
 
 # Fitted to labelled reviews. benchmarks/fusion_fit.py searches these and scores each choice.
 

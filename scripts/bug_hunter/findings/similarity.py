@@ -1,4 +1,8 @@
-"""Measuring how alike two descriptions are."""
+"""Measuring how alike two descriptions are.
+
+It compares words. Paraphrases with no term in common stay apart, and two short findings on one line
+that share most of their words can be taken for one.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,13 @@
-"""The score of a bucket, and the reasons for it. references/VOTING.md gives the formula."""
+"""The score of a bucket, and the reasons for it. references/CONTRACTS.md lists what it promises.
+
+    belief   a finding's confidence, less without a fix, moved by its reviewer's weight
+    support  1 - (1 - b1)(1 - b2/2)(1 - b3/3)..., over each reviewer's best belief, strongest first
+    for      the sum of each belief times its reviewer's voice
+    against  SILENCE_COST * n ** SILENCE_EXPONENT, for n silent reviewers
+    score    support * for / (for + against)
+
+Each further reviewer counts for less, speaking or silent, because reviewers share blind spots.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

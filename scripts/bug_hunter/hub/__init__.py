@@ -1,1 +1,1 @@
-"""The server that pools a team's experience, and its client. See references/SHARING.md."""
+"""The server that pools a team's experience, and its client. See references/SCAN.md."""

@@ -2,7 +2,15 @@
 
 `prefilter` picks out suspect lines; `tokens`, `assignments`, `idioms`, `generated_values` and
 `key_material` each recognise one family of secrets in them; `scanner` joins the two steps.
-`scrub` applies this to JSON data and to known values. See references/REDACTION.md.
+`scrub` applies this to JSON data and to known values.
+
+Only the secret changes, because mangled code makes reviewers invent bugs: references, placeholders,
+hashes, ids and public keys stay. So a password with no telling word near it is missed unless it is
+long and random, and so is a secret in an archive. Random test data is masked, since nothing tells
+it from a token. All secrets get one mask, so a reviewer cannot see whether two were equal.
+
+For a new kind, add a line to benchmarks/redaction_cases.txt and a row to the table that fits, and
+compare benchmarks/redaction_changes.py on real projects before and after.
 """
 
 from bisect import bisect_right

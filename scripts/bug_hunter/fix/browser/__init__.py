@@ -1,4 +1,4 @@
-"""Running scenarios against a worktree's dev server. See references/FIX_SETUP.md."""
+"""Running scenarios against a worktree's dev server. See references/FIX.md."""
 
 import shutil
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What `fix` knows about a project, from its config or by detection: references/FIX_SETUP.md."""
+"""What `fix` knows about a project, from its config or by detection: references/FIX.md."""
 
 from bug_hunter.fix.config.loading import load_fix_config, select_config
 from bug_hunter.fix.config.model import (

@@ -80,7 +80,7 @@ def build_fix_config(root: Path, file: ConfigFile) -> FixConfig:
     problems = schemas.problems(values, "config_fix") if values else []
     if problems := [*problems, *_path_problems(root, values, workspaces)]:
         raise InputError(
-            f"{path} has mistakes:", problems=problems, remedy="See references/FIX_SETUP.md."
+            f"{path} has mistakes:", problems=problems, remedy="See references/FIX.md."
         )
     return replace(
         _with_detected(root, values, workspaces),

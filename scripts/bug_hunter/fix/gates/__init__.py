@@ -1,4 +1,9 @@
-"""Each step's gate. It runs tests and reads the diff, and never trusts the agent's word."""
+"""Each step's gate. It runs tests and reads the diff, and never trusts the agent's word.
+
+They stop an agent's shortcuts, and are no sandbox: an unconfined program could read the key that
+signs the progress. An old test that is weakened without losing an assertion is not noticed, but it
+hides nothing about this fix, since its old form is run too.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Issues from files, Jira, Google Sheets and GitHub. See references/FIX_SETUP.md."""
+"""Issues from files, Jira, Google Sheets and GitHub. See references/FIX.md."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -122,7 +122,7 @@ def _token(target: Target) -> str:
 def _connect(target: Target, *, dry_run: bool) -> Forge:
     if not (token := _token(target)):
         variable = target.kind.token_variables[0]
-        raise InputError(f"{variable} is not set", remedy="See references/PULL_REQUESTS.md.")
+        raise InputError(f"{variable} is not set", remedy="See references/CI.md.")
     return target.kind(target, token, dry_run=dry_run)
 
 

@@ -1,4 +1,9 @@
-"""The reviewer for what a diff cannot show: code elsewhere that the change has broken."""
+"""The reviewer for what a diff cannot show: code elsewhere that the change has broken.
+
+It speaks only if a reference led somewhere before the change, and certainly does not after it. So
+it is silent if a star import, `__getattr__`, a macro, a decorator or a library's base class could
+still provide what is used, or if the use expects to fail. Types and fields are not checked.
+"""
 
 from functools import partial
 
