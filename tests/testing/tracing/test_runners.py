@@ -111,6 +111,15 @@ def test_plain_javascript_is_traced_under_nodes_own_runner(repo):
     assert first_suspect(run, repo)[0] == "prices.mjs::discount"
 
 
+def test_a_failure_alone_in_its_file_is_compared_with_another_file(repo):
+    installed("node")
+    head = f'{JAVASCRIPT["node"][1]}\nimport {{ half }} from "./half.mjs";\n'
+    repo.write({"half.mjs": "export const half = (n) => n.valueOf() / 2;\n"})
+    repo.write({"none.test.mjs": head + 'it("none", () => { half(null); });\n'})
+    repo.write({"two.test.mjs": head + 'it("two", () => { half(2); });\n'})
+    assert record(repo.path, ["node", "--test"]).traces.passing == 1
+
+
 def test_a_title_with_control_characters_is_traced(repo):
     packages = Path(installed("vitest")).parent.parent
     head = f'{JAVASCRIPT["vitest"][1]}\nimport assert from "node:assert";\n'

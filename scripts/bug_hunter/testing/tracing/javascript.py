@@ -51,7 +51,8 @@ def _chosen(results: Sequence[TestResult]) -> list[TestResult]:
     for file in dict.fromkeys(test.file for test in passing):
         more = files | {file}
         shares = (len(more) / len(sizes), sum(sizes[each] for each in more) / len(results))
-        if max(shares) <= SHARE_OF_SUITE:
+        # With no passing test to compare with, the traces would say little.
+        if max(shares) <= SHARE_OF_SUITE or not any(test.file in files for test in passing):
             files = more
     limit = min(MOST_PASSING, max(LEAST_PASSING, int(SHARE_OF_TESTS * len(results))))
     return failing and [*failing, *[test for test in passing if test.file in files][:limit]]
