@@ -6,6 +6,9 @@ with the tests of that fix. NAME.json stands beside it:
     {"set": "go", "project": "chi", "command": ["go", "test", "./..."],
      "answer": "mux.go::Mux.routeHTTP", "excluded": ["the ids of tests that fail after the fix"]}
 
+localize_cases.json lists real fixes in this form, each with its GitHub repository and its commit.
+references/RECORDING.md says how they were chosen.
+
 Each case is recorded once, into NAME.pickle. It is ranked with its traces, and without them as
 from a JUnit report. The model is a softmax over the suspects, so it gives their confidence too.
 The last lines are for diagnosis/parameters.py.
@@ -36,7 +39,7 @@ from bug_hunter.graph import Graph, load_graph
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import TestRun
 
-RIDGE = 0.3
+RIDGE = 0.1
 NEWTON_STEPS = 8
 BIN_EDGES = (0.05, 0.2, 0.4, LIKELY, 0.8)
 LISTED = 10

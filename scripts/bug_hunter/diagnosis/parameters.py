@@ -8,25 +8,23 @@ from bug_hunter.memory.events import DAY
 
 # FITTED on real faults. The weights are log odds, for each of `Signals` and of `GuessSignals`.
 TRACED_WEIGHTS = {
-    "spectrum": 1.5,
-    "entry": 1.0,
+    "spectrum": 1.2,
+    "entry": 1.2,
     "unusual": 0.7,
-    "trivial": -1.7,
-    "cover": 4.1,
-    "words": 2.0,
-    "omission": 4.6,
-    "raised": 0.9,
-    "callers": -0.4,
-    "repeats": -0.1,
-    "depth": 0.4,
+    "trivial": -0.9,
+    "branches": 0.3,
+    "cover": 7.1,
+    "words": 2.3,
+    "omission": 6.0,
+    "callers": -0.6,
 }
 GUESS_WEIGHTS = {
     "pressure": 0.6,
-    "relief": 0.6,
-    "words": 4.3,
-    "raised": 0.5,
-    "size": 0.6,
-    "callers": -0.6,
+    "relief": 0.9,
+    "words": 4.8,
+    "raised": -1.5,
+    "size": 0.7,
+    "callers": -0.3,
 }
 GUESS_REACH = 0.65  # how often the cause is among the suspects at all, without a trace
 

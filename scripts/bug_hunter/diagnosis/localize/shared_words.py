@@ -17,6 +17,7 @@ _COMPOUND = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z][a-z]+(?:[A-Z][a-z]+)+")
 _ENDING = re.compile(r"(?<=...)(ing|ions?|ed|ers?|es|e|s)$")
 _DOCSTRING = re.compile(r'("""|\'\'\').*?\1', re.DOTALL)
 _CODE_LINE = re.compile(r"^[ \t]*(?!#|//|/?\*)\S.+\S", re.MULTILINE)  # not a comment or a brace
+_BRANCH = re.compile(r"\b(?:if|elif|for|while|case|except|catch|and|or)\b|&&|\|\||\?")
 _STOP_WORDS = {
     *(word.lower() for word in keyword.kwlist),
     *("an", "assertion", "cls", "error", "it", "of", "py", "pytest", "self", "src"),
@@ -60,6 +61,10 @@ class SourceTexts:
         """Whether it has at most a signature and one more line of code."""
         return len(_CODE_LINE.findall(_DOCSTRING.sub("", self.of(node)))) <= 2
 
+    def branches(self, node: Node) -> int:
+        """About how many conditions and loops it has."""
+        return len(_BRANCH.findall(_DOCSTRING.sub("", self.of(node))))
+
     def of_test(self, result: TestResult) -> str:
         node = node_of_test(result, self._graph)
         return self.of(node) if node and node.kind != "file" else ""
@@ -100,10 +105,11 @@ def shared_words(
 ) -> dict[str, float]:
     """0 to 1 for each node. Its name is compared with the tests' names, its body with all text."""
     titles = [words_of(failure.id.partition("[")[0]) for failure in failures]
+    with_parameters = [words_of(failure.id) for failure in failures]
     sources = [words_of(texts.of_test(failure)) for failure in failures]
     messages = [words_of(failure.message) for failure in failures]
     by_name = _similarities(titles, {node.id: words_of(node.id) for node in nodes})
     bodies = {node.id: texts.words(node) for node in nodes}
-    by_title = _similarities(titles, bodies)
-    by_text = _similarities(titles + sources + messages, bodies)
+    by_title = _similarities(with_parameters, bodies)
+    by_text = _similarities(with_parameters + sources + messages, bodies)
     return {key: (by_name[key] + by_title[key] + by_text[key]) / 3 for key in bodies}

@@ -21,14 +21,14 @@ _RETURN = re.compile(r"\breturn\b")
 
 
 class Signals(NamedTuple):
-    spectrum: float  # log of Ochiai's measure, for its best step, its best late fact and its entry
-    entry: float  # log of Ochiai's measure for its entry alone
+    spectrum: float  # log of Ochiai's measure, for its best step and its best late fact
+    entry: float  # log of Ochiai's measure for its entry
     unusual: float  # log of how many of its steps are clearly more suspect than its entry
     trivial: float  # it has one line of code, which leaves little to get wrong
+    branches: float  # log of its conditions and loops, each of which may miss a case
     cover: float  # the share of failing tests that ran it, with a bonus if all did
     words: float  # log of the uncommon words that it shares with the failing tests
     omission: float  # it ignores an argument that they pass, or should set a missing attribute
-    raised: float  # the share of the errors that were raised in it, other than missing attributes
     supplies: float  # it returned the kind of value that caused an error elsewhere
     callers: float  # log of its callers: a fault in much used code would have shown before
     repeats: float  # log of its calls in one test: busy helpers meet rare inputs by chance
@@ -105,20 +105,17 @@ def _measure(group: FailureGroup, candidate: Candidate, words: float) -> Signals
     traced, functions, count = candidate.traced, candidate.functions, len(group.traced)
     late = sum(_best_score(candidate, trace.late) for trace in traced) / count
     entry = _entry_score(group, candidate)
-    mean_ochiai = (_step_score(group, candidate) + late + entry) / 3
+    mean_ochiai = (_step_score(group, candidate) + late) / 2
     steps = (score for n, score in candidate.facts.items() if group.spectrum.facts[n].is_step)
-    ends = (
-        f.frames[-1] for f in group.failures if f.frames and not _NO_ATTRIBUTE.search(f.message)
-    )
     return Signals(
         spectrum=math.log(parameters.SPECTRUM_FLOOR + mean_ochiai),
         entry=math.log(parameters.SPECTRUM_FLOOR + entry),
         unusual=math.log1p(sum(score > parameters.UNUSUAL_STEP * entry for score in steps)),
         trivial=group.texts.is_one_liner(candidate.node),
+        branches=math.log1p(group.texts.branches(candidate.node)),
         cover=(len(traced) / count + (len(traced) == count)) / 2,
         words=math.log(parameters.WORDS_FLOOR + words),
         omission=group.omission(candidate)[0],
-        raised=sum(map(candidate.contains, ends)) / count,
         supplies=group.supplied(candidate),
         callers=math.log1p(len(group.spectrum.graph.callers(candidate.node.id))),
         repeats=math.log1p(min(max(t.calls.get(f, 1) for f in functions) for t in traced)),
