@@ -105,6 +105,11 @@ def test_analyze_refuses(problems, move, reason):
     assert reason in problems("analyze", move)
 
 
+def test_manifests_and_lock_files_do_not_widen_a_plan(problems):
+    files = [MONEY, "a.py", "b.py", "pyproject.toml", "uv.lock"]
+    assert problems("analyze", blaming(MONEY, 2, files=files)) == ""
+
+
 def test_a_tactical_fix_need_not_name_the_only_caller(problems):
     assert problems("analyze", blaming(NAMES, 2, strategy="TACTICAL", files=[])) == ""
 

@@ -5,6 +5,7 @@ A DIRECT fix changes the cause, in a few files that are not shared. A TACTICAL o
 
 import re
 from collections.abc import Iterator, Sequence
+from posixpath import basename
 
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.gates.doubts import symbols_in
@@ -16,6 +17,16 @@ from bug_hunter.languages.test_code import is_test
 from bug_hunter.testing.split import FileEdit
 
 LEAST_CONFIDENCE = 0.5  # that the agent needs in its reproduction to go on
+FAMILY_OF_MANIFEST = {
+    name: family
+    for family, names in {
+        "python": "pyproject.toml setup.cfg requirements.txt uv.lock poetry.lock",
+        "javascript": "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock",
+        "go": "go.mod go.sum",
+        "rust": "Cargo.toml Cargo.lock",
+    }.items()
+    for name in names.split()
+}
 _LISTED = 20
 _PROSE = re.compile(
     r"\.(?:mdx?|rst|adoc)$|(?:^|/)(?:CHANGE(?:S|LOG)|NEWS|HISTORY|AUTHORS|README)(?:\.txt)?$"
@@ -72,7 +83,8 @@ def unsound_plan(analysis: Json, graph: Graph, config: FixConfig) -> Iterator[st
 
 
 def too_wide(analysis: Json, most: int | None) -> Iterator[str]:
-    code = [path for path in analysis["files"] if not is_prose(path)]
+    """Manifests and lock files do not count, or one new dependency would take up two places."""
+    code = [p for p in analysis["files"] if not (is_prose(p) or basename(p) in FAMILY_OF_MANIFEST)]
     if analysis["strategy"] == "DIRECT" and most is not None and len(code) > most:
         yield f"a DIRECT fix changes at most {most} files, and this plan has {', '.join(code)}"
 

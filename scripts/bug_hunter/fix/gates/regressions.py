@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from bug_hunter.core import git
 from bug_hunter.fix import commits
 from bug_hunter.fix.job import Baseline, Job
-from bug_hunter.fix.strategy import is_prose
+from bug_hunter.fix.strategy import FAMILY_OF_MANIFEST, is_prose
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
@@ -21,16 +21,6 @@ _SLOWDOWN_OF_A_HANG = 20
 _MOST_NEAR_FILES = 8
 _MOST_FLAKES = 20  # more tests than this do not fail twice by chance
 _RUNS_FOR_A_FLAKE = 5
-_FAMILY_OF_MANIFEST = {
-    name: family
-    for family, names in {
-        "python": "pyproject.toml setup.cfg requirements.txt uv.lock poetry.lock",
-        "javascript": "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock",
-        "go": "go.mod go.sum",
-        "rust": "Cargo.toml Cargo.lock",
-    }.items()
-    for name in names.split()
-}
 
 
 def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
@@ -54,7 +44,7 @@ def _users_of(job: Job, path: str, files: Sequence[str]) -> set[str]:
     Data matters to the code of the nearest folder that has any, and to code that names it.
     """
     file = PurePosixPath(path)
-    if family := family_of(path) or _FAMILY_OF_MANIFEST.get(file.name):
+    if family := family_of(path) or FAMILY_OF_MANIFEST.get(file.name):
         return {family}
     for folder in file.parents[:-1]:
         if near := {family_of(each) for each in files if each.startswith(f"{folder}/")} - {""}:
