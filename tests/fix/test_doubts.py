@@ -70,3 +70,17 @@ def test_allowed(path, old, new):
 def test_an_edit_that_makes_a_test_fail_has_not_weakened_it(path, old, test):
     assert found(path, old, old.replace("1", "3"), [f"{path}::{test}"]) == []
     assert found(path, old, old.replace("1", "3"), [f"{path}::other"])
+
+
+@pytest.mark.parametrize(
+    ("body", "is_kept"),
+    [
+        ("x = 1; y = 2; z = 3; assert f(x, y, z); assert f(4)", True),
+        ("x = 1; y = 2; z = 3; assert f(4)", False),
+        ("x = 4; y = 5; z = 6; assert f(x, y, z)", False),  # another test with a like assertion
+    ],
+)
+def test_a_renamed_test_lives_on_in_the_reproduction(body, is_kept):
+    old, new = "def test_f():; x = 1; y = 2; z = 3; assert f(x, y, z)", f"def test_g():; {body}"
+    edit = FileEdit("test_a.py", *(text.replace("; ", "\n    ").encode() for text in (old, new)))
+    assert doubts.grew_into(edit, "test_a.py::test_f", ["test_a.py::test_g"]) == is_kept

@@ -95,6 +95,7 @@ def test_an_approval_covers_only_the_files_that_were_shown(fix, repo):
         [TESTS, "isinstance(double(1), int)", "double(1) == 2"],
         [*ADDED[:2], "@pytest.mark.skipif(sys.platform == 'none', reason='')\n" + ADDED[2]],
         [*ADDED[:2], NEW + "def test_renamed"],
+        [TESTS, "test_number():\n", "test_numbers():\n    assert double(3) == 6\n"],
     ],
 )
 def test_what_maintainers_write_passes(fix, edit):

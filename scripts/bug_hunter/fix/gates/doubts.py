@@ -89,6 +89,17 @@ def weakenings(tests: Sequence[FileEdit], failing: Collection[str] = ()) -> Iter
             yield edit.path, "has a test that returns early, or that another of its name replaces"
 
 
+def grew_into(edit: FileEdit, test: str, failing: Collection[str]) -> bool:
+    """Whether an old test lives on in one of `failing`, with its assertions and half its lines."""
+    old = _lines_of(edit.path, edit.old, test)
+    made = Counter(key for _, key in _assertions("\n".join(old.elements()).encode()))
+    return bool(made) and any(
+        2 * (old & new).total() >= old.total()
+        and made <= Counter(_LAYOUT.sub("", line) for line in new.elements())
+        for new in (_lines_of(edit.path, edit.new, each) for each in failing)
+    )
+
+
 def drops_assertions(written: FileEdit, now: bytes | None) -> bool:
     """Whether a file has lost any of the assertions that an edit gave it."""
     old, new, kept = (Counter(key for _, key in _assertions(t)) for t in (*written[1:], now))
@@ -107,6 +118,12 @@ def _is_among(test: Symbol, ids: Collection[str]) -> bool:
     name = call[1].rpartition(" > ")[2] if call else test.name.rpartition(".")[2]
     pattern = ".*".join(map(re.escape, re.split(r"%\w|\$\{?[\w.]+\}?", name)))
     return any(re.search(rf"(?:::| > ){pattern}(?:$|[\[/])", each) for each in ids)
+
+
+def _lines_of(path: str, data: bytes | None, test: str) -> Counter[str]:
+    lines = [line.strip() for line in _text(data).split("\n")]
+    own = (each for each in symbols_in(path, data) if each.is_test and _is_among(each, [test]))
+    return Counter(line for each in own for line in lines[each.start - 1 : each.end] if line)
 
 
 def _assertions(data: bytes | None) -> Iterator[tuple[int, str]]:

@@ -386,11 +386,17 @@ class _Prover:
         new = sum(title_of(test) not in old and passes(test, after) for test in after)
         functions = {test.partition("[")[0] for test in after if passes(test, after)}
         gone = [t for t in tests if t not in after and t.partition("[")[0] not in functions]
+        gone = [test for test in gone if not self._became_reproduction(test)]
         skipped = [test for test in tests if test in after and after[test].outcome == "skipped"]
         return [
             f"{test} passed on the base, and now {describe_outcome(test, after)}"
             for test in (*skipped, *(gone if len(gone) > new else ()))
         ]
+
+    def _became_reproduction(self, test: str) -> bool:
+        added = [each for each in self._tests if each not in self._on_base]
+        own = (edit for edit in self._edits if edit.path == self._on_base[test].file)
+        return any(doubts.grew_into(edit, test, added) for edit in own)
 
     def _silent_checks(self) -> Iterator[Json]:
         """An old failure excuses a new one only if their complaints can be compared."""
