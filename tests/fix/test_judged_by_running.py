@@ -155,6 +155,19 @@ def test_a_test_that_is_flaky_on_the_base_is_not_blamed(fix, tmp_path, condition
 
 
 @slow
+@pytest.mark.parametrize(("check", "status"), [("now", "fixed"), ("double(0)", "checkpoint")])
+def test_a_case_that_is_named_after_the_time(fix, check, status):
+    timed = f"""
+@pytest.mark.parametrize("now", [__import__("time").time_ns()])
+def test_time(now):
+    assert {check}
+"""
+    row = fix({"write": {"test_new.py": "from a import double\n" + NEW}}, [{"edit": [FIX]}, {}],
+              {TESTS: OLD + timed})  # fmt: skip
+    assert (row["status"], row["approval"]) == (status, None), fix.said
+
+
+@slow
 def test_a_file_that_never_loaded_is_named_as_that(fix):
     row = fix({"write": {TESTS: "import gone\n" + OLD + NEW}}, {}, {TESTS: "import gone\n" + OLD})
     assert "test_a.py cannot be loaded" in row["reasons"][0]

@@ -1,6 +1,7 @@
 """Finding tests that a fix broke. The base's own tests are run, so editing one gains nothing."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -124,6 +125,17 @@ def flaky_on_base(job: Job, tests: Collection[str], results: Results) -> set[str
             again = job.suites.run_tests(base, names.values())
             seen.update((test, each.outcome) for test, each in again.items())
     return {test for test in names if {(test, "passed"), (test, "failed")} <= seen}
+
+
+def with_varying_ids(before: Results, after: Results) -> set[str]:
+    """Cases whose ids differ between two runs of the same tests, as when a parameter is the time.
+
+    They count only if as many cases of their function pass under new ids.
+    """
+    gone = [test for test in before if test not in after and "[" in test]
+    new = (test for test in after if test not in before and passes(test, after))
+    lost = Counter(t.partition("[")[0] for t in gone) - Counter(t.partition("[")[0] for t in new)
+    return {test for test in gone if test.partition("[")[0] not in lost}
 
 
 def describe_outcome(

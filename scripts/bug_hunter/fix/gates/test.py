@@ -274,7 +274,8 @@ class _Prover:
         after = regressions.rerun(job, commit, suite, files, expected)
         self._with_old_tests |= after
         flakes = self._flaky_on_base(expected, after)
-        expected = [test for test in expected if test not in flakes]
+        excused = flakes | regressions.with_varying_ids(self._on_base, after)
+        expected = [test for test in expected if test not in excused]
         theirs = self._reproduction["reproduction_files"] if job.case.is_given_test else ()
         broken = {
             test: f"{test} passed on the base, and now {describe_outcome(test, after)}"
