@@ -359,6 +359,8 @@ class _Prover:
             again = self._job.suites.run_files(self._job.trial.at(commit), sorted(files))
         except SuiteError:
             return failed
+        # Or a later proof would find the first failure, and try its luck once more.
+        results |= {test: again[test] for test in again if test in failed and passes(test, again)}
         failed = [test for test in failed if not passes(test, again)]
         flakes = self._flaky_on_base([test for test in failed if test in self._on_base], again)
         return [test for test in failed if test not in flakes]
