@@ -32,7 +32,8 @@ from bug_hunter.testing.split import Split, Splitter
 _NOT_REPLAYABLE = "not replayable"
 # A second attempt finds its patch applied, and gives the same answer.
 _AGENT = """cat >/dev/null; step=$(dirname "$0")/$BUG_HUNTER_TASK
-git apply "$step.patch" 2>/dev/null; cat "$step.json" 2>/dev/null || echo '{}'
+git apply --reverse --check "$step.patch" 2>/dev/null || git apply "$step.patch" 2>/dev/null
+cat "$step.json" 2>/dev/null || echo '{}'
 """
 
 

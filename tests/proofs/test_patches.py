@@ -152,3 +152,14 @@ def test_a_patch_may_put_back_a_test_that_the_change_bent(repo, model, is_restor
     fix = only_item(verdict)["proof"]["fix"]
     assert (status, fix["status"]) == ((0, "tested") if is_restored else (4, "failed"))
     assert ("puts back checks" in fix["reason"]) == is_restored
+
+
+def test_the_program_that_a_script_runs_is_not_taken_for_a_test(repo, model):
+    break_total(repo)
+    files = {
+        "tests/check.sh": "PYTHONPATH=. python3 -S tests/test_driver.py 3\n",
+        "tests/test_driver.py": "import sys, cart\nassert cart.total([1, 2]) == int(sys.argv[1])\n",
+        "cart.py": TOTAL,
+    }
+    status, verdict = prove(repo, model(answer(files), **PASSES), flag="--fix")
+    assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")

@@ -56,7 +56,8 @@ def gate(job: Job, answer: Json) -> GateResult:
     edits = job.split(job.case.base, commit)
     edited = [edit.path for edit in edits.tests]
     named = [_relative(job, test) for test in answer.get("tests", [])]
-    files = _files_to_run(job, commit, named, edited)
+    # A proof names its tests. Its other files are helpers, such as a program that a script runs.
+    files = _files_to_run(job, commit, named, () if job.case.is_given_test else edited)
     evidence: Json = {
         "reproduce_confidence": answer["reproduce_confidence"],
         "evidence": job.project.clean(answer["evidence"]),
