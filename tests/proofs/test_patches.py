@@ -154,10 +154,10 @@ def test_a_patch_may_put_back_a_test_that_the_change_bent(repo, model, is_restor
     assert ("puts back checks" in fix["reason"]) == is_restored
 
 
-def test_the_program_that_a_script_runs_is_not_taken_for_a_test(repo, model):
+def test_a_proof_is_patched_whatever_its_files_are_named(repo, model):
     break_total(repo)
     files = {
-        "tests/check.sh": "PYTHONPATH=. python3 -S tests/test_driver.py 3\n",
+        "check.sh": "PYTHONPATH=. python3 -S tests/test_driver.py 3\n",
         "tests/test_driver.py": "import sys, cart\nassert cart.total([1, 2]) == int(sys.argv[1])\n",
         "cart.py": TOTAL,
     }

@@ -18,6 +18,7 @@ from bug_hunter.fix import commits, worktrees
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.harness import load_rules
 from bug_hunter.fix.state import Case, Json
+from bug_hunter.graph.model import file_of
 from bug_hunter.redaction.environment import withheld
 from bug_hunter.redaction.scrub import credentials_in, scrubbed
 from bug_hunter.testing.checkout import ScratchCheckout, require_intact
@@ -169,7 +170,9 @@ class Job:
     @cached_property
     def splitter(self) -> Splitter:
         """By the base's files, so that no new file turns product data into test data."""
-        return Splitter(commits.files_in(self.root, self.case.base))
+        files = commits.files_in(self.root, self.case.base)
+        proof = self.case.evidence.get("extract", {}).get("proof") or {"tests": []}
+        return Splitter(files, set(map(file_of, proof["tests"])).difference(files))
 
     def split(self, old: str, new: str) -> Split:
         return self.splitter.split(commits.edits_between(self.root, old, new))

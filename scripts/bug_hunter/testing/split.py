@@ -1,7 +1,7 @@
 """Splitting a change into its tests and its product code. One Rust file can hold both."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,9 +34,10 @@ class Split(NamedTuple):
 
 
 class Splitter:
-    """For a project with these files."""
+    """For a project with these files. `tests` are test files whatever their names."""
 
-    def __init__(self, files: Iterable[str]) -> None:
+    def __init__(self, files: Iterable[str], tests: Collection[str] = ()) -> None:
+        self._tests = tests
         self._code = [path for path in files if language_of(path)]
 
     def split(self, edits: Iterable[FileEdit]) -> Split:
@@ -51,7 +52,7 @@ class Splitter:
 
     def is_for_tests(self, path: str) -> bool:
         """A test, a helper, a snapshot, or data in a folder whose code is all tests."""
-        if is_test(path) or _SNAPSHOT.search(path):
+        if path in self._tests or is_test(path) or _SNAPSHOT.search(path):
             return True
         if language_of(path) or is_ci_config(path):
             return False
