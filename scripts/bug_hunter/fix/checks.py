@@ -41,6 +41,7 @@ _VARYING = re.compile(
     r"\b\d+(?:\.\d+)? ?(?:m?s|seconds?)\b|\b0x[0-9a-f]+|\d{4}-\d\d-\d\d[T ][\d:.,_]+|\d+%"
     r"|\b\d\d:\d\d:\d\d\b|duration_ms:? [\d.]+|(?<=^not ok )\d+|\(node:\d+\)"
     r"|\b\d+ (?:source )?(?:files?|modules?|items?|tests?)\b"
+    r"|(?:\.\./)+"  # the way out to the borrowed packages depends on how deep the copy lies
 )
 
 _Kind = Literal["error", "advice", "other"]

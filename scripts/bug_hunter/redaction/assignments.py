@@ -261,7 +261,8 @@ class _Assignment:
                     self.strictness if scalar else max(self.strictness, Strictness.GENERATED)
                 )
                 group = alone.lastindex or 0
-                if alone[1] or line.syntax != "code" or randomness(alone[group]) > 8:
+                is_code = pattern(r"=[^=]|,$").search(alone[group]) or randomness(alone[group]) <= 8
+                if alone[1] or line.syntax != "code" or not is_code:
                     yield from self._hit_if_secret(line, *alone.span(group), strictness)
                 scalar = False
             elif not pattern(r"\s*(?:type|description|sensitive)\b").match(line.lower):

@@ -130,3 +130,9 @@ def test_what_is_unsure_is_blamed(before, after):
 )
 def test_only_a_plain_chain_is_taken_apart(command, steps):
     assert later_steps(command) == steps
+
+
+def test_a_complaint_about_a_borrowed_package_is_the_same_from_any_depth():
+    line = "shop/node_modules/vue/index.d.ts(3,10): error TS2305: There is no member 'Options'."
+    near, far = (read_failures("../" * depth + line) for depth in (2, 3))
+    assert [each["key"] for each in near] == [each["key"] for each in far] != []
