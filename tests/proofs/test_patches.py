@@ -163,3 +163,11 @@ def test_a_proof_is_patched_whatever_its_files_are_named(repo, model):
     }
     status, verdict = prove(repo, model(answer(files), **PASSES), flag="--fix")
     assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
+
+
+def test_git_works_where_a_patch_is_tested(repo, model):
+    break_total(repo)
+    asks_git = "if [ -e .git ]; then git rev-parse HEAD || exit 2; fi\n"  # as for a version number
+    files = {"tests/check.sh": asks_git + ADDS_UP["tests/check.sh"], "cart.py": TOTAL}
+    status, verdict = prove(repo, model(answer(files), **PASSES), flag="--fix")
+    assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")

@@ -38,6 +38,7 @@ class ScratchProject(Project):
         self.root, self.base = root, _commit_all(root, reviewed)
         self.worktree_home = root.parent / "worktrees"
         self.suites, self.sandbox = reviewed.suites, reviewed.sandbox
+        reviewed.sandbox.add_repository(root)
         self.reviewers, self.judge, self.most_files = [], None, None
         self.baseline_seconds, self.tests_near_change = reviewed.timeout, reviewed.nearest_tests()
         self.reviewed, self.session = reviewed, session

@@ -238,7 +238,7 @@ class Suites:
             )
             portable = partial(self._portable, folder, "." if runner.paths_from_top else suite.home)
             try:
-                if suite.build and (built := call.execute(suite.build)).status != 0:
+                if suite.build and (built := call.compile(suite.build)).status != 0:
                     raise call.not_loaded(built)
                 results = runner.run(call)
             except OSError as error:

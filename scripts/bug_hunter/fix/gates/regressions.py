@@ -71,14 +71,15 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 def _first_run(job: Job, suite: Suite, files: list[str]) -> Baseline:
     """A review does not wait for a slow suite. It makes do with the tests near the change."""
     project, base, began = job.project, job.case.base, time.monotonic()
+    limited = suite.within(project.baseline_seconds)
     try:
-        results = _run(job, base, suite.within(project.baseline_seconds), files, ())
+        results = _run(job, base, limited, files, ())
         return Baseline(results, time.monotonic() - began, ())
     except SuiteTimeoutError:
         if not (near := [path for path in project.tests_near_change if path in files]):
             raise
     began, near = time.monotonic(), near[:_MOST_NEAR_FILES]
-    return Baseline(_run(job, base, suite, files, near), time.monotonic() - began, near)
+    return Baseline(_run(job, base, limited, files, near), time.monotonic() - began, near)
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:

@@ -39,6 +39,10 @@ class Sandbox:
         self._platform, self._visibility = platform, Visibility(self.root)
         self._caches = BuildCaches(scratch)
 
+    def add_repository(self, scratch: Path) -> None:
+        """Let git work in the worktrees of a scratch repository, as in those of the checkout."""
+        self._visibility.add_repository(scratch)
+
     def run(
         self,
         command: processes.Command,

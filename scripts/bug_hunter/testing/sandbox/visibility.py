@@ -36,6 +36,10 @@ class Visibility:
         self._guarded = [root, self._home, Path(tempfile.gettempdir()).resolve()]
         self._guarded += [self._home / name for name in (".local/share", ".config", ".cargo")]
         self._tools: dict[Path, list[Path]] = {}
+        self._scratch_history: list[Path] = []
+
+    def add_repository(self, scratch: Path) -> None:
+        self._scratch_history += (scratch.resolve() / ".git" / name for name in _HISTORY)
 
     def view(
         self, env: Mapping[str, str], cwd: Path, writable: Sequence[Path], readable: Sequence[Path]
@@ -46,7 +50,7 @@ class Visibility:
         found = [*self._always, *self._allowed([*tools, *named])]
         pointers = [path / ".git" for path in writable if _is_plain(path / ".git")]
         if any(map(Path.is_file, pointers)):
-            found += self._history
+            found += [*self._history, *self._scratch_history]
         # A user's folder may lie among the system's, as /usr/src/app does.
         system = [Path(name) for name in _SYSTEM if os.access(name, os.F_OK)]
         covered = [path for path in (self._root, self._home) if _within(path, system)]
