@@ -234,7 +234,7 @@ class _Assignment:
         if (
             line.syntax == "code"
             and not quoted
-            and not pattern(r"#|//|^\s*\*|--").search(self.prefix)
+            and not pattern(r"#|//|^\s*\*+\s|--").search(self.prefix)
         ):
             # Only a string of several lines can hold a bare value here.
             return value.isalnum() and is_random(value) and len(value) >= 10 and value[:2] != "0x"
