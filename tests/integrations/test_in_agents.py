@@ -157,7 +157,7 @@ def test_the_skill_yields_a_verdict_in_claude_code(repo, monkeypatch):
             return as_reviewer(turn)
         if not turn.results:
             folder = re.search(r"Base directory for this skill: (\S+)", turn.text)[1]
-            return turn.run(f"python3 {Path(folder, 'scripts/run.py')} prepare")
+            return turn.run(f"python3 {Path(folder, 'scripts/run.py')} prepare --effort high")
         prepared = prepared_in(turn.results[0])
         if len(turn.results) == 1:
             kind = {"subagent_type": "bug-hunter:reviewer", "description": "Review"}
@@ -178,7 +178,9 @@ def test_a_copied_skill_yields_a_verdict_in_codex(repo):
         if "and do what it says. Write your JSON answer to /" in turn.prompt:
             return as_reviewer(turn)
         if not turn.results:
-            return turn.run("python3 .agents/skills/bug-hunter/scripts/run.py prepare")
+            return turn.run(
+                "python3 .agents/skills/bug-hunter/scripts/run.py prepare --effort high"
+            )
         prepared = prepared_in(turn.results[0])
         if len(turn.results) == 1:
             orders = map(order_for, prepared["tasks"])
