@@ -75,7 +75,8 @@ def _columns(stream: TextIO) -> int:
 def say(message: str) -> None:
     """Print a message for people. Standard output is for programs, so it goes to stderr."""
     erase = _ERASE_LINE if _drawn else ""
-    print(erase + inert(printable(message)), file=sys.stderr, flush=True)
+    # One write, so that the lines of two threads do not run together.
+    print(f"{erase}{inert(printable(message))}\n", end="", file=sys.stderr, flush=True)
 
 
 def plural(count: int, noun: str) -> str:
