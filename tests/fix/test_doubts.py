@@ -53,6 +53,7 @@ def test_for_a_person(path, old, new):
         ("pyproject.toml", TOML, TOML.replace('"1"', '"2"')),
         ("package.json", PACKAGE, PACKAGE.replace('"1"', '"2"')),
         ("a.py", "def f(): return 1\n", "def f(): return 2\n"),
+        ("src/_pytest/a.py", "def f(): return 1\n", "def f(): return 2\n"),
         ("tests/test_a.py", PY, PY + "    assert f(2) == 4\n"),
         ("tests/test_a.py", PY, PY.replace("def", "@pytest.mark.skipif(WIN, reason='')\ndef")),
         ("conftest.py", None, "@pytest.fixture\ndef cart(): ...\n"),

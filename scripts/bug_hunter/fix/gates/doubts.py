@@ -17,11 +17,13 @@ Doubt = tuple[str, str]  # a file, and what its edit does
 
 _HARNESS = re.compile(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc"
-    r"|(?:site|user)customize\.py|[^/]*\.pth|_?pytest(?:\.py|/.*)|pluggy(?:\.py|/.*)"
+    r"|(?:site|user)customize\.py|[^/]*\.pth"
     r"|(?:vitest|jest|playwright|eslint)\.(?:config|workspace|setup)\.[^/]*|setupTests\.[^/]*"
     r"|\.eslintrc[^/]*|\.eslintignore|tsconfig[^/]*\.json|\.mocharc[^/]*|\.?ruff\.toml|\.?mypy\.ini"
     r"|\.flake8|__mocks__/.*|bug-hunter\.yaml|harness_rules\.yaml|\.gitattributes)$"
 )
+# A new module of such a name would take the runner's place. An old one is the project's own code.
+_RUNNER_MODULE = re.compile(r"(?:^|/)(?:_?pytest|pluggy)(?:\.py$|/)")
 # Files that hold other things too, with the parts that configure tests and checks.
 _SECTIONS = r"(?ms)^\s*\[+(?:tool[.:])?(?:pytest|ruff|mypy|flake8|coverage|pyright)\b.*?(?=^\[|\Z)"
 _TEST_SETTINGS = {
@@ -54,7 +56,8 @@ _QUOTED = 80
 def harness_changes(edits: Iterable[FileEdit], check_scripts: Collection[str]) -> Iterator[Doubt]:
     for edit in edits:
         is_harness = _HARNESS.search(edit.path) and not _only_adds_fixtures(edit)
-        if is_harness or edit.path in check_scripts or _changes_test_settings(edit):
+        hides_runner = edit.old is None and _RUNNER_MODULE.search(edit.path)
+        if is_harness or hides_runner or edit.path in check_scripts or _changes_test_settings(edit):
             yield edit.path, "decides how tests or checks run"
 
 
