@@ -171,3 +171,17 @@ def test_git_works_where_a_patch_is_tested(repo, model):
     files = {"tests/check.sh": asks_git + ADDS_UP["tests/check.sh"], "cart.py": TOTAL}
     status, verdict = prove(repo, model(answer(files), **PASSES), flag="--fix")
     assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
+
+
+def test_a_patch_in_a_language_with_no_offline_reviewer_is_partly_tested(repo, model):
+    repo.commit({"total.sh": "echo $(($1 + $2))\n"})
+    repo.write({"total.sh": "echo $1\n"})
+    files = {
+        "tests/check.sh": 'test "$(sh total.sh 1 2)" = 3 || { echo "not 3"; exit 1; }\n',
+        "total.sh": "echo $(($2 + $1))\n",
+    }
+    claim = SKIPS_LAST | {"file": "total.sh", "line": 1}
+    _, verdict = prove(repo, model(answer(files), **PASSES), flag="--fix", findings=[claim])
+    fix = only_item(verdict)["proof"]["fix"]
+    assert fix["status"] == "partly_tested"
+    assert fix["reason"] == "it passes the proof; no offline reviewer reads its language"

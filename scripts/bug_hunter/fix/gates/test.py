@@ -9,7 +9,7 @@ from bug_hunter.change.collect import collect_change
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
-from bug_hunter.findings.gate import judge
+from bug_hunter.findings.gate import coverage_of, judge
 from bug_hunter.fix import approval, commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
@@ -447,11 +447,13 @@ class _Prover:
         return result
 
     def _review_proof(self) -> Json:
-
         name = "Our review finds nothing major"
         verdict = review_fix(self._job, self._job.trial.at(self._fix))
         outcome = judge(verdict)
         if outcome.incomplete and not outcome.blocking:
+            coverage = coverage_of(verdict)
+            if coverage.unread and not (coverage.read or self._job.project.reviewers):
+                return _skipped(name, "no offline reviewer reads its language")
             return _skipped(name, *(f"the review is incomplete: {r}" for r in outcome.incomplete))
         found, minor = (
             [
