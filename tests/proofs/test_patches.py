@@ -23,6 +23,7 @@ from support.proving import (
 CAUSE = {"root_cause": {"file": "cart.py", "line": 2, "explanation": "x"}, "strategy": "DIRECT"}
 EMPTY = "from cart import total\n\n\ndef test_empty():\n    assert total([]) == 0\n"
 BREAKS_EMPTY = "def total(prices):\n    return sum(prices) or None\n"
+QUICK = "def test_quick():\n    assert 1 + 1 == 2\n"
 PASSES = {"test": [{"verdict": "pass"}]}
 TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4Kp8Wn3Hs6Jd1Bf5Yc0AeGuTi"
 
@@ -185,3 +186,16 @@ def test_a_patch_in_a_language_with_no_offline_reviewer_is_partly_tested(repo, m
     fix = only_item(verdict)["proof"]["fix"]
     assert fix["status"] == "partly_tested"
     assert fix["reason"] == "it passes the proof; no offline reviewer reads its language"
+
+
+@pytest.mark.clients  # waits for a time limit
+def test_a_slow_suite_gives_way_to_the_test_that_runs_the_changed_samples(repo, model):
+    slow = "import time\n\n\ndef test_slow():\n    time.sleep(600)\n"
+    samples = {f"tests/sums/samples/{n}/prices.py": "PRICES = []\n" for n in range(9)}
+    break_total(repo, {"tests/other/test_slow.py": slow, "tests/sums/test_all.py": QUICK}, samples)
+    asked = model(answer({"tests/test_new.py": PYTEST, "cart.py": TOTAL}), **PASSES)
+    _, verdict = prove(repo, asked, "--test-timeout", "15", flag="--fix")
+    assert only_item(verdict)["proof"]["fix"]["reason"] == (
+        "it passes the proof and 1 other test; "
+        "the suite takes over 15 s, so only 1 test file near the change ran"
+    )

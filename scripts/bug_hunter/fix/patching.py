@@ -29,10 +29,13 @@ from bug_hunter.fix.scratch import ScratchProject, scratch_project
 from bug_hunter.proofs.project import Project
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.redaction.scrub import scrubbed
+from bug_hunter.reports.phrases import clip_line
 from bug_hunter.reviewers.models.session import Session
 from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.results import passes
 from bug_hunter.testing.runners.protocol import SuiteError
+
+_LONGEST_GAP = 200
 
 
 def with_patches(
@@ -158,7 +161,8 @@ def _what_was_tested(job: Job) -> TestedFix:
     checks = [
         each["name"] for each in evidence["implement"]["checks"] if each["status"] == "passed"
     ]
-    gaps = [*skipped_in(evidence["test"]), *_gaps(job, others)]
+    gaps = [clip_line(gap, _LONGEST_GAP) for gap in skipped_in(evidence["test"])]
+    gaps += _gaps(job, others)
     passed = ["the proof", *([plural(others, "other test")] if others else []), *checks]
     reason = "; ".join([f"it passes {_listed(passed)}", *gaps])
     return TestedFix(status="partly_tested" if gaps else "tested", reason=reason)

@@ -32,7 +32,7 @@ _SIGN_OF_TESTS = (
     rb"(?m)^[ \t]*(?:(?:import|from) (?:pytest|unittest|django\.test)\b|class \w+\(.*TestCase\)"
     rb"|(?:async )?def test\w*\((?:self)?\)"
     rb"|(?:await |Deno\.)?(?:describe|it|test|suite|expect|expectType\w*)(?:\.\w+)*[(<]"
-    rb"|(?:RSpec\.)?describe |#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b"
+    rb"|func Test\w*\(|(?:RSpec\.)?describe |#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b"
     rb"|import (?:static )?(?:org\.)?(?:junit|testng)\b)"
     rb"|(?:from |require\()['\"](?:node:test|vitest|ava|tape?|chai|@jest/|@playwright/test)"
 )
@@ -51,7 +51,7 @@ def is_test(path: str, content: bytes | None = None) -> bool:
         return True
     if tests_folder and not re.search(_SHIPPED_FOLDER, f"{above}/"):
         return True
-    return bool(re.search(_TEST_NAME, path)) and (content is None or _holds_tests(content))
+    return bool(re.search(_TEST_NAME, path)) and (content is None or holds_tests(content))
 
 
 def is_test_or_example(path: str, content: bytes | None = None) -> bool:
@@ -64,7 +64,7 @@ def is_test_or_example(path: str, content: bytes | None = None) -> bool:
 def is_test_data(path: str, content: bytes) -> bool:
     """Code that tests feed to the product, such as a formatter's input. It need not run."""
     return (
-        bool(re.search(_DATA_FOLDER, path)) and is_test(path, content) and not _holds_tests(content)
+        bool(re.search(_DATA_FOLDER, path)) and is_test(path, content) and not holds_tests(content)
     )
 
 
@@ -73,7 +73,7 @@ def is_ci_config(path: str) -> bool:
     return re.search(_CI_CONFIG, path) is not None
 
 
-def _holds_tests(content: bytes) -> bool:
+def holds_tests(content: bytes) -> bool:
     if re.search(_SIGN_OF_TESTS, content):
         return True
     return b"assert" in content and re.search(_PYTEST_FUNCTION, content) is not None

@@ -15,7 +15,7 @@ from bug_hunter.graph import Graph
 from bug_hunter.graph.graph import walk
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import language_of
-from bug_hunter.languages.test_code import is_test
+from bug_hunter.languages.test_code import holds_tests, is_test
 from bug_hunter.proofs.outcomes import digest_of
 from bug_hunter.redaction import real_path
 from bug_hunter.redaction.paths import read_inside
@@ -60,7 +60,7 @@ class Project:
         return self.base[path] if path in self.base else self.read(path)
 
     def nearest_tests(self) -> list[str]:
-        """The change's own test files, those named after its files, and those that use them."""
+        """The test files of the change, those named after its files, and those that use them."""
         code = [path for path in self.head if not is_test(path)]
         stems = {PurePosixPath(path).stem.lower() for path in code}
         tests = [path for path in self.files if is_test(path) and language_of(path)]
@@ -71,7 +71,17 @@ class Project:
         ]
         starts = [node.id for path in code for node in self.graph.nodes_in(path)]
         using = filter(is_test, map(file_of, walk(starts, self.graph.callers)))
-        return list(dict.fromkeys([*(p for p in tests if p in self.head), *named, *using]))
+        own = [p for p in tests if p in self.head]
+        # A sample is run by a test in a folder above it.
+        samples = (p for p in self.head if is_test(p) and not self._holds_tests(p))
+        above = {folder for path in samples for folder in PurePosixPath(path).parents[1:]}
+        running = [p for p in tests if PurePosixPath(p).parent in above]
+        running.sort(key=lambda path: -path.count("/"))
+        near = dict.fromkeys([*own, *named, *using, *running])
+        return list(filter(self._holds_tests, near)) or list(near)
+
+    def _holds_tests(self, path: str) -> bool:
+        return holds_tests(read_inside(self.root, path) or b"")
 
     @contextmanager
     def copy(self) -> Iterator[Path]:
