@@ -194,3 +194,10 @@ def test_a_project_without_a_runner_is_built_for_each_side(repo, model):
 def test_mocks_are_declared(repo, model):
     _, proof = outcome_of(break_total(repo), model(answer(ADDS_UP, uses_mocks=True)))
     assert (proof["outcome"], proof["uses_mocks"]) == ("regression", True)
+
+
+def test_the_example_for_the_model_is_a_test_and_not_a_sample(repo, model):
+    samples = {"tests/data/cart.py": "PRICES = []\n"}
+    asked = model(answer({}, []))
+    prove(break_total(repo, {"tests/test_sums.py": PYTEST}, samples), asked)
+    assert "tests/test_sums.py shows their style" in asked.prompts()[0]

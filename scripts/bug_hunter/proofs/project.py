@@ -73,14 +73,14 @@ class Project:
         using = filter(is_test, map(file_of, walk(starts, self.graph.callers)))
         own = [p for p in tests if p in self.head]
         # A sample is run by a test in a folder above it.
-        samples = (p for p in self.head if is_test(p) and not self._holds_tests(p))
+        samples = (p for p in self.head if is_test(p) and not self.holds_tests(p))
         above = {folder for path in samples for folder in PurePosixPath(path).parents[1:]}
         running = [p for p in tests if PurePosixPath(p).parent in above]
         running.sort(key=lambda path: -path.count("/"))
         near = dict.fromkeys([*own, *named, *using, *running])
-        return list(filter(self._holds_tests, near)) or list(near)
+        return list(filter(self.holds_tests, near)) or list(near)
 
-    def _holds_tests(self, path: str) -> bool:
+    def holds_tests(self, path: str) -> bool:
         return holds_tests(read_inside(self.root, path) or b"")
 
     @contextmanager

@@ -1,10 +1,11 @@
 """Asking a model for a test, up to three times, each time with what the last one did."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
 from bug_hunter.agents import Backend, Task
 from bug_hunter.core.contracts import SEVERITIES, Proof, VerdictItem
@@ -28,6 +29,7 @@ _LARGEST_PATCH = 200_000
 _LONGEST_TEXT = 2000
 _SHORTEST_QUOTE = 12
 _MOST_CLAIMS = 5
+_MOST_EXAMPLES = 5
 _TEXT = {"type": "string"}
 _FIELDS: dict[str, Any] = {
     "tests": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 20},
@@ -201,8 +203,9 @@ class Prover:
         project, stem = self._project, PurePosixPath(path).stem
         tests = [p for p in project.files if family_of(p) == family_of(path) and is_test(p)]
         own = [p for p in tests if p in project.head]
-        alike = process.extract(path, [p for p in tests if stem in p] or tests, scorer=fuzz.ratio)
-        for test in (*own, *(each[0] for each in alike)):
+        alike = sorted(tests, key=lambda test: (stem not in test, -fuzz.ratio(path, test)))
+        real = islice(filter(project.holds_tests, [*own, *alike]), _MOST_EXAMPLES)
+        for test in chain(real, own, alike[:_MOST_EXAMPLES]):  # the rest may be mere samples
             try:
                 if project.suites.for_files(trial.folder, [test]):
                     return test, project.suites.rerun_command(trial.folder, [test], in_copy=True)
