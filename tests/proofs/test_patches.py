@@ -199,3 +199,32 @@ def test_a_slow_suite_gives_way_to_the_test_that_runs_the_changed_samples(repo, 
         "it passes the proof and 1 other test; "
         "the suite takes over 15 s, so only 1 test file near the change ran"
     )
+
+
+NEEDS_TAX = "def total(prices, tax):\n    return sum(prices) + tax\n"
+BREAKS_CALLERS = SKIPS_LAST | {"line": 1, "description": "callers now get a TypeError"}
+
+
+@pytest.mark.clients  # many runs of pytest
+def test_a_signature_that_breaks_old_callers_is_proven_and_patched(repo, model):
+    break_total(repo, after={"cart.py": NEEDS_TAX})
+    draft = answer({"tests/test_new.py": PYTEST, "cart.py": NEEDS_TAX.replace("tax)", "tax=0)")})
+    _, verdict = prove(repo, model(draft, **PASSES), flag="--fix", findings=[BREAKS_CALLERS])
+    proof = only_item(verdict)["proof"]
+    assert (proof["outcome"], proof["fix"]["status"]) == ("regression", "tested")
+
+
+def test_an_argument_that_neither_side_takes_proves_nothing(repo, model):
+    break_total(repo, after={"cart.py": NEEDS_TAX})
+    test = PYTEST.replace("2])", "2], 0, 0)")
+    draft = answer({"tests/test_new.py": test, "cart.py": NEEDS_TAX.replace("tax)", "tax, tip)")})
+    _, verdict = prove(repo, model(draft), findings=[BREAKS_CALLERS])
+    proof = only_item(verdict)["proof"]
+    assert (proof["outcome"], "does not take" in proof["reason"]) == ("not_reproduced", True)
+
+
+def test_a_slow_proof_is_not_taken_for_a_hang(repo, model, monkeypatch):
+    monkeypatch.setattr("bug_hunter.fix.gates.reproduce.HANG_SECONDS", 0.001)
+    asked = model(answer({**ADDS_UP, "cart.py": TOTAL}), **PASSES)
+    _, verdict = prove(break_total(repo), asked, flag="--fix")
+    assert only_item(verdict)["proof"]["fix"]["status"] == "tested"

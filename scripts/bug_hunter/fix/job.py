@@ -83,6 +83,7 @@ class Project:
         self.suites = Suites(self.root, self.shared.environment, suites, self.agent_seconds)
         self.baselines: dict[tuple[str, Suite], Baseline | SuiteError] = {}
         self.baseline_lock, self.baseline_seconds = threading.Lock(), math.inf
+        self.hang_seconds: float | None = None  # for a reproduction, if it is known
         self.tests_near_change: Sequence[str] = ()  # the nearest first
         self.most_files: int | None = MOST_DIRECT_FILES  # that a fix changes without an approval
         self.sandbox: Sandbox | None = None  # only for a fix that a review makes

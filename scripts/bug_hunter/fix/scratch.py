@@ -40,7 +40,8 @@ class ScratchProject(Project):
         self.suites, self.sandbox = reviewed.suites, reviewed.sandbox
         reviewed.sandbox.add_repository(root)
         self.reviewers, self.judge, self.most_files = [], None, None
-        self.baseline_seconds, self.tests_near_change = reviewed.timeout, reviewed.nearest_tests()
+        self.baseline_seconds = self.hang_seconds = reviewed.timeout
+        self.tests_near_change = reviewed.nearest_tests()
         self.reviewed, self.session = reviewed, session
         self.topics: dict[Path, str] = {}  # by worktree
 

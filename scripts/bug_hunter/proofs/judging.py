@@ -127,6 +127,7 @@ class _Case:
     ) -> None:
         self._project, self._item, self._given, self._trial = project, item, submission, trial
         self._tests, self._files = submission.tests, dict[str, bytes | None]()
+        self._old_calls: dict[str, str] = {}  # failures that count only if the base takes the call
         self.run: TestRun | None = None
         self.proof = Proof(
             outcome="not_reproduced",
@@ -145,6 +146,8 @@ class _Case:
         self._files = self._test_files()
         failures = self._failures_on_head()
         outcome, failures = self._compare_with_base(failures)
+        if outcome != "regression" and (made_up := sorted(self._old_calls.keys() & self._tests)):
+            raise _RefusedError(f"{made_up[0]} fails, but {self._old_calls[made_up[0]]}")
         self._require_steady_head(failures)
         self.proof["tests"] = self._tests
         self.proof["command"] = self._trial.command(self._tests, self._given.build)
@@ -205,6 +208,9 @@ class _Case:
             return f"it reads {source} instead of running it"
         claimed = " ".join(finding["description"] for finding in self._item["findings"])
         flaw = (flaw_in_failure if is_shell else flaw_in)(failure, graph, claimed)
+        if flaw and flaw.kind == "made_up_argument" and "TypeError" in claimed:
+            self._old_calls[failure.id] = flaw.reason  # the bug may be a changed signature
+            return ""
         return flaw.reason if flaw else ""
 
     def _source_read_by(self, script: str) -> str | None:
