@@ -25,7 +25,8 @@ _OPTIONS = r"\b[^\n|;]{0,200}? "
 _USER = r"""[^\s:/"'`]{0,100}:"""
 # The last word of a line, which may be one of the lines in a string.
 _LAST_WORD = (
-    r"""(\S{4,200}?)(?=\r?$|\\[nr](?:["'`\\ ]|machine|default)|["'`]+(?:[\s,;)\]}]|\.\w+\())"""
+    r"""((?:(?!\\[nr]["'`])\S){4,200}?)"""
+    r"""(?=\r?$|\\[nr](?:["'`\\ ]|machine|default)|["'`]+(?:[\s,;)\]}]|\.\w+\())"""
 )
 _IN_URL = "password in a URL"
 
