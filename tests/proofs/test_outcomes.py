@@ -201,3 +201,14 @@ def test_the_example_for_the_model_is_a_test_and_not_a_sample(repo, model):
     asked = model(answer({}, []))
     prove(break_total(repo, {"tests/test_sums.py": PYTEST}, samples), asked)
     assert "tests/test_sums.py shows their style" in asked.prompts()[0]
+
+
+def test_scripts_stay_executable_on_both_sides(repo, model):
+    repo.commit({"total": "#!/bin/sh\necho $(($1 + $2))\n"})
+    repo.write({"total": '#!/bin/sh\n./first "$@"\n', "first": "#!/bin/sh\necho $1\n"})
+    for name in ("total", "first"):
+        (repo.path / name).chmod(0o755)
+    check = 'sum=$(./total 1 2) || exit 2\ntest $sum = 3 || { echo "it is $sum"; exit 1; }\n'
+    claim = SKIPS_LAST | {"file": "total"}
+    _, verdict = prove(repo, model(answer({"tests/check.sh": check})), findings=[claim])
+    assert only_item(verdict)["proof"]["outcome"] == "regression"

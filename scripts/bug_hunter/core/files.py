@@ -136,8 +136,10 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_bytes(target: Path | None, data: bytes) -> None:
+def write_bytes(target: Path | None, data: bytes, *, keep_mode: bool = False) -> None:
     with open_output(target) as stream:
+        if keep_mode and target and target.exists():  # before it holds what others may not read
+            Path(stream.name).chmod(stat.S_IMODE(target.stat().st_mode))
         stream.write(data)
 
 

@@ -1,13 +1,12 @@
 """Edits of the user's files by `apply`. Each is made for the reviewed code, so they are merged."""
 
 import shutil
-import stat
 from collections.abc import Callable
 from pathlib import Path
 
 from bug_hunter.core.digests import digest
 from bug_hunter.core.errors import InputError
-from bug_hunter.core.files import open_output, write_bytes
+from bug_hunter.core.files import write_bytes
 from bug_hunter.core.patches import Files, Reader, make_patch, merged, patched
 from bug_hunter.core.state import state_dir, state_path
 from bug_hunter.redaction import redact_diff
@@ -69,8 +68,5 @@ class CheckoutEdits:
 def _replace(path: Path, content: bytes | None) -> None:
     if content is None:
         path.unlink(missing_ok=True)
-        return
-    with open_output(path) as stream:
-        if path.exists():  # before it holds anything that others may not read
-            Path(stream.name).chmod(stat.S_IMODE(path.stat().st_mode))
-        stream.write(content)
+    else:
+        write_bytes(path, content, keep_mode=True)

@@ -1,6 +1,8 @@
 """Running a proof's tests in the sandbox, on one version of the code after another."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,6 +36,9 @@ class Trial:
         for path in filter(self._differs, paths):
             replace_file(self.folder, path, self._wanted(path))
             self._built = ""
+            with suppress(OSError):  # a new script is deleted for the base, and comes back
+                if (target := self.folder / path) == target.resolve():
+                    shutil.copymode(self._project.root / path, target)
         if build and build != self._built:
             project, folder = self._project, self.folder
             env = project.shared.environment(folder)

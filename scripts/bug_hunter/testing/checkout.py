@@ -70,7 +70,7 @@ def replace_file(copy: Path, path: str, text: bytes | None) -> None:
     if text is None or target.is_symlink():
         target.unlink(missing_ok=True)
     if text is not None and not (target.is_file() and target.read_bytes() == text):
-        write_bytes(target, text)
+        write_bytes(target, text, keep_mode=True)
 
 
 class ScratchCheckout:
