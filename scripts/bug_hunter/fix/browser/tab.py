@@ -44,8 +44,10 @@ def short_message(error: Exception) -> str:
 @asynccontextmanager
 async def time_limit(milliseconds: float) -> AsyncIterator[None]:
     """On a page that loops for ever, some of Playwright's calls outlast their own time-outs."""
+    seconds = milliseconds / 1000 + _GRACE_SECONDS
     try:
-        async with asyncio.timeout(milliseconds / 1000 + _GRACE_SECONDS):
+        # A call that is cancelled waits for the page too, until it is cancelled again.
+        async with asyncio.timeout(seconds + 1), asyncio.timeout(seconds):
             yield
     except TimeoutError as error:
         raise IncompleteError("the page does not respond") from error
