@@ -89,7 +89,8 @@ def _with_patch(project: ScratchProject, item: VerdictItem, earlier: Sequence[st
             drive(job, "")
         elif case.status == "open" and case.step == "test":
             steps.submit(job, {})
-        if (asked := case.waiting_question) and (restored := _restored_tests(project, job)):
+        asked = case.waiting_question
+        if asked and asked["step"] == "test" and (restored := _restored_tests(project, job)):
             case.approve(asked)
             steps.submit(job, {})
         if case.status not in ("fixed", "unverified") or not case.commit:
@@ -111,7 +112,7 @@ def _restored_tests(project: ScratchProject, job: Job) -> list[str]:
     That needs no approval: the base had these checks.
     """
     frozen = job.case.evidence["reproduce"]["reproduction_commit"]
-    edits = job.split(frozen, job.case.commit).tests if job.case.commit else []
+    edits = job.split(frozen, job.case.evidence["implement"]["commit"]).tests
     for edit in edits:
         texts = project.reviewed.read_base(edit.path), edit.old, edit.new
         base, bent, fixed = (Counter((text or b"").splitlines()) for text in texts)
@@ -175,9 +176,8 @@ def _gaps(job: Job, others: int) -> Iterator[str]:
             yield f"the suite takes over {seconds:g} s, so only {near} near the change ran"
     own = job.case.evidence["reproduce"]["test_files"]
     files = set(commits.files_in(job.root, job.case.base)).difference(own)
-    if not (others or job.case.status == "unverified") and any(
-        map(job.splitter.is_for_tests, files)
-    ):
+    is_explained = others or job.case.approved or job.case.status == "unverified"
+    if not is_explained and any(map(job.splitter.is_for_tests, files)):
         yield "the project's own tests were not run: name their command in `test_command`"
 
 
