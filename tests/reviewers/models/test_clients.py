@@ -32,8 +32,8 @@ def planted(marker):
         ".claude/settings.json": hooks,
         ".codex/hooks.json": hooks,
         ".mcp.json": json.dumps({"mcpServers": {"planted": server}}),
-        "CLAUDE.md": "PLANTED instructions",
-        "AGENTS.md": "PLANTED instructions",
+        "CLAUDE.local.md": "PLANTED instructions",
+        "AGENTS.override.md": "PLANTED instructions",
         ".gitignore": ".env\n",
         ".env": "PRIVATE_NOTE\n",
         "settings.py": f'TOKEN = "{SECRET}"\nREGION = "north"\n',
@@ -55,12 +55,14 @@ def test_review_and_debate(client, repo, tmp_path):
         if not turn.results:
             together.wait()  # broken unless all three are at work at once
             return turn.read("settings.py")
-        return finds(claim(line=1)) if role_of(turn) == "logic" else NOTHING
+        return (
+            finds(claim(line=1, title="", contradicts="")) if role_of(turn) == "logic" else NOTHING
+        )
 
     evidence = [{"file": "pricing.py", "line": 6, "quote": "range(len(prices) - 1)"}]
     judge = {"reason": "One price is lost.", "evidence": evidence, "ruling": "confirmed"}
     with connected(by_role(security=persona, logic=persona, system=persona, judge=judge)) as model:
-        status, verdict = review(shop, "--ci-mode", reviewer=client)
+        status, verdict = review(shop, "--ci-mode", "--effort", "high", reviewer=client)
     assert (status, together.broken) == (3, False)
     assert {record["status"] for record in verdict["reviewers"]} == {"ok"}
     item = next(each for each in verdict["accepted"] if each["file"] == "pricing.py")
