@@ -22,7 +22,7 @@ RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 def stored(request, repo, monkeypatch):
     repo.commit(SHOP)
     monkeypatch.chdir(repo.path)
-    return shutil.copytree(request.param, repo.path.with_name("stored"))
+    return shutil.copytree(request.param, repo.path / "stored")  # a history stays with its project
 
 
 def test_this_release_has_its_folder():
