@@ -99,6 +99,7 @@ def assert_shown(lines, printed):
         rest = rest.partition(piece)[2]
 
 
+@pytest.mark.clients  # slow
 def test_the_examples_run(tmp_path):
     done = shell("\n".join(blocks(ROOT / "references" / "EXAMPLES.md", "sh")), tmp_path)
     assert done.returncode == 0, done.stdout[-2000:]
@@ -131,6 +132,7 @@ def test_the_page_on_fixing_opens_with_a_real_fix(tmp_path):
     assert_shown(output, shell(command, project.path).stdout)
 
 
+@pytest.mark.clients  # slow
 def test_the_demo_fixes_a_bug_and_prints_what_the_pages_show(tmp_path, capfd):
     runpy.run_path(str(ROOT / "scripts/demo.py"))["prove_and_fix"](
         tmp_path / "shop", tmp_path / "out"

@@ -83,6 +83,7 @@ def remembered(capsys):
 
 
 @pytest.mark.parametrize("flags", [[], ["--base", "start"], ["--staged"], ["--ci-mode"]], ids=str)
+@pytest.mark.clients  # slow
 def test_the_chained_scripts_give_the_pipelines_artifacts(flags, tmp_path, monkeypatch, capsys):
     expected = project(tmp_path / "pipeline", monkeypatch, flags)
     (expected.parent / "more.py").write_text("print(undefined)\n")

@@ -11,6 +11,8 @@ import yaml
 from bug_hunter.cli.main import main
 from support import ROOT, Repo, cli
 
+pytestmark = pytest.mark.clients  # many whole reviews
+
 INJECTION = "def find(db, name):\n    return db.execute(f\"SELECT * FROM t WHERE c = '{name}'\")\n"
 MIDDLE = "".join(f"ROW_{n} = {n}\n" for n in range(12))
 

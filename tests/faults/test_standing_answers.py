@@ -15,6 +15,8 @@ from support.model_reviews import NOTHING, by_role, claim, finds, model_says, re
 from support.scripted_forges import GitHub, GitLab, hosted
 from support.scripted_model import Refusal
 
+pytestmark = pytest.mark.clients  # many whole reviews
+
 BUG = "    return price(item) * RATE"
 HEAD = "from lib import price\n\nRATE = 100\n\n\n"
 TOTAL = f"def total(item):\n    check(item)\n{BUG}\n"

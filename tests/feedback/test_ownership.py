@@ -49,6 +49,7 @@ def as_release_0_1(repo):
 
 @pytest.mark.parametrize("flags", [[], ["--weights-output", str(WEIGHTS)]])
 @pytest.mark.parametrize("start", [".", "one", "two"])
+@pytest.mark.clients  # slow
 def test_projects_that_share_a_folder_learn_apart(pair, start, flags, monkeypatch):
     monkeypatch.chdir(start)
     one, two = pair

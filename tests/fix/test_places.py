@@ -32,6 +32,7 @@ def test_git_sees_none_of_it_and_still_sees_the_users_files_beside_it(repo):
     "name",
     [f"{REPORTS}/test.md", f"{REPORTS}/.gitignore", "issues/tech_debt.json", "issues/reports"],
 )
+@pytest.mark.clients  # slow
 def test_a_file_of_the_user_is_neither_changed_nor_hidden(repo, name, is_committed):
     invoices(repo)
     (repo.commit if is_committed else repo.write)({name: "mine\n"})

@@ -214,6 +214,7 @@ def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
 
 
 @pytest.mark.parametrize(("fixed", "status"), [("n * 2", 0), ("n * 2  # TODO", 4)])
+@pytest.mark.clients  # slow
 def test_a_check_that_stops_at_an_old_error_does_not_hide_a_new_one(
     repo, tmp_path, monkeypatch, fixed, status
 ):

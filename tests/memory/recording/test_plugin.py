@@ -36,6 +36,7 @@ def test_nothing_is_recorded_without_opting_in(project):
     assert not is_opted_in(project.path)
 
 
+@pytest.mark.clients  # slow
 def test_an_xdist_run_is_one_run_and_scan_does_not_double_it(project):
     opt_in(project.path)
     run_pytest(project, "-p", "xdist.plugin", "-n", "1")
