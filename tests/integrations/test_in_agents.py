@@ -116,8 +116,11 @@ def test_the_plugin_is_valid_and_installs(repo, tmp_path):
             run("claude", "plugin", "validate", "--strict", target, cwd=tmp_path)
         run("claude", "plugin", "marketplace", "add", plugin, cwd=tmp_path)
         run("claude", "plugin", "install", "bug-hunter@bug-hunter", cwd=tmp_path)
-        lines = map(json.loads, session("claude", repo, model).splitlines())
-    init = next(line for line in lines if line.get("subtype") == "init")
+        for _ in range(3):  # on a busy machine, the client does not wait for a server's first start
+            lines = map(json.loads, session("claude", repo, model).splitlines())
+            init = next(line for line in lines if line.get("subtype") == "init")
+            if all(server["status"] != "pending" for server in init["mcp_servers"]):
+                break
     skills = {path.parent.name for path in (ROOT / "subskills").glob("*/SKILL.md")} | {"bug-hunter"}
     assert {f"bug-hunter:{name}" for name in skills} <= set(init["skills"])
     assert {f"mcp__{SERVER}__{name}" for name in ("review", "scan", "history")} <= set(
