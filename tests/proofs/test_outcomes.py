@@ -181,6 +181,15 @@ def test_what_cannot_be_tested_here_gates_as_it_did(repo, model):
     assert (status, proof["outcome"], proof["reason"]) == (3, "unprovable", "it needs Windows")
 
 
+def test_a_missing_runner_is_named_and_refutes_nothing(repo, model):
+    config = "quality_checks: {tests: no-such-python -m pytest}\n"
+    break_total(repo, before={"bug-hunter.yaml": config})
+    asked = model(answer({"tests/test_cart.py": PYTEST}), answer({}, []))
+    _, proof = outcome_of(repo, asked, "--trust-config")
+    assert proof["outcome"] == "unprovable"
+    assert "`no-such-python` is not installed" in proof["reason"]
+
+
 def test_a_project_without_a_runner_is_built_for_each_side(repo, model):
     source = "int main(void) { return %d; }\n"
     repo.commit({"app.c": source % 0, ".gitignore": "app\n"})

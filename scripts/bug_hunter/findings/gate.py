@@ -17,6 +17,7 @@ from bug_hunter.core.contracts import (
 from bug_hunter.core.errors import ExitCode, IncompleteError
 from bug_hunter.core.terminal import plural
 
+NOBODY_READ = "no reviewer read any of the changed source"
 _UNREADABLE = ("binary", "encrypted")  # nobody chose to skip source for these reasons
 
 
@@ -175,9 +176,8 @@ def _doubts(verdict: Verdict) -> list[str]:
     coverage = coverage_of(verdict)
     if coverage.unread and not coverage.read and not set(coverage.unread) <= set(missed):
         doubts.append(
-            f"no reviewer read any of the changed source, such as {coverage.unread[0]}: add a "
-            "model (--reviewer) or a scanner's report (--raw-findings) for its language, or list "
-            "it under `skip` in bug-hunter.yaml"
+            f"{NOBODY_READ}, such as {coverage.unread[0]}: add a model (--reviewer) or a scanner's "
+            "report (--raw-findings) for its language, or list it under `skip` in bug-hunter.yaml"
         )
     return doubts + _unplaced(verdict)
 

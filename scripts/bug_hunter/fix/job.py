@@ -1,6 +1,5 @@
 """The `Project` that all issues of a run share, and the `Job` of each issue."""
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -82,9 +81,8 @@ class Project:
         ]
         self.suites = Suites(self.root, self.shared.environment, suites, self.agent_seconds)
         self.baselines: dict[tuple[str, Suite], Baseline | SuiteError] = {}
-        self.baseline_lock, self.baseline_seconds = threading.Lock(), math.inf
-        self.hang_seconds: float | None = None  # for a reproduction, if it is known
-        self.tests_near_change: Sequence[str] = ()  # the nearest first
+        self.baseline_lock = threading.Lock()
+        self.test_seconds: float | None = None  # a review's limit for one run of tests
         self.most_files: int | None = MOST_DIRECT_FILES  # that a fix changes without an approval
         self.sandbox: Sandbox | None = None  # only for a fix that a review makes
         self.stopping = threading.Event()
@@ -95,6 +93,10 @@ class Project:
             home = (self.root / Path(named).expanduser()).resolve()
             return _ignored_folder(self.root, home) if home.is_relative_to(self.root) else home
         return worktrees.default_home(self.root)
+
+    def tests_near_change(self) -> Sequence[str]:
+        """The files that may stand for a suite that is too slow, the nearest first."""
+        return ()
 
     def backend(self, spec: str, budget: Budget) -> Backend:
         settings = self.config.review.models.get("backends", {})

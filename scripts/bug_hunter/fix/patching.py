@@ -143,7 +143,9 @@ def _submit_draft(job: Job, item: VerdictItem, draft: str) -> None:
         return
     code = [path for path in files if not job.splitter.is_for_tests(path)]
     old = [path for path in code if (job.worktree / path).exists()]
-    file, line = (item["file"], item["line"]) if item["file"] in old or not old else (old[0], 1)
+    file, line = item["file"], item["line"]
+    if old and file not in old:
+        file, line = old[0], _first_edited_line(read_inside(job.worktree, old[0]), files[old[0]])
     cause = {
         "file": file,
         "line": line,
@@ -154,6 +156,11 @@ def _submit_draft(job: Job, item: VerdictItem, draft: str) -> None:
         for path, text in files.items():
             replace_file(job.worktree, path, text)
         steps.submit(job, {})
+
+
+def _first_edited_line(old: bytes | None, new: bytes | None) -> int:
+    pairs = list(zip((old or b"").splitlines(), (new or b"").splitlines(), strict=False))
+    return next((n for n, (was, now) in enumerate(pairs, 1) if was != now), len(pairs) or 1)
 
 
 def _what_was_tested(job: Job) -> TestedFix:
@@ -172,7 +179,7 @@ def _what_was_tested(job: Job) -> TestedFix:
 def _gaps(job: Job, others: int) -> Iterator[str]:
     for known in job.project.baselines.values():
         if isinstance(known, Baseline) and known.only:
-            seconds, near = job.project.baseline_seconds, plural(len(known.only), "test file")
+            seconds, near = job.project.test_seconds, plural(len(known.only), "test file")
             yield f"the suite takes over {seconds:g} s, so only {near} near the change ran"
     own = job.case.evidence["reproduce"]["test_files"]
     files = set(commits.files_in(job.root, job.case.base)).difference(own)

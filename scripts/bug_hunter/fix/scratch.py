@@ -5,7 +5,7 @@ So the user's repository gets no branch or commit, and uncommitted work can be f
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,10 +40,12 @@ class ScratchProject(Project):
         self.suites, self.sandbox = reviewed.suites, reviewed.sandbox
         reviewed.sandbox.add_repository(root)
         self.reviewers, self.judge, self.most_files = [], None, None
-        self.baseline_seconds = self.hang_seconds = reviewed.timeout
-        self.tests_near_change = reviewed.nearest_tests()
+        self.test_seconds = reviewed.timeout
         self.reviewed, self.session = reviewed, session
         self.topics: dict[Path, str] = {}  # by worktree
+
+    def tests_near_change(self) -> Sequence[str]:
+        return self.reviewed.nearest_tests()
 
     def backend(self, spec: str, budget: Budget) -> Backend:
         return cast(Backend, _MaskedBackend(self))

@@ -20,9 +20,9 @@ from bug_hunter.proofs.trial import Trial
 from bug_hunter.redaction import redact_text
 from bug_hunter.reviewers.debate.fixes import with_suggested_fix
 from bug_hunter.reviewers.tests.undoing import contents_after
-from bug_hunter.testing.reproduction import flaw_in, flaw_in_failure, uses_mocks
+from bug_hunter.testing.reproduction import flaw_in, flaw_in_failure, may_be_old_call, uses_mocks
 from bug_hunter.testing.results import Results, TestResult, TestRun, passes
-from bug_hunter.testing.runners.protocol import SuiteError
+from bug_hunter.testing.runners.protocol import MissingProgramError, SuiteError
 
 RUNS = 3  # on each side
 _LONGEST_OUTPUT = 3000
@@ -73,10 +73,12 @@ class Judge:
         case = _Case(self._project, item, submission, trial)
         try:
             outcome, reason = case.outcome(self)
+        except MissingProgramError as error:
+            outcome, reason = "unprovable", str(error)
         except (_RefusedError, SuiteError) as error:
             outcome, reason = "not_reproduced", str(error)
         proof: Proof = {**case.proof, "outcome": outcome, "reason": reason}
-        return Judgement(proof, outcome not in ("not_reproduced", "intended"), case.run)
+        return Judgement(proof, outcome in ("regression", "defect", "preexisting"), case.run)
 
     def own_tests(self, trial: Trial, build: str) -> OwnTests:
         with self._lock:
@@ -208,8 +210,8 @@ class _Case:
             return f"it reads {source} instead of running it"
         claimed = " ".join(finding["description"] for finding in self._item["findings"])
         flaw = (flaw_in_failure if is_shell else flaw_in)(failure, graph, claimed)
-        if flaw and flaw.kind == "made_up_argument" and "TypeError" in claimed:
-            self._old_calls[failure.id] = flaw.reason  # the bug may be a changed signature
+        if flaw and may_be_old_call(flaw, claimed):
+            self._old_calls[failure.id] = flaw.reason
             return ""
         return flaw.reason if flaw else ""
 

@@ -30,6 +30,7 @@ _LONGEST_TEXT = 2000
 _SHORTEST_QUOTE = 12
 _MOST_CLAIMS = 5
 _MOST_EXAMPLES = 5
+_MOST_READ = 500  # test files, in search of those examples
 _TEXT = {"type": "string"}
 _FIELDS: dict[str, Any] = {
     "tests": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 20},
@@ -116,9 +117,9 @@ class Prover:
             return Judgement(
                 {**proof, "outcome": "unprovable", "reason": f"it needs {needs}"}, True
             )
-        return Judgement(
-            last.proof if last and last.proof["outcome"] == "intended" else proof, True
-        )
+        if last and last.proof["outcome"] in ("intended", "unprovable"):
+            proof = last.proof  # a run showed that, which says more than giving up does
+        return Judgement(proof, True)
 
     def _is_in_change(self, quote: str) -> bool:
         change = self._project.change
@@ -204,7 +205,7 @@ class Prover:
         tests = [p for p in project.files if family_of(p) == family_of(path) and is_test(p)]
         own = [p for p in tests if p in project.head]
         alike = sorted(tests, key=lambda test: (stem not in test, -fuzz.ratio(path, test)))
-        real = islice(filter(project.holds_tests, [*own, *alike]), _MOST_EXAMPLES)
+        real = islice(filter(project.holds_tests, [*own, *alike[:_MOST_READ]]), _MOST_EXAMPLES)
         for test in chain(real, own, alike[:_MOST_EXAMPLES]):  # the rest may be mere samples
             try:
                 if project.suites.for_files(trial.folder, [test]):

@@ -121,6 +121,11 @@ def flaw_in_failure(failure: TestResult, graph: Graph, reported: str = "") -> Fl
     return None
 
 
+def may_be_old_call(flaw: Flaw | None, reported: str) -> bool:
+    """The bug may be a changed signature. Only a pass on the base shows that the call was right."""
+    return flaw is not None and flaw.kind == "made_up_argument" and "TypeError" in reported
+
+
 def uses_mocks(test: TestResult, graph: Graph) -> bool:
     return _MOCK.search(_TestSource(test, graph).text) is not None
 

@@ -1,5 +1,6 @@
 """Finding tests that a fix broke. The base's own tests are run, so editing one gains nothing."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -71,12 +72,12 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 def _first_run(job: Job, suite: Suite, files: list[str]) -> Baseline:
     """A review does not wait for a slow suite. It makes do with the tests near the change."""
     project, base, began = job.project, job.case.base, time.monotonic()
-    limited = suite.within(project.baseline_seconds)
+    limited = suite.within(project.test_seconds or math.inf)
     try:
         results = _run(job, base, limited, files, ())
         return Baseline(results, time.monotonic() - began, ())
     except SuiteTimeoutError:
-        if not (near := [path for path in project.tests_near_change if path in files]):
+        if not (near := [path for path in project.tests_near_change() if path in files]):
             raise
     began, near = time.monotonic(), near[:_MOST_NEAR_FILES]
     return Baseline(_run(job, base, limited, files, near), time.monotonic() - began, near)

@@ -23,7 +23,7 @@ from bug_hunter.languages.test_code import is_test
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.checkout import replace_file
-from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure
+from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure, may_be_old_call
 from bug_hunter.testing.results import TestResult, TestRun
 from bug_hunter.testing.runners.protocol import REPORT, SuiteError
 from bug_hunter.testing.selection import is_named
@@ -139,7 +139,7 @@ def _relative(job: Job, test: str) -> str:
 def _run(job: Job, commit: str, files: Sequence[str]) -> tuple[TestRun, float]:
     """The run and its time limit. That starts short, so that a hang does not cost a whole step."""
     suites, longest = job.suites, job.project.agent_seconds
-    limit, began = min(job.project.hang_seconds or HANG_SECONDS, longest), time.monotonic()
+    limit, began = min(job.project.test_seconds or HANG_SECONDS, longest), time.monotonic()
     run = suites.trace_files(job.trial.at(commit), files, seconds=limit)
     if limit <= time.monotonic() - began and limit < longest and run.failures:
         began = time.monotonic()
@@ -224,8 +224,8 @@ def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterat
 def _flaw(job: Job, failure: TestResult, graph: Graph) -> Flaw | None:
     if job.case.is_given_test:  # the user's own test may be about anything, such as a data file
         flaw = flaw_in_failure(failure, graph, failure.message)
-        is_proven = "proof" in job.case.evidence["extract"]  # so the base took its arguments
-        return None if flaw and flaw.kind == "made_up_argument" and is_proven else flaw
+        is_proven = "proof" in job.case.evidence["extract"]
+        return None if is_proven and may_be_old_call(flaw, failure.message) else flaw
     reported = json_text.dumps(job.case.issue).decode().replace("\\n", " ")
     flaw = flaw_in(failure, graph, reported)
     return None if flaw and flaw.name and _is_asked_for(flaw.name, reported) else flaw

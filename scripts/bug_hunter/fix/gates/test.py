@@ -9,7 +9,7 @@ from bug_hunter.change.collect import collect_change
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
-from bug_hunter.findings.gate import coverage_of, judge
+from bug_hunter.findings.gate import NOBODY_READ, judge
 from bug_hunter.fix import approval, commits
 from bug_hunter.fix.browser import why_unavailable
 from bug_hunter.fix.browsing import run_scenarios
@@ -92,6 +92,13 @@ def _proof(name: str, problems: Iterable[str], *seen: str) -> Json:
 
 def _skipped(name: str, *reasons: str) -> Json:
     return {"name": name, "status": "skipped", "details": list(reasons)}
+
+
+def _why_incomplete(reason: str) -> str:
+    """The gate's own advice names flags of `review`."""
+    if reason.startswith(NOBODY_READ):
+        return "no offline reviewer reads its language"
+    return f"the review is incomplete: {reason}"
 
 
 def _browser_proof(name: str, result: Json) -> Json:
@@ -451,10 +458,7 @@ class _Prover:
         verdict = review_fix(self._job, self._job.trial.at(self._fix))
         outcome = judge(verdict)
         if outcome.incomplete and not outcome.blocking:
-            coverage = coverage_of(verdict)
-            if coverage.unread and not (coverage.read or self._job.project.reviewers):
-                return _skipped(name, "no offline reviewer reads its language")
-            return _skipped(name, *(f"the review is incomplete: {r}" for r in outcome.incomplete))
+            return _skipped(name, *map(_why_incomplete, outcome.incomplete))
         found, minor = (
             [
                 f"the review finds a {item['severity']} bug at {item['file']}:{item['line']}: "

@@ -40,6 +40,10 @@ class SuiteStoppedError(SuiteError):
     """The runner started, and ended before it had run every test."""
 
 
+class MissingProgramError(SuiteError):
+    """The runner is not on this machine."""
+
+
 class SuiteTimeoutError(SuiteError):
     """The run was ended because its time was up."""
 
@@ -271,5 +275,5 @@ def end_of_output(done: processes.Finished) -> str:
 
 def installed(program: str, env: Mapping[str, str]) -> str:
     if not (found := program if "/" in program else shutil.which(program, path=env.get("PATH"))):
-        raise SuiteError(f"`{program}` is not installed, so the tests cannot run")
+        raise MissingProgramError(f"`{program}` is not installed, so the tests cannot run")
     return found
