@@ -219,8 +219,8 @@ class Writer:
         for line in self.repo.git("fsck", "--no-reflogs").decode().splitlines():
             if line.startswith("dangling commit"):
                 self.repo.git("update-ref", f"refs/dangling/{line.split()[2]}", line.split()[2])
-        bundle = self.target / "shop.bundle"
-        self.repo.git("bundle", "create", "-q", bundle, "--branches", "--glob=refs/dangling")
+        refs = ("--branches", "--glob=refs/dangling", "--glob=refs/bug-hunter")
+        self.repo.git("bundle", "create", "-q", self.target / "shop.bundle", *refs)
 
     def keep_everything(self):
         root = self.repo.path
