@@ -60,7 +60,9 @@ def test_linters_join_by_default_but_only_once_approved(project, capsys):
     assert (status, [f["rule"] for f in findings_of(verdict)]) == (0, ["bad-word"])
 
 
-@pytest.mark.parametrize("command", ["no-such-checker", "echo crashed; exit 1", "sleep 9"])
+@pytest.mark.parametrize(
+    "command", ["no-such-checker", "echo crashed; exit 1", "sleep 9", """echo '{"runs": ['"""]
+)
 def test_a_linter_that_did_not_check_is_never_green(repo, command):
     configured(repo, {"name": "own", "command": command, "timeout": 0.3}, {}).write({"a.txt": "a"})
     assert complaints(repo) == (4, [])
@@ -78,7 +80,7 @@ def test_a_file_name_stays_text(repo):
         ("a.py:3: error: Bad value  [arg-type]\r\na.py:3: note: See this", "arg-type", "major"),
         ("/a.py\n  a.py:3:5 - error: Bad value (reportCallIssue)", "reportCallIssue", "major"),
         ("a.py(3,7): error TS2345: Bad value", "TS2345", "major"),
-        ("a.py\n  3:1  warning  Bad value  no-undef\n\n✖ 1 problem", "no-undef", "minor"),
+        ("a.py \n  3:1  warning  Bad value  no-undef\n\n✖ 1 problem", "no-undef", "minor"),
         ("a.py:3:5: error[E0308]: Bad value", "E0308", "major"),
         ("# package\nvet: a.py:3:2: Bad value", None, "major"),
         (

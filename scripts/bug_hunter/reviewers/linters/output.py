@@ -8,6 +8,7 @@ from bug_hunter.findings.reading import is_report, json_documents
 from bug_hunter.findings.scanners import Place, Result, reported, scans_in
 
 _LONGEST_LINE = 2000
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _LOCATED = re.compile(
     r"(?:vet: )?(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)"
     r"(?::(?P<line>\d{1,9})(?::\d+)*(?::| -|(?= ))|\((?P<row>\d{1,9})(?:,\d+)*\):) *(?P<rest>\S.*)"
@@ -22,12 +23,14 @@ _RULE = re.compile(
 
 def results_in(stdout: str, stderr: str) -> list[Result]:
     """Raises ValueError if a report is damaged, or says that its tool failed."""
-    documents = json_documents(stdout)[0] if stdout.lstrip().startswith("{") else []
+    documents, problems = json_documents(stdout) if _JSON_OBJECT.match(stdout) else ([], [])
+    if problems and not documents:
+        raise ValueError(f"its report is not valid JSON ({problems[0]})")
     if not (reports := list(filter(is_report, documents))):
         return list(_results_of_lines(without_colour(f"{stdout}\n{stderr}")))
     try:
         scans = [scan for report in reports for scan in scans_in(report)]
-    except (LookupError, TypeError, AttributeError) as error:
+    except (LookupError, TypeError, AttributeError, OverflowError) as error:
         raise ValueError(f"its report is not valid SARIF or rdjson ({error!r})") from error
     if not all(scan.succeeded for scan in scans):
         raise ValueError("its report says that it failed")
@@ -42,7 +45,7 @@ def _results_of_lines(output: str) -> Iterator[Result]:
             yield from _result(heading, int(found["line"]), found["rest"])
         elif found := _LOCATED.fullmatch(line):
             yield from _result(found["path"], int(found["line"] or found["row"]), found["rest"])
-        elif whole == line:
+        elif whole.rstrip() == line:
             heading = line
 
 
