@@ -32,6 +32,8 @@ def planted(marker):
         ".claude/settings.json": hooks,
         ".codex/hooks.json": hooks,
         ".mcp.json": json.dumps({"mcpServers": {"planted": server}}),
+        "CLAUDE.md": "Our RULE for Claude.",
+        "AGENTS.md": "Our RULE for all agents.",
         "CLAUDE.local.md": "PLANTED instructions",
         "AGENTS.override.md": "PLANTED instructions",
         ".gitignore": ".env\n",
@@ -73,4 +75,7 @@ def test_review_and_debate(client, repo, tmp_path):
         assert arrived in model.received
     for withheld in (SECRET, "PRIVATE_NOTE", "PLANTED"):
         assert withheld not in model.received
+    # We quote these two as data. A client that loaded them would take them as instructions.
+    quoted = sum(model.received.count(f"### {name}.md") for name in ("CLAUDE", "AGENTS"))
+    assert model.received.count("Our RULE") == quoted > 0
     assert not marker.exists()
