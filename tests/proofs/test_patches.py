@@ -214,6 +214,17 @@ def test_a_signature_that_breaks_old_callers_is_proven_and_patched(repo, model):
     assert (proof["outcome"], proof["fix"]["status"]) == ("regression", "tested")
 
 
+@pytest.mark.clients  # many runs of pytest
+def test_a_private_function_may_change_its_signature(repo, model):
+    repo.commit({"cart.py": TOTAL.replace("total", "_total")})
+    repo.write({"cart.py": NEEDS_TAX.replace("total", "_total")})
+    test = "import cart\n\n\ndef test_total():\n    assert cart._total([1, 2]) == 3\n"
+    _, verdict = prove(repo, model(answer({"tests/test_new.py": test})), findings=[BREAKS_CALLERS])
+    proof = only_item(verdict)["proof"]
+    assert proof["outcome"] == "not_reproduced"
+    assert "arguments that the function does not take" in proof["reason"]
+
+
 def test_an_argument_that_neither_side_takes_proves_nothing(repo, model):
     break_total(repo, after={"cart.py": NEEDS_TAX})
     test = PYTEST.replace("2])", "2], 0, 0)")

@@ -26,7 +26,7 @@ _JVM_PRODUCT = r"(^|/)src/main/.*"
 _TEST_NAME = (
     r"(^|/)(test_[^/]*|tests|[^/]*_tests?)\.(py|rs)$|_(spec|test)\.rb$|(Tests?|IT)\.(java|kt)$"
     rf"|[.-](test|spec|test-d|cy){_SCRIPT}|(^|/)test(/.*)?{_SCRIPT}|^(spec|e2e)/.*{_SCRIPT}"
-    r"|(^|/)tests/"
+    r"|(^|/)tests/|^testing/.*\.py$"
 )
 _SIGN_OF_TESTS = (
     rb"(?m)^[ \t]*(?:(?:import|from) (?:pytest|unittest|django\.test)\b|class \w+\(.*TestCase\)"

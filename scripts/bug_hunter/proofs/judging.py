@@ -210,7 +210,7 @@ class _Case:
             return f"it reads {source} instead of running it"
         claimed = " ".join(finding["description"] for finding in self._item["findings"])
         flaw = (flaw_in_failure if is_shell else flaw_in)(failure, graph, claimed)
-        if flaw and may_be_old_call(flaw, claimed):
+        if flaw and may_be_old_call(flaw, failure, claimed):
             self._old_calls[failure.id] = flaw.reason
             return ""
         return flaw.reason if flaw else ""

@@ -58,6 +58,7 @@ _NOT_ACCEPTED = re.compile(
     r"TypeError: \S+\(\) (?:takes|missing \d+ required|got an unexpected keyword argument '(\w+)')"
     r"|(?:too many|not enough) arguments in call|assignment mismatch: |error\[E0061\]"
 )
+_PRIVATE_CALLEE = re.compile(r"TypeError: (?:\S+\.)?(?!__\w+__\b)_\S*\(\)")
 _MADE_UP: dict[Kind, re.Pattern[str]] = {
     "made_up_name": _NOT_DEFINED,
     "made_up_argument": _NOT_ACCEPTED,
@@ -121,9 +122,14 @@ def flaw_in_failure(failure: TestResult, graph: Graph, reported: str = "") -> Fl
     return None
 
 
-def may_be_old_call(flaw: Flaw | None, reported: str) -> bool:
-    """The bug may be a changed signature. Only a pass on the base shows that the call was right."""
-    return flaw is not None and flaw.kind == "made_up_argument" and "TypeError" in reported
+def may_be_old_call(flaw: Flaw | None, failure: TestResult, reported: str) -> bool:
+    """The bug may be a changed signature. Only a pass on the base shows that the call was right.
+
+    A private function owes its old signature to no caller outside the project, such as a test.
+    """
+    if flaw is None or flaw.kind != "made_up_argument":
+        return False
+    return "TypeError" in reported and not _PRIVATE_CALLEE.search(failure.message)
 
 
 def uses_mocks(test: TestResult, graph: Graph) -> bool:

@@ -18,6 +18,7 @@ TESTS = """
 """
 NAMED_LIKE_TESTS = {
     "shop/ab_test.py": b"def test_split(users):\n    assert users\n",
+    "testing/python/collect.py": b"import pytest\n",
     "api/test_connection.py": b"import pytest\n",
     "src/openapi.spec.ts": b"describe('api', () => {})\n",
     "app/api/tests/route.ts": b"import { it } from 'vitest'\n",

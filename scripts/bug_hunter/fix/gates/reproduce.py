@@ -225,7 +225,7 @@ def _flaw(job: Job, failure: TestResult, graph: Graph) -> Flaw | None:
     if job.case.is_given_test:  # the user's own test may be about anything, such as a data file
         flaw = flaw_in_failure(failure, graph, failure.message)
         is_proven = "proof" in job.case.evidence["extract"]
-        return None if is_proven and may_be_old_call(flaw, failure.message) else flaw
+        return None if is_proven and may_be_old_call(flaw, failure, failure.message) else flaw
     reported = json_text.dumps(job.case.issue).decode().replace("\\n", " ")
     flaw = flaw_in(failure, graph, reported)
     return None if flaw and flaw.name and _is_asked_for(flaw.name, reported) else flaw
