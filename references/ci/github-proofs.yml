@@ -26,7 +26,9 @@ jobs:
       - uses: actions/upload-artifact@v7
         with:
           name: bug-hunter-findings
-          path: ${{ steps.review.outputs.out-dir }}/raw_findings.json
+          path: |
+            ${{ steps.review.outputs.out-dir }}/raw_findings.json
+            ${{ steps.review.outputs.out-dir }}/verdict.json
           if-no-files-found: error
           overwrite: true
 

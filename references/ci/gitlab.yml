@@ -102,6 +102,6 @@ bug-hunter:
       exit "$status"
   artifacts:
     when: always
-    paths: [.bug-hunter/review/bug_hunter_report.md]
+    paths: [.bug-hunter/review/bug_hunter_report.md, .bug-hunter/review/verdict.json]
     reports:
       codequality: .bug-hunter/review/code-quality.json

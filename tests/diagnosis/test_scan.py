@@ -71,6 +71,14 @@ def test_with_no_history_the_order_is_that_of_the_suspects(shop):
     assert len({each["curvature"] for each in nodes}) == len(expected) > 2
 
 
+def test_a_test_of_unknown_code_is_no_likely_cause(repo):
+    repo.commit({"src/Cart.php": "<?php\n", "tests/CartTest.php": "<?php\n"})
+    failure = TestResult("CartTest::testTotal", "failed", "not 3", [], "tests/CartTest.php")
+    (suspect,) = localize(TestRun("1", time.time(), [failure]), load_graph(repo.path))
+    assert suspect.confidence < LIKELY
+    assert "may be anywhere" in suspect.reasons[0]
+
+
 def test_a_real_run_names_what_changed_since_it_was_green(shop):
     command = [
         sys.executable,

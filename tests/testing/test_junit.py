@@ -19,6 +19,7 @@ FILES = ProjectFiles(
         *("src/price.js", "test/price.test.js", "src/cart.ts", "test/cart.spec.ts"),
         *("test/broken.spec.ts", "cart/cart.go", "cart/cart_test.go", "till/cart_test.go"),
         *("testing.go", "src/lib.rs", "my app/(shop)/page.tsx", JAVA, JAVA_TEST),
+        *("lib/cart.rb", "src/Cart.php"),
     ],
 )
 
@@ -96,6 +97,8 @@ def test_a_go_test_does_not_fail_again_for_its_subtest():
         ("    at f (/ci/node_modules/x/src/price.js:1:1)", []),
         ("    cart_test.go:9: in which of two packages?", []),
         ("        \tError Trace:\t/ci/till/cart_test.go:12", ["till/cart_test.go:12"]),
+        ("# ./lib/cart.rb:3:in `total'", ["lib/cart.rb:3"]),
+        ("Failed asserting that 1 is 3.\n\n/ci/src/Cart.php:9\n", ["src/Cart.php:9"]),
     ],
 )
 def test_paths_of_other_machines(trace, expected):

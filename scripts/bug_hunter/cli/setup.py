@@ -34,6 +34,8 @@ def run(args: Namespace) -> ExitCode:
     config, added = write_config(root, path, dry_run=args.dry_run)
     if args.dry_run:
         write_text(None, added)
+        if not config.tests:
+            say("No test command was detected. Name yours in quality_checks.tests.")
         return ExitCode.OK
     say(f"Wrote {path}:" if added else f"{path} has all that can be detected:")
     say(redact_text("\n".join(f"  {line}" for line in describe(config))))

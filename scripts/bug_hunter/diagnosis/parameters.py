@@ -26,6 +26,7 @@ GUESS_WEIGHTS = {
     "size": 0.7,
     "callers": -0.3,
 }
+LAST_RESORT_REACH = 0.1  # A failing test is seldom at fault itself.
 GUESS_REACH = 0.65  # how often the cause is among the suspects at all, without a trace
 
 # CHOSEN: the weights for a tiny project, where a test's words only name the function that it calls.

@@ -22,7 +22,7 @@ from bug_hunter.core.terminal import plural
 from bug_hunter.fix import commits, steps
 from bug_hunter.fix.config import FixConfig
 from bug_hunter.fix.driver import drive
-from bug_hunter.fix.gates.test import skipped_in
+from bug_hunter.fix.gates.test import UNREAD, skipped_in
 from bug_hunter.fix.job import Baseline, Job
 from bug_hunter.fix.origins import issue_of
 from bug_hunter.fix.scratch import ScratchProject, scratch_project
@@ -32,7 +32,6 @@ from bug_hunter.redaction.scrub import scrubbed
 from bug_hunter.reports.phrases import clip_line
 from bug_hunter.reviewers.models.session import Session
 from bug_hunter.testing.checkout import replace_file
-from bug_hunter.testing.results import passes
 from bug_hunter.testing.runners.protocol import SuiteError
 
 _LONGEST_GAP = 200
@@ -133,7 +132,7 @@ def _mends(job: Job, proof: Proof, draft: str) -> bool:
             for path, text in files.items():
                 replace_file(folder, path, text)
             results = job.suites.run_tests(folder, proof["tests"])
-            return all(passes(test, results) for test in proof["tests"])
+            return {each.outcome for each in results.values()} == {"passed"}
     return False
 
 
@@ -173,7 +172,8 @@ def _what_was_tested(job: Job) -> TestedFix:
     gaps += _gaps(job, others)
     passed = ["the proof", *([plural(others, "other test")] if others else []), *checks]
     reason = "; ".join([f"it passes {_listed(passed)}", *gaps])
-    return TestedFix(status="partly_tested" if gaps else "tested", reason=reason)
+    is_partial = any(gap != UNREAD for gap in gaps)  # that one leaves no test out
+    return TestedFix(status="partly_tested" if is_partial else "tested", reason=reason)
 
 
 def _gaps(job: Job, others: int) -> Iterator[str]:

@@ -37,7 +37,7 @@ def step_prompt(job: Job, origin: str = "") -> str:
 
 
 def judge_prompt(job: Job, analysis: Json) -> str:
-    return _render(job, "judge", analysis=analysis, refusal=None, pytest="")
+    return _render(job, "judge", analysis=analysis, refusal=None, pytest="", suites=())
 
 
 def _render(job: Job, name: str, **more: object) -> str:
@@ -51,6 +51,7 @@ def _render(job: Job, name: str, **more: object) -> str:
         "reproduction": case.evidence.get("reproduce"),
         "analysis": case.evidence.get("analyze"),
         "pytest": _pytest_line(job),
+        "suites": job.config.tests,
         **more,
     }
     text = (

@@ -194,7 +194,8 @@ def _existing_case(project: Project, issue_id: str, opening: Opening) -> Case | 
         _require_same_issue(project, case)
     if is_new_run and opening.retry and case.status != "fixed" and case.base != opening.base:
         if case.status == "checkpoint" and case.step in ("extract", "reproduce"):
-            _forget(project, issue_id)  # nothing was proven, and the bug may be in the new commits
+            say(f"{case.slug}: nothing was proven yet, so it starts over from {opening.base[:8]}")
+            _forget(project, issue_id)  # the bug may be in the new commits
             return None
         say(
             f"{case.slug}: this attempt goes on from {case.base[:8]}. "

@@ -23,6 +23,7 @@ from bug_hunter.reviewers.tests.undoing import contents_after
 from bug_hunter.testing.reproduction import flaw_in, flaw_in_failure, may_be_old_call, uses_mocks
 from bug_hunter.testing.results import Results, TestResult, TestRun, passes
 from bug_hunter.testing.runners.protocol import MissingProgramError, SuiteError
+from bug_hunter.testing.selection import name_to_run
 
 RUNS = 3  # on each side
 _LONGEST_OUTPUT = 3000
@@ -60,7 +61,7 @@ class _RefusedError(Exception):
 class OwnTests(NamedTuple):
     """The change's own tests that pass only with it. They say what it is meant to do."""
 
-    all: list[str]
+    all: list[TestResult]
     changed_behaviour: list[TestResult]  # the base runs these, and does something else
 
 
@@ -107,7 +108,7 @@ class Judge:
         ]
         bent = {result.id for result in ran if self._was_weakened(result)}
         new = [t for t in after if passes(t, after) and not passes(t, before) and t not in bent]
-        return OwnTests(new[:_MOST_OWN_TESTS], [result for result in ran if result.id in new])
+        return OwnTests([after[t] for t in new[:_MOST_OWN_TESTS]], [r for r in ran if r.id in new])
 
     def _was_weakened(self, test: TestResult) -> bool:
         """A test that lost a check where it now differs may have been bent to fit the bug."""
@@ -129,6 +130,7 @@ class _Case:
     ) -> None:
         self._project, self._item, self._given, self._trial = project, item, submission, trial
         self._tests, self._files = submission.tests, dict[str, bytes | None]()
+        self._failing: list[str] = []  # the ids of their results that count
         self._old_calls: dict[str, str] = {}  # failures that count only if the base takes the call
         self.run: TestRun | None = None
         self.proof = Proof(
@@ -148,7 +150,7 @@ class _Case:
         self._files = self._test_files()
         failures = self._failures_on_head()
         outcome, failures = self._compare_with_base(failures)
-        if outcome != "regression" and (made_up := sorted(self._old_calls.keys() & self._tests)):
+        if outcome != "regression" and (made_up := sorted(self._old_calls.keys() & self._failing)):
             raise _RefusedError(f"{made_up[0]} fails, but {self._old_calls[made_up[0]]}")
         self._require_steady_head(failures)
         self.proof["tests"] = self._tests
@@ -156,6 +158,11 @@ class _Case:
         if outcome == "preexisting":
             if self._given.draft_fix and not self._passes_with(self._draft_fix()):
                 raise _RefusedError("it fails with the change, without it, and with your fix too")
+            if not self._given.draft_fix and any(map(_is_bare_status, failures)):
+                raise _RefusedError(
+                    "the test command fails on both sides, perhaps for another reason, so it "
+                    "counts only if a fix makes it pass"
+                )
             return outcome, "it fails in the same way without the change"
         if not self._given.was_proven and (pinned := self._check_fixes(outcome, judge)):
             self.proof["quote"] = self._check_in(pinned)
@@ -293,9 +300,11 @@ class _Case:
         return self._narrowed(failures)
 
     def _narrowed(self, failures: list[TestResult]) -> list[TestResult]:
-        self._tests = [failure.id for failure in failures]
+        self._failing = [failure.id for failure in failures]
+        if all(names := [name_to_run(failure) for failure in failures]):
+            self._tests = list(dict.fromkeys(names))
         if self.run:
-            kept = [r for r in self.run.results if r.outcome == "passed" or r.id in self._tests]
+            kept = [r for r in self.run.results if r.outcome == "passed" or r.id in self._failing]
             self.run = replace(self.run, results=kept)
         return failures
 
@@ -307,7 +316,8 @@ class _Case:
         If every fix that passes the proof breaks one of those, that test is returned.
         """
         own = judge.own_tests(self._trial, self._given.build)
-        guards = [each.id for each in own.changed_behaviour] if outcome == "regression" else own.all
+        pinning = own.changed_behaviour if outcome == "regression" else own.all
+        guards = [name_to_run(each) or each.id for each in pinning]
         broken: TestResult | None = None
         for fix in self._fixes():
             if self._passes_with(fix) and not (broken := self._breaks(fix, guards)):
@@ -354,7 +364,7 @@ class _Case:
             if fix:
                 self._trial.show({**self._files, **fix}, self._given.build)
                 results = self._trial.run(self._tests)
-                return all(passes(test, results) for test in self._tests)
+                return all(passes(test, results) for test in self._failing)
         return False
 
     def _breaks(self, fix: Files, guards: Sequence[str]) -> TestResult | None:
@@ -383,6 +393,11 @@ def _observed(failures: Sequence[TestResult]) -> Observation:
 def _fails_like(failure: TestResult, results: Results) -> bool:
     again = results.get(failure.id)
     return again is not None and (again.outcome, again.cause) == ("failed", failure.cause)
+
+
+def _is_bare_status(failure: TestResult) -> bool:
+    """Unlike a script's, the exit status of a project's command does not say what went wrong."""
+    return failure.is_whole_command and not failure.file
 
 
 def _gist(result: TestResult) -> str:

@@ -74,8 +74,8 @@ def record(root: Path, command: Sequence[str]) -> TestRun:
         if sessions:
             return assemble(sessions, started, status)
     raise IncompleteError(
-        f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status}"
-        " before it started a test runner with the recorder in it",
+        f"nothing was recorded: `{shlex.join(command[:3])}` exited with status {status},"
+        " and started no test runner that we can record",
         remedy="Read its output above. The command must start pytest, unittest, Django's tests,"
         " vitest, jest, `node --test`, `go test` or `cargo test` on this machine, and pass on its"
         " environment. For other test runners, use --junit FILE.",

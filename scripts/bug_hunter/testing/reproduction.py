@@ -42,6 +42,7 @@ _NOT_LOADED = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|ERR_MODULE_NOT_FOUND)\b"
     r"|Cannot find (?:module|package)|Failed to (?:load|resolve)|\[(?:build|setup) failed\]"
     r"|could not compile|COMPILATION ERROR"
+    r"|\bLoadError\b|\bParse ?[eE]rror: +syntax|Failed opening required|Can't locate \S+ in @INC"
 )
 _NOT_SET_UP = re.compile(r"failed on (?:setup|teardown)|fixture '.*' not found|\[XPASS")
 # The group that matches is the name.
@@ -53,6 +54,8 @@ _NOT_DEFINED = re.compile(
     r"|error\[E0(?:4(?:05|12|22|25|32|33)|5(?:31|60|99)|609)\][^`\n]*"
     r"(?:`[^`\n]*` has no field named )?`(?:\w+::)*(\w+)"
     r"|cannot find symbol\s+(?:.*\n){0,3}?.*symbol: +\w+ (\w+)"
+    r"|uninitialized constant (?:\w+::)*(\w+)|undefined local variable or method .(\w+)"
+    r"|Call to undefined \w+ [\w\\:]*?(\w+)\(|Class .[\w\\]*?(\w+). not found"
 )
 _NOT_ACCEPTED = re.compile(
     r"TypeError: \S+\(\) (?:takes|missing \d+ required|got an unexpected keyword argument '(\w+)')"

@@ -41,6 +41,15 @@ def is_named(result: TestResult, test: str) -> bool:
     return _holds(title, name or file)
 
 
+def name_to_run(result: TestResult) -> str:
+    """The name that chooses this test. It is empty if the runner does not say where the test is."""
+    if not result.file:
+        return ""
+    title = title_of(result.id)
+    is_own = title.startswith(result.file)
+    return title if is_own else f"{result.file}::{title.partition('::')[2] or title}"
+
+
 def _holds(title: str, name: str) -> bool:
     """Runners join the parts of a name in their own ways, and Go turns spaces into `_`."""
     parts = "(?:::| > |[./_ ])+".join(map(re.escape, _SEPARATOR.split(name)))

@@ -1,4 +1,4 @@
-"""Finding a project's frames in stack traces of Python, JavaScript, Go, Java and Rust."""
+"""Finding a project's frames in stack traces of Python, JavaScript, Go, Java, Rust and others."""
 
 import re
 from collections import defaultdict
@@ -30,6 +30,8 @@ _FRAMES = tuple(
         r"^\s*--> ",  # the Rust compiler
         r"panicked at (?:'.*', )?",  # Rust
         r"^\s*(?:Error Trace:\s*)?(?=\S[^:]*(?::/[^:]*)?\.go:\d)",  # Go panics, logs and builds
+        r"^\s*(?:# |from )?(?=\S+\.rb:\d+:in )",  # Ruby
+        r"^(?=\S+\.php:\d+\s*$)",  # PHPUnit
     )
 )
 _CAUSE = re.compile(r"^\s*Caused by:", re.M)

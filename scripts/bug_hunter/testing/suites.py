@@ -14,19 +14,19 @@ from tempfile import TemporaryDirectory
 
 from bug_hunter.core import processes
 from bug_hunter.core.processes import Command, Finished, scratch_folder
-from bug_hunter.languages import language_of
 from bug_hunter.testing.recording import Recorder, start_recorder
 from bug_hunter.testing.results import Results, TestResult, TestRun, one_per_id
 from bug_hunter.testing.runners import RUNNERS, other_setups, suites_for
 from bug_hunter.testing.runners.command_lines import split
 from bug_hunter.testing.runners.protocol import (
     DEFAULT_TIMEOUT_SECONDS,
+    FILES,
     Invocation,
     Suite,
     SuiteError,
     SuiteTimeoutError,
 )
-from bug_hunter.testing.runners.scripts import script_command
+from bug_hunter.testing.runners.scripts import is_program, script_command
 from bug_hunter.testing.sandbox import Sandbox
 from bug_hunter.testing.sandbox.caches import BuildCaches
 from bug_hunter.testing.selection import Choice, is_named
@@ -61,12 +61,12 @@ class Suites:
         self._builds = BuildCaches(Path(self._cache.name))
 
     def for_proof(self, folder: Path, tests: Sequence[str], build: str = "") -> "Suites":
-        """With `build` before each run. A test that no runner has results for runs as a script."""
+        """With `build` before each run. A test that no runner can single out runs as a script."""
         suites = copy.copy(self)
         suites._build = build
         for path in dict.fromkeys(Choice.parse(test).file for test in tests):
-            own = self.for_files(folder, [path]) if language_of(path) else {}
-            has_runner = any(each.runner != "status" for each in own)
+            own = {} if is_program(folder, path) else self.for_files(folder, [path])
+            has_runner = any(each.runner != "status" or FILES in each.command for each in own)
             if not has_runner and script_command(folder, path):
                 suites.configured = [*suites.configured, Suite("script", command=path)]
         return suites

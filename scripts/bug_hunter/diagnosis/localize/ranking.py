@@ -64,7 +64,9 @@ def _scored(group: Sequence[GroupSuspect], top: float) -> Iterator[Suspect]:
     total = sum(math.exp(each.weight - group[0].weight) for each in group)
     is_guess = not (group[0].is_traced or group[0].is_named)
     reach = parameters.TRACED_REACH
-    if is_guess:  # Where one suspect stands out, the cause is seldom beyond the call graph.
+    if group[0].is_last_resort:
+        reach = parameters.LAST_RESORT_REACH
+    elif is_guess:  # Where one suspect stands out, the cause is seldom beyond the call graph.
         reach = max(parameters.GUESS_REACH, reach / total**3)
     for suspect in group:
         # The square root of the odds against the best, so that a close second is a high risk too.

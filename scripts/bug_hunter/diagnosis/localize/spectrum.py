@@ -32,6 +32,7 @@ class GroupSuspect(NamedTuple):
     in_traceback: bool = False
     inputs: Mapping[str, float] = {}  # of the fitted weights, for fitting them again
     is_named: bool = False  # by the error message
+    is_last_resort: bool = False  # test code, named only because no other code is known
 
 
 def ochiai(failing: float, passing: float, all_failing: int) -> float:

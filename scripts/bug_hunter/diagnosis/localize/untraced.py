@@ -16,6 +16,7 @@ from bug_hunter.testing.results import TestResult
 
 # Words are compared for this many of the nodes under most pressure, and this many failures.
 MAX_COMPARED, MAX_QUERIES = 200, 30
+_NOTHING_KNOWN = "No trace or call graph shows which code it tests, so the fault may be anywhere."
 
 
 class GuessSignals(NamedTuple):
@@ -49,8 +50,9 @@ class UntracedRanker:
             key: ochiai(len(through), self._passes[key], len(failures))
             for key, through in tests.items()
         }
+        broken = {self._node_id(f.frames[-1][:2]) for f in failures if _is_broken_file(f)}
         nodes = self._possible_causes(
-            sorted(tests, key=lambda key: (-pressure[key] * relief[key], key)), failures
+            sorted(tests, key=lambda key: (-pressure[key] * relief[key], key)), broken
         )
         words = shared_words(nodes, failures[:MAX_QUERIES], self._texts)
         thin = thinness(len(nodes), sum(result.outcome == "passed" for result in self._results))
@@ -72,11 +74,12 @@ class UntracedRanker:
             )
             line, in_traceback = lines.get(node.id, node.start), node.id in lines
             why = [self._reason(node, in_traceback, traced)]
-            suspects.append(
-                GroupSuspect(
-                    node.id, weight, line, tests[node.id], why, traced, in_traceback, inputs
-                )
+            suspect = GroupSuspect(
+                node.id, weight, line, tests[node.id], why, traced, in_traceback, inputs
             )
+            if node.is_test and node.id not in broken:
+                suspect = suspect._replace(reasons=[_NOTHING_KNOWN], is_last_resort=True)
+            suspects.append(suspect)
         return sorted(suspects, key=lambda suspect: -suspect.weight)
 
     def _pressure_from(self, failure: TestResult) -> dict[str, float]:
@@ -129,11 +132,8 @@ class UntracedRanker:
         passed = (result for result in self._results if result.outcome == "passed")
         return Counter(node for result in passed for node in self._reached_by(result))
 
-    def _possible_causes(
-        self, identifiers: list[str], failures: Sequence[TestResult]
-    ) -> list[Node]:
+    def _possible_causes(self, identifiers: list[str], broken: set[str]) -> list[Node]:
         """Test code is a cause only if it could not be imported, or nothing else can be."""
-        broken = {self._node_id(f.frames[-1][:2]) for f in failures if _is_broken_file(f)}
         nodes = list(filter(None, map(self._graph.node, identifiers)))
         return (
             [node for node in nodes if node.id in broken]

@@ -15,7 +15,7 @@ from bug_hunter.fix.config.model import TESTS, FixConfig, kind_of
 
 _COMMENTS = {
     "issue_source": "local_json (issues/sources/ID.json), csv, jira, google_sheets or github.",
-    "quality_checks": "Run on every fix, in its worktree, and judged by exit status.",
+    "quality_checks": "Run on every fix, in its worktree. A fix is blamed only for new failures.",
     "dev_server": "Serves the app for browser scenarios. {port} and $PORT give the port.",
     "workspaces": "The packages of this monorepo.",
     "shared_paths": "Code that much else depends on: a fix guards the caller instead.",

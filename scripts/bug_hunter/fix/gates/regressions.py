@@ -14,9 +14,10 @@ from bug_hunter.fix.strategy import FAMILY_OF_MANIFEST, is_prose
 from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
-from bug_hunter.testing.results import Results, TestResult, passes, title_of
+from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners import RUNNERS, suites_without_files
 from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutError
+from bug_hunter.testing.selection import name_to_run
 
 _LONGEST_MESSAGE = 300
 _SLOWDOWN_OF_A_HANG = 20
@@ -115,7 +116,7 @@ def flaky_on_base(job: Job, tests: Collection[str], results: Results) -> set[str
     """
     failed = [results[t] for t in tests if t in results and results[t].outcome == "failed"]
     names = {
-        each.id: f"{each.file}::{title_of(each.id).partition('::')[2]}"
+        each.id: name_to_run(each)
         for each in failed
         if each.file and each.cause in ("test", "setup")
     }

@@ -25,7 +25,7 @@ from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.checkout import replace_file
 from bug_hunter.testing.reproduction import Flaw, flaw_in, flaw_in_failure, may_be_old_call
 from bug_hunter.testing.results import TestResult, TestRun
-from bug_hunter.testing.runners.protocol import REPORT, SuiteError
+from bug_hunter.testing.runners.protocol import FILES, REPORT, SuiteError
 from bug_hunter.testing.selection import is_named
 from bug_hunter.testing.split import Split
 
@@ -195,10 +195,13 @@ def _require_passing_without(job: Job, files: Sequence[str], *, is_in_base: bool
             if (base / test).exists():
                 (base / test).unlink()  # it may be a link
                 (base / test).touch()
-        (result,) = job.suites.run(base, suite).values()
+        old = [test for test in tests if (base / test).exists()]
+        if FILES in suite.command and not old:
+            continue  # it runs nothing but the reproduction
+        (result,) = job.suites.run(base, suite, old).values()
         if result.outcome != "passed":
             raise SuiteError(
-                f"{result.id} fails without it too, and has no result for each test",
+                f"{result.id} fails without it too, and has no result for each test.",
                 remedy=f"Mend the other tests, or let quality_checks.tests write {REPORT}.",
             )
 

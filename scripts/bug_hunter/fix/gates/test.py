@@ -57,6 +57,7 @@ def _within_budget(job: Job) -> ModelOptions:
     )
 
 
+UNREAD = "no offline reviewer reads its language"
 _LISTED = 10
 
 
@@ -97,7 +98,7 @@ def _skipped(name: str, *reasons: str) -> Json:
 def _why_incomplete(reason: str) -> str:
     """The gate's own advice names flags of `review`."""
     if reason.startswith(NOBODY_READ):
-        return "no offline reviewer reads its language"
+        return UNREAD
     return f"the review is incomplete: {reason}"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from bug_hunter.core.processes import Command
+from bug_hunter.languages import language_of
 from bug_hunter.testing.results import Cause, TestResult, shown_output
 from bug_hunter.testing.runners.protocol import Invocation, Probe, Runner, Suite, text_at
 from bug_hunter.testing.selection import Choice
@@ -30,6 +31,11 @@ def script_command(folder: Path, path: str) -> list[str]:
     usual = _INTERPRETERS.get(PurePosixPath(path).suffix, "")
     interpreter = (first_line[2:] if first_line.startswith("#!") else usual).split()
     return interpreter and [*interpreter, f"./{path}"]
+
+
+def is_program(folder: Path, path: str) -> bool:
+    """Whether a file is written to be started by itself, not by the project's test command."""
+    return not language_of(path) and (path.endswith(".sh") or text_at(folder, path)[:2] == "#!")
 
 
 class Script(Runner):
