@@ -7,7 +7,6 @@ with the tests of that fix. NAME.json stands beside it:
      "answer": "mux.go::Mux.routeHTTP", "excluded": ["the ids of tests that fail after the fix"]}
 
 localize_cases.json lists real fixes in this form, each with its GitHub repository and its commit.
-references/RECORDING.md says how they were chosen.
 
 Each case is recorded once, into NAME.pickle. It is ranked with its traces, and without them as
 from a JUnit report. The model is a softmax over the suspects, so it gives their confidence too.

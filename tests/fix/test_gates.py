@@ -31,6 +31,8 @@ from support.fixing import (
 
 GOOD = PLAYS["INV-1"]
 
+NINE_FILES = [f"{letter}.py" for letter in "abcdefghi"]
+
 
 def opened(repo):
     return open_batch(Request(repo.path, {}, ["INV-1"]), stepwise=True)
@@ -96,7 +98,7 @@ def test_reproduce_refuses(problems, move, reason):
         (blaming(OLD_TESTS, 1), "for a person to change"),
         (blaming(NAMES, 2), "is shared"),
         (blaming(MONEY, 2, files=[BILLING]), "made at the cause"),
-        (blaming(MONEY, 2, files=[MONEY, "a.py", "b.py", "c.py"]), "at most 3 files"),
+        (blaming(MONEY, 2, files=[MONEY, *NINE_FILES, "j.py"]), "at most 10 files"),
         (blaming(NAMES, 2, strategy="TACTICAL", files=[MONEY]), "guards a caller"),
         (blaming(MONEY, 2) | {"edit": [SPLIT_FIX]}, "changed during the analysis"),
     ],
@@ -106,7 +108,7 @@ def test_analyze_refuses(problems, move, reason):
 
 
 def test_manifests_and_lock_files_do_not_widen_a_plan(problems):
-    files = [MONEY, "a.py", "b.py", "pyproject.toml", "uv.lock"]
+    files = [MONEY, *NINE_FILES, "pyproject.toml", "uv.lock"]
     assert problems("analyze", blaming(MONEY, 2, files=files)) == ""
 
 

@@ -30,7 +30,7 @@ from bug_hunter.testing.split import Split, Splitter
 from bug_hunter.testing.suites import Suites
 
 DEFAULT_AGENT_SECONDS = 1800.0
-MOST_DIRECT_FILES = 3
+MOST_DIRECT_FILES = 10  # a change to a signature reaches several, but more is a rewrite
 
 
 @dataclass(frozen=True)
