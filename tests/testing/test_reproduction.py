@@ -70,3 +70,9 @@ def test_how_a_test_failed(repo, message, place, flaw):
     repo.write(PRODUCT)
     failure = TestResult("t", "failed", message, [Frame(*place, "")])
     assert flaw_in_failure(failure, load_graph(repo.path), "It should raise ValueError.") == flaw
+
+
+def test_a_hang_counts_although_the_runner_cannot_name_its_test(repo):
+    repo.write(PRODUCT)
+    hang = TestResult("a.test.js", "failed", "it did not end", file="a.test.js", cause="hang")
+    assert flaw_in_failure(hang, load_graph(repo.path)) is None

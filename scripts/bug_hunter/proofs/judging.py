@@ -158,10 +158,10 @@ class _Case:
         if outcome == "preexisting":
             if self._given.draft_fix and not self._passes_with(self._draft_fix()):
                 raise _RefusedError("it fails with the change, without it, and with your fix too")
-            if not self._given.draft_fix and any(map(_is_bare_status, failures)):
+            if not self._given.draft_fix and any(map(_hides_its_reason, failures)):
                 raise _RefusedError(
-                    "the test command fails on both sides, perhaps for another reason, so it "
-                    "counts only if a fix makes it pass"
+                    "it fails on both sides, perhaps for another reason, so it counts only if a "
+                    "fix makes it pass"
                 )
             return outcome, "it fails in the same way without the change"
         if not self._given.was_proven and (pinned := self._check_fixes(outcome, judge)):
@@ -395,9 +395,9 @@ def _fails_like(failure: TestResult, results: Results) -> bool:
     return again is not None and (again.outcome, again.cause) == ("failed", failure.cause)
 
 
-def _is_bare_status(failure: TestResult) -> bool:
-    """Unlike a script's, the exit status of a project's command does not say what went wrong."""
-    return failure.is_whole_command and not failure.file
+def _hides_its_reason(failure: TestResult) -> bool:
+    """A time-out does, and so does the exit status of a project's command, unlike a script's."""
+    return failure.cause == "hang" or (failure.is_whole_command and not failure.file)
 
 
 def _gist(result: TestResult) -> str:

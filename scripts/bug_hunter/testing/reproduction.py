@@ -107,8 +107,9 @@ def flaw_in(failure: TestResult, graph: Graph, reported: str = "") -> Flaw | Non
 def flaw_in_failure(failure: TestResult, graph: Graph, reported: str = "") -> Flaw | None:
     """Only by how it failed. `reported` describes the bug, which may be a broken import itself."""
     message = failure.message
-    is_own = failure.cause in ("test", "hang") and not _is_whole_file(failure)
-    if is_own and (failure.cause == "hang" or _ASSERTION.match(message)):
+    is_own = failure.cause == "test" and not _is_whole_file(failure)
+    # A busy loop in JavaScript keeps the runner from naming the test, so the whole file hangs.
+    if failure.cause == "hang" or (is_own and _ASSERTION.match(message)):
         return None
     in_project = any(_is_product(frame, graph) for frame in failure.frames[-1:])
     raised = set(_EXCEPTION.findall(message.partition("\n")[0]))
