@@ -25,6 +25,8 @@ READING = 'test("other", () => {\n  readFileSync("./a.js");\n});\n'
         ("a.test.js", IMPORT + JS.format("double(3)"), None),
         ("a.test.js", IMPORT + JS.format("double(3)") + READING, None),
         ("a.test.js", IMPORT + JS.format("double(vi.fn()())"), None),
+        ("a.test.js", IMPORT + JS.format('double(readFileSync("three.txt"))'), None),
+        ("a.test.js", IMPORT + JS.format('readFileSync("./a.js").length'), "reads_source"),
         ("a.test.js", "\n" + JS.format("5"), "no_project_code"),
         ("a.test.js", "\n" + JS.format('readFileSync("./a.js").indexOf("*")'), "reads_source"),
         ("a.test.js", IMPORT + JS.format("double(3)") + 'vi.mock("./a.js");', "only_mocks"),
@@ -76,3 +78,10 @@ def test_a_hang_counts_although_the_runner_cannot_name_its_test(repo):
     repo.write(PRODUCT)
     hang = TestResult("a.test.js", "failed", "it did not end", file="a.test.js", cause="hang")
     assert flaw_in_failure(hang, load_graph(repo.path)) is None
+
+
+def test_an_assertion_may_have_a_message_of_its_own(repo):
+    repo.write(PRODUCT)
+    said = "out.js: expected no SyntaxError"
+    failure = TestResult("a.test.js::t", "failed", said, output=f"AssertionError: {said}")
+    assert flaw_in_failure(failure, load_graph(repo.path)) is None

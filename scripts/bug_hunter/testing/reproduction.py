@@ -82,6 +82,7 @@ _READ = re.compile(
     r"|ParseFile|readString|readAllLines|readAllBytes)\b|\?raw['\"]"
 )
 _QUOTED_FILE = re.compile(r"['\"`](?:\.{0,2}/)*([\w./-]+\.\w+)(?:\?raw)?['\"`]")
+_IMPORT = re.compile(r"""\b(?:from|import\(?|require\()\s*['"][^'"?]+['"]""")
 _MOCK = re.compile(
     r"\b(?:Magic|Async)?Mock\(|\bpatch(?:\.object)?\(|\bmocker\.|monkeypatch\.setattr|\bsinon\."
     r"|\b(?:vi|jest|mock)\.(?:fn|mock|doMock|spyOn|method|module)\(|gomock\.|mockall|Mockito"
@@ -108,8 +109,9 @@ def flaw_in_failure(failure: TestResult, graph: Graph, reported: str = "") -> Fl
     """Only by how it failed. `reported` describes the bug, which may be a broken import itself."""
     message = failure.message
     is_own = failure.cause == "test" and not _is_whole_file(failure)
+    is_assertion = _ASSERTION.match(message) or failure.output.startswith("AssertionError")
     # A busy loop in JavaScript keeps the runner from naming the test, so the whole file hangs.
-    if failure.cause == "hang" or (is_own and _ASSERTION.match(message)):
+    if failure.cause == "hang" or (is_own and is_assertion):
         return None
     in_project = any(_is_product(frame, graph) for frame in failure.frames[-1:])
     raised = set(_EXCEPTION.findall(message.partition("\n")[0]))
@@ -199,7 +201,8 @@ class _TestSource:
     def _reads_source(self) -> bool:
         if _OWN_TEXT.search(self.text):
             return True
-        named = {f"/{name}" for name in _QUOTED_FILE.findall(self.text) if language_of(name)}
+        quoted = _QUOTED_FILE.findall(_IMPORT.sub("", self.text))
+        named = {f"/{name}" for name in quoted if language_of(name)}
         product = (f"/{path}" for path in self._graph.file_hashes if not is_test(path))
         return bool(_READ.search(self.text)) and any(p.endswith((*named,)) for p in product)
 
