@@ -112,6 +112,17 @@ def test_a_row_of_shared_cases_is_run_by_the_tests_that_import_it(fix):
 
 
 @slow
+def test_new_data_is_run_by_the_tests_beside_it_although_another_test_is_new(fix):
+    reader = (
+        "from a import double\n\n\ndef test_rows():\n    for row in open('tests/rows.txt'):\n"
+        "        assert double(int(row[0])) == int(row[2])\n"
+    )
+    files = {"tests/test_rows.py": reader, "tests/rows.txt": "2 4\n", "tests/__init__.py": ""}
+    written = {"tests/rows.txt": "2 4\n3 6\n", "tests/test_more.py": "def test_more(): ...\n"}
+    assert fix({"write": written}, {"edit": [FIX]}, files)["status"] == "fixed", fix.said
+
+
+@slow
 def test_a_flake_beside_the_reproduction_is_not_blamed_on_the_fix(fix, tmp_path):
     once = f"""
 def test_flake():

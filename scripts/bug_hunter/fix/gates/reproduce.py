@@ -19,6 +19,7 @@ from bug_hunter.fix.state import GateResult, Json
 from bug_hunter.fix.strategy import LEAST_CONFIDENCE
 from bug_hunter.graph import Graph, load_graph
 from bug_hunter.graph.model import file_of
+from bug_hunter.languages import language_of
 from bug_hunter.languages.test_code import is_test
 from bug_hunter.redaction.paths import read_inside
 from bug_hunter.reports.phrases import clip
@@ -110,8 +111,10 @@ def _files_to_run(job: Job, commit: str, named: Sequence[str], edited: Sequence[
         graph = load_graph(job.trial.at(commit))
         users = {file_of(user) for path in files for user in graph.callers(path)}
         files = files.union(*suites.for_files(job.worktree, filter(is_test, users)).values())
-    if not suites.for_files(job.worktree, files):
-        for folder in (up for path in edited[:1] for up in PurePosixPath(path).parents):
+    runnable = set[str]().union(*suites.for_files(job.worktree, files).values())
+    data = [path for path in edited if path not in runnable and not language_of(path)]
+    if not runnable or (data and not named):
+        for folder in (up for path in (data or edited)[:1] for up in PurePosixPath(path).parents):
             beside = (path for path in present if PurePosixPath(path).parent == folder)
             if found := suites.for_files(job.worktree, filter(job.splitter.is_for_tests, beside)):
                 return sorted(files.union(*found.values()))
