@@ -240,6 +240,7 @@ def test_hiding_an_old_test_never_passes(fix, repo, move, reason):
     assert not repo.git("diff", "main", "bugfix/A")
 
 
+PRIVATE_DOUBLE = "fn double(n: i32) -> i32 { n + 2 }\npub fn twice(n: i32) -> i32 { double(n) }"
 CRATE = {
     "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
     ".gitignore": "target\nCargo.lock\n",
@@ -271,6 +272,20 @@ def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo):
     assert "could not be imported, built" in row["approval"]["reasons"][0], fix.said
     assert approve(repo) == 0
     assert fix(*moves, cause="src/lib.rs")["status"] == "fixed", fix.said
+
+
+@slow
+def test_old_tests_that_no_longer_build_are_shown_to_a_person(fix):
+    lib = "src/lib.rs"
+    code = CRATE[lib].replace("pub fn double(n: i32) -> i32 { n + 2 }", PRIVATE_DOUBLE)
+    test = "#[test]\nfn new() { assert_eq!(a::twice(3), 6); }\n"
+    edits = [
+        [lib, "double(n: i32) -> i32 { n + 2", "double(n: i32, by: i32) -> i32 { n * by"],
+        [lib, "double(n) }", "double(n, 2) }"],
+        [lib, "double(2)", "double(2, 2)"],
+    ]
+    row = fix({"write": {"tests/new.rs": test}}, {"edit": edits}, CRATE | {lib: code}, cause=lib)
+    assert "old tests cannot be built" in " ".join(row["approval"]["reasons"]), fix.said
 
 
 @slow

@@ -26,7 +26,7 @@ from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages import stages_through
 from bug_hunter.stages.review import Review, ReviewOptions
 from bug_hunter.testing.results import Results, TestResult, passes, title_of
-from bug_hunter.testing.runners.protocol import Suite, SuiteError
+from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteStoppedError
 
 
 def review_fix(job: Job, folder: Path) -> Verdict:
@@ -105,6 +105,14 @@ def _why_incomplete(reason: str) -> str:
 def _browser_proof(name: str, result: Json) -> Json:
     problems = [] if result["status"] == "passed" else [f"in the browser: {result['reason']}"]
     return _proof(name, problems, *(each["name"] for each in result["scenarios"]))
+
+
+def _why_edited(test: str, as_it_was: Results, final: Results) -> str:
+    if passes(test, final) and test not in as_it_was:
+        return "with the fix, old tests cannot be built or run unless they are edited"
+    edit = "changes" if passes(test, final) else "removes or renames"
+    outcome = describe_outcome(test, as_it_was, in_short=True)
+    return f"the fix {edit} {test}. As it was, that test {outcome}"
 
 
 def _is_whole_command(failure: Json) -> bool:
@@ -279,7 +287,13 @@ class _Prover:
     def _broken_in(self, commit: str, suite: Suite, expected: list[str]) -> list[str]:
         """An old test that the fix edits so as to agree with it is left for a person to judge."""
         job, files = self._job, self._suites[suite]
-        after = regressions.rerun(job, commit, suite, files, expected)
+        edits_old_tests = any(edit.old is not None for edit in self._edits)
+        try:
+            after = regressions.rerun(job, commit, suite, files, expected)
+        except SuiteStoppedError:
+            if commit == self._fix or not edits_old_tests:
+                raise
+            after = {}  # One old test that calls a changed signature stops a whole build.
         self._with_old_tests |= after
         flakes = self._flaky_on_base(expected, after)
         excused = flakes | regressions.with_varying_ids(self._on_base, after)
@@ -290,7 +304,7 @@ class _Prover:
             for test in expected
             if not passes(test, after) and (test in after or self._on_base[test].file not in theirs)
         }
-        if broken and (commit == self._fix or any(edit.old is not None for edit in self._edits)):
+        if broken and (commit == self._fix or edits_old_tests):
             final = after if commit == self._fix else self._run_on_fix(suite)
             is_loaded = not any(
                 each.outcome == "failed" and test not in self._on_base
@@ -303,9 +317,8 @@ class _Prover:
                     del broken[test]
                     if is_told:  # with other parameters
                         continue
-                    edit = "changes" if passes(test, final) else "removes or renames"
-                    outcome = describe_outcome(test, after, in_short=True)
-                    self.pinning.append(f"the fix {edit} {test}. As it was, that test {outcome}")
+                    if (reason := _why_edited(test, after, final)) not in self.pinning:
+                        self.pinning.append(reason)
         return list(broken.values())
 
     def _was_removed(self, test: str, results: Results) -> bool:

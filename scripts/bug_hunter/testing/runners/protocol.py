@@ -26,6 +26,7 @@ REPORT, FILES = "{junit}", "{files}"  # placeholders in a command
 DEFAULT_TIMEOUT_SECONDS = 1800.0
 _LEAST_SECONDS = 30.0  # a busy machine must not look like a hang
 _OUTPUT_SHOWN = 1500
+_CARGO_NOISE = ('{"reason":', "   Compiling ")
 
 Probe = Callable[[Sequence[str]], bool]  # whether a command succeeds in the user's checkout
 
@@ -266,7 +267,7 @@ def folder_with(name: str, folder: Path, path: str) -> PurePosixPath | None:
 
 def for_people(done: processes.Finished) -> str:
     lines = without_colour(done.stdout + done.stderr).splitlines()
-    return "\n".join(line for line in lines if not line.startswith('{"reason":'))  # cargo's
+    return "\n".join(line for line in lines if not line.startswith(_CARGO_NOISE))
 
 
 def end_of_output(done: processes.Finished) -> str:
