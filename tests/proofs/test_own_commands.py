@@ -30,6 +30,7 @@ def change_project(repo, command):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.clients  # many runs of the tests
 def test_a_regression_is_proven_and_patched(repo, model, command):
     asked = model(answer({"tests/new.pl": TEST, "lib/cart.pl": CODE}), test=[{}])
     words = "--ci-mode", "--trust-config"

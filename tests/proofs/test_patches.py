@@ -155,6 +155,7 @@ def test_a_patch_may_put_back_a_test_that_the_change_bent(repo, model, is_restor
     assert ("puts back checks" in fix["reason"]) == is_restored
 
 
+@pytest.mark.clients  # many runs of the tests
 def test_a_proof_is_patched_whatever_its_files_are_named(repo, model):
     break_total(repo)
     files = {
@@ -166,6 +167,7 @@ def test_a_proof_is_patched_whatever_its_files_are_named(repo, model):
     assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
 
 
+@pytest.mark.clients  # many runs of the tests
 def test_git_works_where_a_patch_is_tested(repo, model):
     break_total(repo)
     asks_git = "if [ -e .git ]; then git rev-parse HEAD || exit 2; fi\n"  # as for a version number
@@ -174,7 +176,7 @@ def test_git_works_where_a_patch_is_tested(repo, model):
     assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
 
 
-def test_a_patch_in_a_language_with_no_offline_reviewer_is_partly_tested(repo, model):
+def test_a_patch_in_a_language_with_no_offline_reviewer_says_so(repo, model):
     repo.commit({"total.sh": "echo $(($1 + $2))\n"})
     repo.write({"total.sh": "echo $1\n"})
     files = {
@@ -234,6 +236,7 @@ def test_an_argument_that_neither_side_takes_proves_nothing(repo, model):
     assert (proof["outcome"], "does not take" in proof["reason"]) == ("not_reproduced", True)
 
 
+@pytest.mark.clients  # many runs of the tests
 def test_a_slow_proof_is_not_taken_for_a_hang(repo, model, monkeypatch):
     monkeypatch.setattr("bug_hunter.fix.gates.reproduce.HANG_SECONDS", 0.001)
     asked = model(answer({**ADDS_UP, "cart.py": TOTAL}), **PASSES)
