@@ -124,6 +124,7 @@ def test_the_pages_open_with_what_their_commands_print(repo):
         assert_shown(output, shell(command, repo.path).stdout)
 
 
+@pytest.mark.clients  # slow
 def test_the_page_on_fixing_opens_with_a_real_fix(tmp_path):
     project = Repo(tmp_path / "invoices")
     shutil.copytree(EXAMPLES / "invoices", project.path, dirs_exist_ok=True)

@@ -119,6 +119,7 @@ def assert_memory_is_whole(shop):
     assert rate["node"]["last_fix"]["diff"] == old_rate["node"]["last_fix"]["diff"]
 
 
+@pytest.mark.clients  # slow
 def test_a_store_keeps_every_event_on_its_function(shop):
     shop.restore()
     assert_memory_is_whole(shop)
@@ -128,6 +129,7 @@ def test_a_store_keeps_every_event_on_its_function(shop):
         assert picked(events, *fields) == picked(history["events"], *fields), name
 
 
+@pytest.mark.clients  # slow
 def test_an_export_brings_every_event_and_decision_to_a_new_clone(shop):
     for _ in range(2):
         shop.run("memory", "import", shop.release / "export.json")

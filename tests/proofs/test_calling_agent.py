@@ -58,6 +58,7 @@ def agent(repo, capsys):
     return Agent(break_total(repo), capsys)
 
 
+@pytest.mark.clients  # slow
 def test_a_proof_takes_two_attempts_and_each_is_run_once(agent, monkeypatch):
     judged, judge = [], Judge.judge
     monkeypatch.setattr(Judge, "judge", lambda *args: judged.append(args) or judge(*args))

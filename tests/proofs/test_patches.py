@@ -60,6 +60,7 @@ def test_a_draft_that_breaks_a_test_goes_back_to_the_model(repo, model):
     ]
 
 
+@pytest.mark.clients  # slow
 def test_without_a_draft_the_model_takes_each_step_and_sees_no_secret(repo, model):
     secret = f'KEY = "{TOKEN}"\n\n\n'
     repo.commit({"cart.py": secret + TOTAL, **{f"m{n}.py": "" for n in range(4)}})
@@ -111,6 +112,7 @@ def test_patches_for_neighbouring_lines_are_applied_one_after_the_other(repo, mo
     ).returncode
 
 
+@pytest.mark.clients  # slow
 def test_fix_starts_from_the_stored_proof(repo, model):
     repo.commit({"cart.py": TOTAL})
     repo.commit({"cart.py": BUGGY_TOTAL})
