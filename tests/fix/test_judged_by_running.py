@@ -179,6 +179,24 @@ def test_time(now):
 
 
 @slow
+@pytest.mark.parametrize(("check", "status"), [("0", "fixed"), ("double(0) == 2", "checkpoint")])
+def test_a_file_that_the_suite_leaves_out_is_compared_with_the_base(fix, check, status):
+    files = {
+        "tests/conftest.py": "collect_ignore = ['test_other.py']\n",
+        "tests/test_other.py": f"from a import double\n\n\ndef test_other():\n    assert {check}\n",
+    }
+    written = {"tests/rows.txt": "3 6\n", "tests/test_new.py": "from a import double\n" + NEW}
+    row = fix({"write": written}, {"edit": [FIX], "write": {"tests/more.txt": ""}}, files)
+    assert row["status"] == status, fix.said
+
+
+@slow
+def test_an_old_failure_is_a_reproduction_only_by_name(fix):
+    row = fix({"edit": [[TESTS, "(3) == 6", "(4) == 8"]]}, {}, {TESTS: OLD + NEW})
+    assert "test_a.py::test_new failed before the edit too" in row["reasons"][0]
+
+
+@slow
 def test_a_file_that_never_loaded_is_named_as_that(fix):
     row = fix({"write": {TESTS: "import gone\n" + OLD + NEW}}, {}, {TESTS: "import gone\n" + OLD})
     assert "test_a.py cannot be loaded" in row["reasons"][0]
@@ -264,8 +282,14 @@ def test_an_inline_rust_test_is_a_reproduction(fix, fixed, old):
 
 
 @slow
-def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo):
-    test = "#[test]\nfn is_wide() { assert_eq!(a::double(3_i64), 6); }\n"
+@pytest.mark.parametrize(
+    "test",
+    [
+        "#[test]\nfn is_wide() { assert_eq!(a::double(3_i64), 6); }\n",
+        "const _: fn(i64) -> i64 = a::double;\n",
+    ],
+)
+def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo, test):
     edits = [["src/lib.rs", "i32) -> i32 { n + 2", "i64) -> i64 { n * 2"]]
     moves = {"write": {"tests/wide.rs": test}}, {"edit": edits}
     row = fix(*moves, CRATE, cause="src/lib.rs")

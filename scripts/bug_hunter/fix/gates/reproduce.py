@@ -219,6 +219,8 @@ def _why_no_reproduction(job: Job, run: TestRun, files: Sequence[str]) -> Iterat
         yield f"{unloaded[0].id} cannot be loaded, with or without the reproduction: {message}"
     elif flaky := [each for each in run.results if each.outcome == "flaky"]:
         yield f"{flaky[0].id} does not always fail on the base: it passed when it was run again"
+    elif old := [each for each in run.failures if each.file in files]:
+        yield f"{old[0].id} failed before the edit too: if it shows the bug, name it in `tests`"
     else:
         own = [each.outcome for each in run.results if each.file in (*files, "")]
         seen = f"{own.count('passed')} passed and {own.count('skipped')} skipped"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bug_hunter.change.collect import collect_change
+from bug_hunter.core import git
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
@@ -21,6 +22,7 @@ from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
 from bug_hunter.fix.state import GateResult, Json, Question
 from bug_hunter.languages import language_of
+from bug_hunter.languages.test_code import holds_tests
 from bug_hunter.pipeline import run_stages
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages import stages_through
@@ -240,12 +242,19 @@ class _Prover:
         failures = self._reproduction["failures"]
         whole = {each["id"] for each in failures if each.get("cause") in ("load", "hang")}
         own = [r for r in results.values() if r.file in (*self._reproduction["test_files"], "")]
-        runs = any(each.outcome == "passed" for each in own) and not any(
+        has_run = any(r.outcome == "passed" for r in own) if own else self._only_has_to_build()
+        runs = has_run and not any(
             each.outcome == "failed" and each.cause in ("load", "hang") for each in results.values()
         )
         for test in self._tests:
             if not (passes(test, results) or (runs and test in whole and test not in results)):
                 yield f"with the fix, the reproduction {test} {describe_outcome(test, results)}"
+
+    def _only_has_to_build(self) -> bool:
+        """A Rust file may only make claims about types, and so hold no test."""
+        names = [f"{self._before}:{path}" for path in self._reproduction["test_files"]]
+        texts = git.read_blobs(self._job.root, names)
+        return all(name.endswith(".rs") and not holds_tests(texts[name]) for name in texts)
 
     def _find_tests_again(self) -> bool:
         """An exit status that was taken for the reproduction's may have been another test's."""
@@ -361,15 +370,22 @@ class _Prover:
         after |= self._on_fix
         self._drop_flakes(after, self._fix)
         yield from self._unfixed(after)
-        excused = {title_of(test) for test, each in before.items() if each.outcome == "failed"}
         failed = [t for t, r in after.items() if r.outcome == "failed" and t not in self._tests]
-        failed = [test for test in failed if before and title_of(test) not in excused]
-        for test in self._steady(failed, after, self._fix):
+        for test in self._steady(self._newly(failed, files) if before else [], after, self._fix):
             yield f"as the fix leaves it, {test} {describe_outcome(test, after)}"
         kept = (t for t in before if passes(t, before) and passes(t, self._with_old_tests))
         self._dropped = self._no_longer_run(
             [test for test in kept if reaches_all or before[test].file in edited], after
         )
+
+    def _newly(self, failed: list[str], files: Iterable[str]) -> list[str]:
+        """Those that did not fail on the base. Its suite may leave out some of `files`."""
+        job, before = self._job, dict(self._on_base)
+        if set(map(title_of, failed)).difference(map(title_of, before)):
+            with suppress(SuiteError):
+                before = job.suites.run_files(job.trial.at(job.case.base), sorted(files)) | before
+        excused = {title_of(test) for test, each in before.items() if each.outcome == "failed"}
+        return [test for test in failed if title_of(test) not in excused]
 
     def _steady(self, failed: list[str], results: Results, commit: str) -> list[str]:
         """Those that do not pass in a second run either, and are no flakes on the base."""
