@@ -91,6 +91,8 @@ def test_each_runner_proves_a_fix_and_stops_what_is_none(repo, tmp_path, kind):
         (repo.path / "node_modules").symlink_to(PACKAGES)
     source, test, new = next(iter(files)), name.format("new"), text.format(name="new", n=3)
     good = run_fix(repo, tmp_path, source, test, new, "n * 2")
+    if kind == "status":
+        assert "run with `python -m unittest`" in (tmp_path / "reproduce.prompt").read_text()
     assert good.returncode == 0, good.stderr
     broken = run_fix(repo, tmp_path, source, test, new, "n + 3")
     assert "test CHECKPOINT" in broken.stderr, broken.stderr

@@ -178,6 +178,17 @@ def test_git_works_where_a_patch_is_tested(repo, model):
     assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
 
 
+@pytest.mark.clients  # many runs of the tests
+def test_a_draft_may_mend_another_file_than_the_finding_names(repo, model):
+    break_total(repo)
+    repo.write({"shop.py": "import cart\n\n\ndef bill(prices):\n    return cart.total(prices)\n"})
+    asked = model(answer(ADDS_UP | {"cart.py": TOTAL}), **PASSES)
+    claim = SKIPS_LAST | {"file": "shop.py", "line": 5}
+    _, verdict = prove(repo, asked, flag="--fix", findings=[claim])
+    assert only_item(verdict)["proof"]["fix"]["status"] == "tested"
+    assert '"file":"cart.py","line":2' in "".join(asked.prompts("test")[0].split())
+
+
 def test_a_patch_in_a_language_with_no_offline_reviewer_says_so(repo, model):
     repo.commit({"total.sh": "echo $(($1 + $2))\n"})
     repo.write({"total.sh": "echo $1\n"})

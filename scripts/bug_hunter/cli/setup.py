@@ -1,4 +1,4 @@
-"""Detect a Python or Node project, and write the config that `bug-hunter fix` uses.
+"""Detect the project's tests and checks, and write the config that `bug-hunter fix` uses.
 
 An existing file keeps all that it has; only the keys that it lacks are added. Nothing is run.
 

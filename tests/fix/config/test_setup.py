@@ -55,3 +55,9 @@ def test_a_dry_run_only_prints(path, capsys):
     assert setup(path, "--dry-run") == 0
     assert "quality_checks:" in capsys.readouterr().out
     assert not path.exists()
+
+
+def test_a_dry_run_says_when_it_finds_no_tests(repo, capsys):
+    repo.write({"main.c": ""})
+    assert setup(repo.path / "bug-hunter.yaml", "--dry-run") == 0
+    assert "No test command was detected" in capsys.readouterr().err
