@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -94,7 +95,7 @@ def test_an_issue_becomes_a_proven_commit_and_the_checkout_is_left_alone(
         assert "PROCEED" in (project.path / f"issues/reports/INV-1/{phase}.md").read_text()
     assert artifact["commit"] == tip(project, "bugfix/INV-1")
     handed = (tmp_path / "analyze.prompt").read_text()
-    assert f"{MONEY}::split_evenly" in handed
+    assert re.search(rf"{MONEY}::split_evenly at .*: confidence [01]\.", handed)
     assert "a-token-of-the-user" not in handed
     assert "the-login-name" not in handed
     assert history(project.path, "split_evenly")["events"][0]["kind"] == "fix"

@@ -176,6 +176,17 @@ def test_another_tests_failure_is_no_reproduction(repo, tmp_path, command, file)
 
 
 @pytest.mark.clients
+def test_node_runs_no_file_that_the_command_leaves_out(repo, tmp_path):
+    files, _, text = PROJECTS["node"]
+    deploys = f'import "node:test"; (await import("node:fs")).mkdirSync("{tmp_path}/deployed");'
+    tests = {"unit-old.test.mjs": text.format(name="old", n=2), "live.test.mjs": deploys}
+    repo.commit(files | ISSUE | tests | configured("node --test unit-*.test.mjs"))
+    new = "unit-new.test.mjs", text.format(name="new", n=3)
+    assert "old passed on the base" in run_fix(repo, tmp_path, "a.mjs", *new, "n + 3").stderr
+    assert not (tmp_path / "deployed").exists()
+
+
+@pytest.mark.clients
 def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
     tests = {f"test_{name}.py": UNITTEST.format(name=name, n=n) for name, n in (("a", 2), ("b", 3))}
     repo.commit(PY | tests | configured("python -m unittest"))

@@ -88,6 +88,7 @@ def _suspect(node: NodeReport) -> Json:
         "node": node["id"],
         "place": f"{node['file']}:{line or node['line']}",
         "curvature": round(node["curvature"], 2),
+        "confidence": round(node["confidence"] or 0, 2),
         "is_singularity": node["is_singularity"],
         "reasons": [
             *(evidence["reasons"] if evidence else ()),

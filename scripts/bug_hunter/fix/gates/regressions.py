@@ -15,7 +15,7 @@ from bug_hunter.graph.model import file_of
 from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
-from bug_hunter.testing.runners import RUNNERS, suites_without_files
+from bug_hunter.testing.runners import RUNNERS, files_to_list, suites_without_files
 from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutError
 from bug_hunter.testing.selection import name_to_run
 
@@ -154,5 +154,5 @@ def describe_outcome(
 
 
 def _run(job: Job, commit: str, suite: Suite, files: list[str], only: Sequence[str]) -> Results:
-    listed = only or ([] if RUNNERS[suite.runner].finds_tests else files)
-    return job.suites.run(job.trial.at(commit), suite, listed)
+    folder = job.trial.at(commit)
+    return job.suites.run(folder, suite, only or files_to_list(folder, suite, files))

@@ -83,6 +83,14 @@ def suites_without_files(configured: Sequence[Suite]) -> list[Suite]:
     ]
 
 
+def files_to_list(folder: Path, suite: Suite, files: Sequence[str]) -> list[str]:
+    """What a runner must be given to run the whole suite. Its command may leave some files out."""
+    if RUNNERS[suite.runner].finds_tests:
+        return []
+    targets = _targets_of(folder, suite) or ["*"]
+    return [path for path in files if any(fnmatch(path, target) for target in targets)]
+
+
 def _is_wrapper(command: str) -> bool:
     ends_in_runner = runner_of(command.rpartition("&&")[2]) != "status"
     return bool(_WRAPPER.match(command)) or ("&&" in command and ends_in_runner)
