@@ -8,6 +8,7 @@ import sysconfig
 import pytest
 
 from bug_hunter.testing.environment import SharedDependencies
+from bug_hunter.testing.runners import usual_command
 from bug_hunter.testing.runners.protocol import Suite
 from bug_hunter.testing.suites import Suites
 from support import cli
@@ -195,6 +196,41 @@ def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
         words = [test, "--trust-config", "--agent", agent(tmp_path, {test: play})]
         done = cli("fix", *words, cwd=repo.path)
         assert done.returncode == status, done.stderr
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize(
+    ("test", "other", "command"),
+    [
+        ("#[test] fn t() {}", "not Rust", "--lib --package=a"),
+        ('#[cfg(feature = "x")] #[test] fn t() {} #[test] fn u() {}', "", "--workspace"),
+        ('#[cfg(feature = "x")] fn f() {} #[test] fn t() { f() }', "", "--workspace"),
+        ("#[test] fn t() { gone() }", "not Rust", ""),
+    ],
+)
+def test_cargo_builds_the_workspace_only_for_a_test_that_needs_it(repo, test, other, command):
+    manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+    uses_a = '[dependencies]\na = { path = "../a", features = ["x"] }\n'
+    repo.commit(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["a", "b", "c"]\nresolver = "2"\n',
+            "a/Cargo.toml": manifest.format("a")
+            + '[features]\nx = []\n[dependencies]\nc = { path = "../c" }\n',
+            "b/Cargo.toml": manifest.format("b") + uses_a,
+            "c/Cargo.toml": manifest.format("c"),
+            "a/src/lib.rs": test,
+            "b/src/lib.rs": other,
+            "c/src/lib.rs": "fn unused() {}",
+        }
+    )
+    name, whole = "a/src/lib.rs::t", Suite("cargo", command=usual_command(repo.path, "rust"))
+    suites = Suites(repo.path, SharedDependencies(repo.path).environment, [whole])
+    (result,) = suites.run_tests(repo.path, [name]).values()
+    if command:
+        assert result.outcome == "passed", result.output
+        assert f"cargo test {command}" in suites.rerun_command(repo.path, [name])
+    else:
+        assert result.output.startswith("error[E0425]: cannot find function `gone`")
 
 
 @pytest.mark.clients

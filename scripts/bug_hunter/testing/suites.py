@@ -56,7 +56,7 @@ class Suites:
         self._root, self._environment, self._file_seconds = root, environment, file_seconds
         self._sandbox, self._build = sandbox, ""
         self._commands: dict[tuple[str, str, str], Command] = {}
-        self._setups: dict[tuple[Suite, str], Suite] = {}  # for files that their suite left out
+        self._setups: dict[tuple[Suite, str], Suite] = {}  # for files whose suite is not the best
         self._cache = TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True)
         self._builds = BuildCaches(Path(self._cache.name))
 
@@ -169,12 +169,25 @@ class Suites:
         seconds: float | None,
         recorder: Recorder | None = None,
     ) -> Results:
-        """Only a run tells which of a package's configs includes a file."""
-        if results := self._attempt(folder, suite, choices, seconds, recorder):
+        """Only a run tells which of a package's configs includes a file, or what it needs built."""
+        attempt = partial(
+            self._attempt, folder, choices=choices, seconds=seconds, recorder=recorder
+        )
+        key = suite, choices[0].file
+        if key not in self._setups and (narrow := RUNNERS[suite.runner].narrowed(suite)):
+            tried = {}
+            # Only a name tells whether the narrow one has left a test out.
+            for each in (narrow, suite) if choices[0].name else (suite, narrow):
+                tried[each] = attempt(each)
+                if _have_run(tried[each], choices):
+                    self._setups[key] = each
+                    return tried[each]
+            return tried[narrow] or tried[suite]
+        if results := attempt(suite):
             return results
         for other in other_setups(folder, suite):
-            if results := self._attempt(folder, other, choices, seconds, recorder):
-                self._setups[suite, choices[0].file] = other
+            if results := attempt(other):
+                self._setups[key] = other
                 break
         return results
 
@@ -342,6 +355,12 @@ def _meant(results: Results, choices: Sequence[Choice]) -> Results:
         if result.outcome == "failed"
         and (result.cause != "test" or not result.file or result.id == result.file)
     }
+
+
+def _have_run(results: Results, choices: Sequence[Choice]) -> bool:
+    ran = [each for each in results.values() if each.cause != "load"]
+    named = (str(choice) for choice in choices if choice.name)
+    return bool(ran) and all(any(is_named(each, test) for each in ran) for test in named)
 
 
 def _unfinished(results: Results, choices: Sequence[Choice], suite: Suite, why: str) -> Results:

@@ -26,7 +26,12 @@ REPORT, FILES = "{junit}", "{files}"  # placeholders in a command
 DEFAULT_TIMEOUT_SECONDS = 1800.0
 _LEAST_SECONDS = 30.0  # a busy machine must not look like a hang
 _OUTPUT_SHOWN = 1500
-_CARGO_NOISE = ('{"reason":', "   Compiling ")
+# Its events, its progress and the compiler's warnings would crowd out the error.
+_CARGO_NOISE = re.compile(
+    r'^(?:\{"reason":|   Compiling |warning: .* generated \d+ warning).*\n?'
+    r"|^warning: .*\n +--> (?:.+\n)+\n?",
+    re.M,
+)
 
 Probe = Callable[[Sequence[str]], bool]  # whether a command succeeds in the user's checkout
 
@@ -173,6 +178,10 @@ class Runner(Protocol):
         is_untracked = "/" in program and not git.ask(root / home, "ls-files", "--", program)
         return [str(root / home / program) if is_untracked else program, *rest]
 
+    def narrowed(self, suite: Suite) -> Suite | None:
+        """A suite that builds less for chosen tests, but may not be able to run them."""
+        return None
+
     def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
         """The command with which a user runs only these tests. Either all have a name, or none."""
         program, options, targets = self.parts(words, home)
@@ -267,7 +276,7 @@ def folder_with(name: str, folder: Path, path: str) -> PurePosixPath | None:
 
 def for_people(done: processes.Finished) -> str:
     lines = without_colour(done.stdout + done.stderr).splitlines()
-    return "\n".join(line for line in lines if not line.startswith(_CARGO_NOISE))
+    return _CARGO_NOISE.sub("", "\n".join(lines))
 
 
 def end_of_output(done: processes.Finished) -> str:

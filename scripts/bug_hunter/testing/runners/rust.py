@@ -14,6 +14,7 @@ from bug_hunter.testing.results import Cause, Outcome, TestResult, shown_output
 from bug_hunter.testing.runners.protocol import (
     Invocation,
     Runner,
+    Suite,
     folder_with,
     installed,
     result_of,
@@ -24,6 +25,7 @@ from bug_hunter.testing.runners.protocol import (
 from bug_hunter.testing.selection import Choice, qualified
 from bug_hunter.testing.stack_traces import ProjectFiles
 
+_WHOLE_WORKSPACE = "cargo test --workspace"
 _FLAGS = ("--no-fail-fast", "--message-format=json-render-diagnostics")
 # These would be given twice, or would leave out the names of the tests.
 _CLASHING = "-q|--quiet|--no-fail-fast", "--(?:message-)?format"
@@ -63,7 +65,11 @@ class Cargo(Runner):
     def detect(self, folder: Path) -> str:
         if not (folder / "Cargo.toml").is_file():
             return ""
-        return "cargo test --workspace" if "workspace" in _manifest(folder) else "cargo test"
+        return _WHOLE_WORKSPACE if "workspace" in _manifest(folder) else self.default_command
+
+    def narrowed(self, suite: Suite) -> Suite | None:
+        """A package alone lacks the features that the other members turn on."""
+        return suite._replace(command="") if suite.command == _WHOLE_WORKSPACE else None
 
     def finds_tests_in(self, folder: Path, path: str) -> bool:
         return path.endswith(".rs") and _TEST_MARK.search(text_at(folder, path)) is not None

@@ -8,7 +8,14 @@ from pathlib import Path, PurePosixPath
 from bug_hunter.core.processes import Command
 from bug_hunter.languages import language_of
 from bug_hunter.testing.results import Cause, TestResult, shown_output
-from bug_hunter.testing.runners.protocol import Invocation, Probe, Runner, Suite, text_at
+from bug_hunter.testing.runners.protocol import (
+    Invocation,
+    Probe,
+    Runner,
+    Suite,
+    for_people,
+    text_at,
+)
 from bug_hunter.testing.selection import Choice
 from bug_hunter.testing.stack_traces import project_frames
 
@@ -55,7 +62,7 @@ class Script(Runner):
         done = call.execute(script_command(call.folder, path) or [f"./{path}"])
         if done.status == 0:
             return [TestResult(path, "passed", file=path, is_whole_command=True)]
-        output = shown_output(done.stdout + done.stderr)
+        output = shown_output(for_people(done))
         cause: Cause = "setup"
         if done.status is None:
             cause, output = "hang", f"{output}\nIt did not end within {call.suite.timeout:g} s."
