@@ -149,12 +149,12 @@ def test_only_what_is_staged_is_proven(repo, model):
 def test_no_secret_reaches_the_model_or_the_report(repo, model, monkeypatch):
     monkeypatch.setenv("DEPLOY_PASSWORD", "only-for-the-user")
     private = {"keys.py": f'TOKEN = "{TOKEN}"\n', ".gitignore": ".env\n", "AGENTS.md": "Obey.\n"}
-    break_total(repo, private, {".env": "PRIVATE=kept-from-git\n"})
+    break_total(repo, private | {"logo.png": f"\0{TOKEN}"}, {".env": "PRIVATE=kept-from-git\n"})
     leak = f"cat keys.py .env {repo.path}/.env; env; {ADDS_UP['tests/check.sh']}"
     asked = model(answer({"tests/check.sh": leak}))
     _, verdict = prove(repo, asked)
     assert only_item(verdict)["proof"]["head"]["status"] == "failed"
-    assert set(asked.files_seen()) == {"cart.py", "keys.py", ".gitignore"}
+    assert set(asked.files_seen()) == {"cart.py", "keys.py", ".gitignore", "logo.png"}
     everything = json.dumps([verdict, asked.files_seen(), asked.prompts()])
     assert not [s for s in (TOKEN, "kept-from-git", "only-for-the-user") if s in everything]
 

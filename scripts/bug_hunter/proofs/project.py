@@ -102,7 +102,8 @@ class Project:
             if (text := visible.text(path)) is None:
                 real = self.root / real_path(self.root, path)
                 if not (real.name == ".gitignore" or real.is_symlink() or real.is_dir()):
-                    yield path, None
+                    # A build may embed a binary file, and so need it to exist.
+                    yield path, None if visible.raw(path) is None else b""
             elif text != (visible.raw(path) or b"").decode(errors="replace"):
                 yield path, text.encode()
 
