@@ -216,6 +216,24 @@ def test_a_slow_suite_gives_way_to_the_test_that_runs_the_changed_samples(repo, 
     )
 
 
+@pytest.mark.clients  # many runs of cargo
+def test_a_workspace_that_does_not_build_gives_way_to_the_changed_crate(repo, model):
+    manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+    good = "pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn old() { assert!(double(2) == 4) }\n"
+    crates = {f"{name}/Cargo.toml": manifest.format(name) for name in "ab"}
+    workspace = {"Cargo.toml": '[workspace]\nmembers = ["a", "b"]\n', ".gitignore": "Cargo.lock\n"}
+    repo.commit(crates | workspace | {"a/src/lib.rs": good, "b/src/lib.rs": "use windows::X;\n"})
+    repo.write({"a/src/lib.rs": good.replace("n * 2", "n + 2")})
+    test = "#[test]\nfn new() { assert_eq!(a::double(3), 6) }\n"
+    asked = model(answer({"a/tests/new.rs": test, "a/src/lib.rs": good}), **PASSES)
+    claim = SKIPS_LAST | {"file": "a/src/lib.rs", "line": 1}
+    _, verdict = prove(repo, asked, flag="--fix", findings=[claim])
+    assert only_item(verdict)["proof"]["fix"]["reason"] == (
+        "it passes the proof and 1 other test; "
+        "the suite does not run to its end, so only 1 test file near the change ran"
+    )
+
+
 NEEDS_TAX = "def total(prices, tax):\n    return sum(prices) + tax\n"
 BREAKS_CALLERS = SKIPS_LAST | {"line": 1, "description": "callers now get a TypeError"}
 

@@ -57,7 +57,8 @@ class Baseline(NamedTuple):
 
     results: Results
     seconds: float
-    only: Sequence[str]  # the files that stand for a suite that is too slow
+    only: Sequence[str] = ()  # the files that stand for a suite that gives no results
+    why_only: str = ""
 
 
 class Project:

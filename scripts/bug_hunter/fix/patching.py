@@ -179,8 +179,8 @@ def _what_was_tested(job: Job) -> TestedFix:
 def _gaps(job: Job, others: int) -> Iterator[str]:
     for known in job.project.baselines.values():
         if isinstance(known, Baseline) and known.only:
-            seconds, near = job.project.test_seconds, plural(len(known.only), "test file")
-            yield f"the suite takes over {seconds:g} s, so only {near} near the change ran"
+            near = plural(len(known.only), "test file")
+            yield f"the suite {known.why_only}, so only {near} near the change ran"
     own = job.case.evidence["reproduce"]["test_files"]
     files = set(commits.files_in(job.root, job.case.base)).difference(own)
     is_explained = others or job.case.approved or job.case.status == "unverified"

@@ -71,7 +71,7 @@ class Project:
         ]
         starts = [node.id for path in code for node in self.graph.nodes_in(path)]
         using = filter(is_test, map(file_of, walk(starts, self.graph.callers)))
-        own = [p for p in tests if p in self.head]
+        own = [p for p in self.head if p in tests or self.holds_tests(p)]  # inline tests too
         # A sample is run by a test in a folder above it.
         samples = (p for p in self.head if is_test(p) and not self.holds_tests(p))
         above = {folder for path in samples for folder in PurePosixPath(path).parents[1:]}

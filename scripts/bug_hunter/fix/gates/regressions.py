@@ -16,7 +16,12 @@ from bug_hunter.languages import family_of
 from bug_hunter.reports.phrases import clip
 from bug_hunter.testing.results import Results, TestResult, passes
 from bug_hunter.testing.runners import RUNNERS, files_to_list, suites_without_files
-from bug_hunter.testing.runners.protocol import Suite, SuiteError, SuiteTimeoutError
+from bug_hunter.testing.runners.protocol import (
+    Suite,
+    SuiteError,
+    SuiteStoppedError,
+    SuiteTimeoutError,
+)
 from bug_hunter.testing.selection import name_to_run
 
 _LONGEST_MESSAGE = 300
@@ -38,7 +43,11 @@ def suites_to_run(job: Job, changed: Collection[str]) -> dict[Suite, list[str]]:
     near = (path for path in tests if is_affected(family_of(path)))
     found = suites.for_files(job.trial.at(job.case.base), near)
     others = suites_without_files(suites.configured)
-    return found | {suite: [] for suite in others if is_affected(RUNNERS[suite.runner].family)}
+    return found | {
+        suite: found.get(suite, []) if family else []  # a plain command cannot choose files
+        for suite in others
+        if is_affected(family := RUNNERS[suite.runner].family)
+    }
 
 
 def _users_of(job: Job, path: str, files: Sequence[str]) -> set[str]:
@@ -71,17 +80,19 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 
 
 def _first_run(job: Job, suite: Suite, files: list[str]) -> Baseline:
-    """A review does not wait for a slow suite. It makes do with the tests near the change."""
+    """If a suite is slow or partly broken, a review makes do with the tests near the change."""
     project, base, began = job.project, job.case.base, time.monotonic()
     limited = suite.within(project.test_seconds or math.inf)
     try:
         results = _run(job, base, limited, files, ())
-        return Baseline(results, time.monotonic() - began, ())
-    except SuiteTimeoutError:
+        return Baseline(results, time.monotonic() - began)
+    except (SuiteTimeoutError, SuiteStoppedError) as error:
+        is_slow = isinstance(error, SuiteTimeoutError)
         if not (near := [path for path in project.tests_near_change() if path in files]):
             raise
     began, near = time.monotonic(), near[:_MOST_NEAR_FILES]
-    return Baseline(_run(job, base, limited, files, near), time.monotonic() - began, near)
+    why = f"takes over {project.test_seconds:g} s" if is_slow else "does not run to its end"
+    return Baseline(_run(job, base, limited, files, near), time.monotonic() - began, near, why)
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
@@ -98,7 +109,7 @@ def rerun(
     """The suite on another commit. What fails there gets a second run, since it may be a flake."""
     known = job.project.baselines[job.case.base, suite]
     assert isinstance(known, Baseline)
-    before, seconds, only = known
+    before, seconds, only, _ = known
     if all(result.outcome != "failed" for result in before.values()):  # a failing run may end early
         suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
     results = _run(job, commit, suite, files, only)
@@ -155,4 +166,6 @@ def describe_outcome(
 
 def _run(job: Job, commit: str, suite: Suite, files: list[str], only: Sequence[str]) -> Results:
     folder = job.trial.at(commit)
-    return job.suites.run(folder, suite, only or files_to_list(folder, suite, files))
+    if only:
+        return job.suites.run(folder, RUNNERS[suite.runner].narrowed(suite) or suite, only)
+    return job.suites.run(folder, suite, files_to_list(folder, suite, files))

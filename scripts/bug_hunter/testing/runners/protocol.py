@@ -280,7 +280,9 @@ def for_people(done: processes.Finished) -> str:
 
 
 def end_of_output(done: processes.Finished) -> str:
-    return redact_text(for_people(done)).strip()[-_OUTPUT_SHOWN:]
+    text = redact_text(for_people(done)).strip()
+    end = text[-_OUTPUT_SHOWN:]
+    return text if end == text else end.split("\n", 1)[-1]  # from the start of a line
 
 
 def installed(program: str, env: Mapping[str, str]) -> str:
