@@ -234,6 +234,19 @@ def test_cargo_builds_the_workspace_only_for_a_test_that_needs_it(repo, test, ot
 
 
 @pytest.mark.clients
+@pytest.mark.parametrize("name", ["tests/part.rs::t", "tests/all.rs::part::t"])
+def test_cargo_finds_a_module_of_one_test_program(repo, name):
+    package = '[package]\nname = "a"\nversion = "0.1.0"\nautotests = false\n'
+    targets = '[[test]]\nname = "all"\n[[test]]\nname = "other"\n'
+    tests = {"all": "mod part;", "part": "#[test] fn t() {}", "other": "not Rust"}
+    files = {f"tests/{stem}.rs": text for stem, text in tests.items()}
+    repo.commit(files | {"Cargo.toml": package + targets, "src/lib.rs": ""})
+    suites = Suites(repo.path, SharedDependencies(repo.path).environment)
+    results = suites.run_tests(repo.path, [name])
+    assert {test: each.outcome for test, each in results.items()} == {"tests/part.rs::t": "passed"}
+
+
+@pytest.mark.clients
 def test_cargo_gives_each_test_of_a_workspace_its_own_result(repo):
     manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
     repo.commit(

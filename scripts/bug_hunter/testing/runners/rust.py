@@ -79,7 +79,8 @@ class Cargo(Runner):
         if not (test.file.endswith(".rs") and test.name):
             return []
         modules = "".join(f"{name}::" for name in _place(folder, test.file)[1])
-        return qualified(folder, _in_module(folder, test.file, test.name.removeprefix(modules)))
+        name = test.name.removeprefix(modules)
+        return qualified(folder, _in_module(folder, test.file, name, is_root=not modules))
 
     def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:
         words = without_options(words, *_CLASHING)
@@ -147,10 +148,11 @@ def _place(folder: Path, file: str) -> tuple[list[str], list[str]]:
     if path in targets:
         return [targets[path]], []
     for top in path.parents:
-        if options := [option for root, option in targets.items() if root.parent == top]:
-            return options, [
-                part for part in path.relative_to(top).with_suffix("").parts if part != "mod"
-            ]
+        if roots := [root for root in targets if root.parent == top]:
+            modules = [p for p in path.relative_to(top).with_suffix("").parts if p != "mod"]
+            declares = re.compile(rf"\bmod {re.escape(''.join(modules[:1]))}\b").search
+            owners = [root for root in roots if declares(text_at(folder, str(package / root)))]
+            return [targets[root] for root in owners or roots], modules
     return [], []
 
 
