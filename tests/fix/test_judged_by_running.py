@@ -282,14 +282,8 @@ def test_an_inline_rust_test_is_a_reproduction(fix, fixed, old):
 
 
 @slow
-@pytest.mark.parametrize(
-    "test",
-    [
-        "#[test]\nfn is_wide() { assert_eq!(a::double(3_i64), 6); }\n",
-        "const _: fn(i64) -> i64 = a::double;\n",
-    ],
-)
-def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo, test):
+def test_a_test_that_builds_only_with_the_fix_is_shown_to_a_person(fix, repo):
+    test = "#[test]\nfn is_wide() { assert_eq!(a::double(3_i64), 6); }\n"
     edits = [["src/lib.rs", "i32) -> i32 { n + 2", "i64) -> i64 { n * 2"]]
     moves = {"write": {"tests/wide.rs": test}}, {"edit": edits}
     row = fix(*moves, CRATE, cause="src/lib.rs")

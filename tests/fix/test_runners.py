@@ -8,8 +8,9 @@ import sysconfig
 import pytest
 
 from bug_hunter.testing.environment import SharedDependencies
-from bug_hunter.testing.runners import usual_command
+from bug_hunter.testing.runners import RUNNERS, files_to_list, usual_command
 from bug_hunter.testing.runners.protocol import Suite
+from bug_hunter.testing.selection import Choice
 from bug_hunter.testing.suites import Suites
 from support import cli
 from support.fixing import agent, blaming
@@ -187,6 +188,14 @@ def test_node_runs_no_file_that_the_command_leaves_out(repo, tmp_path):
     assert not (tmp_path / "deployed").exists()
 
 
+@pytest.mark.parametrize("target", ["all.js", "unit/*.test.?(c|m)js"])
+def test_a_target_that_may_load_any_file_leaves_none_out(repo, target):
+    repo.write({"all.js": "", "e2e.test.js": ""})
+    suite = Suite("node", command=f"node --test e2e.test.js '{target}'")
+    files = ["e2e.test.js", "unit/a.test.js"]
+    assert files_to_list(repo.path, suite, files) == files
+
+
 @pytest.mark.clients
 def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
     tests = {f"test_{name}.py": UNITTEST.format(name=name, n=n) for name, n in (("a", 2), ("b", 3))}
@@ -203,12 +212,11 @@ def test_a_committed_test_can_be_the_issue_of_a_plain_command(repo, tmp_path):
     ("test", "other", "command"),
     [
         ("#[test] fn t() {}", "not Rust", "--lib --package=a"),
-        ('#[cfg(feature = "x")] #[test] fn t() {} #[test] fn u() {}', "", "--workspace"),
-        ('#[cfg(feature = "x")] fn f() {} #[test] fn t() { f() }', "", "--workspace"),
-        ("#[test] fn t() { gone() }", "not Rust", ""),
+        ('#[test] fn t() { assert!(cfg!(feature = "x")) }', "", "--workspace"),
+        ("#[test] fn t() { gone() }", "", ""),
     ],
 )
-def test_cargo_builds_the_workspace_only_for_a_test_that_needs_it(repo, test, other, command):
+def test_cargo_builds_a_package_alone_only_if_the_workspace_is_broken(repo, test, other, command):
     manifest = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
     uses_a = '[dependencies]\na = { path = "../a", features = ["x"] }\n'
     repo.commit(
@@ -244,6 +252,14 @@ def test_cargo_finds_a_module_of_one_test_program(repo, name):
     suites = Suites(repo.path, SharedDependencies(repo.path).environment)
     results = suites.run_tests(repo.path, [name])
     assert {test: each.outcome for test, each in results.items()} == {"tests/part.rs::t": "passed"}
+
+
+def test_cargo_names_the_root_package_beside_a_member(repo):
+    manifests = {"Cargo.toml": '[package]\nname = "top"', "a/Cargo.toml": '[package]\nname = "a"'}
+    repo.write(manifests | {"src/lib.rs": "", "a/src/lib.rs": ""})
+    choices = [Choice("src/lib.rs"), Choice("a/src/lib.rs")]
+    words = RUNNERS["cargo"].select(["cargo", "test"], repo.path, choices)
+    assert words[2:] == ["--lib", "--package=top", "--package=a"]
 
 
 @pytest.mark.clients

@@ -189,6 +189,15 @@ def test_a_draft_may_mend_another_file_than_the_finding_names(repo, model):
     assert '"file":"cart.py","line":2' in "".join(asked.prompts("test")[0].split())
 
 
+@pytest.mark.clients  # many runs of the tests
+def test_an_edit_of_a_binary_file_is_not_added_to_its_real_bytes(repo, model):
+    break_total(repo, {"tests/prices.bin": "\0old\n"})
+    mend = {"files": {"cart.py": TOTAL, "tests/prices.bin": "new\n"}}
+    asked = model(answer(ADDS_UP), analyze=[CAUSE], implement=[mend], **PASSES)
+    _, verdict = prove(repo, asked, flag="--fix")
+    assert "masked line of tests/prices.bin" in only_item(verdict)["proof"]["fix"]["reason"]
+
+
 def test_a_patch_in_a_language_with_no_offline_reviewer_says_so(repo, model):
     repo.commit({"total.sh": "echo $(($1 + $2))\n"})
     repo.write({"total.sh": "echo $1\n"})

@@ -57,6 +57,7 @@ class Baseline(NamedTuple):
 
     results: Results
     seconds: float
+    suite: Suite
     only: Sequence[str] = ()  # the files that stand for a suite that gives no results
     why_only: str = ""
 

@@ -116,14 +116,15 @@ class Workspace:
         self._stamps = stamps_in(folder)
 
     def original(self, path: str) -> bytes | None:
-        if path not in self._stamps:
+        """None for the empty stand-in of a binary file too, since no edit of it can be merged."""
+        if path not in self._stamps or self._masked.get(path) == b"":
             return None
         return self._masked[path] if path in self._masked else self._project.read(path)
 
     def edits(self) -> dict[str, bytes | None]:
         touched = changed_since(self._stamps, self.folder)
         now = {path: read_inside(self.folder, path) for path in touched}
-        return {path: text for path, text in now.items() if text != self.original(path)}
+        return {p: text for p, text in now.items() if text != self._masked.get(p, self.original(p))}
 
 
 def stamps_in(folder: Path) -> Stamps:

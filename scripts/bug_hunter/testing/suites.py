@@ -56,7 +56,7 @@ class Suites:
         self._root, self._environment, self._file_seconds = root, environment, file_seconds
         self._sandbox, self._build = sandbox, ""
         self._commands: dict[tuple[str, str, str], Command] = {}
-        self._setups: dict[tuple[Suite, str], Suite] = {}  # for files whose suite is not the best
+        self._setups: dict[tuple[Suite, str], Suite] = {}  # what a file turned out to need
         self._cache = TemporaryDirectory(prefix="bug-hunter-", ignore_cleanup_errors=True)
         self._builds = BuildCaches(Path(self._cache.name))
 
@@ -169,26 +169,22 @@ class Suites:
         seconds: float | None,
         recorder: Recorder | None = None,
     ) -> Results:
-        """Only a run tells which of a package's configs includes a file, or what it needs built."""
+        """Only a run tells which of a package's configs includes a file, and what can be built."""
         attempt = partial(
             self._attempt, folder, choices=choices, seconds=seconds, recorder=recorder
         )
-        key = suite, choices[0].file
-        if key not in self._setups and (narrow := RUNNERS[suite.runner].narrowed(suite)):
-            tried = {}
-            # Only a name tells whether the narrow one has left a test out.
-            for each in (narrow, suite) if choices[0].name else (suite, narrow):
-                tried[each] = attempt(each)
-                if _have_run(tried[each], choices):
-                    self._setups[key] = each
-                    return tried[each]
-            return tried[narrow] or tried[suite]
-        if results := attempt(suite):
-            return results
-        for other in other_setups(folder, suite):
-            if results := attempt(other):
-                self._setups[key] = other
-                break
+        key, results = (suite, choices[0].file), attempt(suite)
+        if not results:
+            for other in other_setups(folder, suite):
+                if results := attempt(other):
+                    self._setups[key] = other
+                    break
+        elif key not in self._setups and (narrow := RUNNERS[suite.runner].narrowed(suite)):
+            # The choice is kept, or the two sides of a change could be built in different ways.
+            if _is_loaded(results):
+                self._setups[key] = suite
+            elif not any(each.file in each.output for each in results.values()):
+                self._setups[key], results = narrow, attempt(narrow)
         return results
 
     def _attempt(
@@ -357,10 +353,8 @@ def _meant(results: Results, choices: Sequence[Choice]) -> Results:
     }
 
 
-def _have_run(results: Results, choices: Sequence[Choice]) -> bool:
-    ran = [each for each in results.values() if each.cause != "load"]
-    named = (str(choice) for choice in choices if choice.name)
-    return bool(ran) and all(any(is_named(each, test) for each in ran) for test in named)
+def _is_loaded(results: Results) -> bool:
+    return any(each.cause != "load" for each in results.values())
 
 
 def _unfinished(results: Results, choices: Sequence[Choice], suite: Suite, why: str) -> Results:

@@ -82,17 +82,19 @@ def baseline(job: Job, suite: Suite, files: list[str]) -> Results:
 def _first_run(job: Job, suite: Suite, files: list[str]) -> Baseline:
     """If a suite is slow or partly broken, a review makes do with the tests near the change."""
     project, base, began = job.project, job.case.base, time.monotonic()
-    limited = suite.within(project.test_seconds or math.inf)
+    limit = project.test_seconds or math.inf
     try:
-        results = _run(job, base, limited, files, ())
-        return Baseline(results, time.monotonic() - began)
+        results = _run(job, base, suite.within(limit), files, ())
+        return Baseline(results, time.monotonic() - began, suite)
     except (SuiteTimeoutError, SuiteStoppedError) as error:
-        is_slow = isinstance(error, SuiteTimeoutError)
         if not (near := [path for path in project.tests_near_change() if path in files]):
             raise
+        why = f"takes over {limit:g} s"
+        if isinstance(error, SuiteStoppedError):
+            suite, why = RUNNERS[suite.runner].narrowed(suite) or suite, "does not run to its end"
     began, near = time.monotonic(), near[:_MOST_NEAR_FILES]
-    why = f"takes over {project.test_seconds:g} s" if is_slow else "does not run to its end"
-    return Baseline(_run(job, base, limited, files, near), time.monotonic() - began, near, why)
+    results = _run(job, base, suite.within(limit), files, near)
+    return Baseline(results, time.monotonic() - began, suite, near, why)
 
 
 def with_tests_of(job: Job, fix: str, source: str) -> str:
@@ -109,7 +111,7 @@ def rerun(
     """The suite on another commit. What fails there gets a second run, since it may be a flake."""
     known = job.project.baselines[job.case.base, suite]
     assert isinstance(known, Baseline)
-    before, seconds, only, _ = known
+    before, seconds, suite, only, _ = known
     if all(result.outcome != "failed" for result in before.values()):  # a failing run may end early
         suite = suite.within(_SLOWDOWN_OF_A_HANG * seconds)
     results = _run(job, commit, suite, files, only)
@@ -166,6 +168,4 @@ def describe_outcome(
 
 def _run(job: Job, commit: str, suite: Suite, files: list[str], only: Sequence[str]) -> Results:
     folder = job.trial.at(commit)
-    if only:
-        return job.suites.run(folder, RUNNERS[suite.runner].narrowed(suite) or suite, only)
-    return job.suites.run(folder, suite, files_to_list(folder, suite, files))
+    return job.suites.run(folder, suite, only or files_to_list(folder, suite, files))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from bug_hunter.change.collect import collect_change
-from bug_hunter.core import git
 from bug_hunter.core.contracts import Verdict
 from bug_hunter.core.subject import Subject
 from bug_hunter.core.terminal import plural
@@ -22,7 +21,6 @@ from bug_hunter.fix.job import Job
 from bug_hunter.fix.memory_updates import remember_failures, remember_fix, run_of
 from bug_hunter.fix.state import GateResult, Json, Question
 from bug_hunter.languages import language_of
-from bug_hunter.languages.test_code import holds_tests
 from bug_hunter.pipeline import run_stages
 from bug_hunter.reviewers.models.options import ModelOptions
 from bug_hunter.stages import stages_through
@@ -242,19 +240,12 @@ class _Prover:
         failures = self._reproduction["failures"]
         whole = {each["id"] for each in failures if each.get("cause") in ("load", "hang")}
         own = [r for r in results.values() if r.file in (*self._reproduction["test_files"], "")]
-        has_run = any(r.outcome == "passed" for r in own) if own else self._only_has_to_build()
-        runs = has_run and not any(
+        runs = any(each.outcome == "passed" for each in own) and not any(
             each.outcome == "failed" and each.cause in ("load", "hang") for each in results.values()
         )
         for test in self._tests:
             if not (passes(test, results) or (runs and test in whole and test not in results)):
                 yield f"with the fix, the reproduction {test} {describe_outcome(test, results)}"
-
-    def _only_has_to_build(self) -> bool:
-        """A Rust file may only make claims about types, and so hold no test."""
-        names = [f"{self._before}:{path}" for path in self._reproduction["test_files"]]
-        texts = git.read_blobs(self._job.root, names)
-        return all(name.endswith(".rs") and not holds_tests(texts[name]) for name in texts)
 
     def _find_tests_again(self) -> bool:
         """An exit status that was taken for the reproduction's may have been another test's."""

@@ -87,8 +87,10 @@ def files_to_list(folder: Path, suite: Suite, files: Sequence[str]) -> list[str]
     """What a runner must be given to run the whole suite. Its command may leave some files out."""
     if RUNNERS[suite.runner].finds_tests:
         return []
-    targets = _targets_of(folder, suite) or ["*"]
-    return [path for path in files if any(fnmatch(path, target) for target in targets)]
+    targets = (t for t in _targets_of(folder, suite) if "*" in t[:-1] or (folder / t[:-1]).exists())
+    named = [[path for path in files if fnmatch(path, target)] for target in targets]
+    # A target that we cannot match may load any of them.
+    return sorted(set().union(*named) if named and all(named) else files)
 
 
 def _is_wrapper(command: str) -> bool:

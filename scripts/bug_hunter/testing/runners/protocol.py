@@ -179,7 +179,7 @@ class Runner(Protocol):
         return [str(root / home / program) if is_untracked else program, *rest]
 
     def narrowed(self, suite: Suite) -> Suite | None:
-        """A suite that builds less for chosen tests, but may not be able to run them."""
+        """For when the project does not build as a whole: a suite that builds only chosen tests."""
         return None
 
     def select(self, words: Sequence[str], home: Path, choices: Sequence[Choice]) -> list[str]:

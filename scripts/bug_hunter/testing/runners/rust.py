@@ -68,7 +68,7 @@ class Cargo(Runner):
         return _WHOLE_WORKSPACE if "workspace" in _manifest(folder) else self.default_command
 
     def narrowed(self, suite: Suite) -> Suite | None:
-        """A package alone lacks the features that the other members turn on."""
+        """It is a last resort, because a package alone lacks the features that others turn on."""
         return suite._replace(command="") if suite.command == _WHOLE_WORKSPACE else None
 
     def finds_tests_in(self, folder: Path, path: str) -> bool:
@@ -92,11 +92,10 @@ class Cargo(Runner):
         wanted = [option for targets, _ in places.values() for option in targets]
         # A choice of packages stays, because it decides which features are on.
         if not any(re.match(r"--workspace$|--all$|-p|--package", word) for word in options):
-            packages = (folder_with("Cargo.toml", home, choice.file) for choice in choices)
-            inner = (_manifest(home / each) for each in packages if each and each.parts)
-            wanted += [
-                f"--package={each['package']['name']}" for each in inner if "package" in each
-            ]
+            packages = [folder_with("Cargo.toml", home, choice.file) for choice in choices]
+            if any(each and each.parts for each in packages):
+                manifests = (_manifest(home / each) for each in packages if each)
+                wanted += [f"--package={m['package']['name']}" for m in manifests if "package" in m]
         names = ["::".join([*path, choice.name]) for choice, (_, path) in places.items()]
         for_harness = [*words[end + 1 :], *(names if all(names) else [])]
         for_harness += ["--exact"] if choices[0].name else []
@@ -150,7 +149,7 @@ def _place(folder: Path, file: str) -> tuple[list[str], list[str]]:
     for top in path.parents:
         if roots := [root for root in targets if root.parent == top]:
             modules = [p for p in path.relative_to(top).with_suffix("").parts if p != "mod"]
-            declares = re.compile(rf"\bmod {re.escape(''.join(modules[:1]))}\b").search
+            declares = re.compile(rf"\bmod {re.escape(''.join(modules[:1]))};").search
             owners = [root for root in roots if declares(text_at(folder, str(package / root)))]
             return [targets[root] for root in owners or roots], modules
     return [], []
