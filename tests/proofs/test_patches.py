@@ -198,6 +198,14 @@ def test_an_edit_of_a_binary_file_is_not_added_to_its_real_bytes(repo, model):
     assert "masked line of tests/prices.bin" in only_item(verdict)["proof"]["fix"]["reason"]
 
 
+@pytest.mark.clients  # many runs of the tests
+def test_a_stored_proof_keeps_its_fix_when_it_is_run_again(repo, model):
+    prove(break_total(repo), model(answer(ADDS_UP | {"cart.py": TOTAL})))
+    repo.write({"other.py": "X = 1\n"})
+    status, verdict = prove(repo, None, flag="--fix")
+    assert (status, only_item(verdict)["proof"]["fix"]["status"]) == (0, "tested")
+
+
 def test_a_patch_in_a_language_with_no_offline_reviewer_says_so(repo, model):
     repo.commit({"total.sh": "echo $(($1 + $2))\n"})
     repo.write({"total.sh": "echo $1\n"})

@@ -164,7 +164,10 @@ class _Case:
                     "fix makes it pass"
                 )
             return outcome, "it fails in the same way without the change"
-        if not self._given.was_proven and (pinned := self._check_fixes(outcome, judge)):
+        if self._given.was_proven:
+            if self._passes_with(draft := self._draft_fix()):
+                self.proof["draft_fix"] = self._as_patch(draft)
+        elif pinned := self._check_fixes(outcome, judge):
             self.proof["quote"] = self._check_in(pinned)
             return "intended", f"what makes it pass breaks the change's own test {pinned.id}"
         if outcome == "regression":
