@@ -214,6 +214,11 @@ def test_submodule_may_be_exported_without_an_import(places):
     assert places(ruff, {"p/filters.py": "x = 1\n"}, after) == [("p/__init__.py", 3, "F822")]
 
 
+def test_an_assigned_getattr_may_provide_any_export(places):
+    code = "from lazy import attach\n__all__ = ['later']\n__getattr__ = attach(__name__)\n"
+    assert places(ruff, {}, {"p/__init__.py": code}) == []
+
+
 def test_input_of_a_test_need_not_run(review):
     after = {"tests/data/a.py": "f(x)\n", "tests/fixtures/db.py": "import pytest\nf()\n"}
     accepted = [f["file"] for f in review(ruff, {}, after)["findings"] if f["confidence"] > 0.5]

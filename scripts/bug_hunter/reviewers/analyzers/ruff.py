@@ -103,14 +103,18 @@ class Ruff:
     def inspect(self, source: Source, reports: list[Report]) -> list[Hit]:
         from bug_hunter.reviewers.analyzers.checks import confirmed
 
-        matches = [hit for hit in self._hits(source, reports) if not self._is_submodule(hit)]
+        matches = [hit for hit in self._hits(source, reports) if not self._is_lazy_export(hit)]
         # Later syntax errors are usually caused by the first one.
         errors = [hit for hit in matches if hit.rule.id == SYNTAX_ERROR]
         return confirmed(errors[:1] or map(_with_arguments, matches))
 
-    def _is_submodule(self, hit: Hit) -> bool:
-        """A package may list in `__all__` a submodule that it does not import."""
-        if hit.rule.id != "F822" or self.root is None:
+    def _is_lazy_export(self, hit: Hit) -> bool:
+        """`__all__` may list a submodule, or a name that the module's `__getattr__` provides."""
+        if hit.rule.id != "F822":
+            return False
+        if re.search(rb"(?m)^(?:\w+, *)*__getattr__\b[^\n]*=", hit.source.data):
+            return True  # ruff knows only the `def`
+        if self.root is None:
             return False
         path, name = PurePosixPath(hit.source.path), hit.code.strip("'\"")
         candidates = (self.root / path.parent / each for each in (name, f"{name}.py"))
