@@ -17,6 +17,10 @@ _MAX_NAME = 60
 _MAX_LISTED = 16
 _MAX_BARE = 120  # characters of an unquoted value that are examined
 _MAX_CONTINUATION = 8  # lines
+_INLINE_TABLE = r"""\{ *[\w-]{1,60} *= *(?:["'\[]|(?:true|false) *[,}])"""
+_TABLE_STRING = (  # the first group marks what describes a dependency
+    r"""(\b(?:version|path|package|branch|tag|rev|features|extras) ?= ?\[?)?(["'])(.*?)\2"""
+)
 
 _STEM = "(?:" + "|".join(STEMS) + r")[\w.-]{0,60}+"
 # Minified code may have a sensitive name every few bytes. Only what could lead to a value counts.
@@ -148,6 +152,9 @@ class _Assignment:
     def _value(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         if line.syntax == "config" and pattern(r"`\w+ ").match(line.text, column):
             return  # a command's output
+        if line.syntax == "config" and pattern(_INLINE_TABLE).match(line.text, column):
+            yield from self._table(line, column, strictness)
+            return
         inner = column
         for _ in range(2):
             if wrapper := pattern(names.WRAPPER).match(line.text, inner):
@@ -165,6 +172,12 @@ class _Assignment:
             )
         elif self.form not in ("argument", "compare", "fallback"):
             yield from self._bare(line, column, strictness)
+
+    def _table(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
+        """Only its strings can be secret. `rpassword = { workspace = true }` is a dependency."""
+        for field in pattern(_TABLE_STRING).finditer(line.text, column, column + _MINIFIED):
+            if not field[1]:
+                yield from self._hit_if_secret(line, *field.span(3), strictness)
 
     def _literals(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         """A string, and any that are joined to it or listed after it."""
