@@ -11,6 +11,8 @@ from bug_hunter.reviewers.graph import review
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.stages.curvature_score import curvature_score
 
+pytestmark = pytest.mark.clients  # waits for time limits
+
 SOUND = {"lib.py": "def f(): ...\n", "use.py": "from lib import f\ndef g(): f()\n"}
 DEEP = "export const x = " + "[" * 20_000 + "]" * 20_000
 FAULTY_READER = """

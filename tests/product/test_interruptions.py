@@ -17,6 +17,8 @@ from bug_hunter.diagnosis.inspection import status
 from support import Repo, finding, read_json, write_json
 from support.memory import BROKEN_TAX, SHOP, report
 
+pytestmark = pytest.mark.clients  # slow
+
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "1"))
 KILLED = 137
 REVIEW = "review --repo . --raw-findings ../raw.json --fail-on-severity critical"

@@ -8,6 +8,8 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.reviewers.request import ReviewRequest
 from bug_hunter.reviewers.tests import review
 
+pytestmark = pytest.mark.clients  # many runs of pytest
+
 PRICES = "def tax(x):\n    return x * 2\n\n\ndef label():\n    return 'a'\n"
 TESTS = """from shop.prices import tax
 

@@ -12,6 +12,8 @@ from bug_hunter.core.errors import IncompleteError, InputError
 from bug_hunter.testing.recording import record
 from bug_hunter.testing.results import Frame
 
+pytestmark = pytest.mark.clients  # many runs of pytest
+
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hL2nR4"
 SHOP = "def total(prices):\n    return sum(prices) / len(prices)\n"
@@ -145,7 +147,6 @@ def test_unittest_is_recorded_and_traced_with_its_output_unchanged(repo, capfd):
     assert capfd.readouterr().err.partition("\nRan ")[0] == plain.stderr.partition("\nRan ")[0]
 
 
-@pytest.mark.clients
 def test_a_file_named_as_django_names_it_is_traced_as_test_code(repo):
     repo.write({"shop.py": SHOP, "tests.py": UNITTESTS})
     traces = record(repo.path, [sys.executable, "-m", "unittest"]).traces
@@ -214,7 +215,6 @@ def test_a_command_that_records_nothing_is_not_green(repo):
     assert record(repo.path, PYTEST).problem == "pytest found no tests"
 
 
-@pytest.mark.clients
 def test_xdist_gives_the_same_results_and_evidence(repo):
     repo.write({"shop.py": SHOP, "test_shop.py": TESTS})
     run = record(repo.path, [*PYTEST, "-p", "xdist.plugin", "-n", "2"])
@@ -282,7 +282,6 @@ def other_pythons():
     return [pytest.param(found[minor], minor, id=f"3.{minor}") for minor in sorted(ends)]
 
 
-@pytest.mark.clients
 @pytest.mark.parametrize(("base", "minor"), other_pythons())
 def test_other_pythons_record_without_bug_hunter(repo, tmp_path, base, minor):
     subprocess.run([base, "-m", "venv", tmp_path / "venv"], check=True)
