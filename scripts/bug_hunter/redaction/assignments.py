@@ -17,9 +17,11 @@ _MAX_NAME = 60
 _MAX_LISTED = 16
 _MAX_BARE = 120  # characters of an unquoted value that are examined
 _MAX_CONTINUATION = 8  # lines
-_INLINE_TABLE = r"""\{ *[\w-]{1,60} *= *(?:["'\[]|(?:true|false) *[,}])"""
-_TABLE_STRING = (  # the first group marks what describes a dependency
-    r"""(\b(?:version|path|package|branch|tag|rev|features|extras) ?= ?\[?)?(["'])(.*?)\2"""
+_TABLE_STRING = r"""= *(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')"""
+# Only a table that we understand to the end of the line. Anything else may be a password.
+_INLINE_TABLE = (
+    rf"\{{ *(?:(?:[\w-]++ *(?:{_TABLE_STRING}|= *(?:true|false))"
+    r"""|(?:features|extras) *= *\[[a-z\d"', _/-]*+\]) *,? *)++\}(?: *$| +#)"""
 )
 
 _STEM = "(?:" + "|".join(STEMS) + r")[\w.-]{0,60}+"
@@ -175,9 +177,8 @@ class _Assignment:
 
     def _table(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         """Only its strings can be secret. `rpassword = { workspace = true }` is a dependency."""
-        for field in pattern(_TABLE_STRING).finditer(line.text, column, column + _MINIFIED):
-            if not field[1]:
-                yield from self._hit_if_secret(line, *field.span(3), strictness)
+        for field in pattern(_TABLE_STRING).finditer(line.text, column):
+            yield from self._hit_if_secret(line, *field.span(field.lastindex or 0), strictness)
 
     def _literals(self, line: Line, column: int, strictness: Strictness) -> Iterator[Hit]:
         """A string, and any that are joined to it or listed after it."""
